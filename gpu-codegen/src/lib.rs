@@ -1,0 +1,1 @@
+//! Warploom's compiler: from rustc's LLVM IR to PTX and cubins.

@@ -1,0 +1,1 @@
+//! What Warploom kernels call: indices, memory, warps and maths.

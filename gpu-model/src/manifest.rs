@@ -1,0 +1,192 @@
+//! What the compiler leaves for the runtime: one [`Manifest`] for each kernel instance, embedded as bytes.
+//!
+//! The compiler and the runtime of one program are always the same version, so the encoding may change freely.
+
+use crate::{Arch, Budget, Resources};
+use alloc::{string::String, vec::Vec};
+use serde::{Deserialize, Serialize};
+
+/// One kernel instance, for every architecture that it was built for.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Manifest {
+    /// The name as the user would write it: `smooth`, or `scale::<f32>`.
+    pub name: String,
+    /// The module that holds it, crate first.
+    pub module: String,
+    /// Where it is defined.
+    pub at: SourceLine,
+    /// Threads a block, along x, y and z.
+    pub block: [u32; 3],
+    /// What it declared.
+    pub budget: Budget,
+    /// The preferred share of L1 that serves as shared memory, in percent.
+    pub carveout: Option<u32>,
+    /// Blocks a cluster. The PTX carries it as `.reqnctapercluster`; the grid must be a multiple of it.
+    pub cluster: Option<[u32; 3]>,
+    /// Oldest architecture first.
+    pub images: Vec<Image>,
+}
+
+impl Manifest {
+    /// The bytes to embed.
+    pub fn encode(&self) -> Vec<u8> {
+        postcard::to_allocvec(self).expect("a manifest holds only plain data")
+    }
+
+    /// The inverse of [`Manifest::encode`].
+    pub fn decode(bytes: &[u8]) -> Option<Manifest> {
+        postcard::from_bytes(bytes).ok()
+    }
+}
+
+/// A kernel's code for one architecture.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Image {
+    /// What it was built for.
+    pub arch: Arch,
+    /// The symbol of the `.entry`.
+    pub entry: String,
+    /// The whole module.
+    pub ptx: String,
+    /// `None` when the build had no ptxas. The budgets are then checked at load.
+    pub assembled: Option<Assembled>,
+    /// The size of each PTX parameter in order, the two hidden ones included.
+    pub parameters: Vec<u32>,
+    /// Its shared memory.
+    pub shared: SharedLayout,
+    /// The `#[constant]` statics that it reads. The PTX holds their initial values.
+    pub constants: Vec<ConstantUse>,
+    /// The variables that stayed in local memory.
+    pub locals: Vec<Variable>,
+    /// A function that calls itself, which leaves the stack without a bound.
+    pub recursion: Option<String>,
+    /// The places where it can panic.
+    pub panics: Vec<PanicSite>,
+    /// Whether a panic traps, and so ruins the CUDA context, since other threads could not be released.
+    pub panic_traps: bool,
+    /// Whether it synchronises the whole grid, and so needs a cooperative launch.
+    pub cooperative: bool,
+    /// Whether it writes to the mailbox's text.
+    pub prints: bool,
+}
+
+/// What ptxas made.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Assembled {
+    /// The machine code that was measured.
+    #[serde(with = "serde_bytes")]
+    pub cubin: Vec<u8>,
+    /// The measurements.
+    pub resources: Resources,
+}
+
+/// A block's shared memory.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct SharedLayout {
+    /// Each variable, the launch-sized one at its declared maximum.
+    pub variables: Vec<Variable>,
+    /// The bytes that budgets count: all variables and the padding between them.
+    pub total: u32,
+    /// The bytes of fixed variables that live in the `extern .shared` array, which every launch must ask for.
+    pub external: u32,
+    /// The slice that follows them, if the kernel has one.
+    pub launch_sized: Option<LaunchSized>,
+}
+
+/// A shared slice whose length is given at the launch, which asks for `external + length * element` bytes.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct LaunchSized {
+    /// Bytes an element.
+    pub element: u32,
+    /// The declared maximum, in elements.
+    pub max_length: u32,
+}
+
+/// A `#[constant]` as one module holds it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ConstantUse {
+    /// What identifies the constant across modules: the bits of its tag's `TypeId`.
+    pub key: u128,
+    /// The `.const` symbol.
+    pub symbol: String,
+    /// Its declaration.
+    pub variable: Variable,
+}
+
+/// Something that takes up memory, for errors and reports.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Variable {
+    /// Its name in the source.
+    pub name: String,
+    /// Its size.
+    pub bytes: u32,
+    /// Its declaration.
+    pub at: SourceLine,
+}
+
+/// A line of the user's source.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct SourceLine {
+    /// The path as rustc prints it.
+    pub file: String,
+    /// Counted from 1.
+    pub line: u32,
+}
+
+impl core::fmt::Display for SourceLine {
+    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        write!(f, "{}:{}", self.file, self.line)
+    }
+}
+
+/// One place where a kernel can panic. The host formats the message, so the kernel pays nothing for it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct PanicSite {
+    /// The user's line.
+    pub at: SourceLine,
+    /// The message, piece by piece.
+    pub message: Vec<Piece>,
+}
+
+/// Part of a panic's message.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Piece {
+    /// Text known at build time.
+    Text(String),
+    /// The panic record's value at this index.
+    Value(u8, Shown),
+}
+
+/// How to show the 64 bits of a value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[allow(missing_docs)]
+pub enum Shown {
+    Unsigned,
+    Signed,
+    F32,
+    F64,
+    Bool,
+    Char,
+}
+
+impl PanicSite {
+    /// The message, with the record's `values` filled in.
+    pub fn render(&self, values: &[u64]) -> String {
+        use alloc::string::ToString;
+        let show = |piece: &Piece| match *piece {
+            Piece::Text(ref text) => text.clone(),
+            Piece::Value(index, shown) => {
+                let bits = values.get(usize::from(index)).copied().unwrap_or_default();
+                match shown {
+                    Shown::Unsigned => bits.to_string(),
+                    Shown::Signed => bits.cast_signed().to_string(),
+                    Shown::F32 => f32::from_bits(bits as u32).to_string(),
+                    Shown::F64 => f64::from_bits(bits).to_string(),
+                    Shown::Bool => (bits != 0).to_string(),
+                    Shown::Char => char::from_u32(bits as u32).unwrap_or(char::REPLACEMENT_CHARACTER).to_string(),
+                }
+            }
+        };
+        self.message.iter().map(show).collect()
+    }
+}

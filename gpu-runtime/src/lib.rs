@@ -1,0 +1,1 @@
+//! Warploom's devices, buffers, streams and launches.

@@ -1,0 +1,1 @@
+//! Warploom's PTX simulator, with race and memory checks.

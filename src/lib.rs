@@ -1,0 +1,1 @@
+//! NVIDIA GPU kernels in ordinary Rust.
