@@ -1,0 +1,110 @@
+//! The simulator's settings.
+
+use crate::{Error, Result};
+
+/// How the simulator runs kernels.
+///
+/// Start from [`Options::default`] or [`Options::from_env`] and assign to the fields.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Options {
+    /// Whether to look for races, uninitialised reads and divergent barriers. On by default.
+    ///
+    /// With checks on, a run is deterministic and uses one core; with checks off, blocks spread over all cores.
+    /// Bounds, alignment and deadlock are checked either way. `WARPLOOM_SIM_CHECKS` is `on` or `off`.
+    pub checks: bool,
+    /// Whether to count memory traffic and divergence by source line. Off by default.
+    ///
+    /// `WARPLOOM_SIM_PROFILE` is `on` or `off`.
+    pub profile: bool,
+    /// The most warp instructions that a launch may execute without any block finishing. 500 million by default.
+    ///
+    /// `WARPLOOM_SIM_STEPS` is a number.
+    pub step_limit: u64,
+    /// The most bytes that may be allocated at one time. 4 GiB by default.
+    ///
+    /// `WARPLOOM_SIM_MEMORY` is a number, which may end in `K`, `M` or `G` (powers of 1,024).
+    pub memory_limit: u64,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { checks: true, profile: false, step_limit: 500_000_000, memory_limit: 4 << 30 }
+    }
+}
+
+impl Options {
+    /// The defaults, overridden by the `WARPLOOM_SIM_*` variables that are set. A malformed value is an error.
+    pub fn from_env() -> Result<Self> {
+        Self::from_variables(|name| std::env::var_os(name).map(|value| value.to_string_lossy().into_owned()))
+    }
+
+    fn from_variables(get: impl Fn(&str) -> Option<String>) -> Result<Self> {
+        let default = Self::default();
+        let variables = Variables(get);
+        Ok(Self {
+            checks: variables.read("WARPLOOM_SIM_CHECKS", switch, "`on` or `off`")?.unwrap_or(default.checks),
+            profile: variables.read("WARPLOOM_SIM_PROFILE", switch, "`on` or `off`")?.unwrap_or(default.profile),
+            step_limit: variables.read("WARPLOOM_SIM_STEPS", count, "a whole number")?.unwrap_or(default.step_limit),
+            memory_limit: variables
+                .read("WARPLOOM_SIM_MEMORY", bytes, "a number of bytes such as `512M` or `8G`")?
+                .unwrap_or(default.memory_limit),
+        })
+    }
+}
+
+struct Variables<F>(F);
+
+impl<F: Fn(&str) -> Option<String>> Variables<F> {
+    fn read<T>(&self, name: &str, parse: fn(&str) -> Option<T>, expected: &str) -> Result<Option<T>> {
+        let Some(text) = (self.0)(name).filter(|text| !text.trim().is_empty()) else { return Ok(None) };
+        match parse(&text.trim().to_ascii_lowercase()) {
+            Some(value) => Ok(Some(value)),
+            None => Err(Error::Invalid(format!("{name} is `{text}`; expected {expected}"))),
+        }
+    }
+}
+
+fn switch(text: &str) -> Option<bool> {
+    match text {
+        "on" | "1" | "true" => Some(true),
+        "off" | "0" | "false" => Some(false),
+        _ => None,
+    }
+}
+
+fn count(text: &str) -> Option<u64> {
+    text.replace('_', "").parse().ok()
+}
+
+fn bytes(text: &str) -> Option<u64> {
+    let text = text.strip_suffix("ib").or_else(|| text.strip_suffix('b')).unwrap_or(text);
+    let scaled = [('k', 10), ('m', 20), ('g', 30)].iter().find_map(|&(unit, by)| Some((text.strip_suffix(unit)?, by)));
+    let (digits, shift) = scaled.unwrap_or((text, 0));
+    count(digits.trim())?.checked_mul(1 << shift)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn with(name: &str, value: &str) -> Result<Options> {
+        Options::from_variables(|asked| (asked == name).then(|| value.to_owned()))
+    }
+
+    #[test]
+    fn variables_override_the_defaults() {
+        assert!(!with("WARPLOOM_SIM_CHECKS", "OFF").unwrap().checks);
+        assert_eq!(with("WARPLOOM_SIM_STEPS", "1_000").unwrap().step_limit, 1000);
+        assert_eq!(with("WARPLOOM_SIM_MEMORY", "3 GiB").unwrap().memory_limit, 3 << 30);
+        assert_eq!(with("WARPLOOM_SIM_MEMORY", "").unwrap(), Options::default());
+    }
+
+    #[test]
+    fn a_malformed_variable_is_named() {
+        for value in ["lots", "-1", "99999999999999G"] {
+            let message = with("WARPLOOM_SIM_MEMORY", value).unwrap_err().to_string();
+            assert!(message.contains("WARPLOOM_SIM_MEMORY") && message.contains(value), "{message}");
+        }
+    }
+}
