@@ -58,6 +58,61 @@ impl Arch {
     pub fn from_name(name: &str) -> Option<Arch> {
         Arch::ALL.iter().copied().find(|arch| arch.name() == name)
     }
+
+    /// The major and minor compute capability of the GPUs that it names.
+    pub const fn compute_capability(self) -> (u32, u32) {
+        match self {
+            Arch::Sm20 => (2, 0),
+            Arch::Sm50 => (5, 0),
+            Arch::Sm70 => (7, 0),
+            Arch::Sm75 => (7, 5),
+            Arch::Sm80 => (8, 0),
+            Arch::Sm86 => (8, 6),
+            Arch::Sm89 => (8, 9),
+            Arch::Sm90 | Arch::Sm90a => (9, 0),
+            Arch::Sm100 => (10, 0),
+            Arch::Sm120 => (12, 0),
+        }
+    }
+
+    /// The architecture of a GPU with exactly this compute capability.
+    pub fn from_compute_capability(gpu: (u32, u32)) -> Option<Arch> {
+        Arch::ALL.iter().copied().find(|arch| arch.compute_capability() == gpu)
+    }
+
+    /// Whether kernels can be built for it. The others are in the model only.
+    pub const fn is_target(self) -> bool {
+        !matches!(self, Arch::Sm20 | Arch::Sm50)
+    }
+
+    /// The oldest PTX ISA version that knows it, as ten times the major plus the minor: 78 is 7.8.
+    pub const fn ptx_version(self) -> u32 {
+        match self {
+            Arch::Sm20 => 20,
+            Arch::Sm50 => 40,
+            Arch::Sm70 => 60,
+            Arch::Sm75 => 63,
+            Arch::Sm80 => 70,
+            Arch::Sm86 => 71,
+            Arch::Sm89 | Arch::Sm90 => 78,
+            Arch::Sm90a => 80,
+            Arch::Sm100 => 86,
+            Arch::Sm120 => 87,
+        }
+    }
+
+    /// Whether machine code built for it runs on a GPU of this compute capability.
+    pub fn cubin_runs_on(self, gpu: (u32, u32)) -> bool {
+        self.ptx_runs_on(gpu) && self.compute_capability().0 == gpu.0
+    }
+
+    /// Whether the driver can compile its PTX for a GPU of this compute capability, which may be newer than the model.
+    pub fn ptx_runs_on(self, gpu: (u32, u32)) -> bool {
+        match self {
+            Arch::Sm90a => self.compute_capability() == gpu,
+            _ => self.compute_capability() <= gpu,
+        }
+    }
 }
 
 impl core::fmt::Display for Arch {

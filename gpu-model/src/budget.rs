@@ -1,5 +1,6 @@
 //! What a kernel declares that it may use.
 
+use crate::WARP_SIZE;
 use serde::{Deserialize, Serialize};
 
 /// The budget keys of `#[kernel]`. `None` is a key that was not given.
@@ -18,4 +19,31 @@ pub struct Budget {
     pub min_blocks_per_sm: Option<u32>,
     /// The share of an SM's warp slots that must be filled, from 0 to 1.
     pub min_occupancy: Option<f64>,
+}
+
+impl Budget {
+    /// Whether it limits registers, by number or through occupancy. The assembler then has a reason to spill.
+    pub fn caps_registers(&self) -> bool {
+        self.max_registers.is_some() || self.min_blocks_per_sm.is_some() || self.min_occupancy.is_some()
+    }
+
+    /// Whether it can be checked only against machine code. That is every key but `max_shared`.
+    pub fn needs_machine_code(&self) -> bool {
+        self.caps_registers() || self.max_spill.is_some() || self.max_local.is_some()
+    }
+
+    /// The bytes that may be spilled: `max_spill`, or else none where registers are capped, since any cap can be met
+    /// by spilling.
+    pub fn allowed_spill(&self) -> Option<u32> {
+        self.max_spill.or(self.caps_registers().then_some(0))
+    }
+
+    /// The fewest blocks of `threads` threads that reach `min_occupancy` on an SM with `warp_slots` warps.
+    pub fn blocks_for_occupancy(&self, threads: u32, warp_slots: u32) -> Option<u32> {
+        // A target such as 2.0 / 3.0 must not be missed by a rounding error.
+        const SLACK: f64 = 1e-9;
+        let wanted = self.min_occupancy? * f64::from(warp_slots) - SLACK;
+        let warps = (0..=warp_slots).find(|&warps| f64::from(warps) >= wanted).unwrap_or(u32::MAX);
+        Some(warps.div_ceil(threads.div_ceil(WARP_SIZE).max(1)))
+    }
 }

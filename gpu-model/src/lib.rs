@@ -2,15 +2,26 @@
 #![no_std]
 
 extern crate alloc;
+#[cfg(feature = "std")]
+extern crate std;
 
 mod arch;
 mod budget;
 #[doc(hidden)]
+pub mod loaded;
+#[doc(hidden)]
 pub mod mailbox;
 #[doc(hidden)]
 pub mod manifest;
+mod occupancy;
 mod resources;
+mod sm;
+#[cfg(feature = "std")]
+#[doc(hidden)]
+pub mod toolkit;
 
 pub use arch::Arch;
 pub use budget::Budget;
+pub use occupancy::{Limiter, Occupancy};
 pub use resources::Resources;
+pub use sm::{Sm, WARP_SIZE};

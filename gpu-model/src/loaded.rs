@@ -1,0 +1,72 @@
+//! Budgets, checked against what the driver says of a kernel that it has loaded.
+//!
+//! This covers what the build could not measure: a dependency built without ptxas, and a GPU of another architecture.
+
+use crate::WARP_SIZE;
+use crate::manifest::{Image, Manifest};
+use alloc::{format, string::String, vec::Vec};
+
+/// The driver's figures for one loaded function.
+#[derive(Clone, Copy, Debug)]
+pub struct Loaded {
+    /// The GPU's compute capability.
+    pub gpu: (u32, u32),
+    /// Registers a thread.
+    pub registers: u32,
+    /// Bytes of local memory a thread.
+    pub local: u32,
+    /// Resident blocks, with launch-sized shared memory at its declared maximum.
+    pub blocks_per_sm: u32,
+    /// The most threads that one of the GPU's SMs holds.
+    pub threads_per_sm: u32,
+    /// Whether the code is the image's cubin, rather than what the driver made of its PTX.
+    pub from_cubin: bool,
+}
+
+/// Holds a loaded `image` to its kernel's budget. The error is a sentence for the user.
+pub fn check(manifest: &Manifest, image: &Image, loaded: &Loaded) -> Result<(), String> {
+    let budget = &manifest.budget;
+    let Loaded { registers, local, blocks_per_sm, .. } = *loaded;
+    let threads: u32 = manifest.block.iter().product();
+    let warp_slots = loaded.threads_per_sm / WARP_SIZE;
+    let spill = match &image.assembled {
+        Some(assembled) if loaded.from_cubin => assembled.resources.spill,
+        // The driver does not report spills, but they are the local memory that the PTX does not ask for.
+        _ => local.saturating_sub(declared_local(&image.ptx)),
+    };
+
+    let mut faults = Vec::new();
+    if let Some(allowed) = budget.max_registers.filter(|&allowed| registers > allowed) {
+        faults.push(format!("it uses {registers} registers, and `max_registers` allows {allowed}"));
+    }
+    if let Some(allowed) = budget.allowed_spill().filter(|&allowed| spill > allowed) {
+        faults.push(format!(
+            "it spills {spill} bytes to stay at {registers} registers, and `max_spill` allows {allowed}"
+        ));
+    }
+    if let Some(allowed) = budget.max_local.filter(|&allowed| local > allowed) {
+        faults.push(format!("it uses {local} bytes of local memory, and `max_local` allows {allowed}"));
+    }
+    if let Some(asked) = budget.min_blocks_per_sm.filter(|&asked| blocks_per_sm < asked) {
+        faults.push(format!("an SM holds {blocks_per_sm} of its blocks, and `min_blocks_per_sm` asks for {asked}"));
+    }
+    if let Some(asked) = budget.min_occupancy
+        && budget.blocks_for_occupancy(threads, warp_slots).is_some_and(|needed| blocks_per_sm < needed)
+    {
+        let reached = f64::from(blocks_per_sm * threads.div_ceil(WARP_SIZE)) / f64::from(warp_slots);
+        faults.push(format!("its occupancy is {reached:.3}, and `min_occupancy` asks for {asked}"));
+    }
+    if faults.is_empty() {
+        return Ok(());
+    }
+    let (Manifest { name, at, .. }, (major, minor)) = (manifest, loaded.gpu);
+    Err(format!("kernel `{name}` ({at}) exceeds its budget on this GPU (sm_{major}{minor}): {}", faults.join("; ")))
+}
+
+/// The bytes of the PTX's `.local` arrays, each rounded up as a stack frame is.
+fn declared_local(ptx: &str) -> u32 {
+    const FRAME_ALIGNMENT: u32 = 8;
+    let size = |line: &str| line.rsplit_once('[')?.1.split_once(']')?.0.parse::<u32>().ok();
+    let arrays = ptx.lines().filter(|line| line.trim_start().starts_with(".local")).filter_map(size);
+    arrays.fold(0, |sum, bytes| sum.saturating_add(bytes.div_ceil(FRAME_ALIGNMENT).saturating_mul(FRAME_ALIGNMENT)))
+}

@@ -1,0 +1,88 @@
+//! The model against NVIDIA's figures.
+
+use gpu_model::{Arch, Budget, Limiter, Resources};
+
+fn kernel(arch: Arch, threads: u32, registers: u32, shared: u32) -> Resources {
+    let mut kernel = Resources::new(arch, threads);
+    (kernel.registers, kernel.shared) = (registers, shared);
+    kernel
+}
+
+/// Resident blocks as `cuda_occupancy.h` of CUDA 13.0 computes them, with one barrier and the default carve-out.
+fn nvidia_rows() -> impl Iterator<Item = (Resources, u32)> {
+    include_str!("occupancy.csv").lines().skip(1).map(|line| {
+        let (arch, numbers) = line.split_once(',').unwrap();
+        let numbers: Vec<u32> = numbers.split(',').map(|number| number.parse().unwrap()).collect();
+        (kernel(Arch::from_name(arch).unwrap(), numbers[0], numbers[1], numbers[2]), numbers[3])
+    })
+}
+
+#[test]
+fn occupancy_equals_nvidias() {
+    assert_eq!(nvidia_rows().count(), 800);
+    for (kernel, blocks) in nvidia_rows() {
+        assert_eq!(kernel.occupancy().blocks_per_sm, blocks, "{kernel:?}");
+    }
+}
+
+#[test]
+fn what_would_fit_is_exact() {
+    for (row, blocks) in nvidia_rows().filter(|&(_, blocks)| blocks > 0) {
+        let fitting = |registers, shared| kernel(row.arch, row.threads, registers, shared).occupancy().blocks_per_sm;
+        let (registers, shared) = (row.most_registers_for(blocks).unwrap(), row.most_shared_for(blocks).unwrap());
+        assert_eq!(fitting(registers, shared), blocks, "{row:?}");
+        assert!(fitting(registers + 1, shared) < blocks && fitting(registers, shared + 1) < blocks, "{row:?}");
+    }
+}
+
+#[test]
+fn the_limiter_is_named() {
+    for (kernel, blocks, limiter) in [
+        (kernel(Arch::Sm90, 256, 32, 0), 8, Limiter::Warps),
+        (kernel(Arch::Sm90, 32, 16, 0), 32, Limiter::Blocks),
+        (kernel(Arch::Sm90, 256, 33, 0), 6, Limiter::Registers),
+        (kernel(Arch::Sm90a, 256, 32, 100_000), 2, Limiter::Shared),
+        (kernel(Arch::Sm50, 128, 32, 20_000), 3, Limiter::Shared),
+        (kernel(Arch::Sm20, 256, 21, 0), 5, Limiter::Registers),
+        (kernel(Arch::Sm20, 32, 64, 0), 0, Limiter::Registers),
+        (kernel(Arch::Sm90, 0, 32, 0), 0, Limiter::Warps),
+        (kernel(Arch::Sm90, u32::MAX, u32::MAX, u32::MAX), 0, Limiter::Warps),
+    ] {
+        let occupancy = kernel.occupancy();
+        assert_eq!((occupancy.blocks_per_sm, occupancy.limiter), (blocks, limiter), "{kernel:?}");
+    }
+}
+
+#[test]
+fn a_carveout_grows_only_to_hold_one_block() {
+    let mut kernel = kernel(Arch::Sm90, 128, 16, 20 * 1024);
+    for (percent, blocks) in [(0, 1), (25, 3), (50, 6), (100, 10)] {
+        kernel.carveout = Some(percent);
+        assert_eq!(kernel.occupancy().blocks_per_sm, blocks, "{percent}%");
+    }
+}
+
+#[test]
+fn code_runs_where_nvidia_promises() {
+    for (arch, gpu, cubin, ptx) in [
+        (Arch::Sm80, (7, 5), false, false),
+        (Arch::Sm80, (8, 9), true, true),
+        (Arch::Sm86, (8, 0), false, false),
+        (Arch::Sm80, (9, 0), false, true),
+        (Arch::Sm90a, (9, 0), true, true),
+        (Arch::Sm90a, (10, 0), false, false),
+        (Arch::Sm100, (10, 3), true, true),
+        (Arch::Sm120, (13, 0), false, true),
+    ] {
+        assert_eq!((arch.cubin_runs_on(gpu), arch.ptx_runs_on(gpu)), (cubin, ptx), "{arch} on {gpu:?}");
+    }
+}
+
+#[test]
+fn an_occupancy_target_is_a_number_of_blocks() {
+    let mut budget = Budget::default();
+    for (target, warp_slots, blocks) in [(0.0, 64, 0), (0.5, 64, 4), (0.51, 64, 5), (2.0 / 3.0, 48, 4), (1.0, 32, 4)] {
+        budget.min_occupancy = Some(target);
+        assert_eq!(budget.blocks_for_occupancy(256, warp_slots), Some(blocks), "{target}");
+    }
+}
