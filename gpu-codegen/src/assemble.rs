@@ -1,0 +1,150 @@
+//! Step 6: PTX to machine code.
+//!
+//! Takes an image's PTX, and leaves a cubin with what ptxas measured of it. That cubin is the one that runs, so the
+//! budgets of step 7 judge the real thing.
+
+mod log;
+
+pub(crate) use crate::budget::exceeds_hardware;
+
+use gpu_model::manifest::{Assembled, Image};
+use gpu_model::{Arch, Resources, toolkit};
+use log::Log;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::{fmt, fs, io};
+
+/// NVIDIA's assembler.
+#[derive(Clone, Debug)]
+pub(crate) struct Ptxas {
+    path: PathBuf,
+}
+
+/// What ptxas made of an image.
+#[derive(Clone, Debug)]
+pub(crate) struct Output {
+    /// `resources.carveout` is left for the caller, who knows it.
+    pub(crate) assembled: Assembled,
+    /// What the user must hear, such as that `wgmma` was serialised.
+    pub(crate) warnings: Vec<String>,
+}
+
+/// Why there is no cubin.
+#[derive(Clone, Debug)]
+pub(crate) enum Failure {
+    /// The fault is in the PTX: in the user's inline PTX, or else ours. Lines count from 1.
+    Rejected { line: Option<usize>, message: String },
+    /// The fault is in the machine's set-up.
+    CannotRun { ptxas: PathBuf, arch: Arch, reason: String },
+}
+
+impl Ptxas {
+    /// A ptxas that knows `arch`.
+    pub(crate) fn find(arch: Arch) -> Option<Ptxas> {
+        let path = toolkit::find_ptxas(arch)?;
+        // It runs in another folder. A bare name is left for the PATH.
+        let has_folder = path.components().count() > 1;
+        Some(Ptxas { path: if has_folder { std::path::absolute(&path).unwrap_or(path) } else { path } })
+    }
+
+    /// Changes whenever the program does.
+    pub(crate) fn identity(&self) -> String {
+        let stamp = fs::metadata(&self.path).ok().map(|file| (file.len(), file.modified().ok()));
+        format!("{} {stamp:?}", self.path.display())
+    }
+
+    /// Assembles `image` for blocks of `threads` threads. It works in a folder of its own under `scratch`.
+    pub(crate) fn assemble(&self, image: &Image, threads: u32, scratch: &Path) -> Result<Output, Failure> {
+        let (cubin, log) = self.run(&image.ptx, image.arch, scratch)?;
+        let Some(usage) = log.usage() else {
+            return Err(self.cannot_run(image.arch, "it did not say how many registers the kernel uses".into()));
+        };
+        let layout = &image.shared;
+        let launch_sized = layout.launch_sized.map_or(0, |slice| slice.element.saturating_mul(slice.max_length));
+
+        let mut resources = Resources::new(image.arch, threads);
+        resources.registers = usage.registers;
+        resources.spill = usage.spill;
+        resources.local = usage.local;
+        // ptxas sees padding and inline PTX's arrays, which the layout does not. Its figure leaves out the driver's
+        // reserve, even where the cubin includes it, and the model adds that.
+        resources.shared = layout.total.max(usage.shared.saturating_add(layout.external).saturating_add(launch_sized));
+        resources.constant = image.constants.iter().map(|constant| constant.variable.bytes).sum();
+        Ok(Output { assembled: Assembled { cubin, resources }, warnings: log.warnings(&image.entry) })
+    }
+
+    fn run(&self, ptx: &str, arch: Arch, scratch: &Path) -> Result<(Vec<u8>, Log), Failure> {
+        const INPUT: &str = "kernel.ptx";
+        const OUTPUT: &str = "kernel.cubin";
+        let no_files = |error: io::Error| self.cannot_run(arch, format!("in {}: {error}", scratch.display()));
+
+        // The cubin records the names of its files, and the age of each source file that ptxas can find. Fixed names
+        // in an empty folder keep it the same from build to build.
+        let folder = Folder::create(scratch).map_err(no_files)?;
+        fs::write(folder.0.join(INPUT), ptx).map_err(no_files)?;
+        let output = Command::new(&self.path)
+            .args(["--verbose", "--generate-line-info", "--gpu-name", arch.name(), "--output-file", OUTPUT, INPUT])
+            .current_dir(&folder.0)
+            .stdin(Stdio::null())
+            .output()
+            .map_err(|error| self.cannot_run(arch, error.to_string()))?;
+
+        let log = Log::parse(&String::from_utf8_lossy(&[output.stderr, output.stdout].concat()));
+        if output.status.success() {
+            let cubin = fs::read(folder.0.join(OUTPUT));
+            return Ok((cubin.map_err(|_| self.cannot_run(arch, "it wrote no machine code".into()))?, log));
+        }
+        Err(match log.first_error() {
+            Some(error) if error.blames_ptxas() => self.cannot_run(arch, error.text.clone()),
+            Some(error) => Failure::Rejected { line: error.line, message: error.text.clone() },
+            None => self.cannot_run(arch, format!("it stopped with {}", output.status)),
+        })
+    }
+
+    fn cannot_run(&self, arch: Arch, reason: String) -> Failure {
+        Failure::CannotRun { ptxas: self.path.clone(), arch, reason }
+    }
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Failure::Rejected { line: Some(line), message } => {
+                write!(f, "ptxas rejected line {line} of the PTX: {message}")
+            }
+            Failure::Rejected { line: None, message } => write!(f, "ptxas rejected the PTX: {message}"),
+            Failure::CannotRun { ptxas, arch, reason } => {
+                writeln!(f, "could not run ptxas ({}) for {arch}: {reason}", ptxas.display())?;
+                if std::env::var_os(toolkit::PTXAS_VARIABLE).is_some_and(|path| !path.is_empty()) {
+                    write!(f, "= help: correct or unset {}", toolkit::PTXAS_VARIABLE)
+                } else {
+                    write!(f, "= help: run `{} --force`", toolkit::setup_command(*arch))
+                }
+            }
+        }
+    }
+}
+
+/// A folder that no other thread or process uses, removed on drop.
+struct Folder(PathBuf);
+
+impl Folder {
+    fn create(parent: &Path) -> io::Result<Folder> {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        fs::create_dir_all(parent)?;
+        loop {
+            let path = parent.join(format!("ptxas-{}-{}", std::process::id(), NEXT.fetch_add(1, Ordering::Relaxed)));
+            match fs::create_dir(&path) {
+                Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
+                result => return result.map(|()| Folder(path)),
+            }
+        }
+    }
+}
+
+impl Drop for Folder {
+    fn drop(&mut self) {
+        let _ = fs::remove_dir_all(&self.0);
+    }
+}

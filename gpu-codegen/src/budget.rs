@@ -1,0 +1,156 @@
+//! Step 7: what a kernel uses, against what it declared and what the hardware has.
+//!
+//! Takes a manifest, and leaves one [`Violation`] for each cause. A cause that holds on several architectures is told
+//! for the worst of them, so that following its advice mends them all.
+
+mod declaration;
+mod finding;
+mod hardware;
+mod memory;
+mod registers;
+
+pub(crate) use declaration::check_declaration;
+pub(crate) use hardware::exceeds_hardware;
+pub(crate) use registers::register_cap;
+
+use crate::assemble::Ptxas;
+use finding::{Cause, Finding};
+use gpu_model::manifest::{Image, Manifest};
+use gpu_model::{Arch, Budget, Resources, toolkit};
+use serde::{Deserialize, Serialize};
+use std::fmt;
+use std::path::Path;
+
+/// The part of `#[kernel(…)]` that an error points at.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[allow(missing_docs)]
+pub enum Key {
+    Block,
+    Arch,
+    MaxRegisters,
+    MaxShared,
+    MaxSpill,
+    MaxLocal,
+    MinBlocksPerSm,
+    MinOccupancy,
+    /// The kernel's name, for a limit that holds with no declaration.
+    Kernel,
+}
+
+/// A reason to fail the build.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Violation {
+    /// Where it belongs.
+    pub key: Key,
+    /// A headline, then lines that begin with `= note:` or `= help:`.
+    pub message: String,
+}
+
+/// Judges every image of a kernel. A budget that cannot be measured fails only in a `primary_package`; elsewhere the
+/// runtime checks it at load.
+pub(crate) fn check(manifest: &Manifest, primary_package: bool, scratch: &Path) -> Vec<Violation> {
+    let mut findings = Vec::new();
+    for image in &manifest.images {
+        let kernel = Subject::new(manifest, image);
+        let shared = memory::shared_budget(&kernel)
+            .or_else(|| hardware::shared(&kernel))
+            .or_else(|| memory::shared_occupancy(&kernel));
+        let registers = registers::check(&kernel, scratch);
+        let local = memory::local_budget(&kernel, registers.is_some()).or_else(|| hardware::local(&kernel));
+        let fixed = [hardware::constants(&kernel), hardware::parameters(&kernel)];
+        findings.extend([shared, registers, local].into_iter().chain(fixed).flatten());
+        findings.extend(primary_package.then(|| unmeasured(&kernel)).flatten());
+    }
+    finding::merge(findings)
+}
+
+/// One image under judgement.
+struct Subject<'a> {
+    name: &'a str,
+    budget: &'a Budget,
+    image: &'a Image,
+    arch: Arch,
+    /// Without a cubin, only what the compiler knows by itself.
+    resources: Resources,
+}
+
+impl<'a> Subject<'a> {
+    fn new(manifest: &'a Manifest, image: &'a Image) -> Subject<'a> {
+        let mut known = Resources::new(image.arch, manifest.block.iter().product());
+        known.shared = image.shared.total;
+        let mut resources = image.assembled.as_ref().map_or(known, |assembled| assembled.resources);
+        resources.carveout = manifest.carveout;
+        Subject { name: &manifest.name, budget: &manifest.budget, image, arch: image.arch, resources }
+    }
+}
+
+/// The blocks that must fit on an SM, and the key that asks for them.
+#[derive(Clone, Copy)]
+struct Residency {
+    key: Key,
+    blocks: u32,
+}
+
+impl Residency {
+    /// The stricter of `min_blocks_per_sm` and `min_occupancy`.
+    fn asked(arch: Arch, threads: u32, budget: &Budget) -> Option<Residency> {
+        let by_occupancy = budget.blocks_for_occupancy(threads, arch.sm().warps);
+        [(Key::MinOccupancy, by_occupancy), (Key::MinBlocksPerSm, budget.min_blocks_per_sm)]
+            .into_iter()
+            .filter_map(|(key, blocks)| Some(Residency { key, blocks: blocks? }))
+            .max_by_key(|asked| asked.blocks)
+    }
+
+    /// The headline for a kernel that misses it.
+    fn missed_by(self, kernel: &Subject, resources: &Resources) -> String {
+        let (Subject { name, arch, .. }, occupancy) = (kernel, resources.occupancy());
+        match kernel.budget.min_occupancy.filter(|_| self.key == Key::MinOccupancy) {
+            Some(asked) => format!(
+                "kernel `{name}` reaches an occupancy of {} on {arch}, but `min_occupancy` asks for {}",
+                finding::fraction(occupancy.fraction),
+                finding::fraction(asked),
+            ),
+            None => format!(
+                "kernel `{name}` fits {} per SM on {arch}, but `min_blocks_per_sm` asks for {}",
+                finding::count(occupancy.blocks_per_sm, "block"),
+                self.blocks,
+            ),
+        }
+    }
+}
+
+fn unmeasured(kernel: &Subject) -> Option<Finding> {
+    let Subject { name, budget, image, arch, .. } = *kernel;
+    if image.assembled.is_some() || Ptxas::find(arch).is_some() {
+        return None;
+    }
+    let declared = [
+        (Key::MaxRegisters, budget.max_registers.is_some()),
+        (Key::MinBlocksPerSm, budget.min_blocks_per_sm.is_some()),
+        (Key::MinOccupancy, budget.min_occupancy.is_some()),
+        (Key::MaxSpill, budget.max_spill.is_some()),
+        (Key::MaxLocal, budget.max_local.is_some()),
+    ];
+    let (key, _) = declared.into_iter().find(|&(_, declared)| declared)?;
+    let which = if arch == Arch::Sm70 { "a ptxas from CUDA 12" } else { "ptxas" };
+    let headline =
+        format!("`{key}` of kernel `{name}` cannot be checked on {arch} without {which}, and none was found");
+    let help = format!("run `{}`, which fetches it once for all your builds", toolkit::setup_command(arch));
+    Some(Finding::new(Cause::Unmeasured, key, arch, headline).help(help))
+}
+
+impl fmt::Display for Key {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Key::Block => "block",
+            Key::Arch => "arch",
+            Key::MaxRegisters => "max_registers",
+            Key::MaxShared => "max_shared",
+            Key::MaxSpill => "max_spill",
+            Key::MaxLocal => "max_local",
+            Key::MinBlocksPerSm => "min_blocks_per_sm",
+            Key::MinOccupancy => "min_occupancy",
+            Key::Kernel => "kernel",
+        })
+    }
+}

@@ -1,0 +1,104 @@
+//! What is wrong with `#[kernel(…)]` whatever the kernel's body.
+
+use super::finding::{self, Cause, Finding, count, fraction, list};
+use super::{Key, Residency, Violation};
+use gpu_model::{Arch, Budget, Resources, WARP_SIZE};
+
+/// Checks the block's shape, the ranges of the keys, the architectures, and that an empty kernel would pass.
+pub(crate) fn check_declaration(name: &str, block: [u64; 3], budget: &Budget, archs: &[Arch]) -> Vec<Violation> {
+    let faults = [
+        (Key::Arch, targets(name, archs)),
+        (Key::Block, shape(name, block)),
+        (Key::MaxRegisters, budget.max_registers.and_then(register_range)),
+        (Key::MinOccupancy, budget.min_occupancy.and_then(occupancy_range)),
+    ];
+    let violations: Vec<_> =
+        faults.into_iter().filter_map(|(key, message)| Some(Violation { key, message: message? })).collect();
+    if !violations.is_empty() {
+        return violations;
+    }
+    let threads = block.iter().product::<u64>() as u32;
+    finding::merge(archs.iter().filter_map(|&arch| out_of_reach(name, threads, budget, arch)).collect())
+}
+
+/// Every target agrees with this one on blocks and on registers a thread.
+const ANY_TARGET: Arch = Arch::Sm75;
+
+fn targets(name: &str, archs: &[Arch]) -> Option<String> {
+    let headline = match archs.iter().find(|arch| !arch.is_target()) {
+        Some(arch) => format!(
+            "kernel `{name}` cannot be built for {arch}, which is in the model only\n\
+             = note: `cargo warploom occupancy --arch {arch}` knows it, but it is not a compile target"
+        ),
+        None if archs.is_empty() => format!("kernel `{name}` lists no architecture"),
+        None => return None,
+    };
+    Some(format!("{headline}\n= help: the targets are {}", list(Arch::ALL.iter().filter(|arch| arch.is_target()))))
+}
+
+fn shape(name: &str, block: [u64; 3]) -> Option<String> {
+    let sm = ANY_TARGET.sm();
+    let threads = block.iter().fold(1u128, |threads, &side| threads.saturating_mul(side.into()));
+    if threads == 0 {
+        return Some(format!("kernel `{name}` has a block of 0 threads\n= help: each side must be at least 1"));
+    }
+    if threads > sm.threads_per_block.into() {
+        return Some(format!(
+            "kernel `{name}` has a block of {threads} threads, but the hardware allows {}\n\
+             = help: use a smaller block; `Grid::cover` then launches more of them",
+            sm.threads_per_block
+        ));
+    }
+    let mut sides = block.into_iter().zip(sm.block_shape).zip(["x", "y", "z"]);
+    let ((side, most), axis) = sides.find(|&((side, most), _)| side > most.into())?;
+    Some(format!("kernel `{name}` has a block of {side} threads along {axis}, but the hardware allows {most}"))
+}
+
+fn register_range(declared: u32) -> Option<String> {
+    let most = ANY_TARGET.sm().registers_per_thread;
+    (declared > most).then(|| {
+        format!("`max_registers` is {declared}, but the hardware allows {most}\n= note: it counts the registers of one thread")
+    })
+}
+
+fn occupancy_range(declared: f64) -> Option<String> {
+    let headline = format!("`min_occupancy` is {declared}, but must be from 0 to 1");
+    match declared {
+        0.0..=1.0 => None,
+        2.0..=100.0 => Some(format!("{headline}\n= help: for {declared}%, write {}", fraction(declared / 100.0))),
+        _ => Some(headline),
+    }
+}
+
+/// An occupancy target that the block's size alone rules out.
+fn out_of_reach(name: &str, threads: u32, budget: &Budget, arch: Arch) -> Option<Finding> {
+    let best = |threads| Resources::new(arch, threads).occupancy();
+    let missed =
+        |threads| Residency::asked(arch, threads, budget).filter(|asked| asked.blocks > best(threads).blocks_per_sm);
+    let (asked, reached, sm) = (missed(threads)?, best(threads), arch.sm());
+    let blocks = count(reached.blocks_per_sm, "block");
+    let headline = match budget.min_occupancy.filter(|_| asked.key == Key::MinOccupancy) {
+        Some(target) => format!(
+            "kernel `{name}` can reach an occupancy of at most {} on {arch}, but `min_occupancy` asks for {}",
+            fraction(reached.fraction),
+            fraction(target),
+        ),
+        None => format!(
+            "kernel `{name}` can fit at most {blocks} per SM on {arch}, but `min_blocks_per_sm` asks for {}",
+            asked.blocks
+        ),
+    };
+    let sizes = (WARP_SIZE..=sm.threads_per_block).step_by(WARP_SIZE as usize);
+    let nearest = sizes.filter(|&size| missed(size).is_none()).min_by_key(|size| size.abs_diff(threads));
+    let finding = Finding::new(Cause::BlockSize, asked.key, arch, headline)
+        .ranked(asked.blocks - reached.blocks_per_sm, blocks)
+        .note(format!(
+            "an SM holds at most {} blocks and {} warps, and a block of {} is {}",
+            sm.blocks,
+            sm.warps,
+            count(threads, "thread"),
+            count(threads.div_ceil(WARP_SIZE), "warp"),
+        ))
+        .help(nearest.map(|size| format!("a block of {size} threads could meet it on {arch}")));
+    Some(finding)
+}

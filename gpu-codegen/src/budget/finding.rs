@@ -1,0 +1,113 @@
+//! What is wrong on one architecture, and how such findings become one error in rustc's manner.
+
+use super::{Key, Violation};
+use gpu_model::Arch;
+use gpu_model::manifest::Variable;
+use std::cmp::Reverse;
+use std::fmt::Display;
+
+/// What the user would have to change. Findings with one cause make one error.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Cause {
+    Registers,
+    Shared,
+    Local,
+    Constants,
+    Parameters,
+    BlockSize,
+    Unmeasured,
+}
+
+pub(super) struct Finding {
+    cause: Cause,
+    key: Key,
+    arch: Arch,
+    /// Among findings of one cause, the greatest is told in full.
+    severity: u64,
+    /// The figure to give when another architecture is told in full.
+    brief: Option<String>,
+    headline: String,
+    notes: Vec<String>,
+    helps: Vec<String>,
+}
+
+impl Finding {
+    pub(super) fn new(cause: Cause, key: Key, arch: Arch, headline: String) -> Finding {
+        Finding { cause, key, arch, severity: 0, brief: None, headline, notes: Vec::new(), helps: Vec::new() }
+    }
+
+    pub(super) fn ranked(self, severity: impl Into<u64>, brief: String) -> Finding {
+        Finding { severity: severity.into(), brief: Some(brief), ..self }
+    }
+
+    pub(super) fn note(mut self, note: impl Into<Option<String>>) -> Finding {
+        self.notes.extend(note.into());
+        self
+    }
+
+    pub(super) fn help(mut self, help: impl Into<Option<String>>) -> Finding {
+        self.helps.extend(help.into());
+        self
+    }
+
+    /// Notes what uses the memory, largest first, and calls what is left of `total` by the name `rest`.
+    pub(super) fn itemised<'a>(
+        mut self,
+        variables: impl IntoIterator<Item = &'a Variable>,
+        total: u64,
+        rest: &str,
+    ) -> Finding {
+        const MOST: usize = 12;
+        let mut variables: Vec<_> = variables.into_iter().filter(|variable| variable.bytes > 0).collect();
+        variables.sort_by_key(|variable| Reverse(variable.bytes));
+        let sum = |variables: &[&Variable]| variables.iter().map(|variable| u64::from(variable.bytes)).sum::<u64>();
+        let (listed, others) = variables.split_at(variables.len().min(MOST));
+        for Variable { name, bytes, at } in listed {
+            self.notes.push(format!("`{name}` takes {} ({at})", count(*bytes, "byte")));
+        }
+        if !others.is_empty() {
+            self.notes.push(format!("the other {} take {}", others.len(), count(sum(others), "byte")));
+        }
+        let left = total.saturating_sub(sum(&variables));
+        self.note((left > 0).then(|| format!("{rest}: {}", count(left, "byte"))))
+    }
+}
+
+/// One violation for each cause.
+pub(super) fn merge(mut findings: Vec<Finding>) -> Vec<Violation> {
+    findings.sort_by_key(|finding| (finding.cause, Reverse(finding.severity), finding.arch));
+    let tell = |group: &[Finding]| {
+        let (worst, others) = (&group[0], &group[1..]);
+        let mut others: Vec<_> = others.iter().collect();
+        others.sort_by_key(|other| other.arch);
+        let elsewhere = others.iter().map(|other| match &other.brief {
+            Some(brief) if other.brief != worst.brief => format!("{} ({brief})", other.arch),
+            _ => other.arch.to_string(),
+        });
+        let elsewhere = (!others.is_empty()).then(|| format!("it also fails on {}", list(elsewhere)));
+        let notes = worst.notes.iter().chain(&elsewhere).map(|note| format!("\n= note: {note}"));
+        let helps = worst.helps.iter().map(|help| format!("\n= help: {help}"));
+        Violation { key: worst.key, message: [worst.headline.clone()].into_iter().chain(notes).chain(helps).collect() }
+    };
+    findings.chunk_by(|a, b| a.cause == b.cause).map(tell).collect()
+}
+
+/// `1 block`, `2 blocks`.
+pub(super) fn count(number: impl Into<u64>, noun: &str) -> String {
+    let number = number.into();
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// An occupancy, rounded down so that a user can declare what they read.
+pub(super) fn fraction(value: f64) -> String {
+    format!("{:?}", (value * 1e4 + 1e-6).floor() / 1e4)
+}
+
+/// `a, b and c`.
+pub(super) fn list(items: impl IntoIterator<Item = impl Display>) -> String {
+    let items: Vec<_> = items.into_iter().map(|item| item.to_string()).collect();
+    match items.split_last() {
+        Some((last, others @ [_, ..])) => format!("{} and {last}", others.join(", ")),
+        _ => items.concat(),
+    }
+}

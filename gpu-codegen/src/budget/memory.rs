@@ -1,0 +1,80 @@
+//! The declared budgets for shared and local memory.
+
+use super::finding::{Cause, Finding, count};
+use super::{Key, Residency, Subject};
+use gpu_model::Limiter;
+
+/// A declared budget is told before the limits that follow from it, which mending it may mend too.
+const DECLARED: u64 = 1 << 40;
+
+pub(super) fn shared_budget(kernel: &Subject) -> Option<Finding> {
+    let (Subject { name, image, arch, .. }, used) = (kernel, kernel.resources.shared);
+    let allowed = kernel.budget.max_shared.filter(|&allowed| used > allowed)?;
+    let bytes = count(used, "byte");
+    let headline =
+        format!("kernel `{name}` uses {bytes} of shared memory on {arch}, but `max_shared` allows {allowed}");
+    let less = format!("use {} less", count(used - allowed, "byte"));
+    let help = match arch.sm().shared_per_block {
+        most if used > most => format!("{less}; {arch} itself allows a block only {most}"),
+        _ => format!("{less}, or allow it with `max_shared = {used}`"),
+    };
+    let finding =
+        Finding::new(Cause::Shared, Key::MaxShared, *arch, headline).ranked(DECLARED + u64::from(used), bytes);
+    Some(finding.itemised(&image.shared.variables, used.into(), "padding").help(help))
+}
+
+/// An occupancy target that shared memory rules out.
+pub(super) fn shared_occupancy(kernel: &Subject) -> Option<Finding> {
+    let Subject { image, arch, resources, .. } = kernel;
+    let asked = Residency::asked(*arch, resources.threads, kernel.budget)?;
+    let fitting = resources.occupancy().blocks_by(Limiter::Shared).filter(|&blocks| blocks < asked.blocks)?;
+    let (sm, used) = (arch.sm(), resources.shared);
+    let reserve = match sm.shared_reserved {
+        0 => String::new(),
+        bytes => format!(" and the driver {bytes} more"),
+    };
+    let available = match (sm.carved_out(used, resources.carveout), resources.carveout) {
+        (bytes, Some(percent)) if bytes < sm.shared() => format!("{bytes} that a carve-out of {percent}% leaves"),
+        (bytes, _) => format!("{bytes} that an SM has"),
+    };
+    let blocks = count(asked.blocks, "block");
+    let most = resources.most_shared_for(asked.blocks);
+    let finding = Finding::new(Cause::Shared, asked.key, *arch, asked.missed_by(kernel, resources))
+        .ranked(used.saturating_sub(most.unwrap_or(0)), count(fitting, "block"))
+        .note(format!("a block uses {used} bytes of shared memory{reserve}, of the {available}"))
+        .itemised(&image.shared.variables, used.into(), "padding")
+        .help(match most {
+            Some(most) => format!("at most {most} bytes would fit {blocks}"),
+            None => format!("only a larger carve-out would fit {blocks}"),
+        });
+    Some(finding)
+}
+
+/// When `spills_reported`, local memory that only spills push over the budget is not a second error.
+pub(super) fn local_budget(kernel: &Subject, spills_reported: bool) -> Option<Finding> {
+    let (Subject { name, image, arch, resources, .. }, allowed) = (kernel, kernel.budget.max_local?);
+    if let Some(function) = &image.recursion {
+        let headline =
+            format!("kernel `{name}` has no bound on its local memory on {arch}, but `max_local` allows {allowed}");
+        let finding = Finding::new(Cause::Local, Key::MaxLocal, *arch, headline)
+            .ranked(u64::MAX, "recursion".into())
+            .note(format!("`{function}` is recursive, and each call takes more of the stack"))
+            .help("write it as a loop, or remove `max_local`".to_owned());
+        return Some(finding);
+    }
+    let used = resources.local;
+    let variables: u64 = image.locals.iter().map(|variable| u64::from(variable.bytes)).sum();
+    if used <= allowed || spills_reported && resources.spill > 0 && variables <= allowed.into() {
+        return None;
+    }
+    let bytes = count(used, "byte");
+    let headline = format!("kernel `{name}` uses {bytes} of local memory on {arch}, but `max_local` allows {allowed}");
+    let rest = if resources.spill > 0 { "spilled registers and temporaries" } else { "temporaries and padding" };
+    let why = "an array stays in registers only if every index is known at build time, as in an unrolled loop";
+    let finding = Finding::new(Cause::Local, Key::MaxLocal, *arch, headline)
+        .ranked(DECLARED + u64::from(used), bytes)
+        .itemised(&image.locals, used.into(), rest)
+        .help((variables > 0).then(|| why.to_owned()))
+        .help(format!("use {} less, or allow it with `max_local = {used}`", count(used - allowed, "byte")));
+    Some(finding)
+}
