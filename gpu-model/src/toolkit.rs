@@ -85,10 +85,10 @@ pub fn find_libdevice() -> Option<PathBuf> {
 
 /// The release that `ptxas` says it is from. `None` if it does not run.
 pub fn ptxas_release(ptxas: &Path) -> Option<Release> {
-    static ASKED: Mutex<Vec<(PathBuf, Option<Release>)>> = Mutex::new(Vec::new());
+    static ASKED: Mutex<Vec<(PathBuf, Release)>> = Mutex::new(Vec::new());
     let mut asked = ASKED.lock().unwrap_or_else(PoisonError::into_inner);
     if let Some((_, release)) = asked.iter().find(|(path, _)| path == ptxas) {
-        return *release;
+        return Some(*release);
     }
     let output = Command::new(ptxas).arg("--version").stdin(Stdio::null()).output().ok();
     let release = output.and_then(|output| {
@@ -96,7 +96,7 @@ pub fn ptxas_release(ptxas: &Path) -> Option<Release> {
         let (major, minor) = number.split_once('.')?;
         Some((major.parse().ok()?, minor.parse().ok()?))
     });
-    asked.push((ptxas.into(), release));
+    asked.extend(release.map(|release| (ptxas.into(), release)));
     release
 }
 

@@ -1,0 +1,187 @@
+//! `cargo warploom doctor`: what this machine has, and the fix for what it lacks.
+
+mod driver;
+
+use crate::setup::Need;
+use anyhow::{Result, ensure};
+use driver::{Driver, Gpu};
+use gpu_model::Arch;
+use gpu_model::toolkit::{self, Release};
+use std::process::Command;
+use std::{env, fs, path::Path};
+
+/// The architectures that a kernel is built for when nothing names others.
+const DEFAULT_ARCHS: [Arch; 3] = [Arch::Sm75, Arch::Sm80, Arch::Sm90];
+
+enum Verdict {
+    Fine(String),
+    /// Kernels still build and run, if only on the simulator.
+    Warning {
+        found: String,
+        fix: String,
+    },
+    /// Some kernels, or all, do not build.
+    Problem {
+        found: String,
+        fix: String,
+    },
+}
+
+fn warning(found: impl Into<String>, fix: impl Into<String>) -> Verdict {
+    Verdict::Warning { found: found.into(), fix: fix.into() }
+}
+
+fn problem(found: impl Into<String>, fix: impl Into<String>) -> Verdict {
+    Verdict::Problem { found: found.into(), fix: fix.into() }
+}
+
+pub(crate) fn run() -> Result<()> {
+    let assembler = Need::Ptxas(Arch::Sm90);
+    let mut checks = vec![("toolchain", toolchain()), ("ptxas", file(assembler)), ("libdevice", file(Need::Libdevice))];
+    match Driver::ask() {
+        Ok(driver) => {
+            let ptxas = assembler.find().and_then(|ptxas| toolkit::ptxas_release(&ptxas));
+            checks.push(("driver", driver_against_ptxas(driver.release, ptxas)));
+            match driver.gpus {
+                Ok(gpus) => checks.extend(gpus.iter().map(|found| ("GPU", gpu(found)))),
+                Err(why) => checks.push((
+                    "GPU",
+                    warning(why, "check `nvidia-smi` and CUDA_VISIBLE_DEVICES; give a container `--gpus all`"),
+                )),
+            }
+        }
+        Err(why) => checks.extend([
+            ("driver", warning(why, "to use a GPU, install NVIDIA's driver, version 580 or later")),
+            ("GPU", warning("none without a driver", "nothing is needed to run kernels on the simulator")),
+        ]),
+    }
+
+    let mut text = String::new();
+    for (subject, verdict) in &checks {
+        let (mark, found, fix) = match verdict {
+            Verdict::Fine(found) => ("ok", found, None),
+            Verdict::Warning { found, fix } => ("warning", found, Some(fix)),
+            Verdict::Problem { found, fix } => ("problem", found, Some(fix)),
+        };
+        text += &format!("{mark:<8} {subject:<10} {found}\n");
+        text.extend(fix.map(|fix| format!("{:<19} fix: {fix}\n", "")));
+    }
+    crate::output::print(&text)?;
+    let broken = checks.iter().filter(|(_, verdict)| matches!(verdict, Verdict::Problem { .. }));
+    let broken: Vec<_> = broken.map(|&(subject, _)| subject).collect();
+    ensure!(broken.is_empty(), "some kernels will not build until you mend: {}", broken.join(", "));
+    Ok(())
+}
+
+fn toolchain() -> Verdict {
+    const FIX: &str = "use rustup's toolchain for a Linux host with glibc: `rustup toolchain install stable`";
+    let rustc = |arguments: &[&str]| {
+        let output = Command::new(env::var_os("RUSTC").unwrap_or("rustc".into())).args(arguments).output().ok()?;
+        output.status.success().then(|| String::from_utf8_lossy(&output.stdout).into_owned())
+    };
+    let (Some(about), Some(sysroot)) = (rustc(&["-vV"]), rustc(&["--print", "sysroot"])) else {
+        return problem("rustc does not run", FIX);
+    };
+    let field = |name| about.lines().find_map(|line| line.strip_prefix(name)).unwrap_or("unknown");
+    let (release, host) = (field("release: "), field("host: "));
+    let found = format!("rustc {release} for {host}, LLVM {}", field("LLVM version: "));
+
+    let numbers =
+        |version: &str| version.split('.').take(2).map(|part| part.parse().ok()).collect::<Vec<Option<u32>>>();
+    let oldest = env!("CARGO_PKG_RUST_VERSION");
+    if numbers(release) < numbers(oldest) {
+        return problem(format!("{found}; Warploom needs {oldest} or later"), "run `rustup update`");
+    }
+    if !host.ends_with("linux-gnu") {
+        return problem(format!("{found}; this host's toolchains have no shared LLVM"), FIX);
+    }
+    let mut libraries = fs::read_dir(Path::new(sysroot.trim_end()).join("lib")).into_iter().flatten().flatten();
+    if !libraries.any(|entry| entry.file_name().to_string_lossy().starts_with("libLLVM")) {
+        return problem(format!("{found}; there is no libLLVM in its sysroot"), FIX);
+    }
+    Verdict::Fine(found)
+}
+
+fn file(need: Need) -> Verdict {
+    let fix =
+        |otherwise: &str| need.overridden_by().map_or(otherwise.into(), |name| format!("correct or unset {name}"));
+    match (need.find(), need) {
+        (None, Need::Ptxas(_)) => {
+            problem("not found; budgets on registers and occupancy need it", fix("run `cargo warploom setup`"))
+        }
+        (None, Need::Libdevice) => {
+            problem("not found; `sin`, `exp` and their kin need it", fix("run `cargo warploom setup`"))
+        }
+        (Some(path), _) if !need.is_met_by(&path) => problem(
+            format!("{} is missing, damaged or too old", path.display()),
+            fix("run `cargo warploom setup --force`"),
+        ),
+        (Some(path), Need::Ptxas(_)) => {
+            let (major, minor) = toolkit::ptxas_release(&path).unwrap_or_default();
+            Verdict::Fine(format!("CUDA {major}.{minor}, {}", path.display()))
+        }
+        (Some(path), Need::Libdevice) => Verdict::Fine(path.display().to_string()),
+    }
+}
+
+fn driver_against_ptxas(driver: Release, ptxas: Option<Release>) -> Verdict {
+    let found = format!("CUDA {}.{}", driver.0, driver.1);
+    match ptxas {
+        Some((major, _)) if major > driver.0 => warning(
+            format!("{found}, too old for machine code from CUDA {major}; it will compile each kernel's PTX at load"),
+            format!("update the driver, or set {} to a ptxas from CUDA {}", toolkit::PTXAS_VARIABLE, driver.0),
+        ),
+        _ => Verdict::Fine(found),
+    }
+}
+
+fn gpu(gpu: &Gpu) -> Verdict {
+    let (major, minor) = gpu.capability;
+    let found = format!("{} (sm_{major}{minor})", gpu.name);
+    if DEFAULT_ARCHS.iter().any(|arch| arch.cubin_runs_on(gpu.capability)) {
+        return Verdict::Fine(found);
+    }
+    let mut targets = Arch::ALL.iter().filter(|arch| arch.is_target());
+    match targets.rfind(|arch| arch.cubin_runs_on(gpu.capability)) {
+        Some(&Arch::Sm70) => warning(
+            format!("{found}, older than the default architectures"),
+            format!("set WARPLOOM_ARCH=sm_70 and run `{}`", toolkit::setup_command(Arch::Sm70)),
+        ),
+        Some(arch) => warning(
+            format!("{found}, newer than the default architectures; kernels are compiled and checked at load"),
+            format!("set WARPLOOM_ARCH={arch} to have that done by the build"),
+        ),
+        None if gpu.capability > Arch::Sm90.compute_capability() => {
+            Verdict::Fine(format!("{found}; kernels are compiled and checked at load"))
+        }
+        None => warning(format!("{found}, older than any target"), "set WARPLOOM_DEVICE=sim to use the simulator"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn fix(verdict: Verdict) -> Option<String> {
+        match verdict {
+            Verdict::Fine(_) => None,
+            Verdict::Warning { fix, .. } | Verdict::Problem { fix, .. } => Some(fix),
+        }
+    }
+
+    #[test]
+    fn each_gpu_gets_its_advice() {
+        let advice = |capability| fix(gpu(&Gpu { name: "card".into(), capability }));
+        assert_eq!(advice((8, 9)), None);
+        assert_eq!(advice((13, 0)), None);
+        assert!(advice((12, 1)).unwrap().contains("WARPLOOM_ARCH=sm_120"));
+        assert!(advice((7, 0)).unwrap().contains("setup --arch sm_70"));
+        assert!(advice((6, 1)).unwrap().contains("simulator"));
+    }
+
+    #[test]
+    fn only_an_older_major_driver_is_a_concern() {
+        assert_eq!(fix(driver_against_ptxas((13, 0), Some((13, 1)))), None);
+        assert!(fix(driver_against_ptxas((12, 8), Some((13, 0)))).unwrap().contains("update the driver"));
+    }
+}

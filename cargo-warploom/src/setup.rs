@@ -1,0 +1,226 @@
+//! `cargo warploom setup`: fills the per-user cache from NVIDIA's wheels.
+//!
+//! A file is fetched and tried in a staging folder, which is then renamed into place. Builds therefore see a whole
+//! entry or none, however a set-up ends, and a lock makes a second set-up wait for the first.
+
+use anyhow::{Context, Result, bail, ensure};
+use gpu_model::Arch;
+use gpu_model::toolkit::{self, Pinned};
+use std::fs::{self, File, TryLockError};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::{env, io};
+
+/// The SHA-256 of each pinned wheel, for x86-64 and 64-bit Arm.
+const HASHES: [(Pinned, [&str; 2]); 3] = [
+    (
+        toolkit::PTXAS,
+        [
+            "56fe502eb77625a12f25172caa3cdddb4e4c8ba2c8c17dba44b164761b380f03",
+            "c7ff28f86a24effdc6c034fa15230c549a273e4771b10a7fec14996f8cf3307f",
+        ],
+    ),
+    (
+        toolkit::PTXAS_12,
+        [
+            "5d6a0d32fdc7ea39917c20065614ae93add6f577d840233237ff08e9a38f58f0",
+            "44e1eca4d08926193a558d2434b1bf83d57b4d5743e0c431c0c83d51da1df62b",
+        ],
+    ),
+    (
+        toolkit::LIBDEVICE,
+        [
+            "c5f41ffeb6466944a026dfa5317d7d85355c119bbec279205d22f1869d1054e0",
+            "c4376a291d72d22a315d9d2f69bdae8f8cd83a627f75bad395cee49a0fe65dc1",
+        ],
+    ),
+];
+
+/// Copies the wheel's files of the given names into a folder. Whoever has pip has `zipfile`.
+const EXTRACT: &str = "
+import os, shutil, sys, zipfile
+wheel, folder, *names = sys.argv[1:]
+with zipfile.ZipFile(wheel) as archive:
+    for member in archive.namelist():
+        if os.path.basename(member) in names:
+            with archive.open(member) as source, open(os.path.join(folder, os.path.basename(member)), 'wb') as copy:
+                shutil.copyfileobj(source, copy)
+                if '/bin/' in member:
+                    os.fchmod(copy.fileno(), 0o755)
+                copy.flush()
+                os.fsync(copy.fileno())
+";
+
+const STAGING: &str = "staging-";
+
+#[derive(clap::Args)]
+pub(crate) struct Options {
+    /// Also provide for these architectures; sm_70 takes a second ptxas
+    #[arg(long, value_delimiter = ',', value_parser = crate::parse_arch)]
+    arch: Vec<Arch>,
+    /// Fetch the pinned versions even where a toolkit or wheel is installed
+    #[arg(long)]
+    force: bool,
+}
+
+/// A file that builds need.
+#[derive(Clone, Copy)]
+pub(crate) enum Need {
+    Ptxas(Arch),
+    Libdevice,
+}
+
+impl Need {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Need::Ptxas(Arch::Sm70) => "ptxas for sm_70",
+            Need::Ptxas(_) => "ptxas",
+            Need::Libdevice => "libdevice",
+        }
+    }
+
+    fn pinned(self) -> Pinned {
+        match self {
+            Need::Ptxas(arch) => Pinned::ptxas_for(arch),
+            Need::Libdevice => toolkit::LIBDEVICE,
+        }
+    }
+
+    /// The file that a build would use.
+    pub(crate) fn find(self) -> Option<PathBuf> {
+        match self {
+            Need::Ptxas(arch) => toolkit::find_ptxas(arch),
+            Need::Libdevice => toolkit::find_libdevice(),
+        }
+    }
+
+    /// The variable that overrides the search, if it is set.
+    pub(crate) fn overridden_by(self) -> Option<&'static str> {
+        let variable = match self {
+            Need::Ptxas(_) => toolkit::PTXAS_VARIABLE,
+            Need::Libdevice => toolkit::LIBDEVICE_VARIABLE,
+        };
+        env::var_os(variable).is_some_and(|value| !value.is_empty()).then_some(variable)
+    }
+
+    pub(crate) fn is_met_by(self, file: &Path) -> bool {
+        /// Every release of libdevice is larger, so a file of this size has been cut short.
+        const LEAST_LIBDEVICE: usize = 400_000;
+        match self {
+            Need::Ptxas(arch) => toolkit::ptxas_release(file).is_some_and(|release| toolkit::knows(release, arch)),
+            Need::Libdevice => {
+                fs::read(file).is_ok_and(|bytes| bytes.starts_with(b"BC\xc0\xde") && bytes.len() > LEAST_LIBDEVICE)
+            }
+        }
+    }
+}
+
+pub(crate) fn run(options: &Options) -> Result<()> {
+    if let Some(arch) = options.arch.iter().find(|arch| !arch.is_target()) {
+        bail!("{arch} is in the model only, and no kernel can be built for it");
+    }
+    let listed = env::var("WARPLOOM_ARCH").unwrap_or_default();
+    let listed = listed.split([',', ' ', ';']).filter_map(Arch::from_name).filter(|arch| arch.is_target());
+    let archs: Vec<_> = options.arch.iter().copied().chain(listed).collect();
+    let newest = archs.iter().copied().fold(Arch::Sm90, Arch::max);
+    let volta = archs.contains(&Arch::Sm70).then_some(Need::Ptxas(Arch::Sm70));
+
+    for need in [Need::Ptxas(newest), Need::Libdevice].into_iter().chain(volta) {
+        let found = if options.force { need.pinned().cached() } else { need.find() };
+        let file = match found.filter(|file| need.is_met_by(file)) {
+            Some(file) => file,
+            None => fetch(need).with_context(|| format!("could not set up {}", need.name()))?,
+        };
+        crate::output::print(&format!("{}: {}\n", need.name(), file.display()))?;
+        if let Some(variable) = need.overridden_by().filter(|_| need.find() != Some(file)) {
+            eprintln!("warning: builds will not use it while {variable} is set");
+        }
+    }
+    Ok(())
+}
+
+fn fetch(need: Need) -> Result<PathBuf> {
+    ensure!(cfg!(target_os = "linux"), "the pinned wheels are for Linux");
+    let pinned = need.pinned();
+    let (Some(cache), Some(folder)) = (toolkit::cache_dir(), pinned.folder()) else {
+        bail!("there is no home folder for the cache; set {}", toolkit::CACHE_VARIABLE);
+    };
+    let _lock = lock(&cache).with_context(|| {
+        format!("cannot write to the cache {}; set {} to another folder", cache.display(), toolkit::CACHE_VARIABLE)
+    })?;
+    if let Some(file) = pinned.cached().filter(|file| need.is_met_by(file)) {
+        return Ok(file);
+    }
+
+    // Under the lock, any staging folder is what an interrupted set-up left.
+    for entry in
+        fs::read_dir(&cache)?.flatten().filter(|entry| entry.file_name().to_string_lossy().starts_with(STAGING))
+    {
+        let _ = fs::remove_dir_all(entry.path());
+    }
+    let staging = cache.join(format!("{STAGING}{}", std::process::id()));
+    let result = stage(need, &staging).and_then(|entry| {
+        if folder.exists() {
+            fs::rename(&folder, staging.join("damaged"))?;
+        }
+        Ok(fs::rename(entry, &folder)?)
+    });
+    let _ = fs::remove_dir_all(&staging);
+    result.map(|()| folder.join(pinned.file))
+}
+
+/// The system releases the lock when the process ends, however it ends.
+fn lock(cache: &Path) -> io::Result<File> {
+    fs::create_dir_all(cache)?;
+    let file = File::create(cache.join("lock"))?;
+    if let Err(TryLockError::WouldBlock) = file.try_lock() {
+        eprintln!("Waiting for another set-up to finish");
+        file.lock()?;
+    }
+    Ok(file)
+}
+
+/// Builds the cache's entry within `staging`, and returns it.
+fn stage(need: Need, staging: &Path) -> Result<PathBuf> {
+    let Pinned { package, version, file } = need.pinned();
+    let (wheels, entry, requirements) = (staging.join("wheels"), staging.join("entry"), staging.join("pin.txt"));
+    fs::create_dir_all(&entry)?;
+    let hashes = HASHES.iter().filter(|(pinned, _)| pinned.package == package).flat_map(|(_, hashes)| hashes);
+    let hashes: String = hashes.map(|hash| format!(" --hash=sha256:{hash}")).collect();
+    fs::write(&requirements, format!("{package}=={version}{hashes}\n"))?;
+
+    let python = python_with_pip(staging)?;
+    eprintln!("Fetching {file} from NVIDIA's wheel {package} {version}");
+    let mut download = Command::new(&python);
+    download.args(["-m", "pip", "download", "--require-hashes", "--no-deps", "--only-binary=:all:"]);
+    download.args(["--disable-pip-version-check", "--requirement"]).arg(&requirements).arg("--dest").arg(&wheels);
+    ensure!(
+        download.stdout(io::stderr()).status()?.success(),
+        "pip could not download {package} {version}; its reason is above. It honours PIP_INDEX_URL and HTTPS_PROXY. \
+         Without a network, install a CUDA toolkit and set CUDA_HOME"
+    );
+
+    let wheel = fs::read_dir(&wheels)?.next().context("pip saved no wheel")??.path();
+    let mut extract = Command::new(&python);
+    extract.args(["-I", "-c", EXTRACT]).arg(wheel).arg(&entry).args([file, "License.txt"]);
+    ensure!(extract.status()?.success(), "could not unpack the wheel into {}", staging.display());
+    ensure!(need.is_met_by(&entry.join(file)), "the wheel's {file} does not work in {}", staging.display());
+    Ok(entry)
+}
+
+fn python_with_pip(staging: &Path) -> Result<PathBuf> {
+    let works = |command: &mut Command| {
+        command.stdout(Stdio::null()).stderr(Stdio::null()).status().is_ok_and(|status| status.success())
+    };
+    let has_pip = |python: &&str| works(Command::new(python).args(["-m", "pip", "--version"]));
+    if let Some(python) = ["python3", "python"].into_iter().find(has_pip) {
+        return Ok(python.into());
+    }
+    // A Python without pip can often still make an environment that has it.
+    let environment = staging.join("venv");
+    ensure!(
+        works(Command::new("python3").args(["-m", "venv"]).arg(&environment)),
+        "it takes Python 3 with pip; install that (on Debian or Ubuntu: `apt install python3-pip`), or a CUDA toolkit"
+    );
+    Ok(environment.join("bin/python"))
+}
