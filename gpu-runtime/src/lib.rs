@@ -1,1 +1,43 @@
-//! Warploom's devices, buffers, streams and launches.
+//! Warploom's devices, buffers, streams and launches. Use them through the `warploom` crate.
+//!
+//! The public types are thin. They call the `engine`, which orders work, keeps memory alive and reports panics, in the
+//! same way for each `backend`: an NVIDIA GPU or the simulator.
+
+#[cfg(not(target_pointer_width = "64"))]
+compile_error!("Warploom needs a 64-bit host, as kernels share the host's layout of every type");
+
+mod allocation;
+mod backend;
+mod buffer;
+mod copies;
+mod device;
+mod engine;
+mod error;
+mod graph;
+mod grid;
+pub mod interop;
+#[doc(hidden)]
+pub mod launch;
+mod pinned;
+mod properties;
+mod queue;
+mod span;
+mod stream;
+mod texture;
+
+pub use buffer::Buffer;
+pub use device::Device;
+pub use error::{Error, ErrorKind, Result};
+pub use graph::{Capture, Graph};
+pub use grid::{Extent, Grid};
+pub use pinned::Pinned;
+pub use properties::{MemoryUsage, Properties};
+pub use queue::Queue;
+pub use span::Span;
+pub use stream::{Event, Stream};
+pub use texture::{AddressMode, Sampler, Texel, Texture};
+
+/// The simulator's options and reports.
+pub mod simulator {
+    pub use gpu_sim::{Counts, Fault, FaultKind, LineProfile, Options, Origin, Profile, SourceLine};
+}

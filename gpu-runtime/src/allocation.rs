@@ -1,0 +1,244 @@
+//! A piece of a device's memory, which is given back after its last use, and the table that leads a span to it.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, PoisonError, RwLock, Weak};
+
+use crate::backend::{ALIGNMENT, StreamHandle, TextureHandle};
+use crate::engine::{Access, Engine, HistoryId, Lane, Mode};
+use crate::texture::Layout;
+use crate::{Error, ErrorKind, Result};
+
+/// A `&Span` has room for only a word beside its length. These low bits of it hold an offset, and the rest a place in
+/// [`TABLE`].
+const OFFSET_BITS: u32 = 40;
+const MOST_BYTES: usize = (1 << OFFSET_BITS) - 1;
+const MOST_ALLOCATIONS: usize = (1 << (usize::BITS - OFFSET_BITS)) - 2;
+
+static TABLE: RwLock<Table> = RwLock::new(Table { allocations: Vec::new(), vacant: Vec::new() });
+
+struct Table {
+    allocations: Vec<Weak<Allocation>>,
+    vacant: Vec<usize>,
+}
+
+pub(crate) struct Allocation {
+    pub(crate) engine: Arc<Engine>,
+    pub(crate) address: u64,
+    pub(crate) history: HistoryId,
+    pub(crate) storage: Storage,
+    /// How many graphs, finished or being captured, hold it.
+    pub(crate) graphs: AtomicUsize,
+    bytes: usize,
+    place: Option<usize>,
+}
+
+pub(crate) enum Storage {
+    /// No bytes.
+    Empty,
+    Pool,
+    Pinned,
+    Texture(TextureHandle),
+    /// Another library's, which dropping `_owner` frees on `stream`.
+    Adopted {
+        stream: StreamHandle,
+        _owner: Box<dyn Send + Sync>,
+    },
+    /// Another library's, for the length of one call.
+    Borrowed,
+}
+
+/// Part of an allocation, and what an operation does to it.
+pub(crate) struct Region<'a> {
+    pub(crate) allocation: &'a Allocation,
+    pub(crate) access: Access,
+}
+
+impl Region<'_> {
+    pub(crate) fn address(&self) -> u64 {
+        self.allocation.address + self.access.bytes.start as u64
+    }
+}
+
+/// The size of `length` elements.
+pub(crate) fn size_of_array<T>(length: usize) -> Result<usize> {
+    let (name, size) = (std::any::type_name::<T>(), size_of::<T>());
+    if align_of::<T>() > ALIGNMENT {
+        let alignment = align_of::<T>();
+        return Err(Error::invalid(format!("`{name}` is aligned to {alignment} bytes, and memory to {ALIGNMENT}")));
+    }
+    let bytes = length.checked_mul(size);
+    bytes.ok_or_else(|| Error::invalid(format!("the size of {length} elements of {size} bytes overflows `usize`")))
+}
+
+impl Allocation {
+    /// Device memory that `lane` zeroes.
+    pub(crate) fn zeroed(engine: &Arc<Engine>, lane: Lane, bytes: usize) -> Result<Arc<Self>> {
+        Self::on_device(engine, bytes, || {
+            let (address, history) = engine.with_room(|state| state.allocate_zeroed(lane, bytes))?;
+            Self::with_history(engine, address, bytes, Storage::Pool, history)
+        })
+    }
+
+    /// Device memory that holds `contents` by the time this returns.
+    pub(crate) fn uploaded(engine: &Arc<Engine>, contents: &[u8]) -> Result<Arc<Self>> {
+        Self::on_device(engine, contents.len(), || {
+            let address = engine.with_room(|_| engine.backend.allocate(contents.len(), None))?;
+            let written = engine.backend.write(address, contents).map_err(|error| engine.explain(error));
+            let allocation = Self::new(engine, address, contents.len(), Storage::Pool);
+            written.and(allocation)
+        })
+    }
+
+    pub(crate) fn texture(engine: &Arc<Engine>, layout: &Layout) -> Result<(Arc<Self>, TextureHandle)> {
+        let handle = engine.with_room(|_| engine.backend.create_texture(layout));
+        let handle = handle.map_err(|error| cannot_allocate(error, layout.bytes()))?;
+        Ok((Self::new(engine, 0, layout.bytes(), Storage::Texture(handle))?, handle))
+    }
+
+    pub(crate) fn pinned(engine: &Arc<Engine>, bytes: usize) -> Result<Arc<Self>> {
+        if bytes == 0 {
+            return Self::empty(engine);
+        }
+        let address = if bytes <= MOST_BYTES {
+            engine.backend.allocate_pinned(bytes).map_err(|error| engine.explain(error))
+        } else {
+            Err(Error::new(ErrorKind::OutOfMemory, "out of memory"))
+        };
+        Self::new(engine, address.map_err(|error| cannot_allocate(error, bytes))?, bytes, Storage::Pinned)
+    }
+
+    fn on_device(engine: &Arc<Engine>, bytes: usize, make: impl FnOnce() -> Result<Arc<Self>>) -> Result<Arc<Self>> {
+        let properties = engine.backend.properties();
+        let made = match bytes {
+            0 => Self::empty(engine),
+            // The simulator refuses at once by itself, and says how to raise its limit.
+            _ if bytes > MOST_BYTES && bytes <= properties.memory => {
+                Err(Error::new(ErrorKind::OutOfMemory, format!("out of memory: a buffer holds at most {MOST_BYTES}")))
+            }
+            _ if bytes > properties.memory && properties.ordinal.is_some() => {
+                Err(Error::new(ErrorKind::OutOfMemory, format!("out of memory: the GPU has {}", properties.memory)))
+            }
+            _ => make(),
+        };
+        made.map_err(|error| cannot_allocate(error, bytes))
+    }
+
+    fn empty(engine: &Arc<Engine>) -> Result<Arc<Self>> {
+        // A kernel makes a slice of it, so it must be aligned and not null.
+        Self::new(engine, ALIGNMENT as u64, 0, Storage::Empty)
+    }
+
+    pub(crate) fn new(engine: &Arc<Engine>, address: u64, bytes: usize, storage: Storage) -> Result<Arc<Self>> {
+        let history = engine.lock().schedule.add_history();
+        Self::with_history(engine, address, bytes, storage, history)
+    }
+
+    fn with_history(
+        engine: &Arc<Engine>,
+        address: u64,
+        bytes: usize,
+        storage: Storage,
+        history: HistoryId,
+    ) -> Result<Arc<Self>> {
+        let graphs = AtomicUsize::new(0);
+        let mut allocation = Self { engine: engine.clone(), address, history, storage, graphs, bytes, place: None };
+        engine.lock().allocated += allocation.counted_bytes();
+        if bytes > MOST_BYTES {
+            return Err(Error::invalid(format!("a buffer holds at most {MOST_BYTES} bytes, and this has {bytes}")));
+        }
+        let mut table = TABLE.write().unwrap_or_else(PoisonError::into_inner);
+        let place = table.vacant.pop().unwrap_or(table.allocations.len());
+        if place == MOST_ALLOCATIONS {
+            drop(table);
+            return Err(Error::new(
+                ErrorKind::OutOfMemory,
+                format!("a process has at most {MOST_ALLOCATIONS} buffers"),
+            ));
+        }
+        allocation.place = Some(place);
+        let allocation = Arc::new(allocation);
+        match table.allocations.get_mut(place) {
+            Some(entry) => *entry = Arc::downgrade(&allocation),
+            None => table.allocations.push(Arc::downgrade(&allocation)),
+        }
+        Ok(allocation)
+    }
+
+    fn counted_bytes(&self) -> usize {
+        if matches!(self.storage, Storage::Pool | Storage::Texture(_)) { self.bytes } else { 0 }
+    }
+
+    /// The word that stands for its first byte. It is never zero, and adding an offset to it names a later byte.
+    pub(crate) fn locator(&self) -> usize {
+        (self.place.unwrap_or(MOST_ALLOCATIONS) + 1) << OFFSET_BITS
+    }
+
+    /// The allocation and the offset that a locator stands for.
+    ///
+    /// # Safety
+    ///
+    /// The allocation must be alive for `'a`.
+    #[inline]
+    pub(crate) unsafe fn locate<'a>(locator: usize) -> (&'a Self, usize) {
+        let table = TABLE.read().unwrap_or_else(PoisonError::into_inner);
+        // SAFETY: an allocation keeps its place while it is alive, which the caller promises.
+        (unsafe { &*table.allocations[(locator >> OFFSET_BITS) - 1].as_ptr() }, locator & MOST_BYTES)
+    }
+
+    /// Keeps it alive past the borrow.
+    pub(crate) fn share(&self) -> Arc<Self> {
+        let table = TABLE.read().unwrap_or_else(PoisonError::into_inner);
+        let shared = self.place.and_then(|place| table.allocations[place].upgrade());
+        shared.expect("a borrowed allocation is alive and in the table")
+    }
+
+    #[inline]
+    pub(crate) fn region(&self, bytes: Range<usize>, mode: Mode) -> Region<'_> {
+        Region { allocation: self, access: Access { history: self.history, bytes, mode } }
+    }
+
+    pub(crate) fn whole(&self, mode: Mode) -> Region<'_> {
+        self.region(0..self.bytes, mode)
+    }
+
+    pub(crate) fn is_in_graph(&self) -> bool {
+        self.graphs.load(Ordering::Acquire) > 0
+    }
+}
+
+fn cannot_allocate(error: Error, bytes: usize) -> Error {
+    if error.kind() == ErrorKind::OutOfMemory {
+        error.during(format_args!("cannot allocate {bytes} bytes"))
+    } else {
+        error
+    }
+}
+
+impl Drop for Allocation {
+    fn drop(&mut self) {
+        if let Some(place) = self.place {
+            let mut table = TABLE.write().unwrap_or_else(PoisonError::into_inner);
+            table.allocations[place] = Weak::new();
+            table.vacant.push(place);
+        }
+        let engine = &*self.engine;
+        // An error here means that the context is lost, and with it the memory.
+        match self.storage {
+            Storage::Empty | Storage::Borrowed => {}
+            Storage::Pool => drop(engine.lock().free(self.address, self.history)),
+            Storage::Adopted { stream, .. } => drop(engine.lock().schedule.hand_over(self.history, stream)),
+            Storage::Pinned => {
+                engine.outlast(self.history);
+                engine.backend.free_pinned(self.address);
+            }
+            Storage::Texture(texture) => {
+                engine.outlast(self.history);
+                engine.backend.destroy_texture(texture);
+            }
+        }
+        let mut state = engine.lock();
+        state.forget(self.history);
+        state.allocated -= self.counted_bytes();
+    }
+}

@@ -1,0 +1,195 @@
+//! Finding the NVIDIA driver, and putting its errors into words.
+
+use std::collections::BTreeMap;
+use std::ffi::{CStr, c_int};
+use std::mem::MaybeUninit;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use cudarc::driver::sys::{self, CUdevice_attribute as Attribute, CUresult};
+use cudarc::driver::{CudaContext, DriverError};
+use libloading::Library;
+
+use crate::{Error, ErrorKind, Properties, Result};
+
+/// CUDA 11.4, which has every function that we call through cudarc. cudarc panics at one that is missing.
+const OLDEST_DRIVER: c_int = 11_040;
+
+/// Turns the driver's status into our error.
+pub(crate) trait Check<T> {
+    fn check(self) -> Result<T>;
+}
+
+impl Check<()> for CUresult {
+    #[inline]
+    fn check(self) -> Result<()> {
+        self.result().check()
+    }
+}
+
+impl<T> Check<T> for Result<T, DriverError> {
+    #[inline]
+    fn check(self) -> Result<T> {
+        self.map_err(describe)
+    }
+}
+
+#[cold]
+fn describe(error: DriverError) -> Error {
+    let kind = match error.0 {
+        CUresult::CUDA_ERROR_OUT_OF_MEMORY => ErrorKind::OutOfMemory,
+        CUresult::CUDA_ERROR_NOT_SUPPORTED => ErrorKind::Unsupported,
+        CUresult::CUDA_ERROR_ILLEGAL_ADDRESS
+        | CUresult::CUDA_ERROR_LAUNCH_TIMEOUT
+        | CUresult::CUDA_ERROR_ASSERT
+        | CUresult::CUDA_ERROR_HARDWARE_STACK_ERROR
+        | CUresult::CUDA_ERROR_ILLEGAL_INSTRUCTION
+        | CUresult::CUDA_ERROR_MISALIGNED_ADDRESS
+        | CUresult::CUDA_ERROR_INVALID_ADDRESS_SPACE
+        | CUresult::CUDA_ERROR_INVALID_PC
+        | CUresult::CUDA_ERROR_LAUNCH_FAILED => ErrorKind::Fault,
+        _ => ErrorKind::Driver,
+    };
+    let text = error.error_string().map_or("the driver failed".into(), CStr::to_string_lossy);
+    Error::new(kind, format!("{text} ({:?})", error.0))
+}
+
+/// Calls a driver function that answers through a pointer.
+///
+/// # Safety
+///
+/// `call` must write the value whenever it reports success.
+pub(super) unsafe fn output<T>(call: impl FnOnce(*mut T) -> CUresult) -> Result<T> {
+    let mut value = MaybeUninit::uninit();
+    call(value.as_mut_ptr()).check()?;
+    // SAFETY: the call succeeded, so by the caller's promise it wrote the value.
+    Ok(unsafe { value.assume_init() })
+}
+
+fn library() -> Result<&'static Library> {
+    static LIBRARY: OnceLock<Result<Library>> = OnceLock::new();
+    let start = || {
+        let absent = |why: String| Error::new(ErrorKind::NoDevice, why);
+        let name = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
+        // SAFETY: this is the NVIDIA driver, whose initialisers ask nothing of the process.
+        let library = unsafe { Library::new(name) };
+        let library = library.map_err(|_| absent(format!("no NVIDIA driver is installed ({name} did not load)")))?;
+        // SAFETY: the library is present, and the function writes the version.
+        let version = unsafe { output(|version| sys::cuDriverGetVersion(version)) };
+        let version = version.map_err(|error| absent(format!("the NVIDIA driver did not start: {error}")))?;
+        if version < OLDEST_DRIVER {
+            let (major, minor) = (version / 1000, version % 1000 / 10);
+            return Err(absent(format!("the NVIDIA driver is for CUDA {major}.{minor}, and 11.4 is the least needed")));
+        }
+        let started = cudarc::driver::result::init().check();
+        started.map_err(|error| absent(format!("the NVIDIA driver did not start: {error}")))?;
+        Ok(library)
+    };
+    LIBRARY.get_or_init(start).as_ref().map_err(Error::clone)
+}
+
+/// A driver function that cudarc has, or has with this signature, for some CUDA versions only.
+///
+/// # Safety
+///
+/// `F` must be the function's type.
+pub(super) unsafe fn function<F: Copy>(name: &str) -> Result<F> {
+    // SAFETY: the caller vouches for the type, and the library is never unloaded.
+    let symbol = unsafe { library()?.get::<F>(name.as_bytes()) };
+    symbol.map(|symbol| *symbol).map_err(|_| Error::unsupported(format!("the NVIDIA driver is too old to have {name}")))
+}
+
+pub(crate) fn count_gpus() -> Result<usize> {
+    library()?;
+    Ok(CudaContext::device_count().check()? as usize)
+}
+
+/// What all `Device`s on one GPU share. It lasts as long as the process, since a context takes long to start.
+pub(super) struct Gpu {
+    pub(super) context: Arc<CudaContext>,
+    pub(super) properties: Properties,
+    /// A `CUmemoryPool`, on the GPUs that have them.
+    pool: Option<usize>,
+}
+
+impl Gpu {
+    pub(super) fn get(ordinal: usize) -> Result<&'static Gpu> {
+        static GPUS: Mutex<BTreeMap<usize, &'static Gpu>> = Mutex::new(BTreeMap::new());
+        let count = count_gpus().map_err(|error| error.during(format_args!("there is no GPU {ordinal}")))?;
+        if ordinal >= count {
+            let message = format!("there is no GPU {ordinal}: this machine has {count}, numbered from 0");
+            return Err(Error::new(ErrorKind::NoDevice, message));
+        }
+        let mut gpus = GPUS.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(gpu) = gpus.get(&ordinal) {
+            return Ok(gpu);
+        }
+        let gpu = Gpu::start(ordinal).map_err(|error| error.during(format_args!("cannot open GPU {ordinal}")))?;
+        Ok(gpus.entry(ordinal).or_insert(Box::leak(Box::new(gpu))))
+    }
+
+    fn start(ordinal: usize) -> Result<Gpu> {
+        let context = CudaContext::new(ordinal).check()?;
+        let attribute = |attribute| Ok::<_, Error>(context.attribute(attribute).check()? as usize);
+        let (major, minor) = context.compute_capability().check()?;
+        let properties = Properties {
+            name: context.name().check()?,
+            ordinal: Some(ordinal),
+            compute_capability: (major as u32, minor as u32),
+            multiprocessors: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
+            threads_per_multiprocessor: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR)?,
+            shared_per_block: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?,
+            memory: context.total_mem().check()?,
+            l2_cache: attribute(Attribute::CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE)?,
+            clock_khz: attribute(Attribute::CU_DEVICE_ATTRIBUTE_CLOCK_RATE)? as u32,
+        };
+        // Memory that the pool keeps is lost to other processes.
+        let kept = properties.memory as u64 / 4;
+        let pool = context.has_async_alloc().then(|| create_pool(context.cu_device(), kept)).transpose()?;
+        Ok(Gpu { context, properties, pool })
+    }
+
+    pub(super) fn pool(&self) -> Option<sys::CUmemoryPool> {
+        self.pool.map(|pool| pool as _)
+    }
+
+    /// Makes this GPU the calling thread's current one.
+    #[inline]
+    pub(super) fn bind(&self) -> Result<()> {
+        // SAFETY: the first call writes the context, and ours is never released.
+        unsafe {
+            if output(|current| sys::cuCtxGetCurrent(current))? != self.context.cu_ctx() {
+                sys::cuCtxSetCurrent(self.context.cu_ctx()).check()?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A pool of our own, so that its setting does not touch other libraries.
+fn create_pool(device: sys::CUdevice, mut kept: u64) -> Result<usize> {
+    /// `CUmemPoolProps`, whose fields cudarc spells differently for each CUDA version.
+    #[repr(C)]
+    struct PoolProperties {
+        allocation_type: sys::CUmemAllocationType,
+        handle_types: u32,
+        location_type: sys::CUmemLocationType,
+        location: c_int,
+        defaults: [u64; 9],
+    }
+    const { assert!(size_of::<PoolProperties>() == size_of::<sys::CUmemPoolProps>()) };
+
+    let properties = PoolProperties {
+        allocation_type: sys::CUmemAllocationType::CU_MEM_ALLOCATION_TYPE_PINNED,
+        handle_types: 0,
+        location_type: sys::CUmemLocationType::CU_MEM_LOCATION_TYPE_DEVICE,
+        location: device,
+        defaults: [0; 9],
+    };
+    let threshold = sys::CUmemPool_attribute::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD;
+    // SAFETY: the struct has the driver's layout, the first call writes the pool, and the threshold is a `u64`.
+    unsafe {
+        let pool = output(|pool| sys::cuMemPoolCreate(pool, (&raw const properties).cast()))?;
+        sys::cuMemPoolSetAttribute(pool, threshold, (&raw mut kept).cast()).check()?;
+        Ok(pool as usize)
+    }
+}

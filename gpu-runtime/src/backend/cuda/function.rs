@@ -1,0 +1,241 @@
+//! Choosing, loading and launching a kernel's code on a GPU.
+
+use std::ffi::{CStr, CString, c_int, c_void};
+use std::ptr;
+
+use cudarc::driver::sys::{self, CUfunction_attribute as Attribute, CUjit_option, CUresult};
+use gpu_model::loaded::{self, Loaded};
+use gpu_model::manifest::{Image, Manifest};
+use smallvec::SmallVec;
+
+use super::Check;
+use super::driver::{self, Gpu, output};
+use crate::backend::{Function, Shape, StreamHandle};
+use crate::grid::most_shared_bytes;
+use crate::launch::Parameters;
+use crate::{Error, ErrorKind, Result};
+
+/// The largest cluster that needs no opting in.
+const PORTABLE_CLUSTER: u32 = 8;
+
+pub(super) struct Module {
+    gpu: &'static Gpu,
+    module: sys::CUmodule,
+    function: sys::CUfunction,
+    kernel: &'static Manifest,
+    image: &'static Image,
+}
+
+// SAFETY: the driver's handles belong to a context, not to a thread.
+unsafe impl Send for Module {}
+
+/// One way to run a kernel.
+#[derive(Clone, Copy)]
+struct Code<'a> {
+    image: &'a Image,
+    /// `None` has the driver compile the image's PTX.
+    cubin: Option<&'a [u8]>,
+}
+
+/// The code that a GPU of this compute capability can run, best first: what was measured, then the newest PTX.
+fn candidates(kernel: &Manifest, gpu: (u32, u32)) -> impl Iterator<Item = Code<'_>> {
+    let images = kernel.images.iter().rev();
+    let cubins = images.clone().filter(move |image| image.arch.cubin_runs_on(gpu));
+    let cubins = cubins.filter_map(|image| Some(Code { image, cubin: Some(&image.assembled.as_ref()?.cubin) }));
+    cubins.chain(images.filter(move |image| image.arch.ptx_runs_on(gpu)).map(|image| Code { image, cubin: None }))
+}
+
+fn no_code(kernel: &Manifest, name: &str, (major, minor): (u32, u32)) -> Error {
+    let built: Vec<_> = kernel.images.iter().map(|image| image.arch.name()).collect();
+    let own = gpu_model::Arch::from_compute_capability((major, minor));
+    let remedy = if own.is_some_and(gpu_model::Arch::is_target) {
+        format!("add sm_{major}{minor} to the kernel's `arch` or to WARPLOOM_ARCH")
+    } else if (major, minor) < gpu_model::Arch::Sm70.compute_capability() {
+        "Warploom needs sm_70 or newer; WARPLOOM_DEVICE=sim runs it on the simulator".into()
+    } else {
+        "add an older architecture to the kernel's `arch` or to WARPLOOM_ARCH".into()
+    };
+    Error::unsupported(format!(
+        "it was built for {}, and this GPU ({name}, sm_{major}{minor}) runs none of that code; {remedy}",
+        built.join(", ")
+    ))
+}
+
+pub(super) fn load(gpu: &'static Gpu, kernel: &'static Manifest) -> Result<Module> {
+    gpu.bind()?;
+    let capability = gpu.properties.compute_capability;
+    let mut refusal = no_code(kernel, &gpu.properties.name, capability);
+    for code in candidates(kernel, capability) {
+        match load_code(code) {
+            Ok(module) => {
+                let mut module = Module { gpu, module, function: ptr::null_mut(), kernel, image: code.image };
+                module.configure()?;
+                module.check_budget(code.cubin.is_some())?;
+                return Ok(module);
+            }
+            // A driver older than ptxas refuses its cubins, but may well compile the PTX.
+            Err(error) if error.kind() == ErrorKind::Driver => refusal = error,
+            Err(error) => return Err(error),
+        }
+    }
+    Err(refusal)
+}
+
+fn load_code(code: Code<'_>) -> Result<sys::CUmodule> {
+    let ptx;
+    let data: *const c_void = match code.cubin {
+        Some(cubin) => cubin.as_ptr().cast(),
+        None => {
+            ptx = c_string(&code.image.ptx)?;
+            ptx.as_ptr().cast()
+        }
+    };
+    let mut log = [0u8; 4096];
+    let mut options = [CUjit_option::CU_JIT_ERROR_LOG_BUFFER, CUjit_option::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES];
+    let mut values = [log.as_mut_ptr().cast(), ptr::without_provenance_mut(log.len() - 1)];
+    // SAFETY: the data is a whole cubin or a C string, the log is as long as stated, and the call writes the module.
+    let module =
+        unsafe { output(|module| sys::cuModuleLoadDataEx(module, data, 2, options.as_mut_ptr(), values.as_mut_ptr())) };
+    module.map_err(|error| {
+        let error = error.during(format_args!("the driver refused its {} code", code.image.arch));
+        match CStr::from_bytes_until_nul(&log) {
+            Ok(log) if !log.is_empty() => error.with_line(log.to_string_lossy()),
+            _ => error,
+        }
+    })
+}
+
+fn c_string(text: &str) -> Result<CString> {
+    CString::new(text).map_err(Error::internal)
+}
+
+impl Module {
+    fn configure(&mut self) -> Result<()> {
+        let entry = c_string(&self.image.entry)?;
+        // SAFETY: the module is live, and the call writes the function.
+        self.function = unsafe { output(|function| sys::cuModuleGetFunction(function, self.module, entry.as_ptr()))? };
+
+        let (shared, limit) = (&self.image.shared, self.gpu.properties.shared_per_block);
+        if shared.total as usize > limit {
+            let message = format!("it needs {} bytes of shared memory a block; this GPU has {limit}", shared.total);
+            return Err(Error::unsupported(message));
+        }
+        self.set(Attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES as c_int, most_shared_bytes(shared))?;
+        if let Some(percent) = self.kernel.carveout {
+            self.set(Attribute::CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT as c_int, percent)?;
+        }
+        if self.kernel.cluster.is_some_and(|cluster| cluster.iter().product::<u32>() > PORTABLE_CLUSTER) {
+            const NON_PORTABLE_CLUSTER_SIZE_ALLOWED: c_int = 14;
+            self.set(NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1)?;
+        }
+        Ok(())
+    }
+
+    fn set(&self, attribute: c_int, value: u32) -> Result<()> {
+        type Set = unsafe extern "C" fn(sys::CUfunction, c_int, c_int) -> CUresult;
+        // SAFETY: that is the function's type in cuda.h, and our function is live.
+        unsafe { driver::function::<Set>("cuFuncSetAttribute")?(self.function, attribute, value as c_int) }.check()
+    }
+
+    fn get(&self, attribute: Attribute) -> Result<u32> {
+        // SAFETY: the function is live, and the call writes the value.
+        Ok(unsafe { output(|value| sys::cuFuncGetAttribute(value, attribute, self.function))? } as u32)
+    }
+
+    fn check_budget(&self, from_cubin: bool) -> Result<()> {
+        let gpu = self.gpu.properties.compute_capability;
+        if from_cubin && self.image.arch.compute_capability() == gpu {
+            // The build measured this very code for this very SM.
+            return Ok(());
+        }
+        let figures = Loaded {
+            gpu,
+            registers: self.get(Attribute::CU_FUNC_ATTRIBUTE_NUM_REGS)?,
+            local: self.get(Attribute::CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)?,
+            blocks_per_sm: self.blocks_per_sm(most_shared_bytes(&self.image.shared))?,
+            threads_per_sm: self.gpu.properties.threads_per_multiprocessor as u32,
+            from_cubin,
+        };
+        loaded::check(self.kernel, self.image, &figures).map_err(|message| Error::new(ErrorKind::Budget, message))
+    }
+
+    fn blocks_per_sm(&self, shared: u32) -> Result<u32> {
+        let threads = self.kernel.block.iter().product::<u32>() as c_int;
+        // SAFETY: the function is live, and the call writes the count.
+        let blocks = unsafe {
+            output(|blocks| {
+                sys::cuOccupancyMaxActiveBlocksPerMultiprocessor(blocks, self.function, threads, shared as _)
+            })
+        };
+        Ok(blocks? as u32)
+    }
+
+    fn resident_clusters(&self, cluster: [u32; 3], shared: u32) -> Result<usize> {
+        /// `CUlaunchConfig`, which cudarc lacks for CUDA before 11.8.
+        #[repr(C)]
+        struct Config {
+            grid: [u32; 3],
+            block: [u32; 3],
+            shared: u32,
+            stream: usize,
+            attributes: usize,
+            attribute_count: u32,
+        }
+        type Count = unsafe extern "C" fn(*mut c_int, sys::CUfunction, *const Config) -> CUresult;
+        let block = self.kernel.block;
+        let config = Config { grid: cluster, block, shared, stream: 0, attributes: 0, attribute_count: 0 };
+        // SAFETY: those are the types in cuda.h, the function is live, and the call writes the count.
+        unsafe {
+            let count = driver::function::<Count>("cuOccupancyMaxActiveClusters")?;
+            Ok(output(|clusters| count(clusters, self.function, &config))? as usize)
+        }
+    }
+}
+
+impl Function for Module {
+    fn image(&self) -> &'static Image {
+        self.image
+    }
+
+    fn symbol(&self, name: &str) -> Result<u64> {
+        self.gpu.bind()?;
+        let name = c_string(name)?;
+        // SAFETY: the module is live; the call writes the address and, given no pointer for it, skips the size.
+        unsafe { output(|address| sys::cuModuleGetGlobal_v2(address, ptr::null_mut(), self.module, name.as_ptr())) }
+    }
+
+    fn resident_blocks(&self, shared: u32) -> Result<usize> {
+        self.gpu.bind()?;
+        Ok(match self.kernel.cluster {
+            Some(cluster) => self.resident_clusters(cluster, shared)? * cluster.iter().product::<u32>() as usize,
+            None => self.blocks_per_sm(shared)? as usize * self.gpu.properties.multiprocessors,
+        })
+    }
+
+    fn launch(&self, stream: StreamHandle, shape: Shape, own: &Parameters, hidden: [u64; 2]) -> Result<Option<Error>> {
+        self.gpu.bind()?;
+        let mut pointers = SmallVec::<[*const u8; 32]>::new();
+        own.iter().for_each(|parameter| pointers.push(parameter.as_ptr()));
+        hidden.iter().for_each(|parameter| pointers.push(ptr::from_ref(parameter).cast()));
+        let (Shape { blocks: [x, y, z], shared }, [m, n, k]) = (shape, self.kernel.block);
+        let (function, stream, pointers) = (self.function, stream.raw(), pointers.as_mut_ptr().cast());
+        // SAFETY: the engine has checked the parameters' sizes against the image, the driver copies them before it
+        // returns, and the memory that they name is live by the engine's rule.
+        let status = unsafe {
+            if self.image.cooperative {
+                sys::cuLaunchCooperativeKernel(function, x, y, z, m, n, k, shared, stream, pointers)
+            } else {
+                sys::cuLaunchKernel(function, x, y, z, m, n, k, shared, stream, pointers, ptr::null_mut())
+            }
+        };
+        status.check().map(|()| None)
+    }
+}
+
+impl Drop for Module {
+    fn drop(&mut self) {
+        let _ = self.gpu.bind();
+        // SAFETY: the engine drops a module only before its first launch or after the last has finished.
+        let _ = unsafe { sys::cuModuleUnload(self.module) };
+    }
+}

@@ -1,0 +1,262 @@
+//! An NVIDIA GPU as a device.
+//!
+//! "By the engine's rule" below is the rule that the parent module states: handles and addresses are live.
+
+mod driver;
+mod function;
+mod streams;
+mod texture;
+
+use std::collections::HashMap;
+use std::ptr;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use cudarc::driver::CudaStream;
+use cudarc::driver::sys::{self, CUresult};
+use gpu_model::manifest::Manifest;
+
+pub(crate) use self::driver::{Check, count_gpus};
+use self::driver::{Gpu, output};
+use super::{Backend, EventHandle, Function, GraphHandle, StreamHandle, Streams, TextureHandle, Transfer, Word};
+use crate::texture::Layout;
+use crate::{Properties, Result};
+
+/// The stack that a thread gets once a kernel with recursion is loaded, memory permitting.
+const RECURSION_STACK: usize = 16 << 10;
+
+pub(crate) struct Cuda {
+    gpu: &'static Gpu,
+    /// Carries the copies that the host waits for, so that they queue behind no kernel.
+    host_copies: Arc<CudaStream>,
+    /// Our streams as cudarc has them, each as many times as it is in use.
+    streams: Mutex<HashMap<StreamHandle, Vec<Arc<CudaStream>>>>,
+}
+
+impl Cuda {
+    pub(crate) fn open(ordinal: usize) -> Result<Self> {
+        let gpu = Gpu::get(ordinal)?;
+        Ok(Self { gpu, host_copies: gpu.context.new_stream().check()?, streams: Mutex::default() })
+    }
+
+    /// # Safety
+    ///
+    /// Both ranges must be valid, and free of conflicting uses, until this returns.
+    unsafe fn copy_and_wait(&self, to: u64, from: u64, bytes: usize) -> Result<()> {
+        self.gpu.bind()?;
+        // SAFETY: the caller vouches for the ranges, and the copy is over when the stream is idle.
+        unsafe {
+            sys::cuMemcpyAsync(to, from, bytes, self.host_copies.cu_stream()).check()?;
+            sys::cuStreamSynchronize(self.host_copies.cu_stream()).check()
+        }
+    }
+}
+
+impl Backend for Cuda {
+    fn properties(&self) -> &Properties {
+        &self.gpu.properties
+    }
+
+    fn free_memory(&self) -> Result<usize> {
+        Ok(self.gpu.context.mem_get_info().check()?.0)
+    }
+
+    fn record_timed(&self, stream: StreamHandle) -> Result<EventHandle> {
+        self.record_new(stream, sys::CUevent_flags::CU_EVENT_DEFAULT)
+    }
+
+    fn sync_event(&self, event: EventHandle) -> Result<()> {
+        self.gpu.bind()?;
+        // SAFETY: the event is live by the engine's rule.
+        unsafe { sys::cuEventSynchronize(event.0 as _) }.check()
+    }
+
+    fn elapsed(&self, start: EventHandle, end: EventHandle) -> Result<Duration> {
+        type Elapsed = unsafe extern "C" fn(*mut f32, sys::CUevent, sys::CUevent) -> CUresult;
+        self.gpu.bind()?;
+        // SAFETY: that is the function's type in cuda.h; it writes the time; the events are live.
+        let milliseconds = unsafe {
+            let elapsed = driver::function::<Elapsed>("cuEventElapsedTime")?;
+            output(|time| elapsed(time, start.0 as _, end.0 as _))?
+        };
+        Ok(Duration::try_from_secs_f64(f64::from(milliseconds) / 1e3).unwrap_or_default())
+    }
+
+    fn allocate(&self, bytes: usize, stream: Option<StreamHandle>) -> Result<u64> {
+        self.gpu.bind()?;
+        let stream = stream.map_or(self.host_copies.cu_stream(), StreamHandle::raw);
+        // SAFETY: both calls write the address; the pool is never destroyed, and the stream is live.
+        unsafe {
+            output(|address| match self.gpu.pool() {
+                Some(pool) => sys::cuMemAllocFromPoolAsync(address, bytes, pool, stream),
+                None => sys::cuMemAlloc_v2(address, bytes),
+            })
+        }
+    }
+
+    fn free(&self, address: u64, stream: StreamHandle) {
+        // These fail only once a fault has ruined the context, and its memory is then gone anyway.
+        let _ = self.gpu.bind();
+        if self.gpu.pool().is_some() {
+            // SAFETY: the engine has ordered `stream` after every use of the memory.
+            let _ = unsafe { sys::cuMemFreeAsync(address, stream.raw()) };
+        } else if self.sync_stream(stream).is_ok() {
+            // SAFETY: as above, and the stream has now finished.
+            let _ = unsafe { sys::cuMemFree_v2(address) };
+        }
+    }
+
+    fn trim(&self) -> Result<()> {
+        self.gpu.bind()?;
+        // SAFETY: the pool is never destroyed.
+        self.gpu.pool().map_or(Ok(()), |pool| unsafe { sys::cuMemPoolTrimTo(pool, 0) }.check())
+    }
+
+    fn allocate_pinned(&self, bytes: usize) -> Result<u64> {
+        self.gpu.bind()?;
+        // SAFETY: the call writes the pointer. With unified addressing, which every 64-bit host has, the GPU reaches
+        // the memory at that same address.
+        let pointer = unsafe { output(|pointer| sys::cuMemHostAlloc(pointer, bytes, sys::CU_MEMHOSTALLOC_DEVICEMAP))? };
+        self.clear(pointer as u64, bytes);
+        Ok(pointer as u64)
+    }
+
+    fn free_pinned(&self, address: u64) {
+        let _ = self.gpu.bind();
+        // SAFETY: the engine has waited for every use of the memory.
+        let _ = unsafe { sys::cuMemFreeHost(address as _) };
+    }
+
+    fn shares_addresses(&self) -> bool {
+        true
+    }
+
+    fn peek(&self, address: u64, into: &mut [u8]) {
+        for (offset, byte) in into.iter_mut().enumerate() {
+            // SAFETY: pinned memory is the host's and is live; the read is volatile as the GPU may be writing.
+            *byte = unsafe { (address as *const u8).add(offset).read_volatile() };
+        }
+        std::sync::atomic::fence(std::sync::atomic::Ordering::Acquire);
+    }
+
+    fn clear(&self, address: u64, bytes: usize) {
+        // SAFETY: pinned memory is the host's, and by the engine's rule no kernel is writing it.
+        unsafe { (address as *mut u8).write_bytes(0, bytes) };
+    }
+
+    fn read(&self, address: u64, into: &mut [u8]) -> Result<()> {
+        // SAFETY: one side is borrowed for the call, and the other is live by the engine's rule.
+        unsafe { self.copy_and_wait(into.as_mut_ptr() as u64, address, into.len()) }
+    }
+
+    fn write(&self, address: u64, from: &[u8]) -> Result<()> {
+        // SAFETY: one side is borrowed for the call, and the other is live by the engine's rule.
+        unsafe { self.copy_and_wait(address, from.as_ptr() as u64, from.len()) }
+    }
+
+    fn send(&self, stream: StreamHandle, address: u64, from: &[u8]) -> Result<()> {
+        self.gpu.bind()?;
+        // The driver has read pageable memory by the time it returns, but reads pinned memory later. `from` could be
+        // either, and a fresh copy is pageable.
+        let pageable = from.to_vec();
+        // SAFETY: as just said for the source; the target is live by the engine's rule.
+        unsafe { sys::cuMemcpyHtoDAsync_v2(address, pageable.as_ptr().cast(), pageable.len(), stream.raw()) }.check()
+    }
+
+    fn transfer(&self, stream: StreamHandle, transfer: &Transfer) -> Result<()> {
+        self.gpu.bind()?;
+        let stream = stream.raw();
+        // SAFETY: the memory is live by the engine's rule, and a word's address is aligned as `Word` demands.
+        let status = unsafe {
+            match *transfer {
+                Transfer::Copy { to, from, bytes } => sys::cuMemcpyAsync(to, from, bytes, stream),
+                Transfer::Set { to, word: Word::U8(word), count } => sys::cuMemsetD8Async(to, word, count, stream),
+                Transfer::Set { to, word: Word::U16(word), count } => sys::cuMemsetD16Async(to, word, count, stream),
+                Transfer::Set { to, word: Word::U32(word), count } => sys::cuMemsetD32Async(to, word, count, stream),
+                Transfer::ToTexture { to, layout, from } => {
+                    sys::cuMemcpy3DAsync_v2(&texture::describe_copy(to, &layout, from), stream)
+                }
+            }
+        };
+        status.check()
+    }
+
+    fn texture_limit(&self, axes: usize) -> Result<[usize; 3]> {
+        texture::limit(self.gpu, axes)
+    }
+
+    fn create_texture(&self, layout: &Layout) -> Result<TextureHandle> {
+        self.gpu.bind()?;
+        texture::create(layout)
+    }
+
+    fn destroy_texture(&self, texture: TextureHandle) {
+        let _ = self.gpu.bind();
+        // SAFETY: the engine has waited for every use of the texture.
+        let _ = unsafe { (sys::cuTexObjectDestroy(texture.object), sys::cuArrayDestroy(texture.array as _)) };
+    }
+
+    fn load(&self, kernel: &'static Manifest) -> Result<Box<dyn Function>> {
+        Ok(Box::new(function::load(self.gpu, kernel)?))
+    }
+
+    fn reserve_stack(&self, bytes: Option<usize>) -> Result<()> {
+        // The limit is the whole context's: two devices that raise it at once must not lower it.
+        static RAISING: Mutex<()> = Mutex::new(());
+        let _raising = RAISING.lock().unwrap_or_else(PoisonError::into_inner);
+        let (context, gpu) = (&self.gpu.context, &self.gpu.properties);
+        // The driver sets the stack aside for every thread that could be resident.
+        let affordable = gpu.memory / 16 / (gpu.multiprocessors * gpu.threads_per_multiprocessor);
+        let bytes = bytes.unwrap_or(RECURSION_STACK.min(affordable));
+        if context.get_limit(sys::CUlimit::CU_LIMIT_STACK_SIZE).check()? >= bytes {
+            return Ok(());
+        }
+        let raised = context.set_limit(sys::CUlimit::CU_LIMIT_STACK_SIZE, bytes).check();
+        raised.map_err(|error| error.during(format_args!("cannot give each thread {bytes} bytes of stack")))
+    }
+
+    fn capture(&self, queue: &mut dyn FnMut(StreamHandle) -> Result<()>) -> Result<Option<GraphHandle>> {
+        // A stream of its own, since whoever else holds one of ours may be using it.
+        let stream = self.gpu.context.new_stream().check()?;
+        let stream = stream.cu_stream();
+        // The other modes would make unrelated calls fail while this lasts.
+        let mode = sys::CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED;
+        // SAFETY: the stream lives to the end of the function, each `output` call writes its handle, and the
+        // executable graph does not need the graph that it was made from.
+        unsafe {
+            sys::cuStreamBeginCapture_v2(stream, mode).check()?;
+            let queued = queue(StreamHandle(stream as usize));
+            let graph = output(|graph| sys::cuStreamEndCapture(stream, graph));
+            let made = queued.and_then(|()| {
+                let graph = graph.clone()?;
+                output(|made| sys::cuGraphInstantiateWithFlags(made, graph, 0))
+            });
+            if let Ok(graph) = graph {
+                let _ = sys::cuGraphDestroy(graph);
+            }
+            made.map(|made: sys::CUgraphExec| Some(GraphHandle(made as usize)))
+        }
+    }
+
+    fn launch_graph(&self, stream: StreamHandle, graph: GraphHandle) -> Result<()> {
+        self.gpu.bind()?;
+        // SAFETY: the graph, the stream and all that the graph names are live by the engine's rule.
+        unsafe { sys::cuGraphLaunch(graph.0 as _, stream.raw()) }.check()
+    }
+
+    fn destroy_graph(&self, graph: GraphHandle) {
+        let _ = self.gpu.bind();
+        // SAFETY: the graph is not launched again, and the driver keeps it until its queued launches end.
+        let _ = unsafe { sys::cuGraphExecDestroy(graph.0 as _) };
+    }
+}
+
+impl StreamHandle {
+    pub(crate) fn of(stream: &CudaStream) -> Self {
+        Self(stream.cu_stream() as usize)
+    }
+
+    fn raw(self) -> sys::CUstream {
+        ptr::with_exposed_provenance_mut(self.0)
+    }
+}

@@ -1,0 +1,135 @@
+//! What a device must be able to do. Ordering, lifetimes and reports are the engine's, and the same for both.
+//!
+//! The engine alone calls these traits, and keeps their one rule: an address or a handle is live, and nothing
+//! conflicts with its use, for as long as the work that names it.
+
+pub(crate) mod cuda;
+pub(crate) mod simulator;
+
+use std::any::Any;
+use std::time::Duration;
+
+use gpu_model::manifest::{Image, Manifest};
+
+use crate::launch::Parameters;
+use crate::texture::Layout;
+use crate::{Error, Properties, Result};
+
+/// Every allocation starts at a multiple of this.
+pub(crate) const ALIGNMENT: usize = 256;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct StreamHandle(pub(crate) usize);
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct EventHandle(pub(crate) usize);
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct GraphHandle(pub(crate) usize);
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct TextureHandle {
+    /// What a kernel is given.
+    pub(crate) object: u64,
+    /// What holds the texels.
+    pub(crate) array: usize,
+}
+
+/// Work on memory that needs nothing of the host's, and so can be repeated.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Transfer {
+    Copy { to: u64, from: u64, bytes: usize },
+    Set { to: u64, word: Word, count: usize },
+    ToTexture { to: TextureHandle, layout: Layout, from: u64 },
+}
+
+/// What the hardware can fill memory with. The address must be a multiple of its size.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Word {
+    U8(u8),
+    U16(u16),
+    U32(u32),
+}
+
+/// The size of one launch.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Shape {
+    pub(crate) blocks: [u32; 3],
+    pub(crate) shared: u32,
+}
+
+/// Streams and the events that order them.
+pub(crate) trait Streams: Send + Sync {
+    fn create_stream(&self) -> Result<StreamHandle>;
+    /// Work that is queued on it still runs.
+    fn destroy_stream(&self, stream: StreamHandle);
+    fn is_idle(&self, stream: StreamHandle) -> bool;
+    fn sync_stream(&self, stream: StreamHandle) -> Result<()>;
+
+    /// Records an untimed event: `reuse` if there is one, else a new one.
+    fn record(&self, stream: StreamHandle, reuse: Option<EventHandle>) -> Result<EventHandle>;
+    fn wait_event(&self, stream: StreamHandle, event: EventHandle) -> Result<()>;
+    fn destroy_event(&self, event: EventHandle);
+}
+
+pub(crate) trait Backend: Streams + Any {
+    fn properties(&self) -> &Properties;
+    fn free_memory(&self) -> Result<usize>;
+
+    fn record_timed(&self, stream: StreamHandle) -> Result<EventHandle>;
+    fn sync_event(&self, event: EventHandle) -> Result<()>;
+    /// Zero if `end` came first.
+    fn elapsed(&self, start: EventHandle, end: EventHandle) -> Result<Duration>;
+
+    /// The memory is ready for `stream`'s next work or, without one, for [`Backend::write`].
+    fn allocate(&self, bytes: usize, stream: Option<StreamHandle>) -> Result<u64>;
+    /// Frees once `stream` gets there.
+    fn free(&self, address: u64, stream: StreamHandle);
+    /// Gives unused pooled memory back to the system.
+    fn trim(&self) -> Result<()>;
+
+    /// Zeroed host memory that the device can address.
+    fn allocate_pinned(&self, bytes: usize) -> Result<u64>;
+    fn free_pinned(&self, address: u64);
+    /// Whether the address of pinned memory is also the host's pointer to it.
+    fn shares_addresses(&self) -> bool;
+    /// Reads pinned memory in address order, while a kernel may be writing it and even after a fault.
+    fn peek(&self, address: u64, into: &mut [u8]);
+    /// Zeroes pinned memory.
+    fn clear(&self, address: u64, bytes: usize);
+
+    /// Copies to the host and waits for that, and for no stream.
+    fn read(&self, address: u64, into: &mut [u8]) -> Result<()>;
+    /// Copies from the host and waits for that, and for no stream.
+    fn write(&self, address: u64, from: &[u8]) -> Result<()>;
+    /// Queues a small copy from the host. `from` has been read when this returns.
+    fn send(&self, stream: StreamHandle, address: u64, from: &[u8]) -> Result<()>;
+    fn transfer(&self, stream: StreamHandle, transfer: &Transfer) -> Result<()>;
+
+    /// The largest texture with this many axes.
+    fn texture_limit(&self, axes: usize) -> Result<[usize; 3]>;
+    fn create_texture(&self, layout: &Layout) -> Result<TextureHandle>;
+    fn destroy_texture(&self, texture: TextureHandle);
+
+    /// Loads the image that suits this device best, and holds it to its budget.
+    fn load(&self, kernel: &'static Manifest) -> Result<Box<dyn Function>>;
+    /// Gives each thread at least this much stack, or else a size fit for recursion.
+    fn reserve_stack(&self, bytes: Option<usize>) -> Result<()>;
+
+    /// Makes a graph of what `queue` puts on the stream that it is given. `None` if the device has no graphs.
+    fn capture(&self, queue: &mut dyn FnMut(StreamHandle) -> Result<()>) -> Result<Option<GraphHandle>>;
+    fn launch_graph(&self, stream: StreamHandle, graph: GraphHandle) -> Result<()>;
+    /// Launches of it that are queued still run.
+    fn destroy_graph(&self, graph: GraphHandle);
+}
+
+/// A loaded kernel.
+pub(crate) trait Function: Send {
+    fn image(&self) -> &'static Image;
+    /// The address of a variable of its module.
+    fn symbol(&self, name: &str) -> Result<u64>;
+    /// How many blocks the whole device holds at once, when the launch asks for `shared` bytes.
+    fn resident_blocks(&self, shared: u32) -> Result<usize>;
+    /// Queues it. A device that runs it at once returns its fault in `Ok`, to be reported when a GPU would.
+    fn launch(&self, stream: StreamHandle, shape: Shape, own: &Parameters, hidden: [u64; 2]) -> Result<Option<Error>>;
+}

@@ -1,0 +1,269 @@
+//! The simulator as a device.
+//!
+//! Work runs at once, in the order of the calls, which is one of the orders that streams allow. Streams and untimed
+//! events therefore need no state.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use gpu_model::manifest::{Image, Manifest};
+use gpu_model::{Arch, Resources};
+use gpu_sim::{Launch, Module, Options, Profile, Simulator, TextureLayout};
+
+use super::{Backend, EventHandle, Function, GraphHandle, Shape, StreamHandle, Streams, TextureHandle, Transfer, Word};
+use crate::launch::Parameters;
+use crate::texture::{Channel, Layout};
+use crate::{AddressMode, Error, Properties, Result};
+
+/// What the simulator poses as.
+const ARCH: Arch = Arch::Sm90;
+/// Few, since a kernel that sizes its grid to the device should stay quick.
+const MULTIPROCESSORS: usize = 16;
+
+pub(crate) struct Simulated {
+    simulator: Arc<Simulator>,
+    properties: Properties,
+    started: Instant,
+}
+
+impl Simulated {
+    pub(crate) fn new(options: Options) -> Self {
+        let properties = Properties {
+            name: "Warploom simulator".into(),
+            ordinal: None,
+            compute_capability: ARCH.compute_capability(),
+            multiprocessors: MULTIPROCESSORS,
+            threads_per_multiprocessor: (ARCH.sm().warps * gpu_model::WARP_SIZE) as usize,
+            shared_per_block: ARCH.sm().shared_per_block as usize,
+            memory: options.memory_limit as usize,
+            l2_cache: 0,
+            clock_khz: 0,
+        };
+        Self { simulator: Arc::new(Simulator::new(options)), properties, started: Instant::now() }
+    }
+
+    pub(crate) fn take_profile(&self) -> Profile {
+        self.simulator.take_profile()
+    }
+}
+
+impl Streams for Simulated {
+    fn create_stream(&self) -> Result<StreamHandle> {
+        Ok(StreamHandle(0))
+    }
+
+    fn destroy_stream(&self, _: StreamHandle) {}
+
+    fn is_idle(&self, _: StreamHandle) -> bool {
+        true
+    }
+
+    fn sync_stream(&self, _: StreamHandle) -> Result<()> {
+        Ok(())
+    }
+
+    fn record(&self, _: StreamHandle, _: Option<EventHandle>) -> Result<EventHandle> {
+        Ok(EventHandle(0))
+    }
+
+    fn wait_event(&self, _: StreamHandle, _: EventHandle) -> Result<()> {
+        Ok(())
+    }
+
+    fn destroy_event(&self, _: EventHandle) {}
+}
+
+impl Backend for Simulated {
+    fn properties(&self) -> &Properties {
+        &self.properties
+    }
+
+    fn free_memory(&self) -> Result<usize> {
+        Ok(self.properties.memory.saturating_sub(self.simulator.allocated() as usize))
+    }
+
+    fn record_timed(&self, _: StreamHandle) -> Result<EventHandle> {
+        Ok(EventHandle(self.started.elapsed().as_nanos() as usize))
+    }
+
+    fn sync_event(&self, _: EventHandle) -> Result<()> {
+        Ok(())
+    }
+
+    fn elapsed(&self, start: EventHandle, end: EventHandle) -> Result<Duration> {
+        Ok(Duration::from_nanos(end.0.saturating_sub(start.0) as u64))
+    }
+
+    fn allocate(&self, bytes: usize, _: Option<StreamHandle>) -> Result<u64> {
+        self.simulator.allocate(bytes as u64).map_err(Error::from_simulator)
+    }
+
+    fn free(&self, address: u64, _: StreamHandle) {
+        let freed = self.simulator.free(address);
+        debug_assert!(freed.is_ok(), "{freed:?}");
+    }
+
+    fn trim(&self) -> Result<()> {
+        Ok(())
+    }
+
+    fn allocate_pinned(&self, bytes: usize) -> Result<u64> {
+        self.allocate(bytes, None)
+    }
+
+    fn free_pinned(&self, address: u64) {
+        self.free(address, StreamHandle(0));
+    }
+
+    fn shares_addresses(&self) -> bool {
+        false
+    }
+
+    fn peek(&self, address: u64, into: &mut [u8]) {
+        let read = self.read(address, into);
+        debug_assert!(read.is_ok(), "{read:?}");
+    }
+
+    fn clear(&self, address: u64, bytes: usize) {
+        let cleared = self.simulator.fill(address, &[0], bytes as u64);
+        debug_assert!(cleared.is_ok(), "{cleared:?}");
+    }
+
+    fn read(&self, address: u64, into: &mut [u8]) -> Result<()> {
+        self.simulator.read(address, into).map_err(Error::from_simulator)
+    }
+
+    fn write(&self, address: u64, from: &[u8]) -> Result<()> {
+        self.simulator.write(address, from).map_err(Error::from_simulator)
+    }
+
+    fn send(&self, _: StreamHandle, address: u64, from: &[u8]) -> Result<()> {
+        self.write(address, from)
+    }
+
+    fn transfer(&self, _: StreamHandle, transfer: &Transfer) -> Result<()> {
+        let simulator = &self.simulator;
+        let done = match *transfer {
+            Transfer::Copy { to, from, bytes } => simulator.copy(to, from, bytes as u64),
+            Transfer::Set { to, word: Word::U8(word), count } => simulator.fill(to, &[word], count as u64),
+            Transfer::Set { to, word: Word::U16(word), count } => simulator.fill(to, &word.to_ne_bytes(), count as u64),
+            Transfer::Set { to, word: Word::U32(word), count } => simulator.fill(to, &word.to_ne_bytes(), count as u64),
+            Transfer::ToTexture { to, layout, from } => {
+                let mut texels = vec![0; layout.bytes()];
+                simulator.read(from, &mut texels).and_then(|()| simulator.write_texture(to.object, &texels))
+            }
+        };
+        done.map_err(Error::from_simulator)
+    }
+
+    fn texture_limit(&self, axes: usize) -> Result<[usize; 3]> {
+        // Those of every GPU since Pascal.
+        Ok(match axes {
+            1 => [131_072, 1, 1],
+            2 => [131_072, 65_536, 1],
+            _ => [16_384; 3],
+        })
+    }
+
+    fn create_texture(&self, layout: &Layout) -> Result<TextureHandle> {
+        // Let the simulator refuse the size before the host has to hold it.
+        self.free_pinned(self.allocate_pinned(layout.bytes())?);
+        let object = self.simulator.create_texture(&describe(layout), &vec![0; layout.bytes()]);
+        Ok(TextureHandle { object: object.map_err(Error::from_simulator)?, array: 0 })
+    }
+
+    fn destroy_texture(&self, texture: TextureHandle) {
+        let destroyed = self.simulator.destroy_texture(texture.object);
+        debug_assert!(destroyed.is_ok(), "{destroyed:?}");
+    }
+
+    fn load(&self, kernel: &'static Manifest) -> Result<Box<dyn Function>> {
+        // The newest code that the GPU it poses as would run, and failing that whatever there is.
+        let suits = |image: &&Image| image.arch <= ARCH;
+        let images = kernel.images.iter().rev().filter(suits).chain(kernel.images.iter().filter(|image| !suits(image)));
+        let mut refusal = None;
+        for image in images {
+            match self.simulator.load(&image.ptx) {
+                Ok(module) => return Ok(Box::new(Loaded { simulator: self.simulator.clone(), module, kernel, image })),
+                Err(error) => refusal = refusal.or(Some(error)),
+            }
+        }
+        Err(refusal.map_or_else(|| Error::internal("the program holds no code for it"), Error::from_simulator))
+    }
+
+    fn reserve_stack(&self, _: Option<usize>) -> Result<()> {
+        Ok(())
+    }
+
+    fn capture(&self, _: &mut dyn FnMut(StreamHandle) -> Result<()>) -> Result<Option<GraphHandle>> {
+        Ok(None)
+    }
+
+    fn launch_graph(&self, _: StreamHandle, _: GraphHandle) -> Result<()> {
+        Err(Error::internal("the simulator was given a graph"))
+    }
+
+    fn destroy_graph(&self, _: GraphHandle) {}
+}
+
+fn describe(layout: &Layout) -> TextureLayout {
+    let channel = match layout.channel {
+        Channel::U8 => gpu_sim::Channel::U8,
+        Channel::U16 => gpu_sim::Channel::U16,
+        Channel::U32 => gpu_sim::Channel::U32,
+        Channel::I8 => gpu_sim::Channel::I8,
+        Channel::I16 => gpu_sim::Channel::I16,
+        Channel::I32 => gpu_sim::Channel::I32,
+        Channel::F32 => gpu_sim::Channel::F32,
+    };
+    let mut described = TextureLayout::new(layout.size.map(|length| length as u32), channel, layout.channels);
+    described.normalised_values = layout.channel.is_normalised();
+    described.normalised_coordinates = layout.sampler.normalised;
+    described.filter = if layout.sampler.linear { gpu_sim::Filter::Linear } else { gpu_sim::Filter::Nearest };
+    described.address = layout.sampler.address.map(|mode| match mode {
+        AddressMode::Clamp => gpu_sim::AddressMode::Clamp,
+        AddressMode::Wrap => gpu_sim::AddressMode::Wrap,
+        AddressMode::Mirror => gpu_sim::AddressMode::Mirror,
+        AddressMode::Border => gpu_sim::AddressMode::Border,
+    });
+    described
+}
+
+struct Loaded {
+    simulator: Arc<Simulator>,
+    module: Module,
+    kernel: &'static Manifest,
+    image: &'static Image,
+}
+
+impl Function for Loaded {
+    fn image(&self) -> &'static Image {
+        self.image
+    }
+
+    fn symbol(&self, name: &str) -> Result<u64> {
+        let symbol = self.module.symbol(name);
+        Ok(symbol.ok_or_else(|| Error::internal(format_args!("the PTX lacks the variable `{name}`")))?.address)
+    }
+
+    fn resident_blocks(&self, shared: u32) -> Result<usize> {
+        let layout = &self.image.shared;
+        let mut resources = Resources::new(self.image.arch.max(ARCH), self.kernel.block.iter().product());
+        resources.registers = self.image.assembled.as_ref().map_or(0, |assembled| assembled.resources.registers);
+        resources.shared = layout.total.saturating_sub(crate::grid::most_shared_bytes(layout)) + shared;
+        resources.carveout = self.kernel.carveout;
+        Ok(resources.occupancy().blocks_per_sm as usize * MULTIPROCESSORS)
+    }
+
+    fn launch(&self, _: StreamHandle, shape: Shape, own: &Parameters, hidden: [u64; 2]) -> Result<Option<Error>> {
+        let parameters: Vec<_> = own.iter().chain(hidden.iter().map(bytemuck::bytes_of)).collect();
+        let mut launch = Launch::new(&self.image.entry, shape.blocks, self.kernel.block, &parameters);
+        launch.name = &self.kernel.name;
+        launch.dynamic_shared = shape.shared;
+        launch.cooperative = self.image.cooperative;
+        match self.simulator.launch(&self.module, &launch).map_err(Error::from_simulator) {
+            Err(error) if error.fault().is_some() => Ok(Some(error)),
+            other => other.map(|()| None),
+        }
+    }
+}

@@ -1,0 +1,64 @@
+//! Device memory with an owner.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
+
+use crate::Span;
+use crate::allocation::Allocation;
+
+/// Device memory, aligned to 256 bytes. It dereferences to a [`Span`] as a `Vec` does to a slice.
+///
+/// Make one with [`Device::upload`](crate::Device::upload) or [`Device::zeros`](crate::Device::zeros). Dropping it
+/// does not wait: the memory returns to the device's pool after the last work that uses it.
+pub struct Buffer<T> {
+    allocation: Arc<Allocation>,
+    len: usize,
+    elements: PhantomData<T>,
+}
+
+impl<T> Buffer<T> {
+    /// `allocation` must hold `len` aligned elements.
+    pub(crate) fn new(allocation: Arc<Allocation>, len: usize) -> Self {
+        Self { allocation, len, elements: PhantomData }
+    }
+
+    pub(crate) fn allocation(&self) -> &Allocation {
+        &self.allocation
+    }
+}
+
+impl<T> Deref for Buffer<T> {
+    type Target = Span<T>;
+
+    fn deref(&self) -> &Span<T> {
+        // SAFETY: the buffer keeps these elements alive while it is borrowed.
+        unsafe { &*Span::from_parts(self.allocation.locator(), self.len) }
+    }
+}
+
+impl<T> DerefMut for Buffer<T> {
+    fn deref_mut(&mut self) -> &mut Span<T> {
+        // SAFETY: as in `deref`, and no other buffer hands out spans of them.
+        unsafe { &mut *Span::from_parts(self.allocation.locator(), self.len) }
+    }
+}
+
+impl<T> AsRef<Span<T>> for Buffer<T> {
+    fn as_ref(&self) -> &Span<T> {
+        self
+    }
+}
+
+impl<T> AsMut<Span<T>> for Buffer<T> {
+    fn as_mut(&mut self) -> &mut Span<T> {
+        self
+    }
+}
+
+impl<T> fmt::Debug for Buffer<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Buffer<{}>({} elements)", std::any::type_name::<T>(), self.len)
+    }
+}

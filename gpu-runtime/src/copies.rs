@@ -1,0 +1,118 @@
+//! Moving a span's elements: to and from the host, which waits, and on the device, which does not.
+
+use bytemuck::Pod;
+
+use crate::allocation::Region;
+use crate::backend::{Backend, Transfer, Word};
+use crate::engine::{Mode, lock};
+use crate::queue::Target;
+use crate::{Error, ErrorKind, Queue, Result, Span};
+
+impl<T: Pod> Span<T> {
+    /// Waits for the work that writes these elements, and copies them to the host.
+    ///
+    /// A panic or fault in what it waits for is the error.
+    pub fn to_vec(&self) -> Result<Vec<T>> {
+        let mut elements = zeroed_vec(self.len())?;
+        self.read(&mut elements)?;
+        Ok(elements)
+    }
+
+    /// As [`to_vec`](Self::to_vec), into a slice of the same length.
+    pub fn read(&self, into: &mut [T]) -> Result<()> {
+        same_length(self.len(), into.len())?;
+        on_host(self.region(Mode::Read), |backend, address| backend.read(address, bytemuck::cast_slice_mut(into)))
+    }
+
+    /// Waits for the work that uses these elements, and overwrites them from a slice of the same length.
+    ///
+    /// A panic or fault in what it waits for is the error, and nothing is then written. To copy from the host without
+    /// waiting, use [`Pinned`](crate::Pinned) memory.
+    pub fn write(&mut self, from: &[T]) -> Result<()> {
+        same_length(from.len(), self.len())?;
+        on_host(self.region(Mode::Write), |backend, address| backend.write(address, bytemuck::cast_slice(from)))
+    }
+
+    /// Queues a copy from a span of the same length, on the device's default stream.
+    pub fn copy_from(&mut self, source: &Span<T>) -> Result<()> {
+        self.copy(Target::default_of(self.region(Mode::Write).allocation), source)
+    }
+
+    /// Queues a copy from a span of the same length. Either may be [`Pinned`](crate::Pinned) memory.
+    pub fn copy_from_on(&mut self, queue: &impl Queue, source: &Span<T>) -> Result<()> {
+        self.copy(queue.target(), source)
+    }
+
+    fn copy(&self, target: Target<'_>, source: &Span<T>) -> Result<()> {
+        same_length(source.len(), self.len())?;
+        let (to, from) = (self.region(Mode::Write), source.region(Mode::Read));
+        let copy = Transfer::Copy { to: to.address(), from: from.address(), bytes: to.access.bytes.len() };
+        target.transfer(&[to, from], None, &[copy])
+    }
+
+    /// Queues setting every element to `value`, on the device's default stream.
+    pub fn fill(&mut self, value: T) -> Result<()> {
+        let region = self.region(Mode::Write);
+        fill(Target::default_of(region.allocation), region, bytemuck::bytes_of(&value))
+    }
+
+    /// Queues setting every element to `value`.
+    pub fn fill_on(&mut self, queue: &impl Queue, value: T) -> Result<()> {
+        fill(queue.target(), self.region(Mode::Write), bytemuck::bytes_of(&value))
+    }
+}
+
+/// Zeroed elements, or an error where `vec!` would abort.
+pub(crate) fn zeroed_vec<T: Pod>(len: usize) -> Result<Vec<T>> {
+    let mut elements = Vec::<T>::new();
+    let short = |_| Error::new(ErrorKind::OutOfMemory, format!("the host is out of memory for {len} elements"));
+    elements.try_reserve_exact(len).map_err(short)?;
+    // SAFETY: there is room for `len` elements, and zeros are a valid `Pod`. `resize` is slow in debug builds.
+    unsafe {
+        elements.as_mut_ptr().write_bytes(0, len);
+        elements.set_len(len);
+    }
+    Ok(elements)
+}
+
+pub(crate) fn same_length(source: usize, destination: usize) -> Result<()> {
+    if source == destination {
+        return Ok(());
+    }
+    Err(Error::invalid(format!("the lengths differ: the source has {source} elements, the destination {destination}")))
+}
+
+/// Runs a copy of the host's once the region is free for it. The caller's borrow keeps later work away meanwhile.
+fn on_host(region: Region<'_>, copy: impl FnOnce(&dyn Backend, u64) -> Result<()>) -> Result<()> {
+    if region.access.bytes.is_empty() {
+        return Ok(());
+    }
+    let engine = &region.allocation.engine;
+    let _no_replays = region.allocation.is_in_graph().then(|| lock(&engine.replay_gate));
+    engine.wait_for(&region.access)?;
+    copy(&*engine.backend, region.address()).map_err(|error| engine.explain(error))
+}
+
+fn fill(target: Target<'_>, region: Region<'_>, value: &[u8]) -> Result<()> {
+    let (to, bytes) = (region.address(), region.access.bytes.len());
+    if let Some((word, size)) = repeated_word(value, to) {
+        return target.transfer(&[region], None, &[Transfer::Set { to, word, count: bytes / size }]);
+    }
+    // The hardware repeats nothing wider, so write one element and keep doubling it.
+    let filled = std::iter::successors(Some(value.len()), |filled| Some(filled * 2));
+    let doublings = filled.take_while(|&filled| filled < bytes);
+    let copy = |filled: usize| Transfer::Copy { to: to + filled as u64, from: to, bytes: filled.min(bytes - filled) };
+    target.transfer(&[region], Some((to, value)), &doublings.map(copy).collect::<Vec<_>>())
+}
+
+/// The word, and its size, of which `value` at `address` is a whole number of aligned copies.
+fn repeated_word(value: &[u8], address: u64) -> Option<(Word, usize)> {
+    let repeats = |size| address.is_multiple_of(size as u64) && value.chunks(size).all(|word| word == &value[..size]);
+    match *value {
+        [] => Some((Word::U8(0), 1)),
+        [a, ..] if repeats(1) => Some((Word::U8(a), 1)),
+        [a, b, ..] if repeats(2) => Some((Word::U16(u16::from_ne_bytes([a, b])), 2)),
+        [a, b, c, d, ..] if repeats(4) => Some((Word::U32(u32::from_ne_bytes([a, b, c, d])), 4)),
+        _ => None,
+    }
+}

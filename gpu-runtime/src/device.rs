@@ -1,0 +1,219 @@
+//! Opening a device, and what it offers as a whole.
+
+use std::fmt;
+use std::sync::{Arc, Once};
+use std::time::Duration;
+
+use bytemuck::Pod;
+use gpu_sim::{Options, Profile};
+
+use crate::allocation::{Allocation, size_of_array};
+use crate::backend::Backend;
+use crate::backend::cuda::{self, Cuda};
+use crate::backend::simulator::Simulated;
+use crate::engine::{Engine, Lane};
+use crate::{Buffer, Error, ErrorKind, MemoryUsage, Properties, Result, Stream};
+
+/// A GPU, or the simulator.
+///
+/// Clones are the same device. Opening a GPU twice gives two separate devices, each with its own buffers, streams,
+/// constants and panics. The device closes, after its work, when the last thing made from it is dropped.
+///
+/// ```
+/// # use gpu_runtime::Device;
+/// let gpu = Device::open()?;
+/// println!("running on {gpu}");
+/// let buffer = gpu.upload(&[1.0f32, 2.0])?;
+/// assert_eq!(buffer.to_vec()?, [1.0, 2.0]);
+/// # Ok::<(), gpu_runtime::Error>(())
+/// ```
+pub struct Device {
+    default: Stream,
+}
+
+/// What `WARPLOOM_DEVICE` can say.
+#[derive(Debug, PartialEq)]
+enum Choice {
+    Any,
+    Simulator,
+    Cuda(usize),
+}
+
+impl Choice {
+    fn parse(text: &str) -> Result<Self> {
+        match text.trim().to_ascii_lowercase().as_str() {
+            "" => Ok(Self::Any),
+            "sim" | "simulator" => Ok(Self::Simulator),
+            "cuda" => Ok(Self::Cuda(0)),
+            other => {
+                other.strip_prefix("cuda:").and_then(|ordinal| ordinal.parse().ok()).map(Self::Cuda).ok_or_else(|| {
+                    Error::invalid(format!("WARPLOOM_DEVICE is `{text}`; expected `sim`, or `cuda:N` for GPU number N"))
+                })
+            }
+        }
+    }
+}
+
+impl Device {
+    /// Opens the first GPU or, if there is none, the simulator, which it says once on stderr.
+    ///
+    /// `WARPLOOM_DEVICE=sim` or `WARPLOOM_DEVICE=cuda:N` chooses instead, with no falling back.
+    pub fn open() -> Result<Self> {
+        match Choice::parse(&std::env::var_os("WARPLOOM_DEVICE").unwrap_or_default().to_string_lossy())? {
+            Choice::Simulator => Self::simulator(),
+            Choice::Cuda(ordinal) => Self::cuda(ordinal),
+            Choice::Any => match Self::cuda(0) {
+                Err(error) if error.kind() == ErrorKind::NoDevice => {
+                    static SAID: Once = Once::new();
+                    SAID.call_once(|| eprintln!("warploom: using the simulator, as {error}"));
+                    Self::simulator()
+                }
+                opened => opened,
+            },
+        }
+    }
+
+    /// Opens the GPU with this number, counted from 0.
+    pub fn cuda(ordinal: usize) -> Result<Self> {
+        Self::new(Cuda::open(ordinal)?)
+    }
+
+    /// How many GPUs there are. Zero without a driver.
+    pub fn cuda_count() -> usize {
+        cuda::count_gpus().unwrap_or(0)
+    }
+
+    /// Opens a simulator, with the options that the `WARPLOOM_SIM_*` variables give.
+    pub fn simulator() -> Result<Self> {
+        Self::simulator_with(Options::from_env().map_err(Error::from_simulator)?)
+    }
+
+    /// Opens a simulator with these options.
+    pub fn simulator_with(options: Options) -> Result<Self> {
+        Self::new(Simulated::new(options))
+    }
+
+    fn new(backend: impl Backend) -> Result<Self> {
+        Ok(Self::of(Engine::new(Arc::new(backend))?))
+    }
+
+    pub(crate) fn of(engine: Arc<Engine>) -> Self {
+        Self { default: Stream { engine, lane: Lane::DEFAULT } }
+    }
+
+    pub(crate) fn engine(&self) -> &Arc<Engine> {
+        &self.default.engine
+    }
+
+    /// What the device is and what it has.
+    pub fn properties(&self) -> &Properties {
+        self.engine().backend.properties()
+    }
+
+    /// Whether this is the simulator.
+    pub fn is_simulator(&self) -> bool {
+        self.properties().ordinal.is_none()
+    }
+
+    /// Copies `elements` into a new buffer. It waits for the copy, and for no other work.
+    pub fn upload<T: Pod>(&self, elements: &[T]) -> Result<Buffer<T>> {
+        size_of_array::<T>(elements.len())?;
+        Ok(Buffer::new(Allocation::uploaded(self.engine(), bytemuck::cast_slice(elements))?, elements.len()))
+    }
+
+    /// Makes a buffer of `len` elements, and queues zeroing it on the default stream.
+    pub fn zeros<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
+        self.default.zeros(len)
+    }
+
+    /// Makes a stream, whose work may overlap that of the others.
+    pub fn stream(&self) -> Result<Stream> {
+        let engine = self.engine().clone();
+        let lane = engine.with(|state| state.open_lane(engine.backend.create_stream()?))?;
+        Ok(Stream { engine, lane })
+    }
+
+    /// The stream that takes work sent to the device itself. It is no different from the others.
+    pub fn default_stream(&self) -> &Stream {
+        &self.default
+    }
+
+    /// Waits for all work on all of the device's streams. A panic or fault in it is the error.
+    pub fn sync(&self) -> Result<()> {
+        self.engine().sync()
+    }
+
+    /// [`Stream::time`] on the default stream.
+    pub fn time(&self, work: impl FnOnce() -> Result<()>) -> Result<Duration> {
+        self.default.time(work)
+    }
+
+    /// How much memory is taken and how much is free.
+    pub fn memory(&self) -> Result<MemoryUsage> {
+        let backend = &self.engine().backend;
+        self.engine().with(|state| Ok(MemoryUsage { allocated: state.allocated, free: backend.free_memory()? }))
+    }
+
+    /// Lets queued work finish, and gives the memory of dropped buffers back to the system.
+    ///
+    /// The pool otherwise keeps up to a quarter of the GPU's memory, to make allocation quick.
+    pub fn trim(&self) -> Result<()> {
+        self.engine().with(|state| state.trim())
+    }
+
+    /// Gives each thread at least this many bytes of stack, for deep recursion.
+    ///
+    /// A kernel that recurses gets 16 KiB without asking. The GPU sets that much memory aside for every thread that it
+    /// can hold, for the whole process. The simulator's stack is fixed.
+    pub fn reserve_stack(&self, bytes: usize) -> Result<()> {
+        self.engine().with(|_| self.engine().backend.reserve_stack(Some(bytes)))
+    }
+
+    /// What the simulator has counted since the last call, if [`Options::profile`] is on. `None` for a GPU.
+    pub fn take_profile(&self) -> Option<Profile> {
+        self.engine().backend_as().map(Simulated::take_profile)
+    }
+}
+
+impl Clone for Device {
+    fn clone(&self) -> Self {
+        Self::of(self.engine().clone())
+    }
+}
+
+/// Devices are equal if one is a clone of the other.
+impl PartialEq for Device {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(self.engine(), other.engine())
+    }
+}
+
+impl Eq for Device {}
+
+impl fmt::Display for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.properties().fmt(f)
+    }
+}
+
+impl fmt::Debug for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Device({self})")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_variable_chooses_a_device_or_is_named() {
+        assert_eq!(Choice::parse("").unwrap(), Choice::Any);
+        assert_eq!(Choice::parse(" SIM\n").unwrap(), Choice::Simulator);
+        assert_eq!(Choice::parse("cuda:12").unwrap(), Choice::Cuda(12));
+        for bad in ["gpu", "cuda:", "cuda:-1", "cuda:one", "cuda:99999999999999999999"] {
+            let message = Choice::parse(bad).unwrap_err().to_string();
+            assert!(message.contains("WARPLOOM_DEVICE") && message.contains(bad), "{message}");
+        }
+    }
+}

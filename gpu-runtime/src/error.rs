@@ -1,0 +1,117 @@
+//! What can go wrong on the host, and what comes back from a kernel.
+
+use std::fmt;
+
+use gpu_sim::Fault;
+
+/// The result of anything that touches a device.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why an operation failed. The device still works afterwards, unless the message says otherwise.
+///
+/// `Debug` prints the same text as `Display`, so that `?` in `main` and `unwrap` read well.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Error(Box<Details>);
+
+#[derive(Clone)]
+struct Details {
+    kind: ErrorKind,
+    message: String,
+    fault: Option<Fault>,
+}
+
+/// The kinds of [`Error`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// There is no usable driver, or no such GPU.
+    NoDevice,
+    /// The device or the host has too little memory.
+    OutOfMemory,
+    /// An argument makes no sense or passes a limit: a size, a grid, another device's buffer.
+    InvalidInput,
+    /// This device cannot do it: the program has no code for it, or it lacks the feature.
+    Unsupported,
+    /// The kernel exceeds its budget on this GPU.
+    Budget,
+    /// A kernel panicked.
+    Panic,
+    /// A kernel did something illegal, or the simulator's checks caught it.
+    Fault,
+    /// The NVIDIA driver failed in some other way.
+    Driver,
+    /// A bug in Warploom.
+    Internal,
+}
+
+impl Error {
+    pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self(Box::new(Details { kind, message: message.into(), fault: None }))
+    }
+
+    pub(crate) fn invalid(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::InvalidInput, message)
+    }
+
+    pub(crate) fn unsupported(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Unsupported, message)
+    }
+
+    pub(crate) fn internal(message: impl fmt::Display) -> Self {
+        Self::new(ErrorKind::Internal, format!("{message}; this is a bug in Warploom"))
+    }
+
+    pub(crate) fn from_simulator(error: gpu_sim::Error) -> Self {
+        let message = error.to_string();
+        match error {
+            gpu_sim::Error::Fault(fault) => {
+                Self(Box::new(Details { kind: ErrorKind::Fault, message, fault: Some(*fault) }))
+            }
+            gpu_sim::Error::OutOfMemory { .. } => Self::new(ErrorKind::OutOfMemory, message),
+            gpu_sim::Error::Invalid(_) => Self::invalid(message),
+            _ => Self::unsupported(message),
+        }
+    }
+
+    /// Says first what was being done.
+    pub(crate) fn during(mut self, action: impl fmt::Display) -> Self {
+        self.0.message = format!("{action}: {}", self.0.message);
+        self
+    }
+
+    /// Adds a line.
+    pub(crate) fn with_line(mut self, line: impl fmt::Display) -> Self {
+        self.0.message = format!("{}\n{line}", self.0.message);
+        self
+    }
+
+    /// What kind of failure it is.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// The text that `Display` prints.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    /// The simulator's report, if one of its checks is the cause.
+    pub fn fault(&self) -> Option<&Fault> {
+        self.0.fault.as_ref()
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.message())
+    }
+}
+
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.message())
+    }
+}
+
+impl std::error::Error for Error {}

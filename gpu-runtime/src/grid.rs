@@ -1,0 +1,133 @@
+//! How many blocks a launch has.
+
+use gpu_model::manifest::{Manifest, SharedLayout};
+
+use crate::{Error, Result};
+
+/// The most blocks along x, y and z, on every supported GPU.
+pub(crate) const MAX_BLOCKS: [u32; 3] = [i32::MAX as u32, 65_535, 65_535];
+
+/// The blocks of one launch. A grid with no blocks does nothing.
+///
+/// ```
+/// # use gpu_runtime::Grid;
+/// let per_value = Grid::cover(1000);
+/// let per_pixel = Grid::cover([1920, 1080]);
+/// let per_row = Grid::blocks(1080).with_shared(1920);
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Grid {
+    size: [usize; 3],
+    unit: Unit,
+    shared: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Unit {
+    Threads,
+    Blocks,
+}
+
+/// A size along one, two or three axes: `n`, `[width, height]` or `[width, height, depth]`, in `usize`.
+#[diagnostic::on_unimplemented(message = "a grid's size is `usize`, `[usize; 2]` or `[usize; 3]`, not `{Self}`")]
+pub trait Extent {
+    /// The size along x, y and z, with 1 for a missing axis.
+    fn xyz(self) -> [usize; 3];
+}
+
+impl Extent for usize {
+    fn xyz(self) -> [usize; 3] {
+        [self, 1, 1]
+    }
+}
+
+impl Extent for [usize; 1] {
+    fn xyz(self) -> [usize; 3] {
+        [self[0], 1, 1]
+    }
+}
+
+impl Extent for [usize; 2] {
+    fn xyz(self) -> [usize; 3] {
+        [self[0], self[1], 1]
+    }
+}
+
+impl Extent for [usize; 3] {
+    fn xyz(self) -> [usize; 3] {
+        self
+    }
+}
+
+impl Grid {
+    /// Enough blocks for this many threads along each axis, rounded up to whole blocks and whole clusters.
+    pub fn cover(threads: impl Extent) -> Self {
+        Self { size: threads.xyz(), unit: Unit::Threads, shared: None }
+    }
+
+    /// Exactly this many blocks along each axis.
+    pub fn blocks(blocks: impl Extent) -> Self {
+        Self { size: blocks.xyz(), unit: Unit::Blocks, shared: None }
+    }
+
+    /// Sets the length of the kernel's launch-sized shared slice, in elements.
+    #[must_use]
+    pub fn with_shared(self, elements: usize) -> Self {
+        Self { shared: Some(elements), ..self }
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.size.contains(&0)
+    }
+
+    /// The blocks along each axis, checked against the hardware's limits.
+    pub(crate) fn count_blocks(&self, kernel: &Manifest) -> Result<[u32; 3]> {
+        let mut blocks = [0; 3];
+        for (axis, name) in ['x', 'y', 'z'].into_iter().enumerate() {
+            // Wide enough that rounding up cannot overflow.
+            let cluster = kernel.cluster.map(|cluster| u128::from(cluster[axis]));
+            let count = match self.unit {
+                Unit::Threads => {
+                    let count = self.size[axis].div_ceil(kernel.block[axis] as usize) as u128;
+                    cluster.map_or(count, |cluster| count.next_multiple_of(cluster))
+                }
+                Unit::Blocks => self.size[axis] as u128,
+            };
+            let refuse = |rule| Error::invalid(format!("the grid has {count} blocks along {name}, {rule}"));
+            if count > MAX_BLOCKS[axis].into() {
+                return Err(refuse(format!("and the hardware's limit is {}", MAX_BLOCKS[axis])));
+            }
+            if let Some(cluster) = cluster.filter(|&cluster| !count.is_multiple_of(cluster)) {
+                return Err(refuse(format!("which is no multiple of the cluster's {cluster}")));
+            }
+            blocks[axis] = count as u32;
+        }
+        Ok(blocks)
+    }
+
+    /// The bytes of shared memory that the launch must ask for.
+    pub(crate) fn shared_bytes(&self, layout: &SharedLayout) -> Result<u32> {
+        match (layout.launch_sized, self.shared) {
+            (None, None) => Ok(layout.external),
+            (Some(slice), Some(length)) if length <= slice.max_length as usize => {
+                Ok(layout.external + length as u32 * slice.element)
+            }
+            (Some(slice), Some(length)) => Err(Error::invalid(format!(
+                "the grid asks for {length} elements of shared memory, and the kernel declares at most {}",
+                slice.max_length
+            ))),
+            (Some(slice), None) => Err(Error::invalid(format!(
+                "its shared slice is sized at the launch; give the length, at most {}, with `Grid::with_shared`",
+                slice.max_length
+            ))),
+            (None, Some(_)) => {
+                Err(Error::invalid("the grid has `with_shared`, but the kernel has no launch-sized shared slice"))
+            }
+        }
+    }
+}
+
+/// The most shared memory that a launch of this kernel can ask for.
+pub(crate) fn most_shared_bytes(layout: &SharedLayout) -> u32 {
+    layout.external + layout.launch_sized.map_or(0, |slice| slice.max_length * slice.element)
+}

@@ -1,0 +1,98 @@
+//! A launch's arguments, as the kernel's parameters and the memory that they name.
+
+use smallvec::SmallVec;
+
+use crate::allocation::Region;
+use crate::engine::Mode;
+use crate::{Span, Texture};
+
+/// The bytes of each PTX parameter, end to end. Both devices copy them out, so they need no alignment.
+#[derive(Clone, Default)]
+pub(crate) struct Parameters {
+    bytes: SmallVec<[u8; 256]>,
+    sizes: SmallVec<[u32; 32]>,
+}
+
+impl Parameters {
+    #[inline]
+    fn push(&mut self, bytes: &[u8]) {
+        self.bytes.extend_from_slice(bytes);
+        self.sizes.push(u32::try_from(bytes.len()).unwrap_or(u32::MAX));
+    }
+
+    pub(crate) fn sizes(&self) -> &[u32] {
+        &self.sizes
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &[u8]> {
+        let mut rest = &self.bytes[..];
+        self.sizes.iter().map_while(move |&size| rest.split_off(..size as usize))
+    }
+}
+
+/// The arguments of one launch, in the kernel's order. An ordinary kernel's take no heap memory.
+#[derive(Default)]
+pub struct Arguments<'a> {
+    pub(super) parameters: Parameters,
+    pub(super) regions: SmallVec<[Region<'a>; 8]>,
+}
+
+impl<'a> Arguments<'a> {
+    /// No arguments yet.
+    #[inline]
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds a value, unless it has no size.
+    #[inline]
+    pub fn value<T: Copy>(&mut self, value: T) {
+        if size_of::<T>() > 0 {
+            with_bytes(&value, |bytes| self.parameters.push(bytes));
+        }
+    }
+
+    /// Adds the address and length of memory that the kernel only reads.
+    #[inline]
+    pub fn reads<T>(&mut self, span: &'a Span<T>) {
+        self.slice(span.region(Mode::Read), span.len());
+    }
+
+    /// Adds the address and length of memory that the kernel may write.
+    #[inline]
+    pub fn writes<T>(&mut self, span: &'a mut Span<T>) {
+        self.slice(span.region(Mode::Write), span.len());
+    }
+
+    /// Adds a texture's handle.
+    pub fn texture<T, const D: usize>(&mut self, texture: &'a Texture<T, D>) {
+        let (handle, region) = texture.argument();
+        self.describing(&handle.to_ne_bytes(), region);
+    }
+
+    #[inline]
+    fn slice(&mut self, region: Region<'a>, len: usize) {
+        self.describing(&region.address().to_ne_bytes(), region);
+        self.parameters.push(&len.to_ne_bytes());
+    }
+
+    /// Adds a parameter through which the kernel reaches `region`, which is then ordered and kept alive.
+    #[inline]
+    pub(crate) fn describing(&mut self, parameter: &[u8], region: Region<'a>) {
+        self.parameters.push(parameter);
+        self.regions.push(region);
+    }
+}
+
+/// Shows `then` the bytes of any value, with arbitrary ones for its padding.
+#[inline]
+pub fn with_bytes<T: Copy, R>(value: &T, then: impl FnOnce(&[u8]) -> R) -> R {
+    let mut copy = std::mem::MaybeUninit::new(*value);
+    let pointer = copy.as_mut_ptr().cast::<u8>();
+    // SAFETY: the assembly is a comment. As far as the compiler can tell, it reads each byte and writes it back, which
+    // leaves none uninitialised; so all of `copy` may be read as bytes.
+    then(unsafe {
+        std::arch::asm!("/* {} */", in(reg) pointer, options(nostack, preserves_flags));
+        std::slice::from_raw_parts(pointer, size_of::<T>())
+    })
+}

@@ -1,0 +1,78 @@
+//! A kernel as the program embeds it.
+
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use gpu_model::Resources;
+use gpu_model::manifest::{Image, Manifest};
+
+use crate::{Device, Error, Result};
+
+/// One kernel instance, for every architecture that it was built for.
+pub struct Kernel {
+    encoded: &'static [u8],
+    decoded: OnceLock<Option<Decoded>>,
+}
+
+/// Numbers the kernels that this process has used, so that a device finds their modules by index.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct KernelId(pub(crate) usize);
+
+pub(crate) struct Decoded {
+    pub(crate) id: KernelId,
+    pub(crate) manifest: Manifest,
+}
+
+impl Kernel {
+    /// Takes an encoded manifest, or no bytes in a build that only checks.
+    pub const fn new(manifest: &'static [u8]) -> Self {
+        Self { encoded: manifest, decoded: OnceLock::new() }
+    }
+
+    #[inline]
+    pub(super) fn decoded(&'static self) -> Result<&'static Decoded> {
+        static COUNT: AtomicUsize = AtomicUsize::new(0);
+        let decode = || {
+            let manifest = Manifest::decode(self.encoded)?;
+            Some(Decoded { id: KernelId(COUNT.fetch_add(1, Ordering::Relaxed)), manifest })
+        };
+        self.decoded.get_or_init(decode).as_ref().ok_or_else(|| match self.encoded {
+            [] => Error::unsupported(
+                "the kernel has no code: this program was made by a tool that only checks; build it with `cargo build`",
+            ),
+            _ => Error::internal("a kernel's embedded code cannot be read"),
+        })
+    }
+
+    fn image(&'static self, arch: &str) -> Option<&'static Image> {
+        self.decoded().ok()?.manifest.images.iter().find(|image| image.arch.name() == arch)
+    }
+
+    /// The PTX for an architecture that it was built for.
+    pub fn ptx(&'static self, arch: &str) -> Option<&'static str> {
+        Some(&self.image(arch)?.ptx)
+    }
+
+    /// What it uses on an architecture that the build measured.
+    pub fn resources(&'static self, arch: &str) -> Option<Resources> {
+        Some(self.image(arch)?.assembled.as_ref()?.resources)
+    }
+
+    /// How many of its blocks the whole device holds at once, with launch-sized shared memory at its maximum.
+    pub fn resident_blocks(&'static self, device: &Device) -> Result<usize> {
+        let kernel = self.decoded()?;
+        device.engine().with(|state| state.resident_blocks(kernel)).map_err(|error| kernel.blame("load", error))
+    }
+}
+
+impl Decoded {
+    /// Names the kernel in an error that is about it and does not yet say so.
+    #[cold]
+    pub(super) fn blame(&self, verb: &str, error: Error) -> Error {
+        use crate::ErrorKind::{Budget, Fault, Panic};
+        match error.kind() {
+            Budget | Fault | Panic => error,
+            _ => error.during(format_args!("cannot {verb} kernel `{}`", self.manifest.name)),
+        }
+    }
+}

@@ -1,0 +1,51 @@
+//! What the code that `#[kernel]` and `#[constant]` expand to calls. It is not for users.
+//!
+//! Nothing here can check that a manifest is the compiler's or that the arguments have the kernel's types. The typed
+//! launchers see to that.
+
+mod arguments;
+mod kernel;
+
+pub(crate) use self::arguments::Parameters;
+pub use self::arguments::{Arguments, with_bytes};
+pub use self::kernel::Kernel;
+pub(crate) use self::kernel::{Decoded, KernelId};
+use crate::queue::{Sink, Target};
+use crate::{Error, Grid, Queue, Result};
+
+/// Queues a kernel.
+#[inline]
+pub fn launch(queue: &impl Queue, kernel: &'static Kernel, grid: Grid, arguments: Arguments<'_>) -> Result<()> {
+    launch_on(queue.target(), kernel, &grid, &arguments)
+}
+
+fn launch_on(target: Target<'_>, kernel: &'static Kernel, grid: &Grid, arguments: &Arguments<'_>) -> Result<()> {
+    let kernel = kernel.decoded()?;
+    let Arguments { parameters, regions } = arguments;
+    let queued = target.check_owns(regions).and_then(|()| match target.sink {
+        _ if grid.is_empty() => Ok(()),
+        Sink::Lane(lane) => target
+            .engine
+            .with(|state| state.launch(lane, kernel, grid, parameters, regions.iter().map(|region| &region.access))),
+        Sink::Capture(capture) => capture.launch(kernel, grid, parameters, regions),
+    });
+    queued.map_err(|error| kernel.blame("launch", error))
+}
+
+/// Gives a constant a value, for all later launches on the queue's device.
+pub fn write_constant(queue: &impl Queue, key: u128, bytes: &[u8]) -> Result<()> {
+    let target = queue.target();
+    match target.sink {
+        Sink::Lane(_) => target.engine.lock().set_constant(key, bytes.into()),
+        Sink::Capture(capture) => capture.write_constant(key, bytes)?,
+    }
+    Ok(())
+}
+
+/// The error for an instance of a generic kernel that no crate compiled.
+pub fn not_instantiated(kernel: &str) -> Error {
+    Error::unsupported(format!(
+        "this instance of the generic kernel `{kernel}` was not compiled; write `warploom::instantiate!();` once in \
+         the crate that fixes its types"
+    ))
+}

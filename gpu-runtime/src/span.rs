@@ -1,0 +1,162 @@
+//! A borrowed range of device memory.
+
+use std::marker::PhantomData;
+use std::ops::{Bound, Index, IndexMut, RangeBounds};
+use std::{fmt, ptr};
+
+use crate::allocation::{Allocation, Region};
+use crate::engine::Mode;
+
+/// A range of elements on a device: to a [`Buffer`](crate::Buffer) what a slice is to a `Vec`.
+///
+/// A kernel's `&[T]` takes a `&Span<T>`, and its `&[Slot<T>]` a `&mut Span<T>`. Operations on the same elements take
+/// effect in program order, on whichever streams; reads, and work on disjoint ranges, may overlap.
+///
+/// ```
+/// # fn main() -> gpu_runtime::Result<()> {
+/// # let gpu = gpu_runtime::Device::open()?;
+/// let mut buffer = gpu.upload(&[1, 2, 3, 4, 5, 6])?;
+/// let (front, back) = buffer.split_at_mut(3);
+/// back.copy_from(front)?;
+/// front[1..].fill(0)?;
+/// assert_eq!(buffer.to_vec()?, [1, 0, 0, 1, 2, 3]);
+/// # Ok(()) }
+/// ```
+#[repr(transparent)]
+pub struct Span<T> {
+    elements: PhantomData<T>,
+    /// Takes no memory, so a reference to it may hold any address. It holds an allocation's locator.
+    units: [()],
+}
+
+impl<T> Span<T> {
+    /// The pointer may become a reference for as long as the allocation is alive and has these elements.
+    pub(crate) fn from_parts(locator: usize, len: usize) -> *mut Self {
+        ptr::slice_from_raw_parts_mut(ptr::without_provenance_mut::<()>(locator), len) as *mut Self
+    }
+
+    fn locator(&self) -> usize {
+        self.units.as_ptr().addr()
+    }
+
+    #[inline]
+    pub(crate) fn region(&self, mode: Mode) -> Region<'_> {
+        // SAFETY: a span is only ever borrowed from something that keeps its allocation alive.
+        let (allocation, offset) = unsafe { Allocation::locate(self.locator()) };
+        allocation.region(offset..offset + self.len() * size_of::<T>(), mode)
+    }
+
+    /// The number of elements.
+    pub fn len(&self) -> usize {
+        self.units.len()
+    }
+
+    /// Whether it has no elements.
+    pub fn is_empty(&self) -> bool {
+        self.units.is_empty()
+    }
+
+    /// The device's address of the first element. Work that reaches it this way is neither ordered nor keeps it alive.
+    pub fn address(&self) -> u64 {
+        self.region(Mode::Read).address()
+    }
+
+    /// Panics as a slice does if the range is out of bounds.
+    #[track_caller]
+    fn part(&self, range: impl RangeBounds<usize>) -> *mut Self {
+        let bounds = bounds(&range);
+        let len = self.units[bounds].len();
+        let start = self.len() - self.units[(bounds.0, Bound::Unbounded)].len();
+        Self::from_parts(self.locator() + start * size_of::<T>(), len)
+    }
+
+    /// The elements in `range`, or `None` if it is out of bounds.
+    pub fn get(&self, range: impl RangeBounds<usize>) -> Option<&Self> {
+        let bounds = bounds(&range);
+        self.units.get(bounds).is_some().then(|| &self[bounds])
+    }
+
+    /// The elements in `range`, or `None` if it is out of bounds.
+    pub fn get_mut(&mut self, range: impl RangeBounds<usize>) -> Option<&mut Self> {
+        let bounds = bounds(&range);
+        self.units.get(bounds).is_some().then(|| &mut self[bounds])
+    }
+
+    /// The elements before `middle`, and the rest.
+    ///
+    /// # Panics
+    ///
+    /// If `middle` is past the length.
+    #[track_caller]
+    pub fn split_at(&self, middle: usize) -> (&Self, &Self) {
+        (&self[..middle], &self[middle..])
+    }
+
+    /// The elements before `middle`, and the rest. Work on the two may overlap.
+    ///
+    /// # Panics
+    ///
+    /// If `middle` is past the length.
+    #[track_caller]
+    pub fn split_at_mut(&mut self, middle: usize) -> (&mut Self, &mut Self) {
+        // SAFETY: the parts lie within `self` and do not overlap.
+        unsafe { (&mut *self.part(..middle), &mut *self.part(middle..)) }
+    }
+
+    /// Pieces of `size` elements; the last may be shorter.
+    ///
+    /// # Panics
+    ///
+    /// If `size` is zero.
+    #[track_caller]
+    pub fn chunks(&self, size: usize) -> impl ExactSizeIterator<Item = &Self> {
+        // SAFETY: the pieces lie within `self`.
+        self.pieces(size).map(|piece| unsafe { &*piece })
+    }
+
+    /// Pieces of `size` elements; the last may be shorter. Work on different pieces may overlap.
+    ///
+    /// # Panics
+    ///
+    /// If `size` is zero.
+    #[track_caller]
+    pub fn chunks_mut(&mut self, size: usize) -> impl ExactSizeIterator<Item = &mut Self> {
+        // SAFETY: the pieces lie within `self` and do not overlap.
+        self.pieces(size).map(|piece| unsafe { &mut *piece })
+    }
+
+    #[track_caller]
+    fn pieces(&self, size: usize) -> impl ExactSizeIterator<Item = *mut Self> + use<T> {
+        assert!(size != 0, "chunk size must be non-zero");
+        let (locator, len) = (self.locator(), self.len());
+        (0..len)
+            .step_by(size)
+            .map(move |start| Self::from_parts(locator + start * size_of::<T>(), size.min(len - start)))
+    }
+}
+
+fn bounds(range: &impl RangeBounds<usize>) -> (Bound<usize>, Bound<usize>) {
+    (range.start_bound().cloned(), range.end_bound().cloned())
+}
+
+impl<T, R: RangeBounds<usize>> Index<R> for Span<T> {
+    type Output = Self;
+
+    fn index(&self, range: R) -> &Self {
+        // SAFETY: the part lies within `self`.
+        unsafe { &*self.part(range) }
+    }
+}
+
+impl<T, R: RangeBounds<usize>> IndexMut<R> for Span<T> {
+    fn index_mut(&mut self, range: R) -> &mut Self {
+        // SAFETY: the part lies within `self`.
+        unsafe { &mut *self.part(range) }
+    }
+}
+
+impl<T> fmt::Debug for Span<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Span<{}>({} elements)", std::any::type_name::<T>(), self.len())
+    }
+}

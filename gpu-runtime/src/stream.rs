@@ -1,0 +1,131 @@
+//! Streams, and the events that time and join them.
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use bytemuck::Pod;
+
+use crate::allocation::{Allocation, size_of_array};
+use crate::engine::{Engine, Lane, Mark};
+use crate::queue::another_device;
+use crate::{Buffer, Device, Result};
+
+/// A queue of work that runs in order, and may overlap the work of other streams.
+///
+/// Streams need no joining by hand: work that uses the same memory as earlier work waits for it, wherever that runs.
+/// Dropping a stream neither waits for its work nor cancels it.
+///
+/// ```
+/// # let gpu = gpu_runtime::Device::open()?;
+/// let (first, second) = (gpu.stream()?, gpu.stream()?);
+/// let (mut a, mut b) = (first.zeros::<u32>(4)?, second.zeros::<u32>(4)?);
+/// a.fill_on(&first, 7)?;
+/// b.copy_from_on(&second, &a)?;
+/// assert_eq!(b.to_vec()?, [7; 4]);
+/// # Ok::<(), gpu_runtime::Error>(())
+/// ```
+pub struct Stream {
+    pub(crate) engine: Arc<Engine>,
+    pub(crate) lane: Lane,
+}
+
+impl Stream {
+    /// The device that it belongs to.
+    pub fn device(&self) -> Device {
+        Device::of(self.engine.clone())
+    }
+
+    /// Makes a buffer of `len` elements, and queues zeroing it. Any stream of the device may use it.
+    pub fn zeros<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
+        Ok(Buffer::new(Allocation::zeroed(&self.engine, self.lane, size_of_array::<T>(len)?)?, len))
+    }
+
+    /// Waits for the stream's work, and so for what that depends on. A panic or fault in any of it is the error.
+    pub fn sync(&self) -> Result<()> {
+        self.engine.sync_lane(self.lane)
+    }
+
+    /// Marks the end of the work that has been queued so far.
+    pub fn record(&self) -> Result<Event> {
+        let mark = self.engine.with(|state| {
+            let event = self.engine.backend.record_timed(state.schedule.stream(self.lane))?;
+            Ok(state.schedule.mark_with(self.lane, event))
+        })?;
+        Ok(Event { engine: self.engine.clone(), mark })
+    }
+
+    /// Holds the stream's later work until `event`, for an order that shared memory does not already give.
+    pub fn wait(&self, event: &Event) -> Result<()> {
+        event.check_device(&self.engine)?;
+        self.engine.with(|state| state.schedule.follow(self.lane, &event.mark))
+    }
+
+    /// Waits for what `work` queues on this stream, and gives the time that it took by the device's clock.
+    ///
+    /// A kernel's first launch also loads it, so warm up before timing. The simulator gives its own running time.
+    ///
+    /// ```
+    /// # let gpu = gpu_runtime::Device::open()?;
+    /// let stream = gpu.stream()?;
+    /// let mut buffer = stream.zeros::<f32>(1 << 16)?;
+    /// let time = stream.time(|| buffer.fill_on(&stream, 1.0))?;
+    /// assert!(!time.is_zero());
+    /// # Ok::<(), gpu_runtime::Error>(())
+    /// ```
+    pub fn time(&self, work: impl FnOnce() -> Result<()>) -> Result<Duration> {
+        let start = self.record()?;
+        work()?;
+        self.record()?.since(&start)
+    }
+}
+
+impl Drop for Stream {
+    fn drop(&mut self) {
+        if self.lane != Lane::DEFAULT {
+            self.engine.lock().retire_lane(self.lane);
+        }
+    }
+}
+
+impl fmt::Debug for Stream {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Stream({})", self.engine.backend.properties())
+    }
+}
+
+/// A point in a stream's work, from [`Stream::record`].
+pub struct Event {
+    engine: Arc<Engine>,
+    mark: Mark,
+}
+
+impl Event {
+    /// Waits for the work before the event. A panic or fault in it is the error.
+    pub fn sync(&self) -> Result<()> {
+        self.engine.wait(std::slice::from_ref(&self.mark))
+    }
+
+    /// Waits for both events, and gives the time from `start` to this one. Zero if this one came first.
+    pub fn since(&self, start: &Event) -> Result<Duration> {
+        start.check_device(&self.engine)?;
+        self.engine.wait(&[start.mark.clone(), self.mark.clone()])?;
+        self.engine.backend.elapsed(start.mark.event, self.mark.event)
+    }
+
+    fn check_device(&self, engine: &Arc<Engine>) -> Result<()> {
+        if Arc::ptr_eq(&self.engine, engine) { Ok(()) } else { Err(another_device("the event", &self.engine)) }
+    }
+}
+
+impl Drop for Event {
+    fn drop(&mut self) {
+        self.engine.backend.destroy_event(self.mark.event);
+    }
+}
+
+impl fmt::Debug for Event {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Event({})", self.engine.backend.properties())
+    }
+}
