@@ -70,3 +70,63 @@ fn declared_local(ptx: &str) -> u32 {
     let arrays = ptx.lines().filter(|line| line.trim_start().starts_with(".local")).filter_map(size);
     arrays.fold(0, |sum, bytes| sum.saturating_add(bytes.div_ceil(FRAME_ALIGNMENT).saturating_mul(FRAME_ALIGNMENT)))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Arch, Budget};
+
+    /// Checks a kernel of 256 threads that has 40 registers, 20 bytes of arrays, 8 spilled, and 6 blocks on an SM.
+    fn verdict(budget: Budget) -> Result<(), String> {
+        let image = Image {
+            arch: Arch::Sm75,
+            entry: String::new(),
+            ptx: "\t.local .align 4 .b8 \t__local_depot0[20];\n\tld.local.b32 %r1, [%rd1];\n".into(),
+            assembled: None,
+            parameters: Vec::new(),
+            shared: Default::default(),
+            constants: Vec::new(),
+            locals: Vec::new(),
+            recursion: None,
+            panics: Vec::new(),
+            panic_traps: false,
+            cooperative: false,
+            prints: false,
+        };
+        let manifest = Manifest {
+            name: "k".into(),
+            module: String::new(),
+            at: Default::default(),
+            block: [32, 8, 1],
+            budget,
+            carveout: None,
+            cluster: None,
+            images: Vec::new(),
+        };
+        let loaded =
+            Loaded { gpu: (9, 0), registers: 40, local: 32, blocks_per_sm: 6, threads_per_sm: 2048, from_cubin: false };
+        check(&manifest, &image, &loaded)
+    }
+
+    #[test]
+    fn each_budget_passes_at_its_limit_and_fails_past_it() {
+        let exact = Budget {
+            max_registers: Some(40),
+            max_shared: None,
+            max_spill: Some(8),
+            max_local: Some(32),
+            min_blocks_per_sm: Some(6),
+            min_occupancy: Some(0.75),
+        };
+        assert_eq!(verdict(exact), Ok(()));
+        for (budget, told) in [
+            (Budget { max_registers: Some(39), ..exact }, "uses 40 registers, and `max_registers` allows 39"),
+            (Budget { max_spill: None, ..exact }, "spills 8 bytes"),
+            (Budget { max_local: Some(31), ..exact }, "uses 32 bytes of local memory"),
+            (Budget { min_blocks_per_sm: Some(7), ..exact }, "holds 6 of its blocks"),
+            (Budget { min_occupancy: Some(0.76), ..exact }, "occupancy is 0.750"),
+        ] {
+            assert!(verdict(budget).unwrap_err().contains(told), "{told}");
+        }
+    }
+}

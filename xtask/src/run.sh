@@ -35,6 +35,12 @@ if [ -n "$tools" ]; then
     command -v compute-sanitizer >/dev/null || refuse "compute-sanitizer is not on the PATH or under CUDA_HOME"
 fi
 
+# The examples that call cuBLAS and NCCL can use the copies in NVIDIA's wheels.
+site=$(python3 -c 'import site; print(site.getsitepackages()[0])' 2>/dev/null)
+for folder in "$site"/nvidia/*/lib; do
+    [ -d "$folder" ] && export LD_LIBRARY_PATH="${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}$folder"
+done
+
 programs=""
 for part in ${parts:-all}; do
     case $part in

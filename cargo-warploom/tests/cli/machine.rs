@@ -1,0 +1,160 @@
+//! `setup` and `doctor` on a made-up machine, with stand-ins for NVIDIA's files and no network.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use test_project::Outcome;
+
+/// Unpacks whatever it is asked to at once, and counts its downloads.
+const PYTHON: &str = r#"#!/bin/sh
+case "$*" in
+    *"pip download"*) for last; do :; done; echo >> "$ROOT/downloads"; /bin/mkdir "$last"; : > "$last/a.whl"
+        [ -z "$INTERRUPT" ] || kill -9 $PPID ;;
+    -I*) /bin/cp "$ROOT/wheel/$6" "$5" ;;
+esac
+"#;
+
+struct Machine(PathBuf);
+
+impl Machine {
+    fn new(name: &str) -> Machine {
+        let root = Path::new(crate::SCRATCH).join(name);
+        let _ = fs::remove_dir_all(&root);
+        Machine(root)
+    }
+
+    fn with_python(name: &str) -> Machine {
+        let machine = Machine::new(name);
+        machine.program("bin/python3", PYTHON);
+        machine.ptxas("wheel/ptxas", "13.0");
+        machine.libdevice("wheel/libdevice.10.bc");
+        machine
+    }
+
+    fn file(&self, path: &str, bytes: &[u8]) -> PathBuf {
+        let path = self.0.join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(&path, bytes).unwrap();
+        path
+    }
+
+    /// A copy, since a file that this process wrote cannot run while another test's fork still holds it open.
+    fn program(&self, path: &str, script: &str) {
+        let draft = self.file(&format!("{path}.draft"), script.as_bytes());
+        fs::set_permissions(&draft, fs::Permissions::from_mode(0o755)).unwrap();
+        Outcome::of(Command::new("cp").arg(draft).arg(self.0.join(path))).success();
+    }
+
+    fn ptxas(&self, path: &str, release: &str) {
+        self.program(path, &format!("#!/bin/sh\necho 'Cuda compilation tools, release {release}, V{release}.1'\n"));
+    }
+
+    fn libdevice(&self, path: &str) {
+        self.file(path, &b"BC\xc0\xde".repeat(120_000));
+    }
+
+    fn tool(&self, arguments: &[&str]) -> Command {
+        let mut tool = Command::new(crate::TOOL);
+        tool.args(arguments).env_clear().env("ROOT", &self.0).env("HOME", &self.0).env("PATH", self.0.join("bin"));
+        tool
+    }
+
+    fn cache(&self) -> Vec<String> {
+        let entries = fs::read_dir(self.0.join(".cache/warploom")).unwrap();
+        let mut names: Vec<_> = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+        names.sort();
+        names
+    }
+
+    fn downloads(&self) -> usize {
+        fs::read(self.0.join("downloads")).map_or(0, |marks| marks.len())
+    }
+}
+
+const FULL_CACHE: [&str; 3] = ["lock", "nvidia-cuda-nvcc-13.0.88", "nvidia-nvvm-13.0.88"];
+
+#[test]
+fn an_interrupted_setup_leaves_no_entry_and_the_next_cleans_up() {
+    let machine = Machine::with_python("interrupted");
+    assert_eq!(Outcome::of(machine.tool(&["setup", "--force"]).env("INTERRUPT", "1")).code, None);
+    assert!(!machine.cache().iter().any(|name| name.starts_with("nvidia")));
+    Outcome::of(&mut machine.tool(&["setup", "--force"])).success();
+    assert_eq!(machine.cache(), FULL_CACHE);
+}
+
+#[test]
+fn concurrent_setups_fetch_once() {
+    let machine = Machine::with_python("concurrent");
+    std::thread::scope(|scope| {
+        for _ in 0..4 {
+            scope.spawn(|| Outcome::of(&mut machine.tool(&["setup", "--force"])).success());
+        }
+    });
+    assert_eq!(machine.cache(), FULL_CACHE);
+    assert_eq!(machine.downloads(), 2);
+}
+
+#[test]
+fn a_damaged_entry_is_reported_and_fetched_again() {
+    let machine = Machine::with_python("damaged");
+    Outcome::of(&mut machine.tool(&["setup", "--force"])).success();
+    let entry = machine.file(".cache/warploom/nvidia-nvvm-13.0.88/libdevice.10.bc", b"BC\xc0\xde");
+    assert!(Outcome::of(&mut machine.tool(&["doctor"])).stdout.contains("libdevice.10.bc is missing, damaged"));
+    Outcome::of(&mut machine.tool(&["setup"])).success();
+    assert_eq!(fs::read(entry).unwrap(), fs::read(machine.0.join("wheel/libdevice.10.bc")).unwrap());
+    assert_eq!(machine.downloads(), 3);
+}
+
+#[test]
+fn installed_files_are_used_if_they_know_the_architecture() {
+    let machine = Machine::with_python("installed");
+    machine.ptxas("cuda/bin/ptxas", "12.4");
+    machine.libdevice("cuda/nvvm/libdevice/libdevice.10.bc");
+    let setup = |arguments| Outcome::of(machine.tool(arguments).env("CUDA_HOME", machine.0.join("cuda"))).success();
+    assert_eq!(setup(&["setup", "--arch", "sm_70"]).matches("installed/cuda/").count(), 3);
+    assert_eq!(machine.downloads(), 0);
+    assert!(!setup(&["setup", "--arch", "sm_120"]).contains("installed/cuda/bin/ptxas"));
+}
+
+#[test]
+fn an_installed_wheel_is_found() {
+    let machine = Machine::new("wheel");
+    machine.ptxas("venv/lib/python3.12/site-packages/nvidia/cu13/bin/ptxas", "13.0");
+    let diagnosis = Outcome::of(machine.tool(&["doctor"]).env("VIRTUAL_ENV", machine.0.join("venv"))).stdout;
+    // A toolkit in its usual place comes before any wheel.
+    let expected = ["/usr/local/cuda/bin", "/opt/cuda/bin"].into_iter().find(|folder| Path::new(folder).exists());
+    assert!(diagnosis.contains(&format!("{}/ptxas", expected.unwrap_or("nvidia/cu13/bin"))), "{diagnosis}");
+}
+
+#[test]
+fn pip_refuses_a_wheel_with_another_hash() {
+    let machine = Machine::new("tampered");
+    let wheel = machine.file("wheels/nvidia_cuda_nvcc-13.0.88-py3-none-any.whl", b"not NVIDIA's");
+    let mut setup = Command::new(crate::TOOL);
+    setup.args(["setup", "--force"]).env("WARPLOOM_CACHE_DIR", machine.0.join(".cache/warploom"));
+    setup.env("PIP_NO_INDEX", "1").env("PIP_FIND_LINKS", wheel.parent().unwrap());
+    Outcome::of(&mut setup).failure("DO NOT MATCH THE HASHES");
+    assert_eq!(machine.cache(), ["lock"]);
+}
+
+#[test]
+fn what_is_missing_is_named_with_its_fix() {
+    let machine = Machine::new("bare");
+    Outcome::of(&mut machine.tool(&["setup", "--force"])).failure("Python 3 with pip");
+    Outcome::of(&mut machine.tool(&["setup", "--arch", "sm_50"])).failure("in the model only");
+
+    machine.program("bin/rustc", "#!/bin/sh\necho 'release: 1.85.0\nhost: x86_64-unknown-linux-gnu'\n");
+    let doctor =
+        Outcome::of(machine.tool(&["doctor"]).env("WARPLOOM_PTXAS", "/gone").env("WARPLOOM_LIBDEVICE", "none"));
+    for fix in ["rustup update", "correct or unset WARPLOOM_PTXAS", "correct or unset WARPLOOM_LIBDEVICE"] {
+        assert!(doctor.stdout.contains(fix), "{}", doctor.stdout);
+    }
+    doctor.failure("toolchain, ptxas, libdevice");
+}
+
+#[test]
+fn the_toolchain_that_runs_the_tests_is_fine() {
+    let diagnosis = Outcome::of(Command::new(crate::TOOL).arg("doctor")).stdout;
+    assert!(diagnosis.starts_with("ok       toolchain"), "{diagnosis}");
+}
