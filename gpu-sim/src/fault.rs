@@ -38,6 +38,8 @@ pub enum FaultKind {
     Deadlock,
     /// The launch passed [`Options::step_limit`](crate::Options::step_limit).
     StepLimit,
+    /// The race detector's records passed [`Options::memory_limit`](crate::Options::memory_limit).
+    MemoryLimit,
     /// A thread ran out of stack.
     StackOverflow,
     /// A thread executed `trap`.
@@ -81,6 +83,7 @@ impl fmt::Display for FaultKind {
             Self::DivergentWarp => "divergent warp operation",
             Self::Deadlock => "deadlock",
             Self::StepLimit => "step limit reached",
+            Self::MemoryLimit => "out of memory",
             Self::StackOverflow => "stack overflow",
             Self::Trap => "trap",
             Self::IllegalOperand => "illegal operand",

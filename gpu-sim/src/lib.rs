@@ -2,13 +2,21 @@
 //!
 //! A [`Simulator`] is one device: it owns memory and textures, loads PTX into [`Module`]s and runs their kernels.
 
+mod check;
+mod decode;
 mod error;
+mod exec;
 mod fault;
+mod float;
+mod lanes;
 mod launch;
 mod memory;
 mod module;
 mod options;
 mod profile;
+mod program;
+mod ptx;
+mod sample;
 mod simulator;
 mod texture;
 

@@ -1,4 +1,18 @@
-//! Textures: their layout, and sampling as the texture unit does it.
+//! Textures and their layouts.
+
+use std::collections::HashMap;
+
+use crate::memory::Memory;
+use crate::{Error, Result};
+
+/// The textures of a device, by handle. A handle is the address of the texels.
+#[derive(Default)]
+pub(crate) struct Textures(HashMap<u64, Texture>);
+
+pub(crate) struct Texture {
+    pub layout: TextureLayout,
+    pub address: u64,
+}
 
 /// The shape of a texture and how it is sampled.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -82,4 +96,54 @@ impl TextureLayout {
             border: [0.0; 4],
         }
     }
+
+    fn check(&self, texels: &[u8]) -> Result<()> {
+        let floats = self.normalised_values || matches!(self.channel, Channel::F16 | Channel::F32);
+        let texel_bytes = u128::from(self.channels) * u128::from(self.channel.int().bits / 8);
+        let bytes = self.size.iter().fold(texel_bytes, |bytes, &extent| bytes.saturating_mul(extent.max(1).into()));
+        Err(Error::Invalid(match self {
+            Self { size: [0, ..], .. } => "a texture cannot be empty".into(),
+            Self { channels: 0 | 3 | 5.., .. } => format!("a texel has 1, 2 or 4 channels, not {}", self.channels),
+            Self { normalised_values: true, channel: Channel::U32 | Channel::I32, .. } => {
+                "32-bit integers cannot be read as normalised values".into()
+            }
+            Self { filter: Filter::Linear, .. } if !floats => {
+                "linear filtering needs texels that read as floats".into()
+            }
+            _ if bytes != texels.len() as u128 => format!("the texture holds {bytes} bytes, not {}", texels.len()),
+            _ => return Ok(()),
+        }))
+    }
+}
+
+impl Textures {
+    pub(crate) fn get(&self, handle: u64) -> Option<&Texture> {
+        self.0.get(&handle)
+    }
+
+    pub(crate) fn create(
+        &mut self,
+        memory: &mut Memory,
+        limit: u64,
+        layout: &TextureLayout,
+        texels: &[u8],
+    ) -> Result<u64> {
+        layout.check(texels)?;
+        let address = memory.allocate(texels.len() as u64, true, limit)?;
+        self.0.insert(address, Texture { layout: *layout, address });
+        memory.write(address, texels).map(|()| address)
+    }
+
+    pub(crate) fn write(&self, memory: &Memory, handle: u64, texels: &[u8]) -> Result<()> {
+        self.get(handle).ok_or_else(|| unknown(handle))?.layout.check(texels)?;
+        memory.write(handle, texels)
+    }
+
+    pub(crate) fn destroy(&mut self, memory: &mut Memory, handle: u64) -> Result<()> {
+        memory.free(self.0.remove(&handle).ok_or_else(|| unknown(handle))?.address)
+    }
+}
+
+fn unknown(handle: u64) -> Error {
+    Error::Invalid(format!("{handle:#x} is not a texture"))
 }

@@ -1,0 +1,260 @@
+//! Happens-before, as one block's threads know it.
+//!
+//! A block has one counter, which ticks at each synchronisation and stamps each access. Barriers and warp operations
+//! need only remember when they last happened. Fences and atomics need vector clocks, which a block gets on first use.
+
+use std::collections::HashMap;
+
+use super::Stamp;
+use super::clock::Clock;
+use crate::lanes::{Mask, WARP, lanes};
+use crate::program::Ordering;
+
+/// What a reader of each atomic location may acquire.
+#[derive(Default)]
+pub(crate) struct Published(HashMap<u64, Clock>);
+
+/// Indices of the two scopes.
+const BLOCK: usize = 0;
+const DEVICE: usize = 1;
+
+/// What one thread has learnt through memory.
+#[derive(Clone, Default)]
+pub(crate) struct Clocks {
+    /// The accesses that happen before its next one.
+    known: Clock,
+    /// What its atomic reads have seen, which its next fence acquires.
+    seen: [Clock; 2],
+    /// What its last fence released, which its atomic writes publish.
+    released: [Clock; 2],
+}
+
+/// Whose accesses a clock's entry covers.
+#[derive(Clone, Copy)]
+enum Party {
+    Block,
+    Warp(usize),
+    Thread(usize),
+    /// A thread's atomic writes alone: whoever observes one is ordered after it, though it follows the fence.
+    Atomics(usize),
+}
+
+#[derive(Default)]
+pub(crate) struct Order {
+    /// One more than the block's place in the grid.
+    block: u32,
+    thread_count: usize,
+    now: u32,
+    barrier: u32,
+    /// When each whole warp last met.
+    warps: [u32; WARP],
+    /// For each thread, how late it has met each lane of its warp. Empty until part of a warp meets.
+    lanes: Vec<[u32; WARP]>,
+    threads: Vec<Clocks>,
+    /// What was released at block scope.
+    published: Published,
+}
+
+impl Party {
+    fn key(self, block: u32) -> u64 {
+        let slot = match self {
+            Self::Thread(thread) => thread,
+            Self::Atomics(thread) => 1024 + thread,
+            Self::Warp(warp) => 2048 + warp,
+            Self::Block => 4095,
+        };
+        u64::from(block) << 12 | slot as u64
+    }
+}
+
+impl Clocks {
+    fn join(&mut self, other: &Self) {
+        self.known.join(&other.known);
+        for scope in [BLOCK, DEVICE] {
+            self.seen[scope].join(&other.seen[scope]);
+            self.released[scope].join(&other.released[scope]);
+        }
+    }
+}
+
+fn scopes(ordering: Ordering) -> std::ops::RangeInclusive<usize> {
+    BLOCK..=if ordering.device { DEVICE } else { BLOCK }
+}
+
+impl Order {
+    pub(crate) fn new(block: u64, thread_count: usize) -> Self {
+        Self { block: (block % u64::from(u32::MAX)) as u32 + 1, thread_count, ..Self::default() }
+    }
+
+    /// A stamp for an access that thread 0 makes now.
+    pub(crate) fn stamp(&self, pc: u32, block_scope: bool) -> Stamp {
+        Stamp::new(self.block, self.now, pc, block_scope)
+    }
+
+    /// Whether the stamped access happens before what `thread` does next.
+    #[inline(always)]
+    pub(super) fn precedes(&self, stamp: Stamp, thread: usize, atomic_write: bool) -> bool {
+        if stamp.block == self.block {
+            let other = stamp.thread();
+            if stamp.time < self.barrier || other == thread && !stamp.is_in_flight() {
+                return true;
+            }
+            let met = |row: &[u32; WARP]| stamp.time < row[other % WARP];
+            if other / WARP == thread / WARP
+                && (stamp.time < self.warps[thread / WARP % WARP] || self.lanes.get(thread).is_some_and(met))
+            {
+                return true;
+            }
+        }
+        !self.threads.is_empty() && self.has_acquired(stamp, thread, atomic_write)
+    }
+
+    #[inline(never)]
+    fn has_acquired(&self, stamp: Stamp, thread: usize, atomic_write: bool) -> bool {
+        let covers = |party: Party| stamp.time < self.threads[thread].known.get(party.key(stamp.block));
+        let other = stamp.thread();
+        [Party::Block, Party::Warp(other / WARP), Party::Thread(other)].into_iter().any(covers)
+            || atomic_write && covers(Party::Atomics(other))
+    }
+
+    fn tick(&mut self) -> u32 {
+        self.now += 1;
+        self.now
+    }
+
+    fn clocks(&mut self, thread: usize) -> &mut Clocks {
+        self.threads.resize_with(self.thread_count, Clocks::default);
+        &mut self.threads[thread]
+    }
+
+    /// Pools what these threads know. What they have seen or released is pooled too, because on a GPU one thread's
+    /// fence serves the atomic of another that it meets at a barrier, and programs rely on it.
+    fn pool(&mut self, threads: impl Iterator<Item = usize> + Clone) {
+        if !self.threads.is_empty() {
+            let mut pooled = Clocks::default();
+            threads.clone().for_each(|thread| pooled.join(&self.threads[thread]));
+            threads.for_each(|thread| self.threads[thread].clone_from(&pooled));
+        }
+    }
+
+    /// All threads of the block meet.
+    pub(crate) fn barrier(&mut self) {
+        self.barrier = self.tick();
+        self.pool(0..self.thread_count);
+    }
+
+    /// The lanes of `mask` meet, which are all of the warp if `whole`.
+    pub(crate) fn meet(&mut self, warp: usize, mask: Mask, whole: bool) {
+        let now = self.tick();
+        let threads = (0..WARP).filter(move |lane| mask >> lane & 1 != 0).map(move |lane| warp * WARP + lane);
+        if whole {
+            self.warps[warp] = now;
+        } else {
+            self.lanes.resize(self.thread_count, [0; WARP]);
+            let mut row = [0; WARP];
+            for thread in threads.clone() {
+                row = std::array::from_fn(|lane| row[lane].max(self.lanes[thread][lane]));
+            }
+            lanes(mask).for_each(|lane| row[lane] = now);
+            threads.clone().for_each(|thread| self.lanes[thread] = row);
+        }
+        self.pool(threads);
+    }
+
+    fn threads_of(&self, warp: usize) -> std::ops::Range<usize> {
+        warp * WARP..self.thread_count.min((warp + 1) * WARP)
+    }
+
+    /// A warp arrives at a barrier for part of the block, which gathers into `pooled`.
+    pub(crate) fn arrive(&mut self, warp: usize, pooled: &mut Clocks) {
+        let now = self.tick();
+        pooled.known.raise(Party::Warp(warp).key(self.block), now);
+        self.threads_of(warp).for_each(|thread| pooled.join(self.clocks(thread)));
+    }
+
+    /// A warp leaves such a barrier.
+    pub(crate) fn depart(&mut self, warp: usize, pooled: &Clocks) {
+        self.threads_of(warp).for_each(|thread| self.clocks(thread).clone_from(pooled));
+    }
+
+    pub(crate) fn fence(&mut self, warp: usize, mask: Mask, ordering: Ordering) {
+        // Lanes mostly know the same, so what they have in common is worked out once.
+        let (mut before, mut common) = (None::<Clock>, Clock::default());
+        let now = self.tick();
+        for thread in lanes(mask).map(|lane| warp * WARP + lane) {
+            let Clocks { known, seen, .. } = self.clocks(thread);
+            if ordering.acquire {
+                scopes(ordering).for_each(|scope| known.join(&seen[scope]));
+            }
+            if ordering.release {
+                if !before.as_ref().is_some_and(|before| before.is_same(known)) {
+                    common = self.common_past(thread);
+                    before = Some(self.threads[thread].known.clone());
+                }
+                let past = self.own_past(thread, common.clone(), now);
+                scopes(ordering).for_each(|scope| self.threads[thread].released[scope].clone_from(&past));
+            }
+        }
+    }
+
+    /// What a thread knows, with what its block's and its warp's last meetings cover.
+    fn common_past(&mut self, thread: usize) -> Clock {
+        let mut past = self.clocks(thread).known.clone();
+        past.raise(Party::Block.key(self.block), self.barrier);
+        if self.warps[thread / WARP] > self.barrier {
+            past.raise(Party::Warp(thread / WARP).key(self.block), self.warps[thread / WARP]);
+        }
+        past
+    }
+
+    fn own_past(&self, thread: usize, mut past: Clock, now: u32) -> Clock {
+        let covered = self.barrier.max(self.warps[thread / WARP]);
+        for (lane, &time) in self.lanes.get(thread).into_iter().flatten().enumerate().filter(|(_, t)| **t > covered) {
+            past.raise(Party::Thread(thread / WARP * WARP + lane).key(self.block), time);
+        }
+        past.raise(Party::Thread(thread).key(self.block), now);
+        past
+    }
+
+    /// An atomic read of `address`. `device` is `None` for shared memory.
+    pub(crate) fn observe(&mut self, thread: usize, address: u64, ordering: Ordering, device: Option<&Published>) {
+        let found = [Some(&self.published), device.filter(|_| ordering.device)];
+        for (scope, clock) in found.map(|map| map?.0.get(&address).cloned()).into_iter().enumerate() {
+            if let Some(clock) = clock {
+                let Clocks { known, seen, .. } = self.clocks(thread);
+                if ordering.acquire { known } else { &mut seen[scope] }.join(&clock);
+            }
+        }
+    }
+
+    /// An atomic write to `address`. One that also `read` it passes on what earlier writers published.
+    pub(crate) fn publish(
+        &mut self,
+        thread: usize,
+        address: u64,
+        ordering: Ordering,
+        read: bool,
+        device: Option<&mut Published>,
+    ) {
+        let mut released = self.threads.get(thread).map(|clocks| clocks.released.clone()).unwrap_or_default();
+        if ordering.release {
+            let (common, now) = (self.common_past(thread), self.tick());
+            let past = self.own_past(thread, common, now);
+            released = [past.clone(), past];
+        } else if !released[BLOCK].is_empty() {
+            let (key, now) = (Party::Atomics(thread).key(self.block), self.tick());
+            released.iter_mut().filter(|clock| !clock.is_empty()).for_each(|clock| clock.raise(key, now));
+        }
+        if !ordering.device {
+            released[DEVICE] = Clock::default();
+        }
+        for (map, clock) in [Some(&mut self.published), device].into_iter().zip(released) {
+            match (map, clock.is_empty(), read) {
+                (Some(map), false, true) => map.0.entry(address).or_default().join(&clock),
+                (Some(map), false, false) => drop(map.0.insert(address, clock)),
+                (Some(map), true, false) if !map.0.is_empty() => drop(map.0.remove(&address)),
+                _ => {}
+            }
+        }
+    }
+}

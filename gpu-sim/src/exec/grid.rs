@@ -1,0 +1,162 @@
+//! Which block runs when, and on which core.
+//!
+//! Blocks start in order, and each runs to its end, so only one need be in memory. When the resident blocks all wait,
+//! more are let in, up to what a GPU would hold. With checks off the cores share out the blocks, and hand any that
+//! keeps waiting back to the one-core scheduler, which alone can tell a deadlock.
+
+use std::num::NonZero;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Mutex, OnceLock, PoisonError};
+
+use super::block::{Block, Turn};
+use super::{Context, Outcome, Worker};
+use crate::lanes::{WARP, mix};
+use crate::simulator::{BLOCKS_PER_MULTIPROCESSOR, MULTIPROCESSORS, THREADS_PER_MULTIPROCESSOR};
+
+/// The steps after which a launch is worth starting host threads for.
+const WORTH_SPREADING: u64 = 20_000;
+/// How many turns a core gives a waiting block before it hands it back.
+const PATIENCE: u32 = 256;
+/// The longest cycle of rounds that is recognised as a deadlock.
+const LONGEST_CYCLE: u64 = 6;
+
+struct Grid<'a> {
+    cx: &'a Context<'a>,
+    blocks: u64,
+    next: AtomicU64,
+    resident: Vec<Block>,
+    spare: Vec<Block>,
+}
+
+pub(crate) fn run(cx: &Context<'_>, worker: &mut Worker) -> Outcome {
+    let blocks = cx.launch.grid.iter().map(|&extent| u64::from(extent)).product();
+    let mut grid = Grid { cx, blocks, next: AtomicU64::new(0), resident: Vec::new(), spare: Vec::new() };
+    let mut spread_at = if cx.options.checks || cx.options.profile { u64::MAX } else { WORTH_SPREADING };
+    while grid.next.load(Relaxed) < blocks {
+        if worker.steps >= spread_at {
+            grid.spread(worker)?;
+            spread_at = worker.steps + WORTH_SPREADING;
+        } else {
+            grid.admit(1);
+        }
+        grid.drain(worker)?;
+    }
+    Ok(())
+}
+
+impl Grid<'_> {
+    fn claim(&self) -> Option<u64> {
+        Some(self.next.fetch_add(1, Relaxed)).filter(|&number| number < self.blocks)
+    }
+
+    /// Starts up to `count` more blocks, and returns whether there was one.
+    fn admit(&mut self, count: u64) -> bool {
+        let before = self.resident.len();
+        for _ in 0..count {
+            let Some(number) = self.claim() else { break };
+            let mut block = self.spare.pop().unwrap_or_else(|| Block::new(self.cx));
+            block.start(self.cx, number);
+            self.resident.push(block);
+        }
+        self.resident.len() > before
+    }
+
+    fn capacity(&self) -> u64 {
+        let threads = self.cx.threads_per_block().next_multiple_of(WARP) as u64;
+        let held = MULTIPROCESSORS * (THREADS_PER_MULTIPROCESSOR / threads).min(BLOCKS_PER_MULTIPROCESSOR);
+        if self.cx.launch.cooperative { self.blocks } else { held }
+    }
+
+    /// Gives the resident blocks turns until all have finished.
+    fn drain(&mut self, worker: &mut Worker) -> Outcome {
+        let (mut idle_rounds, mut snapshot) = (0u64, None);
+        while !self.resident.is_empty() {
+            let before = self.resident.len();
+            worker.changed = false;
+            for mut block in std::mem::take(&mut self.resident) {
+                let turn = block.take_turn(self.cx, worker)?;
+                if turn == Turn::Finished { &mut self.spare } else { &mut self.resident }.push(block);
+            }
+            let held = self.resident.len() as u64;
+            if self.resident.len() < before
+                || self.admit(held.min(self.capacity().saturating_sub(held)))
+                || worker.changed
+            {
+                (idle_rounds, snapshot) = (0, None);
+                continue;
+            }
+            // Memory stands still. If the threads' own state repeats too, it will for ever. Hashing it is slow, so
+            // it is compared only for a few rounds after each doubling of the wait.
+            idle_rounds += 1;
+            if idle_rounds - (1 << idle_rounds.ilog2()) <= LONGEST_CYCLE {
+                let fingerprint = Some(self.resident.iter().map(Block::fingerprint).fold(0, mix));
+                if fingerprint == snapshot {
+                    return Err(self.deadlock());
+                }
+                if idle_rounds.is_power_of_two() {
+                    snapshot = fingerprint;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn deadlock(&mut self) -> Box<crate::Fault> {
+        let mut detail = "every thread that is left waits for a write that no thread will make".to_owned();
+        let unstarted = self.blocks.saturating_sub(self.next.load(Relaxed));
+        if unstarted > 0 {
+            let held = self.resident.len();
+            detail += &format!("; {unstarted} blocks cannot start until one of the {held} resident blocks ends");
+        }
+        self.resident[0].deadlock(self.cx, detail)
+    }
+
+    /// Runs blocks on all cores, until none is left or one has waited too long and become resident.
+    fn spread(&mut self, worker: &mut Worker) -> Outcome {
+        static CORES: OnceLock<usize> = OnceLock::new();
+        let cores = *CORES.get_or_init(|| std::thread::available_parallelism().map_or(1, NonZero::get));
+        let helpers = (cores as u64).min(self.blocks - self.next.load(Relaxed)) - 1;
+        let (fault, waiting, latest) = (OnceLock::new(), Mutex::new(Vec::new()), AtomicU64::new(0));
+        let work = |worker: &mut Worker| {
+            if let Err(first) = self.work(worker, &waiting) {
+                // The other cores stop with a fault of their own, which must not be the one that is kept.
+                let _ = fault.set(first);
+                self.cx.abandoned.store(true, Relaxed);
+            }
+            latest.fetch_max(worker.clock(), Relaxed);
+        };
+        std::thread::scope(|scope| {
+            for _ in 0..helpers {
+                let mut helper = Worker::new(worker.clock(), 0);
+                // If the system has no thread to give, the other cores do the work.
+                let _ = std::thread::Builder::new().spawn_scoped(scope, move || work(&mut helper));
+            }
+            work(worker);
+        });
+        worker.clock_offset += latest.into_inner() - worker.clock();
+        self.resident = waiting.into_inner().unwrap_or_else(PoisonError::into_inner);
+        self.resident.sort_by_key(|block| block.common.number);
+        fault.into_inner().map_or(Ok(()), Err)
+    }
+
+    fn work(&self, worker: &mut Worker, waiting: &Mutex<Vec<Block>>) -> Outcome {
+        let waiting = || waiting.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut block = Block::new(self.cx);
+        while !self.cx.abandoned.load(Relaxed)
+            && waiting().is_empty()
+            && let Some(number) = self.claim()
+        {
+            block.start(self.cx, number);
+            let mut turns = 0;
+            while block.take_turn(self.cx, worker)? == Turn::Waiting {
+                turns += 1;
+                if turns == PATIENCE {
+                    waiting().push(block);
+                    return Ok(());
+                }
+                std::thread::yield_now();
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,111 @@
+//! Shows each access to the race detector, and words what it finds.
+
+use super::access::used_elements;
+use super::view::{Action, Extent};
+use super::{Common, Outcome, Runner, Worker};
+use crate::check::{Kind, Stamp};
+use crate::lanes::{Lanes, Mask, WARP, first, lanes};
+use crate::program::{Access, Space};
+use crate::{FaultKind, Options};
+
+impl Runner<'_> {
+    pub(super) fn inspect(
+        &mut self,
+        access: &Access,
+        addresses: &Lanes,
+        extent: Extent,
+        group: Mask,
+        action: Action,
+    ) -> Outcome {
+        let kind = match (action, access.ordering) {
+            (Action::Read, None) => Kind::Read,
+            (Action::Read, Some(_)) => Kind::AtomicRead,
+            (_, None) => Kind::Write,
+            (_, Some(_)) => Kind::AtomicWrite,
+        };
+        // Plain reads are most of the work, so they get loops of their own.
+        let finding = match (kind, extent.space == Space::Shared) {
+            (Kind::Read, true) => self.record(access, addresses, group, Action::Read, Kind::Read, true),
+            (Kind::Read, false) => self.record(access, addresses, group, Action::Read, Kind::Read, false),
+            (_, shared) => self.record(access, addresses, group, action, kind, shared),
+        };
+        match finding {
+            Ok(0) => {}
+            Ok(unwritten) => self.suspect(access, addresses[first(unwritten)], extent, first(unwritten), action),
+            Err((lane, earlier, its_kind)) => {
+                let earlier_action = match its_kind {
+                    _ if earlier.is_in_flight() => "asynchronous copy, not yet waited for,",
+                    Kind::Write => "earlier write",
+                    Kind::Read => "earlier read",
+                    Kind::AtomicWrite => "earlier atomic write",
+                    Kind::AtomicRead => "earlier atomic read",
+                };
+                let other =
+                    self.cx.origin(earlier_action, earlier.pc(), u64::from(earlier.block - 1), earlier.thread());
+                let detail = format!("nothing orders two accesses to {}", extent.describe(addresses[lane]));
+                let origin = self.origin(action.name(access), lane);
+                return Err(self.cx.fault(FaultKind::DataRace, detail, origin, Some(other)));
+            }
+        }
+        let limit = self.cx.options.memory_limit.max(Options::default().memory_limit);
+        if self.worker.shadow.bytes() > limit {
+            let detail = format!(
+                "looking for races takes more than {limit} bytes (raise WARPLOOM_SIM_MEMORY, or set \
+                 WARPLOOM_SIM_CHECKS=off)"
+            );
+            return Err(self.fault(FaultKind::MemoryLimit, action.name(access), first(group), detail));
+        }
+        Ok(())
+    }
+
+    /// Returns the lanes that read unwritten shared memory, or the first lane that races and its rival.
+    #[inline(always)]
+    fn record(
+        &mut self,
+        access: &Access,
+        addresses: &Lanes,
+        group: Mask,
+        action: Action,
+        kind: Kind,
+        shared: bool,
+    ) -> Result<Mask, (usize, Stamp, Kind)> {
+        let (site, first_thread) = (self.site(), self.warp.index * WARP);
+        let Common { order, shadow: shared_shadow, .. } = &mut *self.block;
+        let Worker { shadow: global_shadow, published, .. } = &mut *self.worker;
+        let (shadow, mut published) = if shared { (shared_shadow, None) } else { (global_shadow, Some(published)) };
+        let ordering = access.ordering.filter(|_| kind != Kind::Read);
+        let reads = matches!(action, Action::Read | Action::Update);
+        let whole = access.used == (1 << access.count) - 1;
+        let mut unwritten = 0;
+        for lane in lanes(group) {
+            let (thread, address) = (first_thread + lane, addresses[lane]);
+            if let Some(ordering) = ordering.filter(|_| reads) {
+                order.observe(thread, address, ordering, published.as_deref());
+            }
+            let stamp = order.stamp(site, ordering.is_some_and(|ordering| !ordering.device)).by(thread);
+            let stamp = if action == Action::Copy { stamp.in_flight() } else { stamp };
+            for (_, offset) in used_elements(access) {
+                let bytes = if whole { access.bytes() } else { access.element_bytes() };
+                match shadow.access(order, shared, address + offset, bytes, kind, stamp) {
+                    Ok(written) => unwritten |= Mask::from(shared && reads && !written) << lane,
+                    Err(race) => return Err((lane, race.earlier, race.kind)),
+                }
+                if whole {
+                    break;
+                }
+            }
+            if let Some(ordering) = ordering.filter(|_| action != Action::Read) {
+                order.publish(thread, address, ordering, reads, published.as_deref_mut());
+            }
+        }
+        Ok(unwritten)
+    }
+
+    #[cold]
+    fn suspect(&mut self, access: &Access, address: u64, extent: Extent, lane: usize, action: Action) {
+        if self.block.suspect.is_none() {
+            let detail = format!("no thread of the block has written {}", extent.describe(address));
+            self.block.suspect = Some(self.fault(FaultKind::UninitialisedRead, action.name(access), lane, detail));
+        }
+    }
+}

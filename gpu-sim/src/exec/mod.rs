@@ -1,0 +1,155 @@
+//! Runs a decoded kernel.
+//!
+//! `grid` schedules blocks, `block` their warps, and `warp` the paths into which a warp's lanes diverge. A [`Runner`]
+//! executes one path, an instruction at a time for all its lanes.
+
+mod access;
+mod barrier;
+mod block;
+mod call;
+mod collective;
+mod copy;
+mod grid;
+mod inspect;
+mod matrix;
+mod step;
+mod traffic;
+mod view;
+mod warp;
+
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, AtomicU32};
+
+pub(crate) use grid::run;
+
+use crate::check::{Order, Published, Shadow};
+use crate::lanes::{Lanes, WARP};
+use crate::memory::Memory;
+use crate::program::{Pc, Program};
+use crate::texture::Textures;
+use crate::{Counts, Fault, FaultKind, Launch, Options, Origin};
+use warp::{Path, Warp};
+
+type Outcome<T = ()> = Result<T, Box<Fault>>;
+
+/// What every core shares during a launch.
+pub(crate) struct Context<'a> {
+    pub program: &'a Program,
+    pub launch: &'a Launch<'a>,
+    /// The entry's index among the program's functions.
+    pub entry: usize,
+    pub params: Vec<AtomicU32>,
+    pub memory: &'a Memory,
+    pub textures: &'a Textures,
+    pub options: Options,
+    /// Held during each atomic instruction on global memory, since one may span several words.
+    pub atomics: Mutex<()>,
+    /// Set when one core has faulted, so that the others stop.
+    pub abandoned: AtomicBool,
+}
+
+/// What one core keeps during a launch.
+#[derive(Default)]
+pub(crate) struct Worker {
+    /// Warp instructions executed.
+    steps: u64,
+    /// `steps` when a block last finished.
+    last_finish: u64,
+    /// What `%clock` is ahead of `steps`.
+    clock_offset: u64,
+    /// Whether memory has changed or time been read since this was cleared. If not, waiting threads wait for ever.
+    changed: bool,
+    shadow: Shadow,
+    published: Published,
+    /// For each position in the code; empty unless profiling.
+    pub counts: Vec<Counts>,
+}
+
+/// What the warps of a block share.
+#[derive(Default)]
+struct Common {
+    /// The block's place in the grid.
+    number: u64,
+    index: [u32; 3],
+    shared: Vec<AtomicU32>,
+    shadow: Shadow,
+    order: Order,
+    /// An uninitialised read, which is reported at the next barrier unless it turns out to be half of a race.
+    suspect: Option<Box<Fault>>,
+}
+
+/// Executes one path of one warp.
+struct Runner<'a> {
+    cx: &'a Context<'a>,
+    worker: &'a mut Worker,
+    block: &'a mut Common,
+    warp: &'a mut Warp,
+    path: Path,
+    scratch: &'a mut Lanes,
+}
+
+impl Worker {
+    pub(crate) fn new(clock: u64, profiled_positions: usize) -> Self {
+        Self { clock_offset: clock, counts: vec![Counts::default(); profiled_positions], ..Self::default() }
+    }
+
+    pub(crate) fn clock(&self) -> u64 {
+        self.steps + self.clock_offset
+    }
+}
+
+/// The coordinates of the `number`th member of a box, x fastest.
+fn unflatten(number: u64, size: [u32; 3]) -> [u32; 3] {
+    let [x, y, _] = size.map(u64::from);
+    [number % x, number / x % y, number / x / y].map(|coordinate| coordinate as u32)
+}
+
+impl Context<'_> {
+    fn threads_per_block(&self) -> usize {
+        self.launch.block.iter().map(|&extent| extent as usize).product()
+    }
+
+    fn origin(&self, action: &'static str, pc: Pc, block: u64, thread: usize) -> Origin {
+        Origin {
+            action,
+            source: self.program.source_line(self.program.code[pc as usize].line),
+            block: unflatten(block, self.launch.grid),
+            thread: unflatten(thread as u64, self.launch.block),
+        }
+    }
+
+    #[cold]
+    fn fault(&self, kind: FaultKind, detail: impl Into<String>, origin: Origin, other: Option<Origin>) -> Box<Fault> {
+        Box::new(Fault { kind, kernel: self.launch.name.to_owned(), detail: detail.into(), origin, other })
+    }
+}
+
+impl Runner<'_> {
+    fn thread(&self, lane: usize) -> usize {
+        self.warp.index * WARP + lane
+    }
+
+    /// The position that reports name for the current instruction.
+    fn site(&self) -> Pc {
+        self.path.site(self.cx.program)
+    }
+
+    fn origin(&self, action: &'static str, lane: usize) -> Origin {
+        self.cx.origin(action, self.site(), self.block.number, self.thread(lane))
+    }
+
+    /// A fault of one lane at the current instruction.
+    #[cold]
+    fn fault(&self, kind: FaultKind, action: &'static str, lane: usize, detail: impl Into<String>) -> Box<Fault> {
+        self.cx.fault(kind, detail, self.origin(action, lane), None)
+    }
+
+    /// The profile's counts for the current instruction, if there is a profile.
+    fn counts(&mut self) -> Option<&mut Counts> {
+        if self.worker.counts.is_empty() {
+            return None;
+        }
+        let site = self.site();
+        self.worker.counts.get_mut(site as usize)
+    }
+}

@@ -1,0 +1,214 @@
+//! A warp, and the paths into which its lanes diverge.
+//!
+//! The ready path at the earliest position runs, and paths that meet merge. A path that waits, at a barrier or in a
+//! spin loop, lets the others go ahead, which is the independent scheduling of Volta and later.
+
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use super::copy::Copies;
+use super::{Common, Context, Outcome, Runner, Worker, unflatten};
+use crate::lanes::{Lanes, Mask, WARP, first, mix};
+use crate::memory::zeroed_words;
+use crate::program::{Line, Pc, Program, Reg};
+
+pub(super) struct Warp {
+    pub index: usize,
+    /// All lanes, except in a block's last warp.
+    pub exists: Mask,
+    pub live: Mask,
+    /// The paths that are not being run now.
+    pub paths: Vec<Path>,
+    /// Each call has its own rows, after those of its caller.
+    pub registers: Vec<Lanes>,
+    /// Local memory: the first word of every lane, then the second, and so on.
+    pub local: Vec<AtomicU32>,
+    pub thread_index: [Lanes; 3],
+    /// Where each lane exited.
+    pub exits: [Pc; WARP],
+    pub polls: Polls,
+    /// Whether a path has waited for other threads in this turn, rather than just run for long.
+    pub waited: bool,
+    pub trapped: bool,
+    pub copies: Copies,
+}
+
+#[derive(Clone)]
+pub(super) struct Path {
+    pub mask: Mask,
+    pub state: State,
+    pub frame: Frame,
+    /// Outermost first, each at its call.
+    pub callers: Vec<Frame>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Frame {
+    pub pc: Pc,
+    pub function: usize,
+    /// Its first row of registers.
+    pub rows: usize,
+    /// Its range of local memory.
+    pub base: u64,
+    pub top: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum State {
+    Ready,
+    /// It is polling memory, and runs again in the warp's next turn.
+    Spinning,
+    /// It waits for the other lanes of a shuffle or its kin.
+    Collective,
+    /// It waits for the whole warp to reach the same matrix instruction.
+    Converging,
+    /// It waits at this barrier for the rest of its warp.
+    Barrier(usize),
+    /// Its warp has been counted at this barrier.
+    Arrived(usize),
+}
+
+/// Tells a loop that waits for other threads from one that works.
+#[derive(Default)]
+pub(super) struct Polls {
+    /// A hash of what atomic reads have seen since the last backward jump; zero if there were none.
+    pub current: u64,
+    pub previous: u64,
+    /// The worker's steps when this turn began.
+    pub turn_start: u64,
+}
+
+impl Path {
+    fn position(&self) -> impl Iterator<Item = Pc> {
+        self.callers.iter().chain([&self.frame]).map(|frame| frame.pc)
+    }
+
+    fn is_with(&self, other: &Self) -> bool {
+        self.frame.pc == other.frame.pc && self.state == other.state && self.position().eq(other.position())
+    }
+
+    /// The innermost position that has a source line, since library functions have none.
+    #[inline]
+    pub(super) fn site(&self, program: &Program) -> Pc {
+        if self.callers.is_empty() {
+            return self.frame.pc;
+        }
+        let mut outward = [&self.frame].into_iter().chain(self.callers.iter().rev()).map(|frame| frame.pc);
+        outward.find(|&pc| matches!(program.code[pc as usize].line, Line::Source { .. })).unwrap_or(self.frame.pc)
+    }
+
+    /// Takes the lanes of `mask` out into a path of their own.
+    pub(super) fn split(&mut self, mask: Mask) -> Self {
+        self.mask &= !mask;
+        Self { mask, ..self.clone() }
+    }
+}
+
+impl Warp {
+    pub(super) fn new(cx: &Context<'_>, index: usize) -> Self {
+        let entry = &cx.program.functions[cx.entry];
+        let coordinates: [_; WARP] =
+            std::array::from_fn(|lane| unflatten((index * WARP + lane) as u64, cx.launch.block));
+        Self {
+            index,
+            exists: Mask::MAX >> (WARP - (cx.threads_per_block() - index * WARP).min(WARP)),
+            live: 0,
+            paths: Vec::new(),
+            registers: vec![[0; WARP]; entry.registers],
+            local: zeroed_words(entry.frame_bytes * WARP as u64),
+            thread_index: [0, 1, 2].map(|axis| coordinates.map(|thread| u64::from(thread[axis]))),
+            exits: [0; WARP],
+            polls: Polls::default(),
+            waited: false,
+            trapped: false,
+            copies: Copies::default(),
+        }
+    }
+
+    pub(super) fn start(&mut self, cx: &Context<'_>) {
+        let entry = &cx.program.functions[cx.entry];
+        let frame = Frame { pc: entry.start, function: cx.entry, rows: 0, base: 0, top: entry.frame_bytes };
+        self.paths.push(Path { mask: self.exists, state: State::Ready, frame, callers: Vec::new() });
+        (self.live, self.polls, self.copies) = (self.exists, Polls::default(), Copies::default());
+    }
+
+    #[inline(always)]
+    pub(super) fn read<'a>(&'a self, program: &'a Program, frame: &Frame, reg: Reg) -> &'a Lanes {
+        match reg {
+            Reg::Row(row) => &self.registers[frame.rows + row as usize],
+            Reg::Constant(row) => &program.constants[row as usize],
+        }
+    }
+
+    /// Puts a path among the others, merged with one that is at the same place.
+    pub(super) fn park(&mut self, mut path: Path) {
+        if let Some(index) = self.paths.iter().position(|other| other.is_with(&path)) {
+            path.mask |= self.paths.swap_remove(index).mask;
+        }
+        if path.state == State::Converging && path.mask == self.exists {
+            path.state = State::Ready;
+        }
+        if path.mask != 0 {
+            self.paths.push(path);
+        }
+    }
+
+    /// Makes ready each path whose state is `waiting`, after moving it on by `skip` instructions.
+    pub(super) fn wake(&mut self, waiting: State, skip: Pc) {
+        while let Some(index) = self.paths.iter().position(|path| path.state == waiting) {
+            let mut path = self.paths.swap_remove(index);
+            path.frame.pc += skip;
+            self.park(Path { state: State::Ready, ..path });
+        }
+    }
+
+    pub(super) fn has(&self, state: State) -> bool {
+        self.paths.iter().any(|path| path.state == state)
+    }
+
+    pub(super) fn take_earliest(&mut self) -> Option<Path> {
+        let ready = self.paths.iter().enumerate().filter(|(_, path)| path.state == State::Ready);
+        let (index, _) = ready.min_by(|(_, a), (_, b)| a.position().cmp(b.position()))?;
+        Some(self.paths.swap_remove(index))
+    }
+
+    /// Runs until every path has exited or waits. Returns whether one of them waits in a spin loop.
+    pub(super) fn take_turn(&mut self, cx: &Context<'_>, worker: &mut Worker, block: &mut Common) -> Outcome<bool> {
+        self.polls.turn_start = worker.steps;
+        let scratch = &mut [0; WARP];
+        loop {
+            while let Some(path) = self.take_earliest() {
+                Runner { cx, worker, block, warp: self, path, scratch }.run()?;
+            }
+            if !self.complete_collectives(cx, block)? {
+                break;
+            }
+        }
+        self.wake(State::Spinning, 0);
+        Ok(std::mem::take(&mut self.waited))
+    }
+
+    /// Where a lane waits or exited, and what it does there.
+    pub(super) fn whereabouts(&self, cx: &Context<'_>, block: u64, lanes: Mask) -> crate::Origin {
+        let lane = first(lanes);
+        let (action, pc) = match self.paths.iter().find(|path| path.mask >> lane & 1 != 0) {
+            None => ("exit", self.exits[lane]),
+            Some(path) => {
+                let action = match path.state {
+                    State::Ready | State::Spinning => "loop",
+                    State::Collective | State::Converging => "warp operation",
+                    State::Barrier(_) | State::Arrived(_) => "barrier",
+                };
+                (action, path.site(cx.program))
+            }
+        };
+        cx.origin(action, pc, block, self.index * WARP + lane)
+    }
+
+    /// A hash of all that decides what the warp does next, apart from shared and global memory.
+    pub(super) fn fingerprint(&self) -> u64 {
+        let place = |path: &Path| path.position().map(u64::from).fold(u64::from(path.mask), mix);
+        let places = self.paths.iter().map(place).fold(0, u64::wrapping_add);
+        let local = self.local.iter().map(|word| u64::from(word.load(Relaxed)));
+        self.registers.as_flattened().iter().copied().chain(local).fold(places, mix)
+    }
+}
