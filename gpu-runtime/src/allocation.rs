@@ -28,7 +28,9 @@ pub(crate) struct Allocation {
     pub(crate) history: HistoryId,
     pub(crate) storage: Storage,
     /// How many graphs, finished or being captured, hold it.
-    pub(crate) graphs: AtomicUsize,
+    graphs: AtomicUsize,
+    /// How many loans to cudarc hold it.
+    loans: AtomicUsize,
     bytes: usize,
     place: Option<usize>,
 }
@@ -141,8 +143,9 @@ impl Allocation {
         storage: Storage,
         history: HistoryId,
     ) -> Result<Arc<Self>> {
-        let graphs = AtomicUsize::new(0);
-        let mut allocation = Self { engine: engine.clone(), address, history, storage, graphs, bytes, place: None };
+        let (graphs, loans) = (AtomicUsize::new(0), AtomicUsize::new(0));
+        let mut allocation =
+            Self { engine: engine.clone(), address, history, storage, graphs, loans, bytes, place: None };
         engine.lock().allocated += allocation.counted_bytes();
         if bytes > MOST_BYTES {
             return Err(Error::invalid(format!("a buffer holds at most {MOST_BYTES} bytes, and this has {bytes}")));
@@ -187,7 +190,7 @@ impl Allocation {
     }
 
     /// Keeps it alive past the borrow.
-    pub(crate) fn share(&self) -> Arc<Self> {
+    fn share(&self) -> Arc<Self> {
         let table = TABLE.read().unwrap_or_else(PoisonError::into_inner);
         let shared = self.place.and_then(|place| table.allocations[place].upgrade());
         shared.expect("a borrowed allocation is alive and in the table")
@@ -204,6 +207,37 @@ impl Allocation {
 
     pub(crate) fn is_in_graph(&self) -> bool {
         self.graphs.load(Ordering::Acquire) > 0
+    }
+
+    pub(crate) fn is_lent(&self) -> bool {
+        self.loans.load(Ordering::Acquire) > 0
+    }
+}
+
+/// Keeps an allocation alive, and counts as something that may use it behind its owner's back.
+pub(crate) struct Held {
+    pub(crate) allocation: Arc<Allocation>,
+    count: fn(&Allocation) -> &AtomicUsize,
+}
+
+impl Held {
+    pub(crate) fn by_graph(allocation: &Allocation) -> Self {
+        Self::new(allocation, |allocation| &allocation.graphs)
+    }
+
+    pub(crate) fn by_loan(allocation: &Allocation) -> Self {
+        Self::new(allocation, |allocation| &allocation.loans)
+    }
+
+    fn new(allocation: &Allocation, count: fn(&Allocation) -> &AtomicUsize) -> Self {
+        count(allocation).fetch_add(1, Ordering::AcqRel);
+        Self { allocation: allocation.share(), count }
+    }
+}
+
+impl Drop for Held {
+    fn drop(&mut self) {
+        (self.count)(&self.allocation).fetch_sub(1, Ordering::AcqRel);
     }
 }
 

@@ -2,10 +2,9 @@
 
 use std::collections::HashMap;
 use std::fmt;
-use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex};
 
-use crate::allocation::{Allocation, Region, Storage};
+use crate::allocation::{Allocation, Held, Region, Storage};
 use crate::backend::Transfer;
 use crate::engine::{Engine, Mode, Recording, lock};
 use crate::launch::{Decoded, Parameters};
@@ -43,22 +42,6 @@ struct Contents {
     held: HashMap<usize, Held>,
 }
 
-/// An allocation that is counted as part of a graph.
-struct Held(Arc<Allocation>);
-
-impl Held {
-    fn new(allocation: &Allocation) -> Self {
-        allocation.graphs.fetch_add(1, Ordering::AcqRel);
-        Self(allocation.share())
-    }
-}
-
-impl Drop for Held {
-    fn drop(&mut self) {
-        self.0.graphs.fetch_sub(1, Ordering::AcqRel);
-    }
-}
-
 impl Device {
     /// Makes a graph of the work that `record` sends to its argument. Work that it sends elsewhere runs as usual.
     pub fn capture(&self, record: impl FnOnce(&Capture) -> Result<()>) -> Result<Graph> {
@@ -80,7 +63,12 @@ impl Graph {
             return Err(Error::unsupported("a graph cannot be replayed into a capture; capture its work again"));
         };
         let _no_host_copies = lock(&engine.replay_gate);
-        let recording = &mut lock(&self.captured.contents).recording;
+        let Contents { recording, held } = &mut *lock(&self.captured.contents);
+        if held.values().any(|held| held.allocation.is_lent()) {
+            return Err(Error::invalid(
+                "the graph uses memory that is lent to cudarc; drop the loan before the replay",
+            ));
+        }
         engine.with(|state| state.replay(lane, recording))
     }
 }
@@ -88,7 +76,7 @@ impl Graph {
 impl Contents {
     fn hold(&mut self, regions: &[Region<'_>]) {
         for Region { allocation, access } in regions {
-            self.held.entry(allocation.locator()).or_insert_with(|| Held::new(allocation));
+            self.held.entry(allocation.locator()).or_insert_with(|| Held::by_graph(allocation));
             self.recording.add_access(access.clone());
         }
     }

@@ -5,7 +5,7 @@ use gpu_model::manifest::{Manifest, SharedLayout};
 use crate::{Error, Result};
 
 /// The most blocks along x, y and z, on every supported GPU.
-pub(crate) const MAX_BLOCKS: [u32; 3] = [i32::MAX as u32, 65_535, 65_535];
+const MAX_BLOCKS: [u32; 3] = [i32::MAX as u32, 65_535, 65_535];
 
 /// The blocks of one launch. A grid with no blocks does nothing.
 ///

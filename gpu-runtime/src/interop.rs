@@ -17,10 +17,10 @@ pub use cudarc;
 use cudarc::driver::sys::CUdeviceptr;
 use cudarc::driver::{CudaSlice, CudaStream, CudaView, CudaViewMut, DevicePtr, DevicePtrMut, DeviceSlice, SyncOnDrop};
 
-use crate::allocation::{Allocation, Storage, size_of_array};
+use crate::allocation::{Allocation, Held, Storage, size_of_array};
 use crate::backend::StreamHandle;
 use crate::backend::cuda::{Check, Cuda};
-use crate::engine::{Access, Engine, Mode};
+use crate::engine::{Access, Engine, Mode, lock};
 use crate::{Buffer, Device, Error, Queue, Result, Span, Stream};
 
 /// `CU_STREAM_PER_THREAD`, which is a different stream on each thread.
@@ -143,7 +143,7 @@ pub struct Lent<'a, T> {
     stream: &'a Stream,
     access: Access,
     /// If the loan is forgotten, the memory leaks and is not freed under cudarc's work.
-    _allocation: Arc<Allocation>,
+    _held: Held,
     span: PhantomData<&'a Span<T>>,
 }
 
@@ -154,6 +154,11 @@ impl<'a, T> Lent<'a, T> {
     fn new(stream: &'a Stream, span: &'a Span<T>, mode: Mode) -> Result<Self> {
         let (ours, region) = (stream.to_cudarc()?, span.region(mode));
         stream.target().check_owns(std::slice::from_ref(&region))?;
+        let _held = {
+            // A replay either comes first, and is waited for, or sees the loan.
+            let _no_replays = region.allocation.is_in_graph().then(|| lock(&stream.engine.replay_gate));
+            Held::by_loan(region.allocation)
+        };
         stream.engine.with(|state| state.schedule.prepare(stream.lane, [&region.access].into_iter()))?;
         // cudarc panics below if it cannot make an event, as after a fault.
         ours.context().new_event(None).check().map_err(|error| stream.engine.explain(error))?;
@@ -161,7 +166,7 @@ impl<'a, T> Lent<'a, T> {
         let mut slice = ManuallyDrop::new(unsafe { ours.upgrade_device_ptr(region.address(), span.len()) });
         // Tells cudarc that the elements are ready once our stream gets here, in case it uses them on another.
         drop(slice.device_ptr_mut(&ours));
-        Ok(Self { slice, stream, _allocation: region.allocation.share(), access: region.access, span: PhantomData })
+        Ok(Self { slice, stream, _held, access: region.access, span: PhantomData })
     }
 
     /// The view that cudarc's own kernel launches take.

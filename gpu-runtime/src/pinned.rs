@@ -103,6 +103,9 @@ impl<T: Pod> Pinned<T> {
                 "a graph holds this pinned memory and could change it under a slice; use `read`, `to_vec` or `write`",
             ));
         }
+        if allocation.is_lent() {
+            return Err(Error::invalid("this pinned memory is still lent to cudarc"));
+        }
         allocation.engine.wait_for(&allocation.whole(mode).access)?;
         if let Some(mirror) = &self.mirror {
             let mut newer = lock(&mirror.newer);

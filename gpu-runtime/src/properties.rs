@@ -31,8 +31,7 @@ pub struct Properties {
 impl Properties {
     /// The architecture, if the model knows this compute capability.
     pub fn arch(&self) -> Option<Arch> {
-        let (major, minor) = self.compute_capability;
-        Arch::from_name(&format!("sm_{major}{minor}"))
+        Arch::from_compute_capability(self.compute_capability)
     }
 }
 

@@ -231,3 +231,17 @@ pub(super) fn describe_panic(record: &PanicRecord, kernel: &Manifest, image: &Im
     }
     error
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_tag_keeps_its_kernel_and_step_when_steps_outgrow_it() {
+        for step in [1, Tag::STEP_MASK, Tag::STEP_MASK + 2, 5 << 50 | 9] {
+            let tag = Tag::new(KernelId(1000), Some(step));
+            assert_eq!((tag.kernel(), tag.step(step + 77)), (KernelId(1000), Some(step)));
+        }
+        assert_eq!(Tag::new(KernelId(3), None).step(9), None);
+    }
+}

@@ -91,7 +91,9 @@ impl State {
         recording.kernels.iter().try_for_each(|&kernel| self.expect(lane, kernel))?;
 
         let (stream, step) = (self.schedule.stream(lane), self.schedule.next(lane).step);
-        self.mailboxes[lane.0].expect_graph(step);
+        if !recording.kernels.is_empty() {
+            self.mailboxes[lane.0].expect_graph(step);
+        }
         let queued = match graph {
             Some(graph) => self.backend.launch_graph(stream, graph),
             None => self.queue_steps(lane, stream, Some(step), &recording.steps),

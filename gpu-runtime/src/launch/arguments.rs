@@ -86,7 +86,7 @@ impl<'a> Arguments<'a> {
 
 /// Shows `then` the bytes of any value, with arbitrary ones for its padding.
 #[inline]
-pub fn with_bytes<T: Copy, R>(value: &T, then: impl FnOnce(&[u8]) -> R) -> R {
+fn with_bytes<T: Copy, R>(value: &T, then: impl FnOnce(&[u8]) -> R) -> R {
     let mut copy = std::mem::MaybeUninit::new(*value);
     let pointer = copy.as_mut_ptr().cast::<u8>();
     // SAFETY: the assembly is a comment. As far as the compiler can tell, it reads each byte and writes it back, which

@@ -6,8 +6,8 @@
 mod arguments;
 mod kernel;
 
+pub use self::arguments::Arguments;
 pub(crate) use self::arguments::Parameters;
-pub use self::arguments::{Arguments, with_bytes};
 pub use self::kernel::Kernel;
 pub(crate) use self::kernel::{Decoded, KernelId};
 use crate::queue::{Sink, Target};

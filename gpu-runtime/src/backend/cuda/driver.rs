@@ -152,6 +152,22 @@ impl Gpu {
         self.pool.map(|pool| pool as _)
     }
 
+    /// Refuses a large allocation that cannot fit. The pool would first take all that is free, and starve other threads.
+    pub(super) fn check_room(&self, bytes: usize) -> Result<()> {
+        const LARGE: usize = 256 << 20;
+        let Some(pool) = self.pool().filter(|_| bytes >= LARGE) else { return Ok(()) };
+        // SAFETY: the pool is never destroyed, and the call writes either attribute as a `u64`.
+        let get =
+            |attribute| unsafe { output::<usize>(|size| sys::cuMemPoolGetAttribute(pool, attribute, size.cast())) };
+        let reserved = get(sys::CUmemPool_attribute::CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT)?;
+        let spare = reserved.saturating_sub(get(sys::CUmemPool_attribute::CU_MEMPOOL_ATTR_USED_MEM_CURRENT)?);
+        let room = if bytes <= spare { spare } else { spare + self.context.mem_get_info().check()?.0 };
+        if bytes > room {
+            return Err(Error::new(ErrorKind::OutOfMemory, format!("out of memory: the GPU has {room} bytes free")));
+        }
+        Ok(())
+    }
+
     /// Makes this GPU the calling thread's current one.
     #[inline]
     pub(super) fn bind(&self) -> Result<()> {

@@ -20,7 +20,7 @@ pub(crate) use self::driver::{Check, count_gpus};
 use self::driver::{Gpu, output};
 use super::{Backend, EventHandle, Function, GraphHandle, StreamHandle, Streams, TextureHandle, Transfer, Word};
 use crate::texture::Layout;
-use crate::{Properties, Result};
+use crate::{ErrorKind, Properties, Result};
 
 /// The stack that a thread gets once a kernel with recursion is loaded, memory permitting.
 const RECURSION_STACK: usize = 16 << 10;
@@ -36,7 +36,13 @@ pub(crate) struct Cuda {
 impl Cuda {
     pub(crate) fn open(ordinal: usize) -> Result<Self> {
         let gpu = Gpu::get(ordinal)?;
-        Ok(Self { gpu, host_copies: gpu.context.new_stream().check()?, streams: Mutex::default() })
+        let host_copies = gpu.context.new_stream().check().map_err(|error| match error.kind() {
+            ErrorKind::Fault => {
+                error.during(format_args!("an earlier kernel left GPU {ordinal} unusable in this process"))
+            }
+            _ => error.during(format_args!("cannot open GPU {ordinal}")),
+        })?;
+        Ok(Self { gpu, host_copies, streams: Mutex::default() })
     }
 
     /// # Safety
@@ -84,6 +90,7 @@ impl Backend for Cuda {
 
     fn allocate(&self, bytes: usize, stream: Option<StreamHandle>) -> Result<u64> {
         self.gpu.bind()?;
+        self.gpu.check_room(bytes)?;
         let stream = stream.map_or(self.host_copies.cu_stream(), StreamHandle::raw);
         // SAFETY: both calls write the address; the pool is never destroyed, and the stream is live.
         unsafe {

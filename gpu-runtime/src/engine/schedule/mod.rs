@@ -234,3 +234,6 @@ impl Drop for Schedule {
         }
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,64 @@
+//! Kernels with hand-made manifests, for what no working build produces: stale code, unchecked budgets, traps.
+
+mod loading;
+mod mailbox;
+
+use gpu_model::manifest::{Image, Manifest, SourceLine};
+use gpu_model::{Arch, Budget};
+use gpu_runtime::launch::{Arguments, Kernel, launch};
+use gpu_runtime::{Device, Grid, Result};
+
+/// A kernel of 32 threads a block, with `%out` at its one buffer, `%box` at its mailbox, and `%tag`.
+fn kernel(body: &str, edit: impl FnOnce(&mut Manifest)) -> &'static Kernel {
+    let ptx = format!(
+        ".version 6.3\n.target sm_75\n.address_size 64
+        .visible .entry probe(.param .u64 out, .param .u64 len, .param .u64 box, .param .u64 tag) {{
+            .reg .b64 %out, %box, %tag, %a, %b; .reg .b32 %r; .reg .pred %p;
+            ld.param.u64 %out, [out]; ld.param.u64 %box, [box]; ld.param.u64 %tag, [tag];
+            {body}
+            ret;
+        }}"
+    );
+    let image = Image {
+        arch: Arch::Sm75,
+        entry: "probe".into(),
+        ptx,
+        assembled: None,
+        parameters: vec![8; 4],
+        shared: Default::default(),
+        constants: Vec::new(),
+        locals: Vec::new(),
+        recursion: None,
+        panics: Vec::new(),
+        panic_traps: false,
+        cooperative: false,
+        prints: false,
+    };
+    let mut manifest = Manifest {
+        name: "probe".into(),
+        module: "handmade".into(),
+        at: SourceLine { file: "probe.rs".into(), line: 1 },
+        block: [32, 1, 1],
+        budget: Budget::default(),
+        carveout: None,
+        cluster: None,
+        images: vec![image],
+    };
+    edit(&mut manifest);
+    Box::leak(Box::new(Kernel::new(manifest.encode().leak())))
+}
+
+/// Queues a kernel on a new buffer of one word.
+fn queue(gpu: &Device, kernel: &'static Kernel, grid: Grid) -> Result<gpu_runtime::Buffer<u32>> {
+    let mut word = gpu.zeros(1)?;
+    let mut arguments = Arguments::new();
+    arguments.writes(&mut word);
+    launch(gpu, kernel, grid, arguments)?;
+    Ok(word)
+}
+
+#[track_caller]
+fn assert_fails<T: std::fmt::Debug>(result: Result<T>, kind: gpu_runtime::ErrorKind, parts: &[&str]) {
+    let error = result.unwrap_err();
+    assert!(error.kind() == kind && parts.iter().all(|part| error.message().contains(part)), "{error}");
+}
