@@ -1,1 +1,57 @@
-//! NVIDIA GPU kernels in ordinary Rust.
+//! NVIDIA GPU kernels in ordinary Rust, built by plain `cargo build` and held to resource budgets.
+//!
+//! ```
+//! use warploom::prelude::*;
+//!
+//! #[constant]
+//! static WEIGHTS: [f32; 3] = [0.25, 0.5, 0.25];
+//!
+//! /// Smooths `input` within each block of 256 values.
+//! #[kernel(block = 256, max_registers = 32, max_shared = 2048)]
+//! fn smooth(gain: f32, input: &[f32], output: &[Slot<f32>]) {
+//!     #[shared]
+//!     let tile: [f32; 256];
+//!
+//!     let (t, i) = (thread::index().x, thread::global_index().x);
+//!     tile[t].set(input.get(i).copied().unwrap_or(0.0));
+//!     block::sync();
+//!     if let Some(out) = output.get(i) {
+//!         let around = [t.saturating_sub(1), t, (t + 1).min(255)];
+//!         out.set(gain * around.iter().zip(WEIGHTS.iter()).map(|(&j, w)| tile[j].get() * w).sum::<f32>());
+//!     }
+//! }
+//!
+//! fn main() -> warploom::Result<()> {
+//!     let gpu = Device::open()?;
+//!     let input = gpu.upload(&[1.0f32; 1000])?;
+//!     let mut output = gpu.zeros::<f32>(1000)?;
+//!     WEIGHTS.write(&gpu, &[0.0, 1.0, 0.0])?;
+//!     smooth::launch(&gpu, Grid::cover(1000), 2.0, &input, &mut output)?;
+//!     assert_eq!(output.to_vec()?, [2.0; 1000]);
+//!     Ok(())
+//! }
+//! ```
+
+#[doc(hidden)]
+#[path = "private.rs"]
+pub mod __private;
+mod constant_memory;
+mod instances;
+mod macros;
+mod passing;
+
+pub use bytemuck::{Pod, Zeroable};
+pub use constant_memory::Constant;
+pub use gpu_device::{Dim3, Slot, block, grid, thread};
+pub use gpu_model::{Arch, Budget, Limiter, Occupancy, Resources, Sm, WARP_SIZE};
+pub use gpu_runtime::{
+    AddressMode, Buffer, Capture, Device, Error, ErrorKind, Event, Extent, Graph, Grid, MemoryUsage, Pinned,
+    Properties, Queue, Result, Sampler, Span, Stream, Texel, Texture, interop, simulator,
+};
+pub use macros::*;
+
+/// What a typical program needs.
+pub mod prelude {
+    pub use crate::{Buffer, Device, Grid, Pod, Slot, Span, Stream, Zeroable};
+    pub use crate::{block, constant, device, grid, kernel, thread};
+}

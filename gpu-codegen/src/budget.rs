@@ -33,6 +33,8 @@ pub enum Key {
     MaxLocal,
     MinBlocksPerSm,
     MinOccupancy,
+    Carveout,
+    Cluster,
     /// The kernel's name, for a limit that holds with no declaration.
     Kernel,
 }
@@ -150,6 +152,8 @@ impl fmt::Display for Key {
             Key::MaxLocal => "max_local",
             Key::MinBlocksPerSm => "min_blocks_per_sm",
             Key::MinOccupancy => "min_occupancy",
+            Key::Carveout => "carveout",
+            Key::Cluster => "cluster",
             Key::Kernel => "kernel",
         })
     }

@@ -1,1 +1,28 @@
 //! Warploom's compiler: from rustc's LLVM IR to PTX and cubins.
+//!
+//! It runs inside the `#[kernel]` macro. [`compile_crate`] has rustc compile the crate again to bitcode, then starts a
+//! child process that takes each kernel through `pipeline`. LLVM runs only in that child, since it aborts on what it
+//! cannot select and its options are global.
+
+mod assemble;
+mod budget;
+mod child;
+mod driver;
+mod emit;
+mod instance;
+mod ir;
+mod kernel;
+mod legalise;
+mod link;
+mod marker;
+mod optimise;
+mod pipeline;
+mod problem;
+mod source;
+mod targets;
+
+pub use budget::{Key, Violation};
+pub use child::serve;
+pub use driver::{Compiled, ENVIRONMENT, Failure, Pass, compile_crate};
+pub use problem::{Place, Position, Problem};
+pub use targets::{check_block, parse_arch};

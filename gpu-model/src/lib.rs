@@ -8,6 +8,8 @@ extern crate std;
 mod arch;
 mod budget;
 #[doc(hidden)]
+pub mod descriptor;
+#[doc(hidden)]
 pub mod loaded;
 #[doc(hidden)]
 pub mod mailbox;

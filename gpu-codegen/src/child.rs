@@ -1,0 +1,130 @@
+//! The child process: splits the crate's IR into kernels, and compiles those that the cache lacks.
+
+mod cache;
+mod host_pointer;
+mod parallel;
+mod reproducer;
+mod split;
+
+pub(crate) use host_pointer::ATTRIBUTE as HOST_POINTER;
+pub(crate) use parallel::jobserver;
+pub(crate) use reproducer::Reproducer;
+
+use crate::driver::{Compiled, Failure};
+use crate::instance::Instance;
+use crate::link::Libraries;
+use crate::pipeline::{self, Built};
+use crate::problem::Problem;
+use cache::Cache;
+use gpu_model::{Arch, manifest::Manifest};
+use serde::{Deserialize, Serialize};
+use split::Part;
+use std::{fs, path::PathBuf};
+
+/// Names the file that holds the request.
+pub(crate) const VARIABLE: &str = "WARPLOOM_REQUEST";
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Request {
+    pub(crate) bitcode: PathBuf,
+    pub(crate) rlibs: Vec<PathBuf>,
+    pub(crate) dependencies_have_bitcode: bool,
+    pub(crate) primary_package: bool,
+    /// The macro library.
+    pub(crate) compiler: PathBuf,
+    pub(crate) cache: Option<PathBuf>,
+    pub(crate) scratch: PathBuf,
+    pub(crate) reproducers: PathBuf,
+    /// Where `cargo warploom report` looks for the manifests.
+    pub(crate) summary: Option<PathBuf>,
+    /// Whether to work on one thread, and leave a note of each kernel before starting on it.
+    pub(crate) careful: bool,
+}
+
+impl Request {
+    pub(crate) fn reply_path(&self) -> PathBuf {
+        self.scratch.join("reply")
+    }
+}
+
+/// Answers the request that the environment names, and ends the process.
+pub fn serve() -> ! {
+    let serve = || {
+        let request: Request = postcard::from_bytes(&fs::read(std::env::var_os(VARIABLE)?).ok()?).ok()?;
+        let reply = parallel::with_deep_stack(|| compile(&request));
+        fs::write(request.reply_path(), postcard::to_allocvec(&reply).ok()?).ok()
+    };
+    let status = i32::from(serve().is_none());
+    // SAFETY: everything is written. Running LLVM's destructors would only cost time.
+    unsafe { libc::_exit(status) }
+}
+
+fn compile(request: &Request) -> Result<Vec<Compiled>, Failure> {
+    let libraries = Libraries::new(&request.rlibs, request.dependencies_have_bitcode);
+    let parts = split::run(&request.bitcode, &libraries).map_err(|problem| {
+        Failure::Setup(if problem.is_bug {
+            Reproducer::of_crate(request).save(request, &problem.message)
+        } else {
+            problem.message
+        })
+    })?;
+    let cache = Cache::open(request);
+    let sound = parts.iter().filter(|part| part.instance.faults.is_empty());
+    let jobs: Vec<(&Part, Arch)> =
+        sound.flat_map(|part| part.instance.archs.iter().map(move |&arch| (part, arch))).collect();
+    let mut built = parallel::map(&jobs, request.careful, |&(part, arch)| {
+        cache.get_or_build(part, arch, || build(part, arch, &libraries, request))
+    })
+    .into_iter();
+    cache.evict_unused();
+
+    let (mut all, mut manifests) = (Vec::new(), Vec::new());
+    for Part { instance, .. } in &parts {
+        let count = if instance.faults.is_empty() { instance.archs.len() } else { 0 };
+        let (compiled, manifest) = judge(instance, built.by_ref().take(count).collect(), request);
+        all.push(compiled);
+        manifests.push(manifest);
+    }
+    if let (Some(path), Ok(bytes)) = (&request.summary, postcard::to_allocvec(&manifests)) {
+        // Only the report needs it, and the report says so if it is missing.
+        let _ = fs::write(path, bytes);
+    }
+    Ok(all)
+}
+
+fn build(part: &Part, arch: Arch, libraries: &Libraries, request: &Request) -> Result<Built, Problem> {
+    if request.careful {
+        Reproducer::of(part, arch).take_in_hand(request);
+    }
+    pipeline::compile(&part.bitcode, &part.instance, arch, libraries, &request.scratch).map_err(|problem| {
+        if problem.is_bug {
+            return Problem { message: Reproducer::of(part, arch).save(request, &problem.message), ..problem };
+        }
+        problem
+    })
+}
+
+/// Step 7, over all of an instance's architectures.
+fn judge(instance: &Instance, built: Vec<Result<Built, Problem>>, request: &Request) -> (Compiled, Manifest) {
+    let (mut manifest, mut errors, mut warnings) = (instance.manifest.clone(), instance.faults.clone(), Vec::new());
+    for outcome in built {
+        match outcome {
+            Ok(built) => {
+                manifest.images.push(built.image);
+                warnings.extend(built.warnings.into_iter().map(|warning| Problem::new(crate::Key::Kernel, warning)));
+            }
+            // The other architectures would mostly say the same.
+            Err(problem) if errors.is_empty() => errors.push(problem),
+            Err(_) => {}
+        }
+    }
+    if errors.is_empty() {
+        let violations = crate::budget::check(&manifest, request.primary_package, &request.scratch);
+        errors.extend(violations.into_iter().map(Problem::from));
+    }
+    warnings.dedup_by(|a, b| a.message == b.message);
+    let (Instance { key, ordinal, .. }, Manifest { name, at, .. }) = (instance, &instance.manifest);
+    let bytes = if errors.is_empty() { manifest.encode() } else { Vec::new() };
+    let (key, ordinal, name, at) = (*key, *ordinal, name.clone(), at.clone());
+    (Compiled { key, ordinal, name, at, manifest: bytes, errors, warnings }, manifest)
+}

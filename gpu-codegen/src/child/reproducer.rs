@@ -1,0 +1,59 @@
+//! Saves what made the compiler fail, and words the apology.
+
+use super::{Part, Request};
+use gpu_model::Arch;
+use serde::{Deserialize, Serialize};
+use std::{fs, path::PathBuf};
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Reproducer {
+    /// What was being compiled, to follow the word "compiling".
+    subject: String,
+    #[serde(with = "serde_bytes")]
+    bitcode: Vec<u8>,
+}
+
+impl Reproducer {
+    pub(super) fn of(part: &Part, arch: Arch) -> Reproducer {
+        let manifest = &part.instance.manifest;
+        let subject = format!("kernel `{}` ({}) for {arch}", manifest.name, manifest.at);
+        Reproducer { subject, bitcode: part.bitcode.clone() }
+    }
+
+    pub(super) fn of_crate(request: &Request) -> Reproducer {
+        Reproducer { subject: "this crate's kernels".into(), bitcode: fs::read(&request.bitcode).unwrap_or_default() }
+    }
+
+    /// Leaves this where the parent will find it if the process dies.
+    pub(super) fn take_in_hand(&self, request: &Request) {
+        let _ = fs::write(hand(request), postcard::to_allocvec(self).unwrap_or_default());
+    }
+
+    /// What a child that died was working on.
+    pub(crate) fn in_hand(request: &Request) -> Reproducer {
+        let left = fs::read(hand(request)).ok().and_then(|bytes| postcard::from_bytes(&bytes).ok());
+        left.unwrap_or_else(|| Reproducer::of_crate(request))
+    }
+
+    /// Returns the message for the user.
+    pub(crate) fn save(&self, request: &Request, log: &str) -> String {
+        let Reproducer { subject, bitcode } = self;
+        // Named for the subject, so that building again replaces it.
+        let folder = request.reproducers.join(&blake3::hash(subject.as_bytes()).to_hex()[..12]);
+        let log = format!("Warploom {}, compiling {subject}\n\n{log}\n", env!("CARGO_PKG_VERSION"));
+        let saved = fs::create_dir_all(&folder)
+            .and_then(|()| fs::write(folder.join("input.bc"), bitcode))
+            .and_then(|()| fs::write(folder.join("log.txt"), log));
+        let help = match saved {
+            Ok(()) => format!("a reproducer was saved in {}; please attach it to a bug report", folder.display()),
+            Err(error) => format!("please report it; a reproducer could not be saved in {}: {error}", folder.display()),
+        };
+        format!(
+            "the compiler failed while compiling {subject}\n= note: this is a bug in Warploom, not in your code\n= help: {help}"
+        )
+    }
+}
+
+fn hand(request: &Request) -> PathBuf {
+    request.scratch.join("in-hand")
+}

@@ -1,0 +1,86 @@
+//! Takes the crate's module, and leaves one module for each instance, with only what that instance reaches.
+
+use crate::instance::{self, Instance};
+use crate::ir::{Context, Machine, Module};
+use crate::{kernel::ENTRY, link::Libraries, problem::Problem};
+use gpu_model::Arch;
+use std::path::Path;
+
+/// One instance's share of the crate.
+pub(super) struct Part {
+    pub(super) instance: Instance,
+    pub(super) bitcode: Vec<u8>,
+    /// Changes only when the instance's own code or lines do.
+    pub(super) hash: blake3::Hash,
+}
+
+pub(super) fn run(path: &Path, libraries: &Libraries) -> Result<Vec<Part>, Problem> {
+    let context = Context::new();
+    let module = context.read(&std::fs::read(path).map_err(Problem::bug)?)?;
+    let mut entries = Vec::new();
+    for (index, (instance, entry)) in instance::find_all(&module)?.into_iter().enumerate() {
+        let name = format!("{ENTRY}.{index}");
+        entry.set_name(&name);
+        entries.push((name, instance));
+    }
+    // Any machine can drop what is unused.
+    let splitter = Splitter { machine: Machine::new(Arch::Sm75, Arch::Sm75.ptx_version())? };
+    splitter.machine.adopt(&module);
+    splitter.prune(&module, &entries)?;
+    super::host_pointer::mark(&module);
+    splitter.machine.run(&module, "strip-nonlinetable-debuginfo")?;
+    libraries.link_dependencies(&context, &module, || splitter.prune(&module, &entries))?;
+
+    let mut parts = Vec::new();
+    splitter.halve(module, entries, &mut parts)?;
+    Ok(parts)
+}
+
+/// An entry function's name, and its instance.
+type Entry = (String, Instance);
+
+struct Splitter {
+    machine: Machine,
+}
+
+impl Splitter {
+    fn prune(&self, module: &Module, entries: &[Entry]) -> Result<(), Problem> {
+        module.export_only(&entries.iter().filter_map(|(name, _)| module.function(name)).collect::<Vec<_>>());
+        self.machine.run(module, "globaldce")
+    }
+
+    /// Copying the whole module for each kernel would take quadratic time.
+    fn halve(&self, module: Module, mut entries: Vec<Entry>, parts: &mut Vec<Part>) -> Result<(), Problem> {
+        if entries.len() <= 1 {
+            parts.extend(entries.pop().map(|entry| finish(&module, entry)));
+            return Ok(());
+        }
+        let later = entries.split_off(entries.len() / 2);
+        for (module, entries) in [(module.duplicate()?, entries), (module, later)] {
+            self.prune(&module, &entries)?;
+            self.halve(module, entries, parts)?;
+        }
+        Ok(())
+    }
+}
+
+fn finish(module: &Module, (name, instance): Entry) -> Part {
+    module.function(&name).inspect(|entry| entry.set_name(ENTRY));
+    // rustc numbers these across the whole crate.
+    let is_numbered = |name: &str| name.starts_with("anon.") || name.starts_with("vtable.");
+    module
+        .variables()
+        .into_iter()
+        .filter(|variable| is_numbered(&variable.name()))
+        .for_each(|variable| variable.set_name(""));
+    // A source file's checksum changes with any edit to it.
+    let (text, mut hasher) = (module.text(), blake3::Hasher::new());
+    let mut pieces = text.split(", checksumkind: ");
+    hasher.update(pieces.next().unwrap_or_default().as_bytes());
+    for piece in pieces {
+        let after =
+            piece.strip_prefix("CSK_").and_then(|rest| rest.split_once(")\n")).filter(|(sum, _)| sum.len() < 100);
+        hasher.update(after.map_or(piece, |(_, rest)| rest).as_bytes());
+    }
+    Part { instance, bitcode: module.bitcode(), hash: hasher.finalize() }
+}

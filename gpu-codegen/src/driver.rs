@@ -1,0 +1,91 @@
+//! The part that runs inside the user's rustc: step 1, and starting the child process for the rest.
+
+mod device_pass;
+mod folder;
+mod invocation;
+mod spawn;
+
+use crate::child::Request;
+use crate::problem::Problem;
+use folder::Folder;
+use gpu_model::{manifest::SourceLine, toolkit};
+use invocation::Invocation;
+use serde::{Deserialize, Serialize};
+use std::sync::LazyLock;
+
+/// The environment variables that change what is built.
+pub const ENVIRONMENT: [&str; 3] = [crate::targets::VARIABLE, toolkit::PTXAS_VARIABLE, toolkit::LIBDEVICE_VARIABLE];
+
+static INVOCATION: LazyLock<Invocation> = LazyLock::new(Invocation::current);
+
+/// What the process that expands a macro is doing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pass {
+    /// Building the user's program.
+    Host,
+    /// Compiling the same crate again, for its IR.
+    Device,
+    /// Checking, documenting or editing. Dependencies then have no MIR, so kernels get a placeholder.
+    Check,
+}
+
+impl Pass {
+    /// This process's pass.
+    pub fn current() -> Pass {
+        if std::env::var_os(device_pass::VARIABLE).is_some() {
+            Pass::Device
+        } else if INVOCATION.makes_code() {
+            Pass::Host
+        } else {
+            Pass::Check
+        }
+    }
+}
+
+/// The outcome for one kernel instance.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Compiled {
+    /// The bits of the `TypeId` that stands for it.
+    pub key: u128,
+    /// As in its descriptor.
+    pub ordinal: u32,
+    /// Its name, with generics.
+    pub name: String,
+    /// Its definition.
+    pub at: SourceLine,
+    /// What to embed; empty if there are errors.
+    #[serde(with = "serde_bytes")]
+    pub manifest: Vec<u8>,
+    /// Reasons to fail the build.
+    pub errors: Vec<Problem>,
+    /// What the author should hear all the same.
+    pub warnings: Vec<Problem>,
+}
+
+/// Why no kernel of the crate was compiled.
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Failure {
+    /// rustc refused the crate, and said this.
+    Rust(String),
+    /// Anything else, in words for the user.
+    Setup(String),
+}
+
+/// Compiles every kernel instance of the crate that rustc is building.
+pub fn compile_crate() -> Result<Vec<Compiled>, Failure> {
+    let invocation = &*INVOCATION;
+    let folder = Folder::open(invocation)?;
+    let output = device_pass::run(invocation, &folder)?;
+    spawn::run(Request {
+        bitcode: output.bitcode,
+        rlibs: output.rlibs,
+        dependencies_have_bitcode: invocation.codegen("embed-bitcode") != Some("no"),
+        primary_package: std::env::var_os("CARGO_PRIMARY_PACKAGE").is_some(),
+        compiler: spawn::macro_library()?,
+        cache: folder.cache(),
+        scratch: folder.scratch(),
+        reproducers: folder.reproducers(),
+        summary: invocation.output_stem().map(|stem| stem.with_added_extension("kernels")),
+        careful: false,
+    })
+}

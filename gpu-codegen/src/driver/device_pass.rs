@@ -1,0 +1,96 @@
+//! Step 1: rustc again, with the same arguments, for the crate's unoptimised LLVM IR.
+//!
+//! Both passes see the same `cfg`, so they agree on every layout.
+
+use super::invocation::{Argument, Invocation, split_setting};
+use super::{Failure, Folder};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+/// Set for the device pass, so that its macros do not start another.
+pub(super) const VARIABLE: &str = "WARPLOOM_DEVICE_PASS";
+
+/// What the device pass sets for itself. None of it shows in a stable `cfg`.
+const FLAGS: [&str; 13] = [
+    // The IR that rustc would hand to LLVM in a release build, as one module.
+    "-Copt-level=3",
+    "-Cno-prepopulate-passes",
+    "-Ccodegen-units=1",
+    "-Zinline-mir=yes",
+    // Jump threading copies barriers.
+    "-Zmir-enable-passes=-JumpThreading",
+    // Overflow wraps, as in CUDA, and `core` checks no preconditions.
+    "-Coverflow-checks=off",
+    "-Zub-checks=no",
+    // Every generic and small function gets a body here.
+    "-Zshare-generics=no",
+    "-Zcross-crate-inline-threshold=never",
+    // Types show host pointers in parameters, and symbols keep their generic arguments.
+    "-Cdebuginfo=2",
+    "-Csymbol-mangling-version=v0",
+    "-Zbinary-dep-depinfo",
+    "--cap-lints=allow",
+];
+
+/// The host's options that say where its output goes, or that would optimise or instrument the IR.
+const DROPPED: &str = "-o --emit --out-dir --json --error-format --color --diagnostic-width --cap-lints";
+const DROPPED_SETTINGS: &str = "codegen-units debug-assertions debuginfo embed-bitcode extra-filename incremental \
+    instrument-coverage linker-plugin-lto llvm-args lto opt-level overflow-checks passes profile-generate profile-use \
+    save-temps split-debuginfo strip symbol-mangling-version codegen-backend coverage-options sanitizer stack-protector";
+
+pub(super) struct Output {
+    pub(super) bitcode: PathBuf,
+    /// Of every crate that this one depends on, the toolchain's included. Some may not be written yet.
+    pub(super) rlibs: Vec<PathBuf>,
+}
+
+pub(super) fn run(invocation: &Invocation, folder: &Folder) -> Result<Output, Failure> {
+    let scratch = folder.scratch();
+    let mut rustc = Command::new(&invocation.program);
+    for argument in &invocation.arguments {
+        match argument {
+            Argument::Option { flag, value } if !is_dropped(flag, value) => rustc.args([flag, value.as_str()]),
+            Argument::Option { .. } => continue,
+            Argument::Other(word) => rustc.arg(word),
+        };
+    }
+    // A higher level would turn debug assertions off, and their `cfg` with them.
+    rustc.args(FLAGS).arg(format!("-Cdebug-assertions={}", invocation.has_debug_assertions()));
+    if let Some(incremental) = invocation.codegen("incremental").and(folder.incremental()) {
+        rustc.arg(format!("-Cincremental={}", incremental.display()));
+    }
+    rustc.args(["--emit=llvm-bc,dep-info", "--color=never", "--out-dir"]).arg(&scratch);
+    // The `-Z` flags need this on a stable toolchain. Only this child gets it.
+    rustc.env("RUSTC_BOOTSTRAP", "1").env(VARIABLE, "1").stdin(Stdio::null());
+    super::spawn::share_jobserver(&mut rustc);
+
+    let output = rustc.output().map_err(|error| Failure::Setup(format!("could not run rustc again: {error}")))?;
+    if !output.status.success() {
+        return Err(Failure::Rust(String::from_utf8_lossy(&output.stderr).into()));
+    }
+    let missing = || Failure::Setup("rustc wrote no LLVM bitcode, so this toolchain cannot build kernels".into());
+    let bitcode = find(&scratch, "bc").ok_or_else(missing)?;
+    let dependencies = find(&scratch, "d").and_then(|path| std::fs::read_to_string(path).ok()).ok_or_else(missing)?;
+    Ok(Output { bitcode, rlibs: rlibs(&dependencies) })
+}
+
+fn is_dropped(flag: &str, value: &str) -> bool {
+    match flag {
+        "-C" | "-Z" => DROPPED_SETTINGS.split_whitespace().any(|name| name == split_setting(value).0),
+        _ => DROPPED.split(' ').any(|dropped| dropped == flag),
+    }
+}
+
+fn find(folder: &Path, extension: &str) -> Option<PathBuf> {
+    let mut paths = folder.read_dir().ok()?.flatten().map(|entry| entry.path());
+    paths.find(|path| path.extension().is_some_and(|found| found == extension))
+}
+
+/// The file names each dependency once on a line of its own, before a colon.
+fn rlibs(dependencies: &str) -> Vec<PathBuf> {
+    let stems = dependencies.lines().filter_map(|line| line.strip_suffix(".rlib:").or(line.strip_suffix(".rmeta:")));
+    let mut rlibs: Vec<PathBuf> = stems.map(|stem| format!("{}.rlib", stem.replace("\\ ", " ")).into()).collect();
+    rlibs.sort();
+    rlibs.dedup();
+    rlibs
+}

@@ -1,0 +1,112 @@
+//! Finishes read-modify-write operations, now that their address spaces are known.
+//!
+//! The hardware faults on an atomic operation in local memory, where a plain one is as good. And the back end writes
+//! no scope, which means the device's, so the other scopes become inline PTX.
+
+use crate::ir::{Asm, Block, Builder, Compare, Op, Rmw, Space, Value};
+use crate::legalise::{BLOCK_SCOPE, DEVICE_SCOPE};
+use crate::{kernel::Kernel, problem::Problem};
+
+pub(super) fn lower(kernel: &Kernel) -> Result<(), Problem> {
+    let has_locals = !kernel.image.locals.is_empty();
+    for access in kernel.module.instructions().into_iter().filter(|each| each.is(Op::AtomicRmw) || each.is(Op::CmpXchg))
+    {
+        let space = access.operand(0).ty();
+        if space.is_pointer_in(Space::Local) {
+            access.replace(plain(kernel, &Builder::before(access), access)?);
+            continue;
+        }
+        if has_locals && space.is_pointer_in(Space::Generic) {
+            guard(kernel, access)?;
+        }
+        if access.is(Op::AtomicRmw) && !access.has_scope(DEVICE_SCOPE) && !space.is_pointer_in(Space::Shared) {
+            scoped(access);
+        }
+    }
+    Ok(())
+}
+
+/// Tests at run time whether `access` is to local memory.
+fn guard(kernel: &Kernel, access: Value) -> Result<(), Problem> {
+    let (head, join) = (Block::split_before(access), access.block());
+    let (local, other) = (join.insert_before(), join.insert_before());
+    let result = Builder::before(access).phi(access.ty());
+    access.replace_uses(result);
+
+    let builder = Builder::at_end(head).on_line_of(access);
+    builder.branch(
+        builder.call(kernel.module.intrinsic("llvm.nvvm.isspacep.local", &[])?, &[access.operand(0)]),
+        local,
+        other,
+    );
+    let builder = Builder::at_end(local).on_line_of(access);
+    result.add_incoming(plain(kernel, &builder, access)?, local);
+    builder.jump(join);
+    let builder = Builder::at_end(other).on_line_of(access);
+    builder.take(access);
+    result.add_incoming(access, other);
+    builder.jump(join);
+    Ok(())
+}
+
+fn plain(kernel: &Kernel, builder: &Builder, access: Value) -> Result<Value, Problem> {
+    let (at, value) = (access.operand(0), access.operand(1));
+    let old = builder.load(value.ty(), at);
+    if access.is(Op::CmpXchg) {
+        let matched = builder.compare(Compare::Eq, old, value);
+        builder.store(builder.select(matched, access.operand(2), old), at);
+        return Ok(builder.with_field(builder.with_field(access.ty().poison(), 0, old), 1, matched));
+    }
+    let binary = |op| builder.binary(op, old, value);
+    let pick = |name| Ok::<_, Problem>(builder.call(kernel.module.intrinsic(name, &[old.ty()])?, &[old, value]));
+    let new = match access.rmw() {
+        Rmw::LLVMAtomicRMWBinOpXchg => value,
+        Rmw::LLVMAtomicRMWBinOpAdd => binary(Op::Add),
+        Rmw::LLVMAtomicRMWBinOpSub => binary(Op::Sub),
+        Rmw::LLVMAtomicRMWBinOpAnd => binary(Op::And),
+        Rmw::LLVMAtomicRMWBinOpOr => binary(Op::Or),
+        Rmw::LLVMAtomicRMWBinOpXor => binary(Op::Xor),
+        Rmw::LLVMAtomicRMWBinOpNand => builder.binary(Op::Xor, binary(Op::And), old.ty().constant(u128::MAX)),
+        Rmw::LLVMAtomicRMWBinOpFAdd => binary(Op::FAdd),
+        Rmw::LLVMAtomicRMWBinOpMin => pick("llvm.smin")?,
+        Rmw::LLVMAtomicRMWBinOpMax => pick("llvm.smax")?,
+        Rmw::LLVMAtomicRMWBinOpUMin => pick("llvm.umin")?,
+        Rmw::LLVMAtomicRMWBinOpUMax => pick("llvm.umax")?,
+        Rmw::LLVMAtomicRMWBinOpFMin => pick("llvm.minnum")?,
+        Rmw::LLVMAtomicRMWBinOpFMax => pick("llvm.maxnum")?,
+        other => return Err(Problem::bug(format!("no plain form of {other:?}"))),
+    };
+    builder.store(new, at);
+    Ok(old)
+}
+
+/// What the hardware has no instruction for becomes a loop of `cmpxchg`, whose scope the back end keeps.
+fn scoped(access: Value) {
+    let (at, mut value, builder) = (access.operand(0), access.operand(1), Builder::before(access));
+    let Some(bits @ (32 | 64)) = value.ty().bits() else { return };
+    let name = match access.rmw() {
+        Rmw::LLVMAtomicRMWBinOpXchg => "exch.b",
+        Rmw::LLVMAtomicRMWBinOpAdd => "add.u",
+        Rmw::LLVMAtomicRMWBinOpSub => {
+            value = builder.binary(Op::Sub, value.ty().zero(), value);
+            "add.u"
+        }
+        Rmw::LLVMAtomicRMWBinOpAnd => "and.b",
+        Rmw::LLVMAtomicRMWBinOpOr => "or.b",
+        Rmw::LLVMAtomicRMWBinOpXor => "xor.b",
+        Rmw::LLVMAtomicRMWBinOpMin => "min.s",
+        Rmw::LLVMAtomicRMWBinOpMax => "max.s",
+        Rmw::LLVMAtomicRMWBinOpUMin => "min.u",
+        Rmw::LLVMAtomicRMWBinOpUMax => "max.u",
+        Rmw::LLVMAtomicRMWBinOpFAdd => "add.f",
+        _ => return,
+    };
+    let scope = if access.has_scope(BLOCK_SCOPE) { "cta" } else { "sys" };
+    let space = if at.ty().is_pointer_in(Space::Global) { ".global" } else { "" };
+    let class = if bits == 32 { 'r' } else { 'l' };
+    let (template, constraints) =
+        (format!("atom.relaxed.{scope}{space}.{name}{bits} $0, [$1], $2;"), format!("={class},l,{class},~{{memory}}"));
+    let asm = Asm { template: &template, constraints: &constraints, result: builder.int(bits), effects: true };
+    let old = builder.asm(&asm, &[at, builder.cast(Op::BitCast, value, asm.result)]);
+    access.replace(builder.cast(Op::BitCast, old, access.ty()));
+}

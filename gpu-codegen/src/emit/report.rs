@@ -1,0 +1,70 @@
+//! Takes a function's calls to our panic, and leaves one block at its end that reports and stops the thread.
+//!
+//! The first thread to claim the mailbox writes the record. Threads `exit`, since a `trap` would ruin the CUDA context
+//! for the whole process, unless others could be waiting for them in a way that `exit` does not release.
+
+use crate::ir::{Asm, Builder, Value};
+use crate::kernel::Kernel;
+use crate::legalise::{LaunchWord, PANIC};
+use gpu_model::mailbox::{Mailbox, PanicRecord};
+use std::mem::offset_of;
+
+pub(super) fn lower(kernel: &mut Kernel) {
+    let Some(panic) = kernel.module.function(PANIC).filter(|panic| panic.is_used()) else {
+        kernel.image.panics.clear();
+        return;
+    };
+    for function in kernel.module.definitions() {
+        let calls: Vec<Value> =
+            function.instructions().into_iter().filter(|call| call.callee() == Some(panic)).collect();
+        if !calls.is_empty() {
+            gather(kernel, function, &calls);
+        }
+    }
+    panic.delete();
+}
+
+fn gather(kernel: &Kernel, function: Value, calls: &[Value]) {
+    let (module, end) = (&kernel.module, function.append_block());
+    let builder = Builder::at_end(end).on_line_of(calls[0]);
+    let given = |call: &Value| call.arguments().iter().rposition(|argument| !argument.is_undefined()).unwrap_or(0);
+    let values = calls.iter().map(given).max().unwrap_or(0);
+    let phis: Vec<Value> = (0..=values).map(|index| builder.phi(calls[0].operand(index).ty())).collect();
+    for &call in calls {
+        let block = call.block();
+        phis.iter().zip(call.arguments()).for_each(|(phi, argument)| phi.add_incoming(argument, block));
+        block.terminator().erase();
+        Builder::at_end(block).on_line_of(call).jump(end);
+        call.erase();
+    }
+    let inputs: Vec<Value> = LaunchWord::ALL.map(|word| word.read(module, &builder)).into_iter().chain(phis).collect();
+    let (template, constraints) =
+        (template(values, kernel.image.panic_traps), format!("l,l,r,{}~{{memory}}", "l,".repeat(values)));
+    builder.asm(&Asm { template: &template, constraints: &constraints, result: module.void(), effects: true }, &inputs);
+    builder.unreachable();
+}
+
+/// Its operands are the mailbox, the tag, the site and the values.
+fn template(values: usize, traps: bool) -> String {
+    let store = |bits: u32, offset: usize, what: &str| format!("st.volatile.global.b{bits} [record+{offset}], {what};");
+    let mut lines = vec![
+        "{".into(),
+        ".reg .pred lost; .reg .b32 word; .reg .b64 record;".into(),
+        format!("atom.global.cas.b32 word, [$0+{}], 0, 1;", offset_of!(Mailbox, panicked)),
+        "setp.ne.u32 lost, word, 0;".into(),
+        "@lost exit;".into(),
+        format!("ld.global.b64 record, [$0+{}];", offset_of!(Mailbox, record)),
+        store(64, offset_of!(PanicRecord, tag), "$1"),
+    ];
+    lines.extend(
+        (0..values).map(|index| store(64, offset_of!(PanicRecord, values) + index * 8, &format!("${}", index + 3))),
+    );
+    for (register, field) in [("ctaid", offset_of!(PanicRecord, block)), ("tid", offset_of!(PanicRecord, thread))] {
+        for (index, axis) in ["x", "y", "z"].into_iter().enumerate() {
+            lines.extend([format!("mov.u32 word, %{register}.{axis};"), store(32, field + index * 4, "word")]);
+        }
+    }
+    let stop = if traps { "membar.sys; trap;" } else { "exit;" };
+    lines.extend(["membar.sys;".into(), store(32, offset_of!(PanicRecord, site), "$2"), stop.into(), "}".into()]);
+    lines.join("\n\t")
+}

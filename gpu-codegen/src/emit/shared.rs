@@ -1,0 +1,35 @@
+//! Gives the shared variables their memory: each its own array, or all one `extern` array when there is too much to
+//! declare or some is sized at the launch.
+
+use crate::ir::Space;
+use crate::{kernel::Kernel, legalise::shared_symbol};
+
+pub(super) fn place(kernel: &Kernel) {
+    let (module, layout) = (&kernel.module, &kernel.image.shared);
+    let declared: Vec<_> = (0..layout.variables.len()).map(|index| module.variable(&shared_symbol(index))).collect();
+    let align = declared.iter().flatten().map(|variable| variable.align()).max();
+    let external = align.filter(|_| layout.external != 0 || layout.launch_sized.is_some());
+    let external =
+        external.map(|align| module.add_variable("shared", module.int(8).array(0), Space::Shared).aligned(align));
+
+    let mut end = 0;
+    for (index, (variable, declaration)) in layout.variables.iter().zip(declared).enumerate() {
+        let is_slice = layout.launch_sized.is_some() && index + 1 == layout.variables.len();
+        let start = if is_slice { layout.external.into() } else { end };
+        end += u64::from(variable.bytes);
+        // The optimiser drops one that nothing uses.
+        let Some(declaration) = declaration else { continue };
+        declaration.replace_uses(match external {
+            Some(array) => module.address_past(array, start),
+            None => {
+                let ty = module.int(8).array(variable.bytes.max(1).into());
+                let array = module.add_variable(&variable.name, ty, Space::Shared).aligned(declaration.align());
+                array.set_initialiser(ty.undef());
+                array.set_externally_initialised();
+                array.make_internal();
+                array
+            }
+        });
+        declaration.delete();
+    }
+}

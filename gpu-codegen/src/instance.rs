@@ -1,0 +1,124 @@
+//! Reads the descriptor of each kernel instance out of the crate's IR.
+
+use crate::budget::{Key, check_declaration};
+use crate::ir::{Data, Module, Value};
+use crate::{marker, problem::Problem, targets};
+use gpu_model::descriptor::{ABSENT, Kernel as Descriptor};
+use gpu_model::manifest::{Manifest, SourceLine};
+use gpu_model::{Arch, Budget};
+use std::mem::offset_of;
+
+/// A kernel with its types fixed.
+pub(crate) struct Instance {
+    pub(crate) key: u128,
+    pub(crate) ordinal: u32,
+    /// The function's name, without generics.
+    pub(crate) function: String,
+    /// Everything but the images.
+    pub(crate) manifest: Manifest,
+    pub(crate) archs: Vec<Arch>,
+    pub(crate) fma: bool,
+    /// What is wrong with its keys. If anything is, it is not compiled.
+    pub(crate) faults: Vec<Problem>,
+}
+
+impl Instance {
+    pub(crate) fn threads(&self) -> u32 {
+        self.manifest.block.iter().product()
+    }
+}
+
+/// Every instance that the crate launches or defines, with its entry function, in a fixed order.
+pub(crate) fn find_all(module: &Module) -> Result<Vec<(Instance, Value)>, Problem> {
+    let read = |call| read(module.data(Value::operand(call, 0))?);
+    let all: Option<Vec<_>> = marker::calls(module, "instance").into_iter().map(read).collect();
+    let mut all = all.ok_or_else(|| Problem::bug("a kernel's descriptor is not a constant"))?;
+    all.sort_by_key(|(instance, _)| (instance.ordinal, instance.manifest.name.clone(), instance.key));
+    all.dedup_by_key(|(instance, _)| instance.key);
+    Ok(all)
+}
+
+fn read(descriptor: Data) -> Option<(Instance, Value)> {
+    macro_rules! field {
+        ($name:ident) => {
+            descriptor.at(offset_of!(Descriptor, $name))
+        };
+    }
+    let (entry, function) = (field!(entry).pointer()?, field!(name).text()?);
+    let name = match entry.path().rsplit_once("__warploom_entry") {
+        Some((_, generics)) => format!("{function}{}", tidy(generics)),
+        None => function.clone(),
+    };
+
+    let mut numbers = Numbers::default();
+    let mut budget = Budget::default();
+    budget.max_registers = numbers.read(field!(max_registers), Key::MaxRegisters, u32::MAX);
+    budget.max_shared = numbers.read(field!(max_shared), Key::MaxShared, u32::MAX);
+    budget.max_spill = numbers.read(field!(max_spill), Key::MaxSpill, u32::MAX);
+    budget.max_local = numbers.read(field!(max_local), Key::MaxLocal, u32::MAX);
+    budget.min_blocks_per_sm = numbers.read(field!(min_blocks_per_sm), Key::MinBlocksPerSm, u32::MAX);
+    let occupancy = f64::from_bits(field!(min_occupancy).u64()?);
+    budget.min_occupancy = (field!(has_min_occupancy).number(1)? != 0).then_some(occupancy);
+    let carveout = numbers.read(field!(carveout), Key::Carveout, 100);
+    let block = numbers.shape(field!(block), Key::Block).unwrap_or([1; 3]);
+    let cluster = numbers.shape(field!(cluster), Key::Cluster);
+
+    let mut faults = numbers.faults;
+    let archs = targets::choose(&field!(archs).text()?).unwrap_or_else(|fault| {
+        faults.push(Problem::new(Key::Arch, fault));
+        Vec::new()
+    });
+    if faults.is_empty() {
+        faults.extend(check_declaration(&name, block.map(u64::from), &budget, &archs).into_iter().map(Problem::from));
+        faults.extend(cluster.and_then(|cluster| check_cluster(&name, cluster, &archs)));
+    }
+    let at = SourceLine { file: field!(file).text()?, line: field!(line).u32()? };
+    let module = field!(module).text()?;
+    let manifest = Manifest { name, module, at, block, budget, carveout, cluster, images: Vec::new() };
+    let (key, ordinal, fma) = (field!(key).number(16)?, field!(ordinal).u32()?, field!(fma).number(1)? != 0);
+    Some((Instance { key, ordinal, function, manifest, archs, fma, faults }, entry))
+}
+
+/// Generic arguments without their modules: `::<a::b::C, f32>` becomes `::<C, f32>`.
+fn tidy(generics: &str) -> String {
+    let is_path = |c: char| c.is_alphanumeric() || "_:{}#".contains(c);
+    let last = |piece: &str| match piece.rsplit_once("::") {
+        Some(("", _)) | None => piece.to_owned(),
+        Some((_, last)) => last.to_owned(),
+    };
+    generics.split_inclusive(|c| !is_path(c)).map(last).collect()
+}
+
+#[derive(Default)]
+struct Numbers {
+    faults: Vec<Problem>,
+}
+
+impl Numbers {
+    fn read(&mut self, field: Data, key: Key, most: u32) -> Option<u32> {
+        let value = Some(field.u64()?.cast_signed()).filter(|&value| value != ABSENT)?;
+        let fits = u32::try_from(value).ok().filter(|&value| value <= most);
+        if fits.is_none() {
+            self.faults.push(Problem::new(key, format!("`{key}` is {value}, but must be from 0 to {most}")));
+        }
+        fits
+    }
+
+    fn shape(&mut self, field: Data, key: Key) -> Option<[u32; 3]> {
+        let [x, y, z] = [0, 8, 16].map(|offset| self.read(field.at(offset), key, u32::MAX));
+        Some([x?, y?, z?])
+    }
+}
+
+fn check_cluster(name: &str, cluster: [u32; 3], archs: &[Arch]) -> Option<Problem> {
+    const PORTABLE: u128 = 8;
+    let blocks: u128 = cluster.iter().map(|&side| u128::from(side)).product();
+    if !(1..=PORTABLE).contains(&blocks) {
+        let message =
+            format!("kernel `{name}` has a cluster of {blocks} blocks, but the hardware allows 1 to {PORTABLE}");
+        return Some(Problem::new(Key::Cluster, message));
+    }
+    let old = archs.iter().find(|&&arch| arch < Arch::Sm90)?;
+    let message = format!("kernel `{name}` uses clusters, which {old} lacks; sm_90 is the first that has them");
+    Some(Problem::new(Key::Cluster, message).help(r#"add `arch = "sm_90"` to the kernel's attribute"#))
+}

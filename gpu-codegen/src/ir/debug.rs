@@ -1,0 +1,236 @@
+//! Debug information and other metadata.
+
+use super::{Module, Value, text};
+use inkwell::llvm_sys::LLVMModuleFlagBehavior;
+use inkwell::llvm_sys::debuginfo::LLVMDWARFSourceLanguage;
+use inkwell::llvm_sys::prelude::{LLVMContextRef, LLVMDIBuilderRef, LLVMMetadataRef};
+use std::collections::HashMap;
+use std::ffi::c_char;
+use std::ptr::null_mut;
+
+// llvm-sys gives these enums fewer values than LLVM has.
+#[allow(clashing_extern_declarations)]
+unsafe extern "C" {
+    fn LLVMGetMetadataKind(metadata: LLVMMetadataRef) -> u32;
+    #[rustfmt::skip]
+    fn LLVMDIBuilderCreateCompileUnit(
+        builder: LLVMDIBuilderRef,
+        language: LLVMDWARFSourceLanguage,
+        file: LLVMMetadataRef,
+        producer: *const c_char,
+        _: usize,
+        optimised: i32,
+        flags: *const c_char,
+        _: usize,
+        runtime: u32,
+        split_name: *const c_char,
+        _: usize,
+        emission: u32,
+        dwo: u32,
+        split_inlining: i32,
+        for_profiling: i32,
+        sysroot: *const c_char,
+        _: usize,
+        sdk: *const c_char,
+        _: usize,
+    ) -> LLVMMetadataRef;
+}
+
+/// A metadata node.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Node {
+    raw: LLVMMetadataRef,
+    context: LLVMContextRef,
+}
+
+impl Node {
+    const SUBPROGRAM: u16 = 0x2e;
+
+    fn kind(self) -> u32 {
+        // SAFETY: the node is alive, like every handle.
+        unsafe { LLVMGetMetadataKind(self.raw) }
+    }
+
+    pub(crate) fn is_list(self) -> bool {
+        self.kind() == 4
+    }
+
+    /// The DWARF tag of a node that describes something.
+    pub(crate) fn tag(self) -> Option<u16> {
+        (self.kind() > 7).then(|| llvm!(LLVMGetDINodeTag(self.raw)))
+    }
+
+    fn raw_operands(self) -> Vec<Option<Value>> {
+        let value = llvm!(LLVMMetadataAsValue(self.context, self.raw));
+        let mut operands = vec![null_mut(); llvm!(LLVMGetMDNodeNumOperands(value)) as usize];
+        llvm!(LLVMGetMDNodeOperands(value, operands.as_mut_ptr()));
+        operands.into_iter().map(Value::new).collect()
+    }
+
+    /// Its operands, with `None` for those that are not nodes.
+    pub(crate) fn operands(self) -> Vec<Option<Node>> {
+        let node = |value: Value| Node { raw: llvm!(LLVMValueAsMetadata(value.0)), ..self };
+        self.raw_operands().into_iter().map(|value| value.map(node).filter(|node| node.kind() >= 4)).collect()
+    }
+
+    /// For a type, a member or a subprogram.
+    pub(crate) fn name(self) -> String {
+        let (Some(Some(name)), mut length) = (self.raw_operands().get(2).copied(), 0) else { return String::new() };
+        text(llvm!(LLVMGetMDString(name.0, &mut length)), length as usize)
+    }
+
+    /// For a type or a member.
+    pub(crate) fn size_in_bits(self) -> u64 {
+        llvm!(LLVMDITypeGetSizeInBits(self.raw))
+    }
+
+    /// For a file: its folder and its name.
+    pub(crate) fn file_path(self) -> std::path::PathBuf {
+        let (mut folders, mut names) = (0, 0);
+        let folder = text(llvm!(LLVMDIFileGetDirectory(self.raw, &mut folders)), folders as usize);
+        let name = text(llvm!(LLVMDIFileGetFilename(self.raw, &mut names)), names as usize);
+        std::path::Path::new(&folder).join(name)
+    }
+}
+
+/// A place in the source, in one frame of the calls that were inlined.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Location(Node);
+
+impl Location {
+    pub(crate) fn line(self) -> u32 {
+        llvm!(LLVMDILocationGetLine(self.0.raw))
+    }
+
+    pub(crate) fn column(self) -> u32 {
+        llvm!(LLVMDILocationGetColumn(self.0.raw))
+    }
+
+    pub(crate) fn file(self) -> Option<Node> {
+        let raw = llvm!(LLVMDIScopeGetFile(LLVMDILocationGetScope(self.0.raw)));
+        (!raw.is_null()).then_some(Node { raw, ..self.0 })
+    }
+
+    /// The function that it lies in.
+    pub(crate) fn subprogram(self) -> Option<Node> {
+        let innermost = Node { raw: llvm!(LLVMDILocationGetScope(self.0.raw)), ..self.0 };
+        let mut scopes = std::iter::successors(Some(innermost), |scope| *scope.operands().get(1)?);
+        scopes.find(|scope| scope.tag() == Some(Node::SUBPROGRAM))
+    }
+}
+
+/// Each is for an instruction.
+impl Value {
+    /// Where it comes from, then where that function was called, and so on outwards.
+    pub(crate) fn frames(self) -> impl Iterator<Item = Location> {
+        let context = self.context();
+        let location = move |raw: LLVMMetadataRef| (!raw.is_null()).then_some(Location(Node { raw, context }));
+        let first = location(llvm!(LLVMInstructionGetDebugLoc(self.0)));
+        std::iter::successors(first, move |inner| location(llvm!(LLVMDILocationGetInlinedAt(inner.0.raw))))
+    }
+
+    /// Gives the loop that these `latches` close one property, such as `llvm.loop.unroll.count`.
+    pub(crate) fn describe_loop(latches: &[Value], property: &str, argument: Option<Value>) {
+        let Some(context) = latches.first().map(|latch| latch.context()) else { return };
+        let mut entry = vec![llvm!(LLVMMDStringInContext2(context, property.as_ptr().cast(), property.len()))];
+        entry.extend(argument.map(|argument| llvm!(LLVMValueAsMetadata(argument.0))));
+        // A loop's node begins with itself.
+        let itself = llvm!(LLVMTemporaryMDNode(context, null_mut(), 0));
+        let mut operands = [itself, llvm!(LLVMMDNodeInContext2(context, entry.as_mut_ptr(), entry.len()))];
+        let node = llvm!(LLVMMDNodeInContext2(context, operands.as_mut_ptr(), 2));
+        llvm!(LLVMMetadataReplaceAllUsesWith(itself, node));
+        latches.iter().for_each(|latch| latch.set_metadata("llvm.loop", node));
+    }
+
+    /// Gives a new latch the properties of the one that it replaces.
+    pub(crate) fn copy_loop_description(self, from: Value) {
+        let kind = self.metadata_kind("llvm.loop");
+        llvm!(LLVMSetMetadata(self.0, kind, LLVMGetMetadata(from.0, kind)));
+    }
+
+    fn set_metadata(self, kind: &str, node: LLVMMetadataRef) {
+        llvm!(LLVMSetMetadata(self.0, self.metadata_kind(kind), LLVMMetadataAsValue(self.context(), node)));
+    }
+
+    fn metadata_kind(self, kind: &str) -> u32 {
+        llvm!(LLVMGetMDKindIDInContext(self.context(), kind.as_ptr().cast(), kind.len() as u32))
+    }
+}
+
+/// Debug information that comes out as `.file` and `.loc` directives alone. ptxas refuses LLVM's fuller kinds.
+pub(crate) struct LineTable {
+    builder: LLVMDIBuilderRef,
+    context: LLVMContextRef,
+    unit_file: LLVMMetadataRef,
+    scopes: HashMap<(LLVMMetadataRef, String), LLVMMetadataRef>,
+}
+
+impl LineTable {
+    /// Replaces all of `module`'s debug information with an empty table.
+    pub(crate) fn replace(module: &Module, file: &str) -> LineTable {
+        const DIRECTIVES_ONLY: u32 = 3;
+        const VERSION: &str = "Debug Info Version";
+        llvm!(LLVMStripModuleDebugInfo(module.raw()));
+        if llvm!(LLVMGetModuleFlag(module.raw(), VERSION.as_ptr().cast(), VERSION.len())).is_null() {
+            let version = llvm!(LLVMValueAsMetadata(module.int(32).constant(LLVMDebugMetadataVersion().into()).0));
+            let behaviour = LLVMModuleFlagBehavior::LLVMModuleFlagBehaviorWarning;
+            llvm!(LLVMAddModuleFlag(module.raw(), behaviour, VERSION.as_ptr().cast(), VERSION.len(), version));
+        }
+        let (builder, none) = (llvm!(LLVMCreateDIBuilder(module.raw())), c"".as_ptr());
+        let unit_file = llvm!(LLVMDIBuilderCreateFile(builder, file.as_ptr().cast(), file.len(), none, 0));
+        let rust = LLVMDWARFSourceLanguage::LLVMDWARFSourceLanguageRust;
+        // SAFETY: the builder and the file are alive, and every string is empty.
+        #[rustfmt::skip]
+        unsafe {
+            LLVMDIBuilderCreateCompileUnit(
+                builder, rust, unit_file, none, 0, 1, none, 0, 0, none, 0, DIRECTIVES_ONLY, 0, 0, 0, none, 0, none, 0,
+            )
+        };
+        LineTable { builder, context: module.context(), unit_file, scopes: HashMap::new() }
+    }
+
+    /// Lets the instructions of `function` have lines.
+    pub(crate) fn add_function(&self, function: Value) {
+        let (builder, file, name) = (self.builder, self.unit_file, function.name());
+        let ty = llvm!(LLVMDIBuilderCreateSubroutineType(builder, file, null_mut(), 0, 0));
+        let (name, length) = (name.as_ptr().cast(), name.len());
+        let subprogram =
+            llvm!(LLVMDIBuilderCreateFunction(builder, file, name, length, name, length, file, 0, ty, 1, 1, 0, 0, 1));
+        llvm!(LLVMSetSubprogram(function.0, subprogram));
+    }
+
+    pub(crate) fn place(&mut self, instruction: Value, file: &str, line: u32) {
+        let (builder, subprogram) = (self.builder, llvm!(LLVMGetSubprogram(instruction.block().function().0)));
+        let scope = *self.scopes.entry((subprogram, file.to_owned())).or_insert_with(|| {
+            let file = llvm!(LLVMDIBuilderCreateFile(builder, file.as_ptr().cast(), file.len(), c"".as_ptr(), 0));
+            llvm!(LLVMDIBuilderCreateLexicalBlockFile(builder, subprogram, file, 0))
+        });
+        let location = llvm!(LLVMDIBuilderCreateDebugLocation(self.context, line, 0, scope, null_mut()));
+        llvm!(LLVMInstructionSetDebugLoc(instruction.0, location));
+    }
+}
+
+impl Drop for LineTable {
+    fn drop(&mut self) {
+        llvm!(LLVMDIBuilderFinalize(self.builder));
+        llvm!(LLVMDisposeDIBuilder(self.builder));
+    }
+}
+
+impl Module<'_> {
+    /// Says that the kernel `entry` only reads its by-value parameter `index`, where it lies.
+    pub(crate) fn mark_grid_constant(&self, entry: Value, index: usize) {
+        let (mut major, mut minor, mut patch) = (0, 0, 0);
+        llvm!(LLVMGetVersion(&mut major, &mut minor, &mut patch));
+        if major >= 22 {
+            return entry.add_text(super::Slot::Parameter(index), "nvvm.grid_constant", "");
+        }
+        const KEY: &str = "grid_constant";
+        let context = self.context();
+        let mut number = llvm!(LLVMValueAsMetadata(self.int(32).constant(index as u128 + 1).0));
+        let key = llvm!(LLVMMDStringInContext2(context, KEY.as_ptr().cast(), KEY.len()));
+        let mut note = [llvm!(LLVMValueAsMetadata(entry.0)), key, llvm!(LLVMMDNodeInContext2(context, &mut number, 1))];
+        let note = llvm!(LLVMMetadataAsValue(context, LLVMMDNodeInContext2(context, note.as_mut_ptr(), 3)));
+        llvm!(LLVMAddNamedMetadataOperand(self.raw(), c"nvvm.annotations".as_ptr(), note));
+    }
+}

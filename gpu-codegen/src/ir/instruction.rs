@@ -1,0 +1,211 @@
+//! Instructions. This is the one place that knows LLVM's opcodes, which a release may renumber.
+
+use super::{Block, Ordering, Rmw, Type, Value, text};
+use inkwell::llvm_sys::{LLVMFastMathAllowContract, LLVMIntPredicate, LLVMOpcode};
+
+macro_rules! mirror {
+    ($ours:ident $theirs:ident { $($our:ident $their:ident)* }) => {
+        #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+        pub(crate) enum $ours { $($our),* }
+
+        impl $ours {
+            fn from_raw(raw: $theirs) -> Option<$ours> {
+                #[allow(unreachable_patterns)]
+                match raw { $($theirs::$their => Some($ours::$our),)* _ => None }
+            }
+
+            pub(super) fn raw(self) -> $theirs {
+                match self { $($ours::$our => $theirs::$their),* }
+            }
+        }
+    };
+}
+
+// Exactly the opcodes that legal IR may hold.
+mirror!(Op LLVMOpcode {
+    Ret LLVMRet Branch LLVMBr Switch LLVMSwitch Unreachable LLVMUnreachable
+    Add LLVMAdd Sub LLVMSub Mul LLVMMul UDiv LLVMUDiv SDiv LLVMSDiv URem LLVMURem SRem LLVMSRem
+    Shl LLVMShl LShr LLVMLShr AShr LLVMAShr And LLVMAnd Or LLVMOr Xor LLVMXor
+    FNeg LLVMFNeg FAdd LLVMFAdd FSub LLVMFSub FMul LLVMFMul FDiv LLVMFDiv FRem LLVMFRem
+    Alloca LLVMAlloca Load LLVMLoad Store LLVMStore Gep LLVMGetElementPtr
+    Trunc LLVMTrunc ZExt LLVMZExt SExt LLVMSExt FpTrunc LLVMFPTrunc FpExt LLVMFPExt
+    FpToUi LLVMFPToUI FpToSi LLVMFPToSI UiToFp LLVMUIToFP SiToFp LLVMSIToFP
+    PtrToInt LLVMPtrToInt IntToPtr LLVMIntToPtr BitCast LLVMBitCast SpaceCast LLVMAddrSpaceCast
+    ICmp LLVMICmp FCmp LLVMFCmp Phi LLVMPHI Call LLVMCall Select LLVMSelect Freeze LLVMFreeze
+    ExtractElement LLVMExtractElement InsertElement LLVMInsertElement Shuffle LLVMShuffleVector
+    ExtractValue LLVMExtractValue InsertValue LLVMInsertValue
+    Fence LLVMFence CmpXchg LLVMAtomicCmpXchg AtomicRmw LLVMAtomicRMW
+});
+
+mirror!(Compare LLVMIntPredicate {
+    Eq LLVMIntEQ Ne LLVMIntNE Ugt LLVMIntUGT Uge LLVMIntUGE Ult LLVMIntULT Ule LLVMIntULE
+    Sgt LLVMIntSGT Sge LLVMIntSGE Slt LLVMIntSLT Sle LLVMIntSLE
+});
+
+impl Value {
+    /// The opcode of an instruction or a constant expression, if it is one that we know.
+    pub(crate) fn op(self) -> Option<Op> {
+        if self.is_instruction() {
+            Op::from_raw(llvm!(LLVMGetInstructionOpcode(self.0)))
+        } else if llvm!(LLVMIsAConstantExpr(self.0)).is_null() {
+            None
+        } else {
+            Op::from_raw(llvm!(LLVMGetConstOpcode(self.0)))
+        }
+    }
+
+    pub(crate) fn is(self, op: Op) -> bool {
+        self.op() == Some(op)
+    }
+
+    pub(crate) fn block(self) -> Block {
+        Block(llvm!(LLVMGetInstructionParent(self.0)))
+    }
+
+    pub(crate) fn erase(self) {
+        llvm!(LLVMInstructionEraseFromParent(self.0));
+    }
+
+    /// Gives this instruction's uses to `value`, and erases it.
+    pub(crate) fn replace(self, value: Value) {
+        self.replace_uses(value);
+        self.erase();
+    }
+
+    /// What a call calls: a function, inline assembly or a pointer.
+    pub(crate) fn called(self) -> Value {
+        Value(llvm!(LLVMGetCalledValue(self.0)))
+    }
+
+    /// The function, if this is a direct call.
+    pub(crate) fn callee(self) -> Option<Value> {
+        self.is(Op::Call).then(|| self.called()).filter(|called| called.is_function())
+    }
+
+    /// The type that a call expects of its callee.
+    pub(crate) fn called_type(self) -> Type {
+        Type(llvm!(LLVMGetCalledFunctionType(self.0)))
+    }
+
+    /// For a call.
+    pub(crate) fn arguments(self) -> Vec<Value> {
+        (0..llvm!(LLVMGetNumArgOperands(self.0)) as usize).map(|index| self.operand(index)).collect()
+    }
+
+    /// Whether this calls inline assembly.
+    pub(crate) fn is_asm(self) -> bool {
+        self.is(Op::Call) && !llvm!(LLVMIsAInlineAsm(self.called().0)).is_null()
+    }
+
+    /// For a call to inline assembly.
+    pub(crate) fn asm_template(self) -> String {
+        let mut length = 0;
+        text(llvm!(LLVMGetInlineAsmAsmString(self.called().0, &mut length)), length)
+    }
+
+    /// For a call to inline assembly.
+    pub(crate) fn asm_constraints(self) -> String {
+        let mut length = 0;
+        text(llvm!(LLVMGetInlineAsmConstraintString(self.called().0, &mut length)), length)
+    }
+
+    /// For a phi.
+    pub(crate) fn incoming(self) -> Vec<(Value, Block)> {
+        let entry = |i| (Value(llvm!(LLVMGetIncomingValue(self.0, i))), Block(llvm!(LLVMGetIncomingBlock(self.0, i))));
+        (0..llvm!(LLVMCountIncoming(self.0))).map(entry).collect()
+    }
+
+    /// For a phi.
+    pub(crate) fn add_incoming(self, mut value: Value, mut from: Block) {
+        llvm!(LLVMAddIncoming(self.0, &mut value.0, &mut from.0, 1));
+    }
+
+    /// What a terminator chooses its successor by.
+    pub(crate) fn condition(self) -> Option<Value> {
+        match self.op()? {
+            Op::Branch if llvm!(LLVMIsConditional(self.0)) != 0 => Some(Value(llvm!(LLVMGetCondition(self.0)))),
+            Op::Switch => Some(self.operand(0)),
+            _ => None,
+        }
+    }
+
+    /// For an `icmp`.
+    pub(crate) fn comparison(self) -> Option<Compare> {
+        (self.is_instruction() && self.is(Op::ICmp)).then(|| Compare::from_raw(llvm!(LLVMGetICmpPredicate(self.0))))?
+    }
+
+    /// For a `getelementptr`.
+    pub(crate) fn is_in_bounds(self) -> bool {
+        llvm!(LLVMIsInBounds(self.0)) != 0
+    }
+
+    /// For an `alloca`.
+    pub(crate) fn allocated_type(self) -> Type {
+        Type(llvm!(LLVMGetAllocatedType(self.0)))
+    }
+
+    /// The address that a load, store or atomic instruction uses.
+    pub(crate) fn address(self) -> Option<Value> {
+        match self.op()? {
+            Op::Load | Op::AtomicRmw | Op::CmpXchg => Some(self.operand(0)),
+            Op::Store => Some(self.operand(1)),
+            _ => None,
+        }
+    }
+
+    /// For a memory access.
+    pub(crate) fn is_volatile(self) -> bool {
+        llvm!(LLVMGetVolatile(self.0)) != 0
+    }
+
+    /// For a memory access.
+    pub(crate) fn volatile(self) -> Value {
+        llvm!(LLVMSetVolatile(self.0, 1));
+        self
+    }
+
+    /// The ordering of an atomic access or a fence; for a `cmpxchg`, those on success and on failure.
+    pub(crate) fn orderings(self) -> Option<[Ordering; 2]> {
+        match self.op()? {
+            Op::CmpXchg => {
+                Some([llvm!(LLVMGetCmpXchgSuccessOrdering(self.0)), llvm!(LLVMGetCmpXchgFailureOrdering(self.0))])
+            }
+            Op::Load | Op::Store | Op::AtomicRmw | Op::Fence => {
+                let ordering = llvm!(LLVMGetOrdering(self.0));
+                (ordering != Ordering::LLVMAtomicOrderingNotAtomic).then_some([ordering; 2])
+            }
+            _ => None,
+        }
+    }
+
+    /// Makes a memory access or a fence atomic among the threads of `scope`, by NVPTX's name for them.
+    pub(crate) fn atomic(self, ordering: Ordering, scope: &str) -> Value {
+        if self.is(Op::CmpXchg) {
+            llvm!(LLVMSetCmpXchgSuccessOrdering(self.0, ordering));
+            llvm!(LLVMSetCmpXchgFailureOrdering(self.0, ordering));
+        } else {
+            llvm!(LLVMSetOrdering(self.0, ordering));
+        }
+        llvm!(LLVMSetAtomicSyncScopeID(self.0, self.scope_id(scope)));
+        self
+    }
+
+    /// For an atomic access or a fence.
+    pub(crate) fn has_scope(self, scope: &str) -> bool {
+        llvm!(LLVMGetAtomicSyncScopeID(self.0)) == self.scope_id(scope)
+    }
+
+    fn scope_id(self, scope: &str) -> u32 {
+        llvm!(LLVMGetSyncScopeID(self.context(), scope.as_ptr().cast(), scope.len()))
+    }
+
+    /// For an `atomicrmw`.
+    pub(crate) fn rmw(self) -> Rmw {
+        llvm!(LLVMGetAtomicRMWBinOp(self.0))
+    }
+
+    /// Lets a floating-point instruction fuse with its neighbours.
+    pub(crate) fn allow_contraction(self) {
+        llvm!(LLVMSetFastMathFlags(self.0, LLVMGetFastMathFlags(self.0) | LLVMFastMathAllowContract));
+    }
+}

@@ -1,0 +1,54 @@
+//! LLVM's NVPTX back end.
+
+use super::Module;
+use crate::problem::Problem;
+use gpu_model::Arch;
+use inkwell::OptimizationLevel;
+use inkwell::passes::PassBuilderOptions;
+use inkwell::targets::{CodeModel, FileType, InitializationConfig, RelocMode, Target, TargetMachine, TargetTriple};
+
+pub(crate) struct Machine(TargetMachine);
+
+impl Machine {
+    pub(crate) fn new(arch: Arch, ptx_version: u32) -> Result<Machine, Problem> {
+        static INITIALISE: std::sync::Once = std::sync::Once::new();
+        INITIALISE.call_once(|| Target::initialize_nvptx(&InitializationConfig::default()));
+        let triple = TargetTriple::create("nvptx64-nvidia-cuda");
+        let (features, level) = (format!("+ptx{ptx_version}"), OptimizationLevel::Aggressive);
+        let target = Target::from_triple(&triple).map_err(Problem::bug)?;
+        let machine = target.create_target_machine(
+            &triple,
+            arch.name(),
+            &features,
+            level,
+            RelocMode::Default,
+            CodeModel::Default,
+        );
+        machine.map(Machine).ok_or_else(|| Problem::bug(format!("LLVM has no machine for {arch}")))
+    }
+
+    /// Gives `module` this target. Rust's layouts are spelled out in bytes, so they do not change.
+    pub(crate) fn adopt(&self, module: &Module) {
+        module.0.set_triple(&self.0.get_triple());
+        module.0.set_data_layout(&self.0.get_target_data().get_data_layout());
+        module.0.set_inline_assembly("");
+    }
+
+    /// Runs a pipeline written as for `opt -passes`.
+    pub(crate) fn run(&self, module: &Module, passes: &str) -> Result<(), Problem> {
+        let options = PassBuilderOptions::create();
+        options.set_loop_unrolling(true);
+        // A GPU's lanes are its threads.
+        options.set_loop_vectorization(false);
+        options.set_loop_interleaving(false);
+        options.set_loop_slp_vectorization(false);
+        module.0.run_passes(passes, &self.0, options).map_err(Problem::bug)?;
+        super::module::take_errors()
+    }
+
+    pub(crate) fn emit(&self, module: &Module) -> Result<String, Problem> {
+        let buffer = self.0.write_to_memory_buffer(&module.0, FileType::Assembly).map_err(Problem::bug)?;
+        super::module::take_errors()?;
+        Ok(String::from_utf8_lossy(buffer.as_slice()).trim_end_matches('\0').to_owned())
+    }
+}

@@ -1,0 +1,105 @@
+//! Leaves every atomic access relaxed and with a scope, and every ordering as a fence.
+//!
+//! The back end drops the ordering of a read-modify-write, and would give `core`'s atomics the slow system scope.
+
+use crate::ir::{Asm, Builder, Op, Ordering, Rmw, Value};
+use crate::{kernel::Kernel, marker, problem::Problem};
+use gpu_model::descriptor::{AtomicOp, Scope};
+
+pub(crate) const BLOCK_SCOPE: &str = "block";
+pub(crate) const DEVICE_SCOPE: &str = "device";
+const SYSTEM_SCOPE: &str = "";
+
+const RELAXED: Ordering = Ordering::LLVMAtomicOrderingMonotonic;
+const ACQUIRE: Ordering = Ordering::LLVMAtomicOrderingAcquire;
+const RELEASE: Ordering = Ordering::LLVMAtomicOrderingRelease;
+const ACQUIRE_RELEASE: Ordering = Ordering::LLVMAtomicOrderingAcquireRelease;
+const SEQUENTIAL: Ordering = Ordering::LLVMAtomicOrderingSequentiallyConsistent;
+
+pub(super) fn lower(kernel: &Kernel) -> Result<(), Problem> {
+    for function in kernel.module.definitions() {
+        for pair in function.instructions().windows(2) {
+            pair[0].orderings().inspect(|&orderings| from_core(kernel, pair[0], pair[1], orderings));
+        }
+    }
+    for call in marker::calls(&kernel.module, "fence") {
+        let ordering = if kernel.constant_argument(call, 1)? != 0 { SEQUENTIAL } else { ACQUIRE_RELEASE };
+        Builder::before(call).fence(ordering, scope(kernel, call, 0)?);
+        call.erase();
+    }
+    for call in marker::calls(&kernel.module, "atomic") {
+        let old = from_marker(kernel, call)?;
+        call.replace(old);
+    }
+    Ok(())
+}
+
+fn from_core(kernel: &Kernel, access: Value, next: Value, orderings: [Ordering; 2]) {
+    let any = |wanted: &[Ordering]| orderings.iter().any(|ordering| wanted.contains(ordering));
+    let before = Builder::before(access);
+    if access.is(Op::Fence) {
+        if access.has_scope("singlethread") {
+            before
+                .asm(&Asm { template: "", constraints: "~{memory}", result: kernel.module.void(), effects: true }, &[]);
+            access.erase();
+        } else {
+            access.atomic(if any(&[SEQUENTIAL]) { SEQUENTIAL } else { ACQUIRE_RELEASE }, DEVICE_SCOPE);
+        }
+        return;
+    }
+    if any(&[SEQUENTIAL]) {
+        before.fence(SEQUENTIAL, DEVICE_SCOPE);
+    } else if any(&[RELEASE, ACQUIRE_RELEASE]) {
+        before.fence(ACQUIRE_RELEASE, DEVICE_SCOPE);
+    }
+    if any(&[ACQUIRE, ACQUIRE_RELEASE, SEQUENTIAL]) && !access.is(Op::Store) {
+        Builder::before(next).on_line_of(access).fence(ACQUIRE_RELEASE, DEVICE_SCOPE);
+    }
+    access.atomic(RELAXED, DEVICE_SCOPE);
+}
+
+fn scope(kernel: &Kernel, call: Value, index: usize) -> Result<&'static str, Problem> {
+    match Scope::from_code(kernel.constant_argument(call, index)?) {
+        Some(Scope::Block) => Ok(BLOCK_SCOPE),
+        Some(Scope::Device) => Ok(DEVICE_SCOPE),
+        Some(Scope::System) => Ok(SYSTEM_SCOPE),
+        None => Err(kernel.not_constant(call)),
+    }
+}
+
+fn from_marker(kernel: &Kernel, call: Value) -> Result<Value, Problem> {
+    let op = AtomicOp::from_code(kernel.constant_argument(call, 0)?).ok_or_else(|| kernel.not_constant(call))?;
+    let (scope, size, at) = (scope(kernel, call, 1)?, kernel.constant_argument(call, 2)?, call.operand(3));
+    let is_float = matches!(op, AtomicOp::FloatAdd | AtomicOp::FloatMin | AtomicOp::FloatMax);
+    let ty = if is_float { kernel.module.float(size as u32 * 8) } else { kernel.module.int(size as u32 * 8) };
+    let builder = Builder::before(call);
+    let value = builder.word_as(call.operand(4), ty);
+    let relaxed = |access: Value| access.aligned(size).atomic(RELAXED, scope);
+    let modify = |op| relaxed(builder.rmw(op, at, value));
+    let old = match op {
+        AtomicOp::Load => relaxed(builder.load(ty, at)),
+        AtomicOp::Store => {
+            relaxed(builder.store(value, at));
+            value
+        }
+        AtomicOp::CompareExchange => {
+            builder.field(relaxed(builder.compare_exchange(at, builder.word_as(call.operand(5), ty), value)), 0)
+        }
+        AtomicOp::Swap => modify(Rmw::LLVMAtomicRMWBinOpXchg),
+        AtomicOp::Add => modify(Rmw::LLVMAtomicRMWBinOpAdd),
+        AtomicOp::Sub => modify(Rmw::LLVMAtomicRMWBinOpSub),
+        AtomicOp::And => modify(Rmw::LLVMAtomicRMWBinOpAnd),
+        AtomicOp::Or => modify(Rmw::LLVMAtomicRMWBinOpOr),
+        AtomicOp::Xor => modify(Rmw::LLVMAtomicRMWBinOpXor),
+        AtomicOp::Nand => modify(Rmw::LLVMAtomicRMWBinOpNand),
+        AtomicOp::Min => modify(Rmw::LLVMAtomicRMWBinOpMin),
+        AtomicOp::Max => modify(Rmw::LLVMAtomicRMWBinOpMax),
+        AtomicOp::UnsignedMin => modify(Rmw::LLVMAtomicRMWBinOpUMin),
+        AtomicOp::UnsignedMax => modify(Rmw::LLVMAtomicRMWBinOpUMax),
+        AtomicOp::FloatAdd => modify(Rmw::LLVMAtomicRMWBinOpFAdd),
+        AtomicOp::FloatMin => modify(Rmw::LLVMAtomicRMWBinOpFMin),
+        AtomicOp::FloatMax => modify(Rmw::LLVMAtomicRMWBinOpFMax),
+    };
+    // Unwritten shared memory may be read atomically too.
+    Ok(builder.to_word(builder.freeze(old)))
+}

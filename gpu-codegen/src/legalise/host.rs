@@ -1,0 +1,60 @@
+//! Takes functions made for x86, and leaves them without unwinding or the host's conventions.
+//!
+//! Every function and call becomes `convergent`, or LLVM could move or copy a barrier inside a helper. It drops the
+//! attribute again wherever it can see that there is none.
+
+use crate::ir::{Asm, Builder, Op, Slot, Value};
+use crate::{kernel::Kernel, marker, problem::Problem};
+
+const HOST_ATTRIBUTES: [&str; 7] =
+    ["target-cpu", "target-features", "tune-cpu", "probe-stack", "frame-pointer", "nonlazybind", "uwtable"];
+
+pub(super) fn strip(kernel: &Kernel) -> Result<(), Problem> {
+    kernel.run("globaldce,function(lower-invoke,unreachableblockelim,lower-expect)")?;
+    for function in kernel.module.functions().into_iter().filter(|function| !function.is_intrinsic()) {
+        HOST_ATTRIBUTES.iter().for_each(|name| function.remove(name));
+        function.remove_personality();
+        function.set_convention(0);
+        function.add_flags(Slot::Function, &["nounwind"]);
+        if !function.has("noreturn") {
+            function.add_flags(Slot::Function, &["convergent"]);
+        }
+        if marker::name(function).is_some() {
+            // Merging two calls would turn their constants into variables.
+            function.add_flags(Slot::Function, &["nomerge"]);
+        }
+        function.instructions().into_iter().filter(|instruction| instruction.is(Op::Call)).for_each(strip_call);
+    }
+    kernel.module.function(crate::kernel::ENTRY).inspect(|entry| mark_as_entry(*entry));
+    Ok(())
+}
+
+pub(super) fn mark_as_entry(function: Value) {
+    const PTX_KERNEL: u32 = 71;
+    function.set_convention(PTX_KERNEL);
+}
+
+fn strip_call(call: Value) {
+    call.set_convention(0);
+    // rustc says so of every call to a panic or a cold function, and a real call costs registers and a stack frame.
+    call.remove("noinline");
+    if !call.is_asm() {
+        if call.callee().is_none() {
+            call.add_flags(Slot::Function, &["convergent"]);
+        }
+    } else if !call.has(Asm::OURS) && call.asm_template().trim().is_empty() && call.ty().is_void() {
+        // Either `marker::converge`, which has done its work, or `black_box`, which hides what a pointer leads to.
+        let pointers: Vec<_> = call.arguments().into_iter().filter(|argument| argument.ty().is_pointer()).collect();
+        if call.asm_constraints().contains("~{memory}") {
+            let constraints = &format!("{}~{{memory}}", "l,".repeat(pointers.len()));
+            Builder::before(call).asm(&Asm { template: "", constraints, result: call.ty(), effects: true }, &pointers);
+        }
+        call.erase();
+    }
+}
+
+/// Lets `a * b + c` become one instruction.
+pub(crate) fn allow_fusion(function: Value) {
+    let fusible = |instruction: &Value| matches!(instruction.op(), Some(Op::FAdd | Op::FSub | Op::FMul | Op::FNeg));
+    function.instructions().into_iter().filter(fusible).for_each(Value::allow_contraction);
+}

@@ -1,0 +1,59 @@
+//! Inlines everything, as a GPU wants, except recursion, `#[inline(never)]`, and what would grow without bound.
+//!
+//! Markers then see their constants, and a panic sees its caller's line.
+
+use crate::ir::{Slot, Value};
+use crate::{kernel::Kernel, problem::Problem};
+use std::collections::HashMap;
+
+/// How many instructions the copies of one function may add, counted before any optimisation.
+const GROWTH: usize = 100_000;
+
+pub(super) fn run(kernel: &Kernel) -> Result<(), Problem> {
+    let mut planner = Planner::default();
+    kernel.module.definitions().into_iter().for_each(|function| planner.visit(function));
+    let entry = kernel.entry();
+    entry.remove("alwaysinline");
+    kernel.run(&format!("cgscc(inline<only-mandatory>,function({})),globaldce", super::SIMPLIFY))
+}
+
+#[derive(Default)]
+struct Planner {
+    /// What a call to each visited function adds to its caller.
+    costs: HashMap<Value, usize>,
+    path: Vec<Value>,
+    /// Keeping these as calls breaks every cycle.
+    recursive: Vec<Value>,
+}
+
+impl Planner {
+    fn visit(&mut self, function: Value) {
+        if self.path.contains(&function) {
+            self.recursive.push(function);
+        }
+        if self.costs.contains_key(&function) {
+            return;
+        }
+        self.costs.insert(function, 0);
+        self.path.push(function);
+        let mut size = 0usize;
+        for instruction in function.instructions() {
+            let callee = instruction.callee().filter(|callee| !callee.is_declaration());
+            callee.inspect(|&callee| self.visit(callee));
+            size = size.saturating_add(1 + callee.map_or(0, |callee| self.costs[&callee]));
+        }
+        self.path.pop();
+
+        // A function that never returns is on the way to a panic, which needs no call.
+        let refused = function.has("noinline") && !function.has("noreturn");
+        let too_big =
+            !function.has("alwaysinline") && size.saturating_mul(function.calls().len().saturating_sub(1)) > GROWTH;
+        if self.recursive.contains(&function) {
+            function.remove("alwaysinline");
+        } else if !refused && !too_big {
+            ["noinline", "optnone"].iter().for_each(|name| function.remove(name));
+            function.add_flags(Slot::Function, &["alwaysinline"]);
+            self.costs.insert(function, size);
+        }
+    }
+}

@@ -1,0 +1,176 @@
+//! Lowers `marker::operation` to inline PTX or one of LLVM's intrinsics, if the architecture has it.
+//!
+//! Operands come and go through arrays of `u64`, which vanish once they are in registers.
+
+use crate::ir::{Asm, Builder, Data, Module, Op, Slot, Space, Type, Value};
+use crate::{kernel::Kernel, link::PRECOMPILED, marker, problem::Problem};
+use gpu_model::Arch;
+use gpu_model::descriptor::{self, Operation as Descriptor};
+use std::mem::offset_of;
+
+/// Marks an entry whose threads trade registers, which ptxas allows only under a stated cap.
+pub(crate) const CHANGES_REGISTERS: &str = "warploom-changes-registers";
+
+struct Operation {
+    code: String,
+    constraints: String,
+    feature: String,
+    since: Option<Arch>,
+    ptx_version: u32,
+    flags: u32,
+}
+
+pub(super) fn lower(kernel: &mut Kernel) -> Result<(), Problem> {
+    for call in marker::calls(&kernel.module, "address_in") {
+        let space = match descriptor::Space::from_code(kernel.constant_argument(call, 0)?) {
+            Some(descriptor::Space::Shared) => Space::Shared,
+            _ => Space::Global,
+        };
+        let builder = Builder::before(call);
+        call.replace(builder.cast(Op::PtrToInt, builder.to_space(call.operand(1), space), call.ty()));
+    }
+    for call in marker::calls(&kernel.module, "operation") {
+        let operation = kernel.module.data(call.operand(0)).and_then(read).ok_or_else(|| kernel.not_constant(call))?;
+        check(kernel, call, &operation)?;
+        kernel.needs_ptx(operation.ptx_version);
+        kernel.image.panic_traps |= operation.has(Descriptor::NEEDS_TRAP);
+        kernel.image.cooperative |= operation.has(Descriptor::COOPERATIVE);
+        kernel.image.prints |= operation.has(Descriptor::PRINTS);
+        if operation.code.contains("setmaxnreg") {
+            kernel.entry().add_text(Slot::Function, CHANGES_REGISTERS, "");
+        }
+
+        let builder = Builder::before(call);
+        let input = |index: usize, ty| {
+            builder.word_as(builder.load(builder.int(64), builder.offset(call.operand(1), index as u64 * 8)), ty)
+        };
+        let result = if operation.code.starts_with("llvm.") {
+            intrinsic(&kernel.module, &builder, &operation.code, input)?
+        } else {
+            inline_ptx(&kernel.module, &builder, &operation, input)
+                .ok_or_else(|| Problem::bug("an operation has bad constraints"))?
+        };
+        let outputs = match result.ty().fields() {
+            Some(fields) => (0..fields.len()).map(|index| builder.field(result, index)).collect(),
+            None => Vec::from_iter((!result.ty().is_void()).then_some(result)),
+        };
+        for (index, output) in outputs.into_iter().enumerate() {
+            builder.store(builder.to_word(output), builder.offset(call.operand(2), index as u64 * 8));
+        }
+        call.erase();
+    }
+    Ok(())
+}
+
+fn read(descriptor: Data) -> Option<Operation> {
+    Some(Operation {
+        code: descriptor.at(offset_of!(Descriptor, code)).text()?,
+        constraints: descriptor.at(offset_of!(Descriptor, constraints)).text()?,
+        feature: descriptor.at(offset_of!(Descriptor, feature)).text()?,
+        since: Arch::from_name(&descriptor.at(offset_of!(Descriptor, since)).text()?),
+        ptx_version: descriptor.at(offset_of!(Descriptor, ptx_version)).u32()?,
+        flags: descriptor.at(offset_of!(Descriptor, flags)).u32()?,
+    })
+}
+
+impl Operation {
+    fn has(&self, flag: u32) -> bool {
+        self.flags & flag != 0
+    }
+}
+
+fn check(kernel: &Kernel, call: Value, operation: &Operation) -> Result<(), Problem> {
+    let (arch, feature) = (kernel.image.arch, &operation.feature);
+    match operation.since {
+        Some(only @ Arch::Sm90a) if arch != only => {
+            let problem = kernel.refuse(call, format!("uses {feature}, which {arch} lacks; only {only} has it"));
+            Err(problem.help(format!("add `arch = \"{only}\"` to the kernel's attribute")))
+        }
+        Some(first) if arch < first => {
+            let problem =
+                kernel.refuse(call, format!("uses {feature}, which {arch} lacks; {first} is the first that has it"));
+            Err(problem.help(format!("give the kernel's attribute an `arch` of \"{first}\" or later")))
+        }
+        _ if operation.has(Descriptor::CONVERGENT) && call.has(PRECOMPILED) => Err(kernel
+            .refuse(call, "reaches a barrier or warp operation in a dependency's function that is not `#[inline]`")
+            .note("that function was already optimised for the host, which may have copied or moved the operation")
+            .help("mark the function `#[inline]`")),
+        _ => Ok(()),
+    }
+}
+
+fn intrinsic(
+    module: &Module,
+    builder: &Builder,
+    name: &str,
+    input: impl Fn(usize, Type) -> Value,
+) -> Result<Value, Problem> {
+    let mut overloads: Vec<Type> = name.rsplit('.').map_while(|suffix| type_named(module, suffix)).collect();
+    overloads.reverse();
+    let function = module.intrinsic(name, &overloads)?;
+    let inputs: Vec<Value> =
+        function.value_type().parameters().into_iter().enumerate().map(|(index, ty)| input(index, ty)).collect();
+    Ok(builder.call(function, &inputs))
+}
+
+/// The type that LLVM spells `suffix` in an intrinsic's name.
+fn type_named(module: &Module, suffix: &str) -> Option<Type> {
+    if let Some(element) = suffix.strip_prefix("v2") {
+        return Some(type_named(module, element)?.vector(2));
+    }
+    match suffix {
+        "bf16" => Some(module.bfloat()),
+        "f16" | "f32" | "f64" => Some(module.float(suffix[1..].parse().ok()?)),
+        "p0" => Some(module.pointer(Space::Generic)),
+        "p1" => Some(module.pointer(Space::Global)),
+        "p3" => Some(module.pointer(Space::Shared)),
+        _ => Some(module.int(suffix.strip_prefix('i')?.parse().ok()?)),
+    }
+}
+
+fn inline_ptx(
+    module: &Module,
+    builder: &Builder,
+    operation: &Operation,
+    input: impl Fn(usize, Type) -> Value,
+) -> Option<Value> {
+    let (mut outputs, mut inputs) = (Vec::new(), Vec::new());
+    let class = |class: &str| match class {
+        "b" => Some(module.int(1)),
+        "h" => Some(module.int(16)),
+        "r" => Some(module.int(32)),
+        "l" | "n" => Some(module.int(64)),
+        "f" => Some(module.float(32)),
+        "d" => Some(module.float(64)),
+        _ => None,
+    };
+    for constraint in operation.constraints.split(',').filter(|constraint| !constraint.is_empty()) {
+        match (constraint.strip_prefix('='), constraint.parse::<usize>()) {
+            (Some(output), _) => outputs.push(class(output.trim_start_matches('&'))?),
+            (None, Ok(tied)) => inputs.push(input(inputs.len(), *outputs.get(tied)?)),
+            (None, Err(_)) => inputs.push(input(inputs.len(), class(constraint)?)),
+        }
+    }
+    let result = match outputs[..] {
+        [] => module.void(),
+        [single] => single,
+        _ => module.tuple(&outputs),
+    };
+    let (pure, no_memory) = (operation.has(Descriptor::PURE), operation.has(Descriptor::NO_MEMORY));
+    let clobber = if pure || no_memory { "" } else { "~{memory}" };
+    let constraints = format!("{},{clobber}", operation.constraints);
+    let call = builder.asm(
+        &Asm { template: &operation.code, constraints: constraints.trim_matches(','), result, effects: !pure },
+        &inputs,
+    );
+    if pure {
+        call.touches_nothing();
+        call.add_flags(Slot::Function, &["willreturn"]);
+    } else if no_memory {
+        call.touches_only_hidden_state();
+    }
+    if operation.has(Descriptor::CONVERGENT) {
+        call.add_flags(Slot::Function, &["convergent"]);
+    }
+    Some(call)
+}

@@ -1,0 +1,158 @@
+//! What each of `core`'s panics would say, as text and the values to fill in.
+
+use crate::ir::{Builder, Compare, Module, Value};
+use gpu_model::manifest::{Piece, Shown};
+
+/// A panic's message. The values are `i64`s computed just before the call.
+pub(super) struct Message {
+    pub(super) pieces: Vec<Piece>,
+    pub(super) values: Vec<Value>,
+    /// Other wordings, each with the condition under which it applies. A later one wins.
+    pub(super) exceptions: Vec<(Value, Vec<Piece>)>,
+}
+
+/// Builds a message from a call.
+pub(super) struct Writer<'a> {
+    pub(super) module: &'a Module<'a>,
+    pub(super) builder: &'a Builder,
+    pub(super) message: Message,
+}
+
+/// By the last part of the function's path. `{0}` is its first argument, a `usize`.
+const FIXED: [(&str, &str); 17] = [
+    ("panic_bounds_check", "index out of bounds: the len is {1} but the index is {0}"),
+    ("slice_index_fail", "range end index {1} out of range for slice of length {2}"),
+    ("slice_start_index_len_fail", "range start index {0} out of range for slice of length {1}"),
+    ("slice_end_index_len_fail", "range end index {0} out of range for slice of length {1}"),
+    ("slice_index_order_fail", "slice index starts at {0} but ends at {1}"),
+    ("len_mismatch_fail", "copy_from_slice: source slice length ({1}) does not match destination slice length ({0})"),
+    ("slice_error_fail", "byte range {2}..{3} is out of bounds or not on a char boundary in a str of length {1}"),
+    ("panic_const_div_by_zero", "attempt to divide by zero"),
+    ("panic_const_rem_by_zero", "attempt to calculate the remainder with a divisor of zero"),
+    ("panic_const_div_overflow", "attempt to divide with overflow"),
+    ("panic_const_rem_overflow", "attempt to calculate the remainder with overflow"),
+    ("panic_for_nonpositive_argument", "argument of integer logarithm must be positive"),
+    ("panic_already_borrowed", "RefCell already borrowed"),
+    ("panic_already_mutably_borrowed", "RefCell already mutably borrowed"),
+    ("panic_explicit", "explicit panic"),
+    ("abort", "the kernel aborted"),
+    ("llvm.trap", "the kernel aborted"),
+];
+
+/// Those whose first two arguments are the message.
+const WITH_TEXT: [&str; 5] = ["panic", "panic_nounwind", "panic_nounwind_nobacktrace", "expect_failed", "begin_panic"];
+const OTHERS: [&str; 4] = ["panic_fmt", "panic_nounwind_fmt", "unwrap_failed", "assert_failed"];
+
+/// The function's own name and its generic arguments.
+fn split(path: &str) -> (&str, &str) {
+    let (path, generics) = path.strip_suffix('>').and_then(|open| open.split_once("::<")).unwrap_or((path, ""));
+    (path.rsplit("::").next().unwrap_or(path), generics)
+}
+
+pub(super) fn is_known(path: &str) -> bool {
+    let (name, _) = split(path);
+    FIXED.iter().map(|(name, _)| name).chain(&WITH_TEXT).chain(&OTHERS).any(|known| *known == name)
+}
+
+impl Message {
+    /// What `call`, to the function at `path`, would say.
+    pub(super) fn of(module: &Module, builder: &Builder, call: Value, path: &str) -> Message {
+        let message = Message { pieces: Vec::new(), values: Vec::new(), exceptions: Vec::new() };
+        let mut writer = Writer { module, builder, message };
+        let is_core = path == "llvm.trap" || call.callee().is_some_and(super::is_panic);
+        // Code that was already optimised may have lost arguments, or made them unrecognisable.
+        if (!is_core || writer.write(path, &call.arguments()).is_none()) && writer.message.pieces.is_empty() {
+            writer.text(&format!("a panic in `{path}`"));
+        }
+        writer.message
+    }
+}
+
+impl Writer<'_> {
+    fn write(&mut self, path: &str, arguments: &[Value]) -> Option<()> {
+        let (name, generics) = split(path);
+        if let Some((_, template)) = FIXED.iter().find(|(known, _)| *known == name) {
+            self.message.pieces = self.numbers(template, arguments)?;
+            return if name == "slice_index_fail" { self.range_exceptions(arguments) } else { Some(()) };
+        }
+        match (name, arguments) {
+            ("unwrap_failed", [_]) => self.text("called `Option::unwrap()` on a `None` value"),
+            ("unwrap_failed", &[start, length, error, vtable, _]) => {
+                self.text(&format!("{}: ", self.module.string(start, length.as_int()?)?));
+                // After the drop function, the size and the alignment.
+                self.formatted(self.module.data(vtable).and_then(|vtable| vtable.at(24).pointer()), || error);
+            }
+            ("panic_fmt" | "panic_nounwind_fmt", _) => self.arguments(arguments)?,
+            ("assert_failed", [kind, rest @ .., _]) => self.assertion(kind.as_int()?, generics, rest),
+            (_, &[start, length, ..]) if WITH_TEXT.contains(&name) => {
+                self.text(&self.module.string(start, length.as_int()?)?)
+            }
+            _ => return None,
+        }
+        Some(())
+    }
+
+    pub(super) fn text(&mut self, text: &str) {
+        match self.message.pieces.last_mut() {
+            Some(Piece::Text(last)) => *last += text,
+            _ => self.message.pieces.push(Piece::Text(text.into())),
+        }
+    }
+
+    /// The piece that shows `value`, if the record has room for it.
+    pub(super) fn capture(&mut self, value: Value, shown: Shown) -> Option<Piece> {
+        let values = &mut self.message.values;
+        if !values.contains(&value) && values.len() < gpu_model::mailbox::PANIC_VALUES {
+            values.push(value);
+        }
+        Some(Piece::Value(values.iter().position(|&known| known == value)? as u8, shown))
+    }
+
+    fn numbers(&mut self, template: &str, arguments: &[Value]) -> Option<Vec<Piece>> {
+        let piece = |(index, part): (usize, &str)| match index % 2 {
+            0 => Some(Piece::Text(part.into())),
+            _ => {
+                let number =
+                    arguments.get(part.parse::<usize>().ok()?).filter(|number| number.ty().int_bits() == Some(64));
+                self.capture(*number?, Shown::Unsigned)
+            }
+        };
+        template.split(['{', '}']).enumerate().filter(|(_, part)| !part.is_empty()).map(piece).collect()
+    }
+
+    /// One function reports all that can be wrong with a range.
+    fn range_exceptions(&mut self, arguments: &[Value]) -> Option<()> {
+        let &[start, end, length, ..] = arguments else { return None };
+        let cases = [
+            (start, end, "slice index starts at {0} but ends at {1}"),
+            (end, length, "range end index {1} out of range for slice of length {2}"),
+            (start, length, "range start index {0} out of range for slice of length {2}"),
+        ];
+        for (larger, smaller, template) in cases {
+            let pieces = self.numbers(template, arguments)?;
+            self.message.exceptions.push((self.builder.compare(Compare::Ugt, larger, smaller), pieces));
+        }
+        Some(())
+    }
+
+    /// `assert_eq!` and `assert_ne!`. `arguments` are the two references and an optional message.
+    fn assertion(&mut self, kind: u64, generics: &str, arguments: &[Value]) {
+        self.text(["assertion `left == right` failed", "assertion `left != right` failed"][kind.min(1) as usize]);
+        let Some((left, right)) = generics.split_once(", ").filter(|_| !generics.contains(['[', '<', '('])) else {
+            return;
+        };
+        let &[first, second, ref message @ ..] = arguments else { return };
+        if left == "str" || right == "str" {
+            return;
+        }
+        let before = self.message.pieces.clone();
+        self.text(": ");
+        if self.arguments(message).is_none() {
+            self.message.pieces = before;
+        }
+        for (label, ty, pointer) in [("\n  left: ", left, first), ("\n right: ", right, second)] {
+            self.text(label);
+            self.value(ty, || pointer);
+        }
+    }
+}

@@ -1,0 +1,171 @@
+//! Takes an entry that receives its parameters through markers, and leaves a kernel that has them as parameters.
+//!
+//! Pointers are raw: a `dereferenceable` one would let a load rise above the length check. Read-only ones are
+//! `noalias`, since the host lends them to no writer. A `Slot`'s never is, or loads would cross barriers.
+
+use crate::child::HOST_POINTER;
+use crate::ir::{Builder, Flow, Module, Op, Slot, Space, Type, Value};
+use crate::{kernel::Kernel, marker, problem::Problem};
+
+const MARKERS: [&str; 3] = ["value_parameter", "pointer_parameter", "length_parameter"];
+
+/// The hidden parameters that follow the kernel's own. Until the PTX is written, any function can call for them.
+#[derive(Clone, Copy)]
+pub(crate) enum LaunchWord {
+    Mailbox,
+    Tag,
+}
+
+impl LaunchWord {
+    pub(crate) const ALL: [LaunchWord; 2] = [LaunchWord::Mailbox, LaunchWord::Tag];
+
+    pub(crate) fn symbol(self) -> &'static str {
+        ["warploom.mailbox", "warploom.tag"][self as usize]
+    }
+
+    pub(crate) fn ty(self, module: &Module) -> Type {
+        match self {
+            LaunchWord::Mailbox => module.pointer(Space::Global),
+            LaunchWord::Tag => module.int(64),
+        }
+    }
+
+    pub(crate) fn read(self, module: &Module, builder: &Builder) -> Value {
+        let function = module.declare(self.symbol(), self.ty(module).function(&[]));
+        function.touches_nothing();
+        function.add_flags(Slot::Function, &["nounwind", "willreturn", "speculatable", "nosync"]);
+        builder.call(function, &[])
+    }
+}
+
+enum Parameter {
+    Pointer {
+        align: u64,
+        read_only: bool,
+    },
+    Length {
+        element: u64,
+    },
+    /// Small enough for one register.
+    Word {
+        size: u64,
+        align: u64,
+    },
+    InPlace {
+        size: u64,
+        align: u64,
+    },
+}
+
+pub(super) fn lower(kernel: &mut Kernel) -> Result<(), Problem> {
+    let old = kernel.entry();
+    let found = marker::calls_to_any(&kernel.module, &MARKERS);
+    let in_order = Flow::of(old).blocks.into_iter().flat_map(|block| block.instructions());
+    let mut parameters = Vec::new();
+    for &(call, name) in in_order.filter_map(|call| found.iter().find(|(marked, _)| *marked == call)) {
+        match describe(kernel, call, name)? {
+            Parameter::InPlace { size: 0, align } => {
+                call.replace(Builder::before(call).cast(
+                    Op::IntToPtr,
+                    kernel.module.int(64).constant(align.into()),
+                    call.ty(),
+                ));
+            }
+            parameter => parameters.push((call, parameter)),
+        }
+    }
+
+    let module = &kernel.module;
+    let types = parameters.iter().map(|(_, parameter)| parameter.ty(module));
+    let types: Vec<Type> = types.chain(LaunchWord::ALL.map(|word| word.ty(module))).collect();
+    let entry = module.add_function(module.void().function(&types));
+    old.move_into(entry);
+    super::host::mark_as_entry(entry);
+    for (index, (call, parameter)) in parameters.iter().enumerate() {
+        entry.add_flags(Slot::Parameter(index), &["noundef"]);
+        call.replace(parameter.receive(module, entry, index, *call));
+    }
+    for call in marker::calls(module, "mailbox") {
+        let builder = Builder::before(call);
+        call.replace(builder.to_space(LaunchWord::Mailbox.read(module, &builder), Space::Generic));
+    }
+
+    let sizes = parameters.iter().map(|(_, parameter)| parameter.size()).chain([8, 8]);
+    kernel.image.parameters = sizes.map(|size| u32::try_from(size).unwrap_or(u32::MAX)).collect();
+    if parameters.iter().any(|(_, parameter)| matches!(parameter, Parameter::InPlace { .. })) {
+        kernel.needs_ptx(77);
+    }
+    // Each may be padded to its alignment.
+    if parameters.iter().map(|(_, parameter)| parameter.size().next_multiple_of(16)).sum::<u64>() + 16 > 4096 {
+        kernel.needs_ptx(81);
+    }
+    Ok(())
+}
+
+fn describe(kernel: &Kernel, call: Value, marker: &str) -> Result<Parameter, Problem> {
+    if let Some(pointer) = call.text(HOST_POINTER) {
+        let place = kernel.refuse(call, "").place;
+        let message = format!(
+            "kernel `{}` takes an argument that points into the host's memory: it holds {pointer}",
+            kernel.name()
+        );
+        return Err(Problem { place, ..Problem::new(crate::Key::Kernel, message) }
+            .note("an argument is copied to the GPU byte for byte, and the GPU cannot follow a host's address")
+            .help("hold the value itself (a `move` closure copies what it captures), or upload it and pass a `&[T]`"));
+    }
+    let argument = |index| kernel.constant_argument(call, index);
+    Ok(match (marker, argument(0)?) {
+        ("pointer_parameter", align) => Parameter::Pointer { align, read_only: argument(1)? != 0 },
+        ("length_parameter", element) => Parameter::Length { element },
+        (_, size @ (1 | 2 | 4 | 8)) => Parameter::Word { size, align: argument(1)? },
+        (_, size) => Parameter::InPlace { size, align: argument(1)? },
+    })
+}
+
+impl Parameter {
+    fn size(&self) -> u64 {
+        match *self {
+            Parameter::Pointer { .. } | Parameter::Length { .. } => 8,
+            Parameter::Word { size, .. } | Parameter::InPlace { size, .. } => size,
+        }
+    }
+
+    fn ty(&self, module: &Module) -> Type {
+        match self {
+            Parameter::Pointer { .. } => module.pointer(Space::Global),
+            Parameter::InPlace { .. } => module.pointer(Space::Generic),
+            _ => module.int(self.size() as u32 * 8),
+        }
+    }
+
+    /// Describes parameter `index` of `entry`, and returns what `call` stood for.
+    fn receive(&self, module: &Module, entry: Value, index: usize, call: Value) -> Value {
+        let (slot, value, builder) = (Slot::Parameter(index), entry.parameters()[index], Builder::before(call));
+        match *self {
+            Parameter::Pointer { align, read_only } => {
+                entry.add_number(slot, "align", align);
+                entry.add_flags(slot, if read_only { &["noalias", "readonly"] } else { &[] });
+                builder.to_space(value, Space::Generic)
+            }
+            Parameter::Length { element } => {
+                if let Some(most) = i64::MAX.cast_unsigned().checked_div(element) {
+                    entry.add_range(slot, 64, 0, most + 1);
+                }
+                value
+            }
+            Parameter::Word { align, .. } => {
+                let copy = Builder::before(entry.instructions()[0]).alloca(value.ty()).aligned(align.max(self.size()));
+                builder.store(value, copy);
+                copy
+            }
+            Parameter::InPlace { size, align } => {
+                entry.add_type(slot, "byval", module.int(8).array(size));
+                entry.add_number(slot, "align", align);
+                entry.add_flags(slot, &["noalias", "readonly"]);
+                // Or the back end would copy it to local memory.
+                module.mark_grid_constant(entry, index);
+                value
+            }
+        }
+    }
+}

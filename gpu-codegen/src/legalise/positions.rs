@@ -1,0 +1,39 @@
+//! Lowers the markers for special registers and for the architecture, with all that is known about their values.
+//!
+//! The block's shape is a constant and each index has a range, which is what removes most bounds checks.
+
+use crate::ir::{Builder, Slot};
+use crate::{kernel::Kernel, marker, problem::Problem};
+use gpu_model::descriptor::Position;
+
+/// The most blocks along each axis of a grid.
+const GRID: [u64; 3] = [(1 << 31) - 1, 65535, 65535];
+
+pub(super) fn lower(kernel: &Kernel) -> Result<(), Problem> {
+    for call in marker::calls(&kernel.module, "arch") {
+        let (major, minor) = kernel.image.arch.compute_capability();
+        call.replace(call.ty().constant((major * 10 + minor).into()));
+    }
+    for call in marker::calls(&kernel.module, "position") {
+        let register =
+            Position::from_code(kernel.constant_argument(call, 0)?).ok_or_else(|| kernel.not_constant(call))?;
+        let axis = kernel.constant_argument(call, 1)?.min(2) as usize;
+        let threads = u64::from(kernel.instance.manifest.block[axis]);
+        let (name, range) = match register {
+            Position::Thread => ("tid", 0..threads),
+            Position::BlockSize => ("ntid", threads..threads + 1),
+            Position::Block => ("ctaid", 0..GRID[axis]),
+            Position::GridSize => ("nctaid", 1..GRID[axis] + 1),
+        };
+        if range.end - range.start == 1 {
+            call.replace(call.ty().constant(range.start.into()));
+            continue;
+        }
+        let intrinsic =
+            kernel.module.intrinsic(&format!("llvm.nvvm.read.ptx.sreg.{name}.{}", ["x", "y", "z"][axis]), &[])?;
+        // On the declaration, where it survives the merging of calls.
+        intrinsic.add_range(Slot::Result, 32, range.start, range.end);
+        call.replace(Builder::before(call).call(intrinsic, &[]));
+    }
+    Ok(())
+}

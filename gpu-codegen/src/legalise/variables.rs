@@ -1,0 +1,155 @@
+//! Gives each `#[shared]` variable and `#[constant]` static a global, and lays out the block's shared memory.
+//!
+//! A constant is `externally_initialized`, or LLVM would fold it to its first value. A shared variable is a mere
+//! declaration until the PTX is written. Given its contents, LLVM would take a branch on unwritten memory as licence
+//! to delete a bounds check; given its size, it would hoist loads out of their branches, and so invent races.
+
+use crate::ir::{Builder, Data, Op, Space, Value};
+use crate::{kernel::Kernel, marker, problem::Problem};
+use gpu_model::descriptor::{ABSENT, Variable as Descriptor};
+use gpu_model::manifest::{ConstantUse, LaunchSized, SourceLine, Variable};
+use std::{cmp::Reverse, mem::offset_of};
+
+/// The global that stands for entry `index` of the image's shared variables.
+pub(crate) fn shared_symbol(index: usize) -> String {
+    format!("warploom.shared.{index}")
+}
+
+/// The most shared memory that a module can declare by size. More must be asked for at the launch.
+const STATIC_LIMIT: u64 = 48 << 10;
+
+struct Declared {
+    key: u128,
+    variable: Variable,
+    size: u64,
+    align: u64,
+    max_length: Option<i64>,
+    initial: Option<Vec<u8>>,
+    calls: Vec<Value>,
+}
+
+pub(super) fn lower(kernel: &mut Kernel) -> Result<(), Problem> {
+    for (index, constant) in declared(kernel, "constant")?.into_iter().enumerate() {
+        let mut bytes = constant.initial.clone().ok_or_else(|| Problem::bug("a constant has no initial value"))?;
+        bytes.resize(bytes.len().max(1), 0);
+        let (symbol, value) =
+            (format!("{}_c{index}", crate::emit::symbol(&constant.variable.name)), kernel.module.byte_string(&bytes));
+        let global = kernel
+            .module
+            .add_variable(&symbol, value.ty(), Space::Constant)
+            .aligned(constant.align.max(wide(constant.size)));
+        global.set_initialiser(value);
+        global.set_externally_initialised();
+        constant.give(global);
+        kernel.image.constants.push(ConstantUse { key: constant.key, symbol, variable: constant.variable });
+    }
+    shared(kernel)
+}
+
+fn shared(kernel: &mut Kernel) -> Result<(), Problem> {
+    let (slices, mut fixed): (Vec<_>, Vec<_>) =
+        declared(kernel, "shared")?.into_iter().partition(|each| each.max_length.is_some());
+    if let [first, second, ..] = &slices[..] {
+        let problem =
+            kernel.refuse(second.calls[0], "has two shared slices that are sized at the launch, and can have one");
+        return Err(problem.help(format!("make `{}` long enough for both, and `split_at` it", first.variable.name)));
+    }
+    // In this order, and with no more alignment than a size has, there is no padding.
+    fixed.iter_mut().for_each(|each| each.align = each.align.max(wide(each.size)));
+    fixed.sort_by_key(|each| Reverse(each.align));
+    let mut total = fixed.iter().fold(0u64, |total, each| total.saturating_add(each.size));
+    fixed.iter().enumerate().for_each(|(index, each)| each.declare_shared(kernel, index));
+    kernel.image.shared.variables = fixed.into_iter().map(|each| each.variable).collect();
+
+    if let Some(mut slice) = slices.into_iter().next() {
+        slice.align = slice.align.max(16);
+        total = total.next_multiple_of(slice.align);
+        kernel.image.shared.external = saturate(total);
+        total = total.saturating_add(launch_sized(kernel, slice, total)?);
+    } else if total > STATIC_LIMIT {
+        kernel.image.shared.external = saturate(total);
+    }
+    kernel.image.shared.total = saturate(total);
+    Ok(())
+}
+
+/// Places `slice` at `offset`, and returns its most bytes.
+fn launch_sized(kernel: &mut Kernel, mut slice: Declared, offset: u64) -> Result<u64, Problem> {
+    let Some(max_length) = slice.max_length.and_then(|max| u32::try_from(max).ok()) else {
+        return Err(kernel.refuse(slice.calls[0], "has a shared slice whose `max` is out of range"));
+    };
+    let module = &kernel.module;
+    slice.declare_shared(kernel, kernel.image.shared.variables.len());
+    for call in marker::calls(module, "shared_length") {
+        let (builder, number) = (Builder::before(call), |value: u64| module.int(32).constant(value.into()));
+        let bytes = builder.call(module.intrinsic("llvm.nvvm.read.ptx.sreg.dynamic_smem_size", &[])?, &[]);
+        let length = builder.binary(Op::UDiv, builder.binary(Op::Sub, bytes, number(offset)), number(slice.size));
+        // The launch checked it, but LLVM can use the bound.
+        let length = builder.call(module.intrinsic("llvm.umin", &[length.ty()])?, &[length, number(max_length.into())]);
+        call.replace(builder.resize(length, call.ty(), false));
+    }
+    let bytes = slice.size.saturating_mul(max_length.into());
+    slice.variable.bytes = saturate(bytes);
+    kernel.image.shared.launch_sized = Some(LaunchSized { element: saturate(slice.size), max_length });
+    kernel.image.shared.variables.push(slice.variable);
+    Ok(bytes)
+}
+
+/// The widest access that divides `size`.
+fn wide(size: u64) -> u64 {
+    1 << size.trailing_zeros().min(4)
+}
+
+fn saturate(bytes: u64) -> u32 {
+    u32::try_from(bytes).unwrap_or(u32::MAX)
+}
+
+/// The variables that calls to `marker` name, in the order of their first use.
+fn declared(kernel: &Kernel, marker: &str) -> Result<Vec<Declared>, Problem> {
+    let mut all: Vec<Declared> = Vec::new();
+    for call in marker::calls(&kernel.module, marker) {
+        let found = kernel.module.data(call.operand(0)).and_then(|descriptor| read(kernel, descriptor, call));
+        let found = found.ok_or_else(|| kernel.not_constant(call))?;
+        match all.iter_mut().find(|each| (each.key, each.size, each.align) == (found.key, found.size, found.align)) {
+            Some(earlier) => earlier.calls.push(call),
+            None => all.push(found),
+        }
+    }
+    Ok(all)
+}
+
+fn read(kernel: &Kernel, descriptor: Data, call: Value) -> Option<Declared> {
+    macro_rules! field {
+        ($name:ident) => {
+            descriptor.at(offset_of!(Descriptor, $name))
+        };
+    }
+    let (size, align) = (field!(size).u64()?, field!(align).u64()?);
+    let at = SourceLine { file: field!(file).text()?, line: field!(line).u32()? };
+    // The library's own variables are shown where the user calls it.
+    let at = if kernel.sources.is_users(&at.file) { at } else { kernel.line_of(call) };
+    let initial =
+        || if size == 0 { Some(Vec::new()) } else { kernel.module.data(field!(initial).pointer()?)?.bytes(size) };
+    Some(Declared {
+        key: field!(key).number(16)?,
+        variable: Variable { name: field!(name).text()?, bytes: saturate(size), at },
+        size,
+        align,
+        max_length: Some(field!(max_length).u64()?.cast_signed()).filter(|&max| max != ABSENT),
+        initial: initial(),
+        calls: vec![call],
+    })
+}
+
+impl Declared {
+    fn declare_shared(&self, kernel: &Kernel, index: usize) {
+        let module = &kernel.module;
+        self.give(
+            module.add_variable(&shared_symbol(index), module.int(8).array(0), Space::Shared).aligned(self.align),
+        );
+    }
+
+    fn give(&self, global: Value) {
+        self.calls.iter().for_each(|&call| call.replace(Builder::before(call).to_space(global, Space::Generic)));
+    }
+}

@@ -1,0 +1,92 @@
+//! Step 2: finds bodies for the functions that a kernel calls but its crate only declares.
+//!
+//! The toolchain's rlibs always hold bitcode. A dependency's rlib does only under LTO.
+
+mod libdevice;
+mod rlib;
+
+pub(crate) use libdevice::link as libdevice;
+
+use crate::ir::{Context, Module, Slot, Value};
+use crate::{kernel::Kernel, legalise, marker, problem::Problem};
+use rlib::Rlib;
+use std::path::PathBuf;
+
+/// Marks the calls to markers in code that was already optimised for the host.
+pub(crate) const PRECOMPILED: &str = "warploom-precompiled";
+
+pub(crate) struct Libraries {
+    toolchain: Vec<Rlib>,
+    dependencies: Vec<Rlib>,
+}
+
+impl Libraries {
+    pub(crate) fn new(rlibs: &[PathBuf], dependencies_have_bitcode: bool) -> Libraries {
+        let (mut toolchain, mut dependencies): (Vec<_>, Vec<_>) =
+            rlibs.iter().cloned().map(Rlib::new).partition(Rlib::is_toolchains);
+        toolchain.retain(|rlib| ["core", "alloc", "std"].contains(&rlib.name()));
+        toolchain.sort_by_key(|rlib| rlib.name() != "core");
+        // The markers' bodies are for the host.
+        dependencies.retain(|rlib| dependencies_have_bitcode && rlib.name() != "gpu_device");
+        Libraries { toolchain, dependencies }
+    }
+
+    /// Links from dependencies until they have nothing more to give. `prune` drops what is unreachable.
+    pub(crate) fn link_dependencies(
+        &self,
+        context: &Context,
+        module: &Module,
+        prune: impl Fn() -> Result<(), Problem>,
+    ) -> Result<(), Problem> {
+        while let Some(bitcode) = self.next_dependency(module)? {
+            let library = context.read(&bitcode)?;
+            for function in library.functions().into_iter().filter(|&function| marker::name(function).is_some()) {
+                function.calls().into_iter().for_each(|call| call.add_text(Slot::Function, PRECOMPILED, ""));
+            }
+            let before: Vec<String> = missing(module).map(Value::name).collect();
+            module.link(library)?;
+            let after: Vec<String> = missing(module).map(Value::name).collect();
+            if before == after {
+                return Err(Problem::bug("an rlib's index names a symbol that its bitcode lacks"));
+            }
+        }
+        prune()
+    }
+
+    fn next_dependency(&self, module: &Module) -> Result<Option<Vec<u8>>, Problem> {
+        for symbol in missing(module).map(Value::name) {
+            // A symbol spells out its crate, which saves waiting for rlibs that cannot have it.
+            for rlib in self.dependencies.iter().filter(|rlib| symbol.contains(rlib.name())) {
+                if let Some(bitcode) = rlib.bitcode_of(&symbol)? {
+                    return Ok(Some(bitcode));
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    /// Links one of the toolchain's libraries, if the kernel needs any. Returns whether it did.
+    pub(crate) fn link_toolchain(&self, kernel: &Kernel) -> Result<bool, Problem> {
+        let wanted: Vec<String> =
+            missing(&kernel.module).filter(|&global| !legalise::is_host_only(global)).map(Value::name).collect();
+        for rlib in &self.toolchain {
+            for symbol in wanted.iter().filter(|symbol| symbol.contains("core") || symbol.contains(rlib.name())) {
+                if let Some(bitcode) = rlib.bitcode_of(symbol)? {
+                    kernel.module.link(kernel.context.read_lazily(&bitcode)?)?;
+                    kernel.module.export_only(&[kernel.entry()]);
+                    return Ok(true);
+                }
+            }
+        }
+        Ok(false)
+    }
+}
+
+/// The Rust functions and statics that `module` uses but lacks, leaving out those that a pass will replace.
+fn missing(module: &Module) -> impl Iterator<Item = Value> {
+    module.globals().into_iter().filter(|&global| {
+        let is_rust = || global.name().starts_with("_R") || global.name().starts_with("_ZN");
+        let is_replaced = || global.is_function() && (marker::name(global).is_some() || legalise::is_panic(global));
+        global.is_declaration() && global.is_used() && is_rust() && !is_replaced()
+    })
+}

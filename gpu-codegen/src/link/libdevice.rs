@@ -1,0 +1,45 @@
+//! Links NVIDIA's maths library, configured as nvcc does by default: denormals kept, division and roots exact.
+
+use crate::{kernel::Kernel, problem::Problem};
+use gpu_model::toolkit;
+
+pub(crate) fn link(kernel: &Kernel) -> Result<(), Problem> {
+    let module = &kernel.module;
+    let wanted = |function: &crate::ir::Value| {
+        function.is_declaration() && function.is_used() && function.name().starts_with("__nv_")
+    };
+    let Some(first) = module.functions().into_iter().find(wanted) else { return Ok(()) };
+    let Some(bitcode) = toolkit::find_libdevice().and_then(|path| std::fs::read(path).ok()) else {
+        let name = first.name().replace("__nv_", "");
+        let problem = kernel.refuse(first, format!("needs `{name}` from NVIDIA's libdevice, and none was found"));
+        return Err(problem.help("run `cargo warploom setup`, which fetches it once for all your builds"));
+    };
+    let ours = module.definitions();
+    module.link(kernel.context.read_lazily(&bitcode).map_err(|_| damaged())?)?;
+    module.export_only(&[kernel.entry()]);
+    if kernel.instance.fma {
+        module
+            .definitions()
+            .into_iter()
+            .filter(|function| !ours.contains(function))
+            .for_each(crate::legalise::allow_fusion);
+    }
+
+    for call in ["__nvvm_reflect", "llvm.nvvm.reflect"]
+        .iter()
+        .flat_map(|name| module.function(name))
+        .flat_map(|reflect| reflect.calls())
+    {
+        let asks =
+            |question: &str| module.string(call.operand(0), question.len() as u64).is_some_and(|text| text == question);
+        let (major, minor) = kernel.image.arch.compute_capability();
+        let answer = if asks("__CUDA_ARCH") { major * 100 + minor * 10 } else { asks("__CUDA_PREC_").into() };
+        call.replace(call.ty().constant(answer.into()));
+    }
+    kernel.run("function(instsimplify,simplifycfg),globaldce")
+}
+
+fn damaged() -> Problem {
+    Problem::new(crate::Key::Kernel, "the libdevice that was found is not LLVM bitcode")
+        .help("run `cargo warploom doctor`")
+}

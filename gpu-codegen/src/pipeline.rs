@@ -1,0 +1,94 @@
+//! Steps 2 to 6, for one instance and one architecture.
+
+use crate::assemble::{self, Ptxas, exceeds_hardware};
+use crate::instance::Instance;
+use crate::ir::Context;
+use crate::kernel::Kernel;
+use crate::link::Libraries;
+use crate::problem::{Place, Problem};
+use crate::{Key, emit, legalise, optimise};
+use gpu_model::{Arch, manifest::Image};
+use serde::{Deserialize, Serialize};
+use std::path::{Path, PathBuf};
+
+/// For work on the compiler: a folder that gets each kernel's IR after every step, its PTX and its cubin.
+pub(crate) const DUMP_VARIABLE: &str = "WARPLOOM_DUMP";
+
+/// LLVM's global options. For work on the compiler, `WARPLOOM_LLVM_ARGS` adds more.
+pub(crate) fn llvm_options() -> String {
+    let extra = std::env::var("WARPLOOM_LLVM_ARGS").unwrap_or_default();
+    // The back end has no library calls for conversions between floats and 128-bit integers.
+    format!("-expand-fp-convert-bits=64 {} {extra}", optimise::LLVM_OPTIONS)
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Built {
+    pub(crate) image: Image,
+    pub(crate) warnings: Vec<String>,
+}
+
+pub(crate) fn compile(
+    bitcode: &[u8],
+    instance: &Instance,
+    arch: Arch,
+    libraries: &Libraries,
+    scratch: &Path,
+) -> Result<Built, Problem> {
+    let context = Context::new();
+    let mut kernel = Kernel::new(&context, context.read(bitcode)?, instance, arch)?;
+    let dump = Dump::new(instance, arch);
+    dump.write("1-host.ll", || kernel.module.text());
+    legalise::run(&mut kernel, libraries)?;
+    dump.write("3-legal.ll", || kernel.module.text());
+    optimise::run(&kernel)?;
+    dump.write("4-optimised.ll", || kernel.module.text());
+    emit::run(&mut kernel)?;
+    dump.write("ptx", || &kernel.image.ptx);
+    let built = assemble(kernel.image, instance, scratch)?;
+    built.image.assembled.as_ref().inspect(|assembled| dump.write("cubin", || &assembled.cubin));
+    Ok(built)
+}
+
+fn assemble(mut image: Image, instance: &Instance, scratch: &Path) -> Result<Built, Problem> {
+    // Step 7 has better words than ptxas for both cases.
+    let Some(ptxas) = Ptxas::find(image.arch).filter(|_| !exceeds_hardware(&image, instance.threads())) else {
+        return Ok(Built { image, warnings: Vec::new() });
+    };
+    loop {
+        match ptxas.assemble(&image, instance.threads(), scratch) {
+            Ok(assemble::Output { mut assembled, warnings }) => {
+                assembled.resources.carveout = instance.manifest.carveout;
+                image.assembled = Some(assembled);
+                return Ok(Built { image, warnings });
+            }
+            // Only ptxas knows which version the user's inline PTX needs.
+            Err(assemble::Failure::Rejected { message, .. }) if emit::raise_version(&mut image.ptx, &message) => {}
+            Err(failure) => return Err(blame(&failure, &image, instance)),
+        }
+    }
+}
+
+fn blame(failure: &assemble::Failure, image: &Image, instance: &Instance) -> Problem {
+    let assemble::Failure::Rejected { line, message } = failure else { return Problem::new(Key::Kernel, failure) };
+    let Some(at) = line.and_then(|line| emit::inline_ptx_at(&image.ptx, line)) else { return Problem::bug(failure) };
+    let headline =
+        format!("kernel `{}` has PTX that ptxas rejects for {}: {message}", instance.manifest.name, image.arch);
+    let problem = Problem::new(Key::Kernel, headline).note(format!("it comes from {}:{}", at.file, at.line));
+    Problem { place: Place::Source(vec![at]), ..problem }
+}
+
+struct Dump(Option<PathBuf>);
+
+impl Dump {
+    fn new(instance: &Instance, arch: Arch) -> Dump {
+        let name = instance.manifest.name.replace(|c: char| !c.is_alphanumeric(), "_");
+        Dump(std::env::var_os(DUMP_VARIABLE).map(|folder| Path::new(&folder).join(format!("{name}.{arch}"))))
+    }
+
+    fn write<T: AsRef<[u8]>>(&self, extension: &str, contents: impl FnOnce() -> T) {
+        if let Some(stem) = &self.0 {
+            let _ = std::fs::create_dir_all(stem.with_file_name(""));
+            let _ = std::fs::write(stem.with_added_extension(extension), contents());
+        }
+    }
+}

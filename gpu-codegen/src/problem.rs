@@ -1,0 +1,63 @@
+//! Why a kernel was not built, in words for its author.
+
+use crate::budget::{Key, Violation};
+use serde::{Deserialize, Serialize};
+use std::fmt::Display;
+
+/// An error or a warning about one kernel.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Problem {
+    /// What to point at.
+    pub place: Place,
+    /// A headline, then lines that begin with `= note:` or `= help:`.
+    pub message: String,
+    /// Whether the fault is ours, and not the kernel's.
+    pub(crate) is_bug: bool,
+}
+
+/// Where a problem belongs.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Place {
+    /// At a key of the attribute.
+    Key(Key),
+    /// At the first of these that lies within the kernel's own text.
+    Source(Vec<Position>),
+}
+
+/// A place in a source file.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Position {
+    /// The path as rustc prints it.
+    pub file: String,
+    /// Counted from 1.
+    pub line: u32,
+    /// Counted from 1.
+    pub column: u32,
+}
+
+impl Problem {
+    pub(crate) fn new(key: Key, message: impl Display) -> Problem {
+        Problem { place: Place::Key(key), message: message.to_string(), is_bug: false }
+    }
+
+    /// Something that no kernel should be able to cause. `detail` goes into the reproducer, not to the user.
+    pub(crate) fn bug(detail: impl Display) -> Problem {
+        Problem { is_bug: true, ..Problem::new(Key::Kernel, detail) }
+    }
+
+    pub(crate) fn note(mut self, note: impl Display) -> Problem {
+        self.message += &format!("\n= note: {note}");
+        self
+    }
+
+    pub(crate) fn help(mut self, help: impl Display) -> Problem {
+        self.message += &format!("\n= help: {help}");
+        self
+    }
+}
+
+impl From<Violation> for Problem {
+    fn from(violation: Violation) -> Problem {
+        Problem::new(violation.key, violation.message)
+    }
+}

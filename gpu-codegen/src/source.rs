@@ -1,0 +1,66 @@
+//! Tells the user's own lines from those of the libraries that were inlined into them.
+
+use crate::ir::{Location, Node, Value};
+use crate::problem::Position;
+use gpu_model::manifest::SourceLine;
+use std::{cell::RefCell, collections::HashMap, path::PathBuf, rc::Rc};
+
+pub(crate) struct Sources {
+    /// Where rustc runs, which the paths that it prints are relative to.
+    root: PathBuf,
+    /// The file that defines the kernel.
+    home: String,
+    files: RefCell<HashMap<Node, Rc<File>>>,
+}
+
+struct File {
+    name: String,
+    is_users: bool,
+}
+
+impl Sources {
+    pub(crate) fn new(home: &str) -> Sources {
+        Sources { root: std::env::current_dir().unwrap_or_default(), home: home.into(), files: RefCell::default() }
+    }
+
+    /// The innermost line of the user's that `instruction` belongs to.
+    pub(crate) fn line_of(&self, instruction: Value) -> Option<SourceLine> {
+        let Position { file, line, .. } = instruction.frames().find_map(|frame| self.users_position(frame))?;
+        Some(SourceLine { file, line })
+    }
+
+    /// `frame`'s position, if it is in the user's code.
+    pub(crate) fn users_position(&self, frame: Location) -> Option<Position> {
+        let file = self.file(frame.file()?);
+        let (line, column) = (frame.line(), frame.column());
+        (file.is_users && line != 0).then(|| Position { file: file.name.clone(), line, column })
+    }
+
+    /// Whether `path` is in a package that the user works on, or in the one that defines the kernel.
+    pub(crate) fn is_users(&self, path: &str) -> bool {
+        let is_toolchain = ["/rustc/", "/rust/deps/", "library/"].iter().any(|start| path.starts_with(start));
+        let is_ours = path.split('/').any(|folder| folder.trim_end_matches(is_version) == "gpu-device");
+        let is_foreign = downloaded_package(path).is_some_and(|package| !self.home.starts_with(package));
+        !(is_toolchain || path.contains("/lib/rustlib/src/") || is_ours || is_foreign)
+    }
+
+    fn file(&self, node: Node) -> Rc<File> {
+        let describe = || {
+            let path = node.file_path();
+            let name = path.strip_prefix(&self.root).unwrap_or(&path).to_string_lossy().into_owned();
+            Rc::new(File { is_users: self.is_users(&name), name })
+        };
+        self.files.borrow_mut().entry(node).or_insert_with(describe).clone()
+    }
+}
+
+fn is_version(c: char) -> bool {
+    c.is_ascii_digit() || c == '.' || c == '-'
+}
+
+/// The folder of the package, if cargo fetched `path` from a registry or a repository.
+fn downloaded_package(path: &str) -> Option<&str> {
+    let start = ["/registry/src/", "/git/checkouts/"].iter().find_map(|store| Some(path.find(store)? + store.len()))?;
+    let (end, _) = path[start..].match_indices('/').nth(1)?;
+    Some(&path[..=start + end])
+}

@@ -1,0 +1,41 @@
+//! Which architectures a kernel is built for.
+
+use crate::budget::{Violation, check_declaration};
+use gpu_model::{Arch, Budget};
+
+pub(crate) const VARIABLE: &str = "WARPLOOM_ARCH";
+const DEFAULT: [Arch; 3] = [Arch::Sm75, Arch::Sm80, Arch::Sm90];
+
+/// The compile target called `name`.
+pub fn parse_arch(name: &str) -> Result<Arch, String> {
+    let targets: Vec<_> = Arch::ALL.iter().filter(|arch| arch.is_target()).map(|arch| arch.name()).collect();
+    let fault = match Arch::from_name(name) {
+        Some(arch) if arch.is_target() => return Ok(arch),
+        Some(arch) => {
+            format!("{arch} is in the model only: `cargo warploom occupancy` knows it, but it is not a compile target")
+        }
+        None => format!("unknown architecture `{name}`"),
+    };
+    Err(format!("{fault}\n= help: the targets are {}", targets.join(", ")))
+}
+
+/// What is wrong with a block of this shape on any target.
+pub fn check_block(kernel: &str, block: [u64; 3]) -> Vec<Violation> {
+    check_declaration(kernel, block, &Budget::default(), &DEFAULT)
+}
+
+/// The kernel's own list, else the environment's, else the default; oldest first.
+pub(crate) fn choose(declared: &str) -> Result<Vec<Arch>, String> {
+    let mut archs = parse_list(declared)?;
+    if archs.is_empty() {
+        let list = std::env::var_os(VARIABLE).unwrap_or_default();
+        archs = parse_list(&list.to_string_lossy()).map_err(|fault| format!("in {VARIABLE}: {fault}"))?;
+    }
+    archs.sort();
+    archs.dedup();
+    Ok(if archs.is_empty() { DEFAULT.to_vec() } else { archs })
+}
+
+fn parse_list(list: &str) -> Result<Vec<Arch>, String> {
+    list.split([',', ';', ' ']).filter(|name| !name.is_empty()).map(parse_arch).collect()
+}

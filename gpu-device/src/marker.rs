@@ -1,0 +1,95 @@
+//! The calls that the compiler replaces with GPU code.
+//!
+//! The device pass sees only their declarations, and the compiler knows them by their paths. Their bodies run only
+//! when the host calls one by mistake. Arguments called constant must be so once the caller has been inlined.
+#![allow(unused_variables, improper_ctypes_definitions, clippy::missing_safety_doc)]
+
+pub use gpu_model::descriptor::{AtomicOp, Operation, Position, Scope, Space};
+use gpu_model::descriptor::{Kernel, Variable};
+
+macro_rules! markers {
+    ($($(#[$doc:meta])* fn $name:ident($($argument:ident: $ty:ty),*) $(-> $result:ty)?;)*) => {$(
+        $(#[$doc])*
+        #[inline(never)]
+        pub unsafe extern "C-unwind" fn $name($($argument: $ty),*) $(-> $result)? {
+            // The name keeps the bodies distinct, or LLVM would merge them.
+            core::hint::black_box(stringify!($name));
+            on_the_host()
+        }
+    )*};
+}
+
+#[cold]
+fn on_the_host() -> ! {
+    panic!("this works only inside a kernel: the host has no GPU threads, and cannot read shared or constant memory")
+}
+
+/// Asks for `kernel` to be compiled. It does nothing on the host.
+#[inline(never)]
+pub extern "C-unwind" fn instance(kernel: &'static Kernel) {
+    core::hint::black_box(kernel);
+}
+
+/// Asks for the innermost loop around it to be unrolled a constant number of times; 0 means fully. It does nothing
+/// on the host.
+#[inline(never)]
+pub extern "C-unwind" fn unroll(times: u32) {
+    core::hint::black_box(times);
+}
+
+markers! {
+    /// Adds a parameter of constant size and alignment to the kernel, and gives its address.
+    fn value_parameter(size: usize, align: usize) -> *const u8;
+    /// Adds a parameter that points to global memory. If `read_only`, nothing writes there during the launch.
+    fn pointer_parameter(align: usize, read_only: bool) -> *mut u8;
+    /// Adds a parameter that counts elements of constant size `element`.
+    fn length_parameter(element: usize) -> usize;
+    /// The device address of the launch's `Mailbox`.
+    fn mailbox() -> *mut u8;
+    /// One axis of a special register. Both arguments are constant.
+    fn position(register: Position, axis: u32) -> u32;
+    /// The architecture being compiled for, as in 80 for `sm_80`. Branches on it are resolved before any check.
+    fn arch() -> u32;
+    /// The block's copy of a shared variable.
+    fn shared(variable: &'static Variable) -> *mut u8;
+    /// The number of elements that the launch gave its shared slice.
+    fn shared_length() -> usize;
+    /// The device's copy of a constant.
+    fn constant(variable: &'static Variable) -> *const u8;
+    /// Copies from memory that other threads may write. The bytes that arrive are initialised, whatever happens.
+    fn load(from: *const u8, to: *mut u8, size: usize, align: usize);
+    /// Copies to memory that other threads may use.
+    fn store(from: *const u8, to: *mut u8, size: usize, align: usize);
+    /// A relaxed access of `size` bytes, which returns the old bits. The first three arguments are constant.
+    /// `expected` serves only `CompareExchange`.
+    fn atomic(op: AtomicOp, scope: Scope, size: usize, at: *mut u8, value: u64, expected: u64) -> u64;
+    /// An acquire-release fence, or a sequentially consistent one. Both arguments are constant.
+    fn fence(scope: Scope, sequential: bool);
+    /// The address of `pointer` within the window of the constant `space`.
+    fn address_in(space: Space, pointer: *const u8) -> u64;
+    /// Executes the constant `operation`. Prefer [`operate`].
+    fn operation(operation: &'static Operation, inputs: *const u64, outputs: *mut u64);
+}
+
+/// Executes the constant `what`.
+///
+/// # Safety
+///
+/// `I` and `O` match its operands, and executing it is sound.
+#[inline(always)]
+pub unsafe fn operate<const I: usize, const O: usize>(what: &'static Operation, inputs: [u64; I]) -> [u64; O] {
+    let mut outputs = [0; O];
+    // SAFETY: the caller's promise.
+    unsafe { operation(what, (&raw const inputs).cast(), (&raw mut outputs).cast()) };
+    outputs
+}
+
+/// Goes before an operation that threads execute together.
+///
+/// A dependency's MIR was optimised for the host, where jump threading may copy a call into both arms of a branch.
+/// It never copies across inline assembly.
+#[inline(always)]
+pub fn converge() {
+    // SAFETY: it is empty.
+    unsafe { core::arch::asm!("", options(nomem, nostack, preserves_flags)) }
+}

@@ -1,0 +1,116 @@
+//! How a kernel receives each kind of parameter.
+//!
+//! Traits decide, not spelling, so aliases and macro fragments pass as the types that they stand for. The host's half
+//! is chosen by [`Param::Passing`], and must send the same PTX parameters in the same order.
+
+use crate::{Slot, marker};
+use bytemuck::Pod;
+use core::{marker::PhantomData, slice};
+
+/// A type that a kernel can take.
+///
+/// `REFERENCE` keeps the implementations apart, since a `&'static [T]` is also a plain `Copy` value.
+///
+/// # Safety
+///
+/// `receive` consumes exactly the parameters that the host sends for `Passing`.
+#[diagnostic::on_unimplemented(
+    message = "a kernel cannot take `{Self}`",
+    label = "not a kernel parameter",
+    note = "a kernel takes `&[T]` to read, `&[Slot<T>]` to write, and `Copy + Send + 'static` values"
+)]
+pub unsafe trait Param<const REFERENCE: bool>: Sized {
+    /// Names the host's half.
+    type Passing;
+
+    /// # Safety
+    ///
+    /// Only a kernel's entry calls it, once for each parameter, in order.
+    unsafe fn receive() -> Self;
+}
+
+/// The host sends the bytes of a `T`.
+pub struct ByValue<T>(PhantomData<T>);
+/// The host sends the address and length of a span that nothing writes during the launch.
+pub struct Reads<T>(PhantomData<T>);
+/// The host sends the address and length of a span that only this parameter reaches.
+pub struct Writes<T>(PhantomData<T>);
+
+// SAFETY: one parameter of the value's size on both sides.
+#[diagnostic::do_not_recommend]
+unsafe impl<T: Copy + Send + 'static> Param<false> for T {
+    type Passing = ByValue<T>;
+
+    #[inline(always)]
+    unsafe fn receive() -> T {
+        // SAFETY: the caller's promise.
+        unsafe { receive_value() }
+    }
+}
+
+/// The compiler looks for host pointers in the type parameter of the function that calls the marker.
+///
+/// # Safety
+///
+/// The host sent a `T` as the next parameter.
+#[inline(always)]
+pub unsafe fn receive_value<T>() -> T {
+    // No access is wider than 16 bytes, and the driver does not honour every larger alignment.
+    let align = const { if align_of::<T>() < 16 { align_of::<T>() } else { 16 } };
+    // SAFETY: the caller's promise.
+    unsafe { marker::value_parameter(const { size_of::<T>() }, align).cast::<T>().read_unaligned() }
+}
+
+/// The element of a slice parameter.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be an element of device memory",
+    label = "not `Pod`",
+    note = "elements are `Pod` or `Slot`s of `Pod`; for a struct, write `#[derive(Clone, Copy, Pod)] #[repr(C)]`"
+)]
+pub trait Element {
+    /// Names the host's half.
+    type Passing;
+    /// Whether the kernel cannot write it.
+    const READ_ONLY: bool;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Pod> Element for T {
+    type Passing = Reads<T>;
+    const READ_ONLY: bool = true;
+}
+
+impl<T: Pod> Element for Slot<T> {
+    type Passing = Writes<T>;
+    const READ_ONLY: bool = false;
+}
+
+// SAFETY: an address and a length on both sides.
+unsafe impl<E: Element> Param<true> for &[E] {
+    type Passing = E::Passing;
+
+    #[inline(always)]
+    unsafe fn receive() -> Self {
+        // SAFETY: the host sent a live, aligned span, and keeps it from other writers until the launch ends.
+        unsafe {
+            let start = marker::pointer_parameter(const { align_of::<E>() }, E::READ_ONLY);
+            slice::from_raw_parts(start.cast(), marker::length_parameter(const { size_of::<E>() }))
+        }
+    }
+}
+
+/// `Probe::<P>::REFERENCE` sees through an alias: the inherent constant wins where it applies.
+pub struct Probe<P>(PhantomData<P>);
+
+impl<T: ?Sized> Probe<&T> {
+    /// It is one.
+    pub const REFERENCE: bool = true;
+}
+
+/// The answer of [`Probe`] for all other types.
+pub trait NotReference {
+    /// It is none.
+    const REFERENCE: bool = false;
+}
+
+impl<P> NotReference for Probe<P> {}

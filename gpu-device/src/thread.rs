@@ -1,0 +1,22 @@
+//! Where the running thread is.
+
+use crate::{Dim3, block, marker::Position};
+
+/// The thread's position in its block: CUDA's `threadIdx`.
+#[inline(always)]
+pub fn index() -> Dim3 {
+    Dim3::read(Position::Thread)
+}
+
+/// The thread's position in the whole grid: `blockIdx * blockDim + threadIdx` along each axis.
+#[inline(always)]
+pub fn global_index() -> Dim3 {
+    let (thread, block, size) = (index(), block::index(), block::size());
+    Dim3 { x: block.x * size.x + thread.x, y: block.y * size.y + thread.y, z: block.z * size.z + thread.z }
+}
+
+/// The thread's number in its block: `x + y·m + z·m·n` in a block of m×n×k. Each 32 in a row form a warp.
+#[inline(always)]
+pub fn linear_index() -> usize {
+    index().linear_in(block::size())
+}

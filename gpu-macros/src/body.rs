@@ -1,0 +1,142 @@
+//! Rewrites `#[shared]` and `#[unroll]` inside a function, since stable Rust runs no attribute macro on a statement.
+
+use crate::errors::{self, Errors};
+use proc_macro2::{Span, TokenStream};
+use quote::{quote, quote_spanned};
+use syn::visit_mut::{self, VisitMut};
+use syn::{Attribute, Block, Expr, Ident, ItemFn, Local, Meta, Pat, Stmt, Type, parse_quote, spanned::Spanned};
+
+pub(crate) fn rewrite(block: &mut Block, errors: &mut Errors) {
+    Rewriter { errors }.visit_block_mut(block);
+}
+
+/// `#[device]`
+pub(crate) fn expand_helper(keys: TokenStream, item: TokenStream) -> TokenStream {
+    let Ok(mut function) = syn::parse2::<ItemFn>(item.clone()) else {
+        return errors::with_item("`#[device]` goes on a function", item);
+    };
+    let mut errors = Errors::default();
+    if !keys.is_empty() {
+        errors.at(keys, "`#[device]` takes no keys");
+    }
+    rewrite(&mut function.block, &mut errors);
+    // Other crates' kernels can reach only the functions that rustc may inline.
+    if !function.attrs.iter().any(|attribute| attribute.path().is_ident("inline")) {
+        function.attrs.push(parse_quote!(#[inline]));
+    }
+    quote!(#errors #function)
+}
+
+/// The `Declaration` of the variable `name`, for the type `tag`.
+pub(crate) fn declaration(tag: &Ident, name: &Ident) -> TokenStream {
+    let (text, span) = (syn::ext::IdentExt::unraw(name).to_string(), name.span().unwrap());
+    let (file, line) = (span.file(), span.line() as u32);
+    quote! {
+        impl ::warploom::__private::Declaration for #tag {
+            const NAME: &'static str = #text;
+            const FILE: &'static str = #file;
+            const LINE: u32 = #line;
+        }
+    }
+}
+
+/// `ty` without the parentheses and invisible groups that `macro_rules` may have put around it.
+pub(crate) fn bare(ty: &Type) -> &Type {
+    match ty {
+        Type::Group(group) => bare(&group.elem),
+        Type::Paren(paren) => bare(&paren.elem),
+        _ => ty,
+    }
+}
+
+struct Rewriter<'a> {
+    errors: &'a mut Errors,
+}
+
+impl VisitMut for Rewriter<'_> {
+    fn visit_local_mut(&mut self, local: &mut Local) {
+        visit_mut::visit_local_mut(self, local);
+        let Some(attribute) = take(&mut local.attrs, "shared") else { return };
+        if let Some(Stmt::Local(mut shared)) = self.errors.keep(shared(&attribute, local)) {
+            shared.attrs = std::mem::take(&mut local.attrs);
+            *local = shared;
+        }
+    }
+
+    fn visit_expr_mut(&mut self, expr: &mut Expr) {
+        visit_mut::visit_expr_mut(self, expr);
+        let (attributes, body) = match expr {
+            Expr::ForLoop(each) => (&mut each.attrs, &mut each.body),
+            Expr::While(until) => (&mut until.attrs, &mut until.body),
+            Expr::Loop(forever) => (&mut forever.attrs, &mut forever.body),
+            _ => return,
+        };
+        if let Some(marker) = take(attributes, "unroll").and_then(|attribute| self.errors.keep(unroll(&attribute))) {
+            body.stmts.insert(0, marker);
+        }
+    }
+}
+
+fn take(attributes: &mut Vec<Attribute>, name: &str) -> Option<Attribute> {
+    let is_it = |attribute: &Attribute| attribute.path().segments.last().is_some_and(|last| last.ident == name);
+    attributes.iter().position(is_it).map(|index| attributes.remove(index))
+}
+
+fn shared(attribute: &Attribute, local: &Local) -> syn::Result<Stmt> {
+    let fail = |tokens: &dyn quote::ToTokens, message| Err(syn::Error::new_spanned(tokens, message));
+    if let Some(init) = &local.init {
+        let message = "shared memory cannot have an initialiser; have threads `set` it, then call `block::sync()`";
+        return fail(&init.expr, message);
+    }
+    let Pat::Type(typed) = &local.pat else {
+        return fail(&local.pat, "shared memory needs a type, as in `let tile: [f32; 256];`");
+    };
+    let name = match &*typed.pat {
+        Pat::Ident(binding) if binding.by_ref.is_none() && binding.subpat.is_none() => &binding.ident,
+        other => return fail(other, "shared memory needs a plain name"),
+    };
+    let mut max: Option<Expr> = None;
+    if !matches!(attribute.meta, Meta::Path(_)) {
+        attribute.parse_nested_meta(|key| {
+            if !key.path.is_ident("max") {
+                return Err(key.error("unknown key; the only one is `max`"));
+            }
+            max = Some(key.value()?.parse()?);
+            Ok(())
+        })?;
+    }
+    let tag = Ident::new("__WarploomShared", Span::call_site());
+    let value = match (bare(&typed.ty), max) {
+        (Type::Slice(slice), Some(max)) => {
+            let element = &slice.elem;
+            quote! {
+                let slice = const {
+                    let max = ::warploom::__private::integer(#max);
+                    &::warploom::__private::variable::<#tag, #element>(max, ::core::ptr::null())
+                };
+                unsafe { ::warploom::__private::shared_slice::<#element>(slice) }
+            }
+        }
+        (Type::Slice(_), None) => {
+            return fail(
+                &typed.ty,
+                "a slice sized at the launch needs its most elements, as in `#[shared(max = 1024)]`",
+            );
+        }
+        (_, Some(max)) => return fail(&max, "`max` is for a slice that is sized at the launch, such as `[f32]`"),
+        (ty, None) => quote_spanned!(ty.span()=> ::warploom::__private::shared::<#tag, #ty>()),
+    };
+    let (declaration, binding) = (declaration(&tag, name), &typed.pat);
+    Ok(parse_quote!(let #binding = { struct #tag; #declaration #value };))
+}
+
+fn unroll(attribute: &Attribute) -> syn::Result<Stmt> {
+    let times = match attribute.meta {
+        Meta::Path(_) => quote!(0),
+        _ => {
+            let times: Expr = attribute.parse_args()?;
+            quote_spanned!(times.span()=> const { ::warploom::__private::unroll_count(#times) })
+        }
+    };
+    Ok(parse_quote!(::warploom::__private::unroll(#times);))
+}

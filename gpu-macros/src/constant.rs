@@ -1,0 +1,35 @@
+//! `#[constant]`
+
+use crate::body::declaration;
+use crate::errors::{self, Errors};
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::{ItemStatic, StaticMutability};
+
+pub(crate) fn expand(keys: TokenStream, item: TokenStream) -> TokenStream {
+    let Ok(ItemStatic { attrs, vis, mutability, ident, ty, expr, .. }) = syn::parse2(item.clone()) else {
+        return errors::with_item("`#[constant]` goes on a `static`", item);
+    };
+    let mut errors = Errors::default();
+    if !keys.is_empty() {
+        errors.at(keys, "`#[constant]` takes no keys");
+    }
+    if let StaticMutability::Mut(keyword) = mutability {
+        errors
+            .at(keyword, format!("a constant is not `mut`; the host changes it with `{ident}.write(&device, &value)`"));
+    }
+    // A braced struct lives only among types, so it can share the static's name.
+    let declaration = declaration(&ident, &ident);
+    quote! {
+        #errors
+        #(#attrs)*
+        #vis static #ident: ::warploom::Constant<#ty, #ident> = ::warploom::Constant::__new();
+        #[doc(hidden)]
+        #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
+        #vis struct #ident {}
+        #declaration
+        impl ::warploom::__private::Initial<#ty> for #ident {
+            const VALUE: &'static #ty = &#expr;
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! The mistakes that show in the tokens. Types are left to rustc, and numbers to the compiler.
+
+use super::keys::{self, Keys};
+use crate::{body::bare, errors::Errors};
+use quote::ToTokens;
+use syn::{Expr, FnArg, Ident, ReturnType, Signature, Type};
+
+pub(super) fn keys(keys: &Keys, name: &Ident, errors: &mut Errors) {
+    match keys.archs() {
+        Ok(names) => {
+            for name in names {
+                if let Err(message) = gpu_codegen::parse_arch(&name.value()) {
+                    errors.at(name, message);
+                }
+            }
+        }
+        Err(other) => errors.at(other, r#"`arch` is a string or a list of strings, as in `["sm_80", "sm_90"]`"#),
+    }
+    if let Some(axes @ Expr::Array(array)) = keys.value("block")
+        && !(1..=3).contains(&array.elems.len())
+    {
+        errors.at(axes, "a block has one to three axes");
+    } else if let Some(block) = keys.value("block").and_then(literal_shape) {
+        // The compiler would say the same, but `cargo check` and the editor never run it.
+        for violation in gpu_codegen::check_block(&name.to_string(), block) {
+            errors.at(keys.tokens(violation.key), violation.message);
+        }
+    }
+}
+
+fn literal_shape(value: &Expr) -> Option<[u64; 3]> {
+    let mut shape = [1; 3];
+    for (axis, size) in shape.iter_mut().zip(keys::list(value)) {
+        let Expr::Lit(syn::ExprLit { lit: syn::Lit::Int(size), .. }) = size else { return None };
+        *axis = size.base10_parse().ok()?;
+    }
+    Some(shape)
+}
+
+/// Whether a launcher can be made for `signature`.
+pub(super) fn signature(signature: &Signature, errors: &mut Errors) -> bool {
+    let mut launchable = true;
+    let mut refuse = |tokens: &dyn ToTokens, message: &str| {
+        errors.at(tokens, message);
+        launchable = false;
+    };
+    if let Some(keyword) = &signature.asyncness {
+        refuse(keyword, "a kernel cannot be `async`; its launch already is asynchronous");
+    }
+    if let Some(abi) = &signature.abi {
+        refuse(abi, "a kernel cannot be `extern`");
+    }
+    if let Some(dots) = &signature.variadic {
+        refuse(dots, "a kernel cannot be variadic");
+    }
+    if let ReturnType::Type(_, ty) = &signature.output
+        && !matches!(bare(ty), Type::Tuple(unit) if unit.elems.is_empty())
+    {
+        refuse(ty, "a kernel returns nothing; write results to a `&[Slot<T>]` parameter");
+    }
+    for input in &signature.inputs {
+        let FnArg::Typed(typed) = input else {
+            refuse(input, "a kernel is a free function, and cannot take `self`");
+            continue;
+        };
+        if let Some(cfg) = typed.attrs.iter().find(|attribute| attribute.path().is_ident("cfg")) {
+            refuse(cfg, "a kernel's parameter cannot have `#[cfg]`; put it on the whole kernel");
+        }
+        if let Type::Reference(reference) = bare(&typed.ty)
+            && reference.mutability.is_some()
+        {
+            let element = match bare(&reference.elem) {
+                Type::Slice(slice) => slice.elem.to_token_stream(),
+                other => other.to_token_stream(),
+            };
+            let message =
+                format!("every thread would hold this `&mut` at once; take `&[Slot<{element}>]`, and write with `set`");
+            refuse(&typed.ty, &message);
+        }
+    }
+    launchable
+}

@@ -1,0 +1,149 @@
+//! A kernel's generics as its launcher needs them: no lifetimes, no `impl Trait`, and the bounds that passing implies.
+
+use crate::body::bare;
+use proc_macro2::{Span, TokenStream, TokenTree};
+use quote::{ToTokens, format_ident, quote};
+use syn::visit_mut::{self, VisitMut};
+use syn::{FnArg, GenericParam, Ident, Lifetime, Signature, Type, WherePredicate, parse_quote};
+
+pub(super) struct Generics {
+    /// The types and constants that the user declared.
+    pub(super) named: Vec<GenericParam>,
+    /// One more type for each `impl Trait` among the parameters.
+    pub(super) anonymous: Vec<GenericParam>,
+    /// The bounds on `named`.
+    pub(super) bounds: Vec<WherePredicate>,
+    /// The parameters' types as written, with `'static` for every lifetime.
+    pub(super) spelled: Vec<Type>,
+    /// The same, with a name for each `impl Trait`.
+    pub(super) types: Vec<Type>,
+}
+
+impl Generics {
+    pub(super) fn of(signature: &Signature) -> Generics {
+        let mut declared = signature.generics.clone();
+        let mut erase = EraseLifetimes(declared.lifetimes().map(|param| param.lifetime.clone()).collect());
+        erase.visit_generics_mut(&mut declared);
+        let mut named: Vec<_> =
+            declared.params.into_iter().filter(|param| !matches!(param, GenericParam::Lifetime(_))).collect();
+        let mut bounds: Vec<_> = declared.where_clause.into_iter().flat_map(|clause| clause.predicates).collect();
+
+        let typed = signature.inputs.iter().filter_map(|input| match input {
+            FnArg::Typed(typed) => Some((*typed.ty).clone()),
+            FnArg::Receiver(_) => None,
+        });
+        let mut spelled: Vec<Type> = typed.collect();
+        for ty in &mut spelled {
+            erase.visit_type_mut(ty);
+            CompleteImpls.visit_type_mut(ty);
+        }
+        let (mut types, mut names) = (spelled.clone(), NameImpls(Vec::new()));
+        types.iter_mut().for_each(|ty| names.visit_type_mut(ty));
+
+        for param in &mut named {
+            let GenericParam::Type(param) = param else { continue };
+            let name = &param.ident;
+            bounds.push(parse_quote!(#name: 'static));
+            if types.iter().any(|ty| is_named(ty, name)) {
+                bounds.push(parse_quote!(#name: ::core::marker::Copy + ::core::marker::Send));
+            }
+            if types.iter().filter_map(super::params::slice_element).any(|element| is_named(element.ty, name)) {
+                bounds.push(parse_quote!(#name: ::warploom::Pod));
+            }
+        }
+        Generics { named, anonymous: names.0, bounds, spelled, types }
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.all().next().is_none()
+    }
+
+    pub(super) fn all(&self) -> impl Iterator<Item = &GenericParam> {
+        self.named.iter().chain(&self.anonymous)
+    }
+
+    /// Whether `ty` is just one of these.
+    pub(super) fn includes(&self, ty: &Type) -> bool {
+        self.all().filter_map(name).any(|param| is_named(ty, param))
+    }
+
+    /// Whether `tokens` may depend on any of these.
+    pub(super) fn appear_in(&self, tokens: impl ToTokens) -> bool {
+        tokens.into_token_stream().into_iter().any(|token| match token {
+            TokenTree::Group(group) => self.appear_in(group.stream()),
+            TokenTree::Ident(ident) => self.all().filter_map(name).any(|param| *param == ident),
+            _ => false,
+        })
+    }
+
+    /// A struct with a distinct `TypeId` for each instance.
+    pub(super) fn key_struct(&self, key: &Ident) -> TokenStream {
+        let params = self.all().map(|param| match param {
+            GenericParam::Const(syn::ConstParam { ident, ty, .. }) => quote!(const #ident: #ty),
+            other => name(other).map(|name| quote!(#name: ?::core::marker::Sized)).unwrap_or_default(),
+        });
+        let types = self.all().filter(|param| matches!(param, GenericParam::Type(_))).filter_map(name);
+        quote!(struct #key<#(#params),*>(#(::core::marker::PhantomData<#types>),*);)
+    }
+}
+
+pub(super) fn name(param: &GenericParam) -> Option<&Ident> {
+    match param {
+        GenericParam::Type(param) => Some(&param.ident),
+        GenericParam::Const(param) => Some(&param.ident),
+        GenericParam::Lifetime(_) => None,
+    }
+}
+
+fn is_named(ty: &Type, name: &Ident) -> bool {
+    matches!(bare(ty), Type::Path(path) if path.qself.is_none() && path.path.is_ident(name))
+}
+
+/// The launcher's signature does not depend on how long the kernel borrows.
+struct EraseLifetimes(Vec<Lifetime>);
+
+impl VisitMut for EraseLifetimes {
+    fn visit_lifetime_mut(&mut self, lifetime: &mut Lifetime) {
+        if lifetime.ident == "_" || self.0.contains(lifetime) {
+            *lifetime = Lifetime::new("'static", lifetime.span());
+        }
+    }
+
+    fn visit_type_mut(&mut self, ty: &mut Type) {
+        match ty {
+            Type::Reference(reference) if reference.lifetime.is_none() => {
+                reference.lifetime = Some(Lifetime::new("'static", reference.and_token.span));
+            }
+            Type::FnPtr(_) => return,
+            _ => {}
+        }
+        visit_mut::visit_type_mut(self, ty);
+    }
+
+    // In `Fn(&T)`, a missing lifetime means any.
+    fn visit_parenthesized_generic_arguments_mut(&mut self, _: &mut syn::ParenthesizedGenericArguments) {}
+}
+
+/// Adds what passing by value needs to each `impl Trait`.
+struct CompleteImpls;
+
+impl VisitMut for CompleteImpls {
+    fn visit_type_impl_trait_mut(&mut self, opaque: &mut syn::TypeImplTrait) {
+        opaque.bounds.push(parse_quote!(::core::marker::Copy));
+        opaque.bounds.push(parse_quote!(::core::marker::Send));
+        opaque.bounds.push(parse_quote!('static));
+    }
+}
+
+struct NameImpls(Vec<GenericParam>);
+
+impl VisitMut for NameImpls {
+    fn visit_type_mut(&mut self, ty: &mut Type) {
+        visit_mut::visit_type_mut(self, ty);
+        if let Type::ImplTrait(opaque) = ty {
+            let (name, bounds) = (format_ident!("Impl{}", self.0.len(), span = Span::call_site()), &opaque.bounds);
+            self.0.push(parse_quote!(#name: #bounds));
+            *ty = parse_quote!(#name);
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! Both ends of one parameter.
+//!
+//! The `Param` trait decides how it is passed. Its spelling only chooses a plainer way to write the launcher's
+//! signature, which rustdoc shows and inference needs; a wrong guess there is a type error.
+
+use super::generics::Generics;
+use crate::body::bare;
+use proc_macro2::{Span, TokenStream};
+use quote::{format_ident, quote, quote_spanned};
+use syn::{FnArg, GenericArgument, Ident, Pat, PathArguments, Signature, Type, spanned::Spanned};
+
+pub(super) struct Param {
+    pub(super) name: Ident,
+    /// The type that `launch` takes.
+    pub(super) public: TokenStream,
+    /// The same, with a name for `impl Trait`.
+    pub(super) named: TokenStream,
+    /// The function that adds it to a launch's arguments.
+    pub(super) send: TokenStream,
+    /// The expression that gives it to the kernel.
+    pub(super) receive: TokenStream,
+}
+
+pub(super) fn all(signature: &Signature, generics: &Generics) -> Vec<Param> {
+    let inputs = signature.inputs.iter().zip(generics.spelled.iter().zip(&generics.types)).enumerate();
+    inputs.map(|(index, (input, (spelled, ty)))| one(index, input, spelled, ty, generics)).collect()
+}
+
+fn one(index: usize, input: &FnArg, spelled: &Type, ty: &Type, generics: &Generics) -> Param {
+    let pattern = if let FnArg::Typed(typed) = input { Some(&*typed.pat) } else { None };
+    let name = match pattern {
+        Some(Pat::Ident(binding)) => binding.ident.clone(),
+        _ => format_ident!("argument{index}", span = Span::mixed_site()),
+    };
+    let reference = match bare(ty) {
+        Type::Reference(_) => quote!(true),
+        _ if is_primitive(ty) || generics.appear_in(ty) => quote!(false),
+        _ => quote!({
+            #[allow(unused_imports)]
+            use ::warploom::__private::NotReference as _;
+            ::warploom::__private::Probe::<#ty>::REFERENCE
+        }),
+    };
+    let plain = |ty: &Type| is_primitive(ty) || generics.includes(ty) || matches!(bare(ty), Type::ImplTrait(_));
+    let host = |ty: &Type| match slice_element(ty) {
+        Some(Element { ty, slot: true }) => quote!(&mut ::warploom::Span<#ty>),
+        Some(Element { ty, slot: false }) if plain(ty) => quote!(&::warploom::Span<#ty>),
+        None if plain(ty) => quote!(#ty),
+        _ => quote_spanned!(ty.span()=> ::warploom::__private::Argument<'_, #ty, #reference>),
+    };
+    // The span puts the call on the parameter's line, where the compiler reports a host pointer.
+    let receive = quote_spanned!(name.span()=> <#ty as ::warploom::__private::Param<#reference>>::receive());
+    let send = quote_spanned!(ty.span()=> ::warploom::__private::send::<#ty, #reference>);
+    Param { public: host(spelled), named: host(ty), name, send, receive }
+}
+
+/// The `T` of something spelled `&[T]` or `&[Slot<T>]`.
+pub(super) struct Element<'a> {
+    pub(super) ty: &'a Type,
+    slot: bool,
+}
+
+pub(super) fn slice_element(ty: &Type) -> Option<Element<'_>> {
+    let Type::Reference(reference) = bare(ty) else { return None };
+    let Type::Slice(slice) = bare(&reference.elem) else { return None };
+    if let Type::Path(path) = bare(&slice.elem)
+        && let Some(last) = path.path.segments.last().filter(|last| last.ident == "Slot")
+        && let PathArguments::AngleBracketed(arguments) = &last.arguments
+        && let Some(GenericArgument::Type(ty)) = arguments.args.first()
+    {
+        return Some(Element { ty, slot: true });
+    }
+    Some(Element { ty: &slice.elem, slot: false })
+}
+
+fn is_primitive(ty: &Type) -> bool {
+    const NAMES: &str = "bool char f32 f64 i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize";
+    matches!(bare(ty), Type::Path(path) if NAMES.split(' ').any(|name| path.path.is_ident(name)))
+}

@@ -1,0 +1,159 @@
+//! Constants that macros leave in the user's crate for the compiler to read back out of its LLVM IR.
+//!
+//! They go through rustc's constant evaluator, so their numbers may be any constant expression. Each is `repr(C)`,
+//! because the compiler reads them by offset.
+
+use core::any::TypeId;
+
+/// A `&'static str` with a fixed layout.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct Text {
+    /// Its first byte.
+    pub start: *const u8,
+    /// Its length in bytes.
+    pub length: usize,
+}
+
+impl Text {
+    /// Describes `text`.
+    pub const fn new(text: &'static str) -> Text {
+        Text { start: text.as_ptr(), length: text.len() }
+    }
+}
+
+/// The value of a numeric key that was not given.
+pub const ABSENT: i64 = i64::MIN;
+
+/// The ordinal of a kernel that another crate defines.
+pub const FOREIGN: u32 = u32::MAX;
+
+/// One instance of a kernel, with the keys of its attribute.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs)]
+pub struct Kernel {
+    /// Equal in the host pass and the device pass.
+    pub key: TypeId,
+    /// Receives the parameters and calls the user's function.
+    pub entry: unsafe fn(),
+    pub name: Text,
+    pub module: Text,
+    pub file: Text,
+    pub line: u32,
+    /// Which of this crate's `#[kernel]` attributes made it, in the order of expansion; or [`FOREIGN`].
+    pub ordinal: u32,
+    /// Names separated by commas; empty for the build's default.
+    pub archs: Text,
+    pub fma: bool,
+    pub block: [i64; 3],
+    /// [`ABSENT`] thrice for no cluster.
+    pub cluster: [i64; 3],
+    pub carveout: i64,
+    pub max_registers: i64,
+    pub max_shared: i64,
+    pub max_spill: i64,
+    pub max_local: i64,
+    pub min_blocks_per_sm: i64,
+    pub has_min_occupancy: bool,
+    pub min_occupancy: f64,
+}
+
+/// A `#[shared]` variable or a `#[constant]` static.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs)]
+pub struct Variable {
+    /// Descriptors with equal keys, sizes and alignments are one variable.
+    pub key: TypeId,
+    pub name: Text,
+    pub file: Text,
+    pub line: u32,
+    /// For a slice sized at the launch, the size of one element.
+    pub size: usize,
+    pub align: usize,
+    /// For a slice sized at the launch, the most elements; otherwise [`ABSENT`].
+    pub max_length: i64,
+    /// A constant's initial value; null for shared memory.
+    pub initial: *const u8,
+}
+
+/// One GPU operation: inline PTX, or an intrinsic of LLVM's.
+///
+/// Every operand travels as the low bits of a `u64`.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct Operation {
+    /// A template in LLVM's syntax (`$0` is the first output), or a name that starts with `llvm.`.
+    pub code: Text,
+    /// For a template, LLVM's constraints: `=` and a register class for each output, then for each input a class, `n`
+    /// for an immediate, or the number of the output that it is tied to. The classes are `b` (predicate), `h`, `r`,
+    /// `l` (16, 32 and 64 bits), `f` and `d`.
+    pub constraints: Text,
+    /// What errors call it.
+    pub feature: Text,
+    /// The first architecture that has it, by name; empty for all.
+    pub since: Text,
+    /// The first PTX version that has it, times ten.
+    pub ptx_version: u32,
+    /// A union of the constants below.
+    pub flags: u32,
+}
+
+impl Operation {
+    /// The template's outputs depend on its inputs alone, so it may be moved, merged or dropped.
+    pub const PURE: u32 = 1;
+    /// The template touches no memory that Rust code can, though it must stay and keep its order among other templates.
+    pub const NO_MEMORY: u32 = 2;
+    /// Several threads execute it together.
+    pub const CONVERGENT: u32 = 4;
+    /// Threads wait in it for others in a way that `exit` does not release, so a panic must trap.
+    pub const NEEDS_TRAP: u32 = 8;
+    /// It is part of the grid-wide barrier.
+    pub const COOPERATIVE: u32 = 16;
+    /// It is part of printing.
+    pub const PRINTS: u32 = 32;
+
+    /// An operation that every architecture has.
+    pub const fn new(code: &'static str, constraints: &'static str, flags: u32) -> Operation {
+        let none = Text::new("");
+        let (code, constraints) = (Text::new(code), Text::new(constraints));
+        Operation { code, constraints, feature: none, since: none, ptx_version: 0, flags }
+    }
+
+    /// Makes it a build error, which calls it `feature`, to reach this on an architecture older than `arch`.
+    pub const fn since(self, feature: &'static str, arch: crate::Arch, ptx_version: u32) -> Operation {
+        Operation { feature: Text::new(feature), since: Text::new(arch.name()), ptx_version, ..self }
+    }
+}
+
+macro_rules! codes {
+    ($($(#[$doc:meta])* $name:ident { $($variant:ident),* })*) => {$(
+        $(#[$doc])*
+        #[repr(u32)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[allow(missing_docs)]
+        pub enum $name { $($variant),* }
+
+        impl $name {
+            /// The variant whose discriminant is `code`.
+            pub fn from_code(code: u64) -> Option<$name> {
+                [$($name::$variant),*].into_iter().find(|&variant| variant as u64 == code)
+            }
+        }
+    )*};
+}
+
+codes! {
+    /// A special register with three axes.
+    Position { Thread, BlockSize, Block, GridSize }
+    /// What an atomic access does. `Min` and `Max` are signed; `CompareExchange` returns the old value.
+    AtomicOp {
+        Load, Store, Swap, CompareExchange, Add, Sub, And, Or, Xor, Nand, Min, Max, UnsignedMin, UnsignedMax,
+        FloatAdd, FloatMin, FloatMax
+    }
+    /// The threads for which an access is atomic, or a fence orders.
+    Scope { Block, Device, System }
+    /// A window of the generic address space.
+    Space { Global, Shared }
+}

@@ -1,0 +1,46 @@
+//! Finds the code of a generic kernel's instance, which lives in whichever crate fixed its types.
+
+use crate::Result;
+use gpu_runtime::launch::{self, Kernel};
+use std::sync::{PoisonError, RwLock};
+use std::{any::TypeId, collections::BTreeMap};
+
+/// By the bits of each instance's `TypeId`.
+static INSTANCES: RwLock<BTreeMap<u128, &'static Kernel>> = RwLock::new(BTreeMap::new());
+
+/// Embeds `(key, manifest)` pairs, and has the loader add them before `main` or as a library is opened.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __register {
+    ($(($key:literal, $manifest:literal)),*) => {
+        const _: () = {
+            extern "C" fn register() {
+                const COUNT: usize = <[u128]>::len(&[$($key),*]);
+                static ALL: [(u128, $crate::__private::Kernel); COUNT] =
+                    [$(($key, $crate::__private::Kernel::new($manifest))),*];
+                $crate::__private::add_instances(&ALL);
+            }
+            #[used]
+            #[unsafe(link_section = ".init_array")]
+            static REGISTER: extern "C" fn() = register;
+        };
+    };
+}
+
+/// Two crates may have compiled the same instance, and either copy serves.
+pub fn add_instances(instances: &'static [(u128, Kernel)]) {
+    let mut all = INSTANCES.write().unwrap_or_else(PoisonError::into_inner);
+    all.extend(instances.iter().map(|(key, kernel)| (*key, kernel)));
+}
+
+/// The instance of the kernel `name` that `key` stands for.
+pub fn find(key: TypeId, name: &str) -> Result<&'static Kernel> {
+    let all = INSTANCES.read().unwrap_or_else(PoisonError::into_inner);
+    all.get(&bits(key)).copied().ok_or_else(|| launch::not_instantiated(name))
+}
+
+/// `id` as the compiler read it from a descriptor.
+pub(crate) fn bits(id: TypeId) -> u128 {
+    // SAFETY: a `TypeId` is a 128-bit hash with no padding, and the transmute would not compile for another size.
+    unsafe { core::mem::transmute(id) }
+}

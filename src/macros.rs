@@ -1,0 +1,138 @@
+//! The macros, documented here so that their examples can run.
+
+/// Compiles a function for the GPU, and leaves a type of the same name to launch it.
+///
+/// | Item | What it is |
+/// | --- | --- |
+/// | `name::launch(&queue, grid, args…)` | Queues the kernel. It is safe unless the kernel is an `unsafe fn`. |
+/// | `name::ptx("sm_90")` | The PTX built for that architecture, if any. |
+/// | `name::resources("sm_90")` | The [`Resources`](crate::Resources) measured there, if any. |
+/// | `name::resident_blocks(&device)` | How many of its blocks the device can run at once. |
+/// | `name::BLOCK` | The block's shape. Where that depends on the kernel's generics, `name::block::<…>()`. |
+///
+/// The functions take the kernel's generics in their order.
+///
+/// | Parameter | At the launch |
+/// | --- | --- |
+/// | `T: Copy + Send + 'static`, with no host pointer inside | `T` |
+/// | `&[T]` | `&Span<T>` |
+/// | `&[Slot<T>]` | `&mut Span<T>` |
+///
+/// | Key | Meaning |
+/// | --- | --- |
+/// | `block` | Threads a block: `256`, the default, or `[32, 8]`. |
+/// | `arch` | `"sm_90"` or a list. The default is `WARPLOOM_ARCH`, or else `sm_75`, `sm_80` and `sm_90`. |
+/// | `fma` | `false` keeps `a * b + c` from fusing, so that basic arithmetic gives the CPU's bits. |
+/// | `carveout` | The share of L1 to prefer as shared memory, in percent. |
+/// | `cluster` | Blocks a cluster, from `sm_90` on. |
+/// | `max_registers` | Budget: registers a thread. |
+/// | `max_shared`, `max_local`, `max_spill` | Budgets, in bytes. |
+/// | `min_blocks_per_sm`, `min_occupancy` | Budgets: a count, and a share from 0 to 1. |
+///
+/// Numbers are constant expressions, and may use the kernel's const generics.
+///
+/// ```
+/// use warploom::prelude::*;
+///
+/// #[kernel(block = 128, max_registers = 32)]
+/// fn map<T: Pod, F: Fn(T) -> T>(f: F, values: &[Slot<T>]) {
+///     if let Some(value) = values.get(thread::global_index().x) {
+///         value.update(f);
+///     }
+/// }
+///
+/// let gpu = Device::open()?;
+/// let (mut values, offset) = (gpu.upload(&[1, 2, 3])?, 10);
+/// map::launch(&gpu, Grid::cover(3), move |x: i32| x + offset, &mut values)?;
+/// assert_eq!(values.to_vec()?, [11, 12, 13]);
+/// # Ok::<(), warploom::Error>(())
+/// ```
+pub use gpu_macros::kernel;
+
+/// Lets a helper function use [`#[shared]`](shared) and [`#[unroll]`](unroll), and marks it `#[inline]` so that
+/// other crates' kernels can call it. Other helpers need no attribute.
+///
+/// ```
+/// use warploom::prelude::*;
+///
+/// #[device]
+/// fn polynomial(x: u32, coefficients: &[u32; 3]) -> u32 {
+///     let mut sum = 0;
+///     #[unroll]
+///     for c in coefficients {
+///         sum = sum * x + c;
+///     }
+///     sum
+/// }
+///
+/// assert_eq!(polynomial(10, &[1, 2, 3]), 123);
+/// ```
+pub use gpu_macros::device;
+
+/// Puts a `static` in constant memory, where a warp that reads one address reads it at once.
+///
+/// Kernels read it as they would the static. The host changes it with [`Constant::write`](crate::Constant::write),
+/// and panics if it reads it. The type must be [`Pod`](trait@crate::Pod). The [crate's example](crate) has one.
+pub use gpu_macros::constant;
+
+/// Declares a variable in the block's shared memory, inside a [`#[kernel]`](kernel) or [`#[device]`](device) function.
+///
+/// `#[shared] let name: T;` binds a `&Slot<T>`, which holds nothing until a thread writes it.
+/// `#[shared(max = 1024)] let name: [T];` binds a `&[Slot<T>]` as long as the launch asks for. Budgets count its
+/// maximum, and a kernel can have one such slice.
+///
+/// ```
+/// use warploom::prelude::*;
+///
+/// #[kernel(block = 32)]
+/// fn reverse(values: &[Slot<u32>]) {
+///     #[shared(max = 32)]
+///     let copy: [u32];
+///
+///     let t = thread::index().x;
+///     if t < copy.len() {
+///         copy[t].set(values[t].get());
+///     }
+///     block::sync();
+///     if t < copy.len() {
+///         values[t].set(copy[copy.len() - 1 - t].get());
+///     }
+/// }
+///
+/// let gpu = Device::open()?;
+/// let mut values = gpu.upload(&[1u32, 2, 3])?;
+/// reverse::launch(&gpu, Grid::blocks(1).with_shared(3), &mut values)?;
+/// assert_eq!(values.to_vec()?, [3, 2, 1]);
+/// # Ok::<(), warploom::Error>(())
+/// ```
+pub use gpu_macros::shared;
+
+/// Unrolls a loop inside a [`#[kernel]`](kernel) or [`#[device]`](device) function: `#[unroll]` fully if its count is
+/// known, `#[unroll(4)]` four times, and `#[unroll(1)]` not at all.
+pub use gpu_macros::unroll;
+
+/// Compiles the instances of other crates' generic kernels that this crate launches.
+///
+/// A generic kernel is compiled in the crate that fixes its types. Any `#[kernel]` there does that; a crate with no
+/// kernel of its own writes this once.
+///
+/// ```
+/// warploom::instantiate!();
+/// ```
+pub use gpu_macros::instantiate;
+
+/// Derives [`Pod`](trait@crate::Pod) and [`Zeroable`](trait@crate::Zeroable) for a `#[repr(C)]` struct of `Pod` fields
+/// with no padding.
+///
+/// ```
+/// #[derive(Clone, Copy, warploom::Pod)]
+/// #[repr(C)]
+/// struct Particle {
+///     position: [f32; 3],
+///     mass: f32,
+/// }
+/// ```
+pub use gpu_macros::Pod;
+
+/// Allows the customary `#[derive(Pod, Zeroable)]`. [`Pod`](derive@Pod) does the work, and this needs it.
+pub use gpu_macros::Zeroable;

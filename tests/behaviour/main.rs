@@ -1,0 +1,9 @@
+//! What kernels and the runtime do, on whichever device `WARPLOOM_DEVICE` chooses, against results from the CPU.
+
+mod basics;
+
+use warploom::Device;
+
+fn device() -> Device {
+    Device::open().expect("there is always the simulator")
+}
