@@ -41,7 +41,8 @@ impl Libraries {
         while let Some(bitcode) = self.next_dependency(module)? {
             let library = context.read(&bitcode)?;
             for function in library.functions().into_iter().filter(|&function| marker::name(function).is_some()) {
-                function.calls().into_iter().for_each(|call| call.add_text(Slot::Function, PRECOMPILED, ""));
+                let calls = function.users().into_iter().filter(|user| user.is_instruction());
+                calls.for_each(|call| call.add_text(Slot::Function, PRECOMPILED, ""));
             }
             let before: Vec<String> = missing(module).map(Value::name).collect();
             module.link(library)?;

@@ -24,9 +24,9 @@ fn on_the_host() -> ! {
     panic!("this works only inside a kernel: the host has no GPU threads, and cannot read shared or constant memory")
 }
 
-/// Asks for `kernel` to be compiled. It does nothing on the host.
+/// Asks for `kernel` to be compiled. It does nothing on the host, and cannot unwind, so it is always a plain call.
 #[inline(never)]
-pub extern "C-unwind" fn instance(kernel: &'static Kernel) {
+pub extern "C" fn instance(kernel: &'static Kernel) {
     core::hint::black_box(kernel);
 }
 

@@ -27,6 +27,7 @@ pub(super) fn run(path: &Path, libraries: &Libraries) -> Result<Vec<Part>, Probl
     let splitter = Splitter { machine: Machine::new(Arch::Sm75, Arch::Sm75.ptx_version())? };
     splitter.machine.adopt(&module);
     splitter.prune(&module, &entries)?;
+    splitter.machine.run(&module, "function(lower-invoke,unreachableblockelim),globaldce")?;
     super::host_pointer::mark(&module);
     splitter.machine.run(&module, "strip-nonlinetable-debuginfo")?;
     libraries.link_dependencies(&context, &module, || splitter.prune(&module, &entries))?;
