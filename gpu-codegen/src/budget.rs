@@ -16,7 +16,7 @@ pub(crate) use registers::register_cap;
 use crate::assemble::Ptxas;
 use finding::{Cause, Finding};
 use gpu_model::manifest::{Image, Manifest};
-use gpu_model::{Arch, Budget, Resources, toolkit};
+use gpu_model::{Arch, Budget, Occupancy, Resources, toolkit};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::path::Path;
@@ -103,6 +103,14 @@ impl Residency {
             .max_by_key(|asked| asked.blocks)
     }
 
+    /// What a kernel reaches, in the terms of the key.
+    fn brief(self, reached: &Occupancy) -> String {
+        match self.key {
+            Key::MinOccupancy => format!("reaches {}", finding::fraction(reached.fraction)),
+            _ => format!("fits {}", reached.blocks_per_sm),
+        }
+    }
+
     /// The headline for a kernel that misses it.
     fn missed_by(self, kernel: &Subject, resources: &Resources) -> String {
         let (Subject { name, arch, .. }, occupancy) = (kernel, resources.occupancy());
@@ -138,7 +146,8 @@ fn unmeasured(kernel: &Subject) -> Option<Finding> {
     let headline =
         format!("`{key}` of kernel `{name}` cannot be checked on {arch} without {which}, and none was found");
     let help = format!("run `{}`, which fetches it once for all your builds", toolkit::setup_command(arch));
-    Some(Finding::new(Cause::Unmeasured, key, arch, headline).help(help))
+    let install = "if cargo has no such command, `cargo install cargo-warploom` adds it".to_owned();
+    Some(Finding::new(Cause::Unmeasured, key, arch, headline).help(help).help(install))
 }
 
 impl fmt::Display for Key {

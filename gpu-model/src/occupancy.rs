@@ -77,6 +77,7 @@ impl fmt::Display for Occupancy {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Occupancy { blocks_per_sm, fraction, limiter, .. } = self;
         let blocks = if *blocks_per_sm == 1 { "block" } else { "blocks" };
-        write!(f, "{blocks_per_sm} {blocks} per SM, {:.0}% occupancy, limited by {limiter}", fraction * 100.0)
+        let percent = f64::from((fraction * 1000.0 + 0.5) as u32) / 10.0;
+        write!(f, "{blocks_per_sm} {blocks} per SM, {percent}% occupancy, limited by {limiter}")
     }
 }

@@ -54,7 +54,6 @@ impl Resources {
     /// The most bytes a block with which shared memory holds `blocks` blocks. `None` if no number does.
     pub fn most_shared_for(&self, blocks: u32) -> Option<u32> {
         let sm = self.arch.sm();
-        // Under a preferred carve-out a larger block may fit more often than a smaller one, so bisection would not do.
         let mut sizes = (0..=sm.shared_per_block / sm.shared_unit).rev().map(|units| units * sm.shared_unit);
         sizes.find(|&bytes| sm.blocks_by_shared(bytes, self.carveout) >= blocks)
     }

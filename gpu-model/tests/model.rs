@@ -8,18 +8,21 @@ fn kernel(arch: Arch, threads: u32, registers: u32, shared: u32) -> Resources {
     kernel
 }
 
-/// Resident blocks as `cuda_occupancy.h` of CUDA 13.0 computes them, with one barrier and the default carve-out.
+/// Resident blocks as `cuda_occupancy.h` of CUDA 13.0 computes them, with one barrier.
 fn nvidia_rows() -> impl Iterator<Item = (Resources, u32)> {
-    include_str!("occupancy.csv").lines().skip(1).map(|line| {
+    let tables = [include_str!("occupancy.csv"), include_str!("carveouts.csv")];
+    tables.into_iter().flat_map(|table| table.lines().skip(1)).map(|line| {
         let (arch, numbers) = line.split_once(',').unwrap();
         let numbers: Vec<u32> = numbers.split(',').map(|number| number.parse().unwrap()).collect();
-        (kernel(Arch::from_name(arch).unwrap(), numbers[0], numbers[1], numbers[2]), numbers[3])
+        let mut kernel = kernel(Arch::from_name(arch).unwrap(), numbers[0], numbers[1], numbers[2]);
+        kernel.carveout = numbers.get(4).copied();
+        (kernel, numbers[3])
     })
 }
 
 #[test]
 fn occupancy_equals_nvidias() {
-    assert_eq!(nvidia_rows().count(), 800);
+    assert_eq!(nvidia_rows().count(), 980);
     for (kernel, blocks) in nvidia_rows() {
         assert_eq!(kernel.occupancy().blocks_per_sm, blocks, "{kernel:?}");
     }
@@ -28,7 +31,11 @@ fn occupancy_equals_nvidias() {
 #[test]
 fn what_would_fit_is_exact() {
     for (row, blocks) in nvidia_rows().filter(|&(_, blocks)| blocks > 0) {
-        let fitting = |registers, shared| kernel(row.arch, row.threads, registers, shared).occupancy().blocks_per_sm;
+        let fitting = |registers, shared| {
+            let mut kernel = row;
+            (kernel.registers, kernel.shared) = (registers, shared);
+            kernel.occupancy().blocks_per_sm
+        };
         let (registers, shared) = (row.most_registers_for(blocks).unwrap(), row.most_shared_for(blocks).unwrap());
         assert_eq!(fitting(registers, shared), blocks, "{row:?}");
         assert!(fitting(registers + 1, shared) < blocks && fitting(registers, shared + 1) < blocks, "{row:?}");

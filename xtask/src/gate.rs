@@ -1,6 +1,6 @@
 //! `cargo xtask test`: everything that a change must pass.
 
-use crate::cargo::{cargo, command, run, tool};
+use crate::cargo::{cargo, command, executables, run, tool};
 use anyhow::{Context, Result};
 use std::time::Instant;
 
@@ -15,6 +15,7 @@ const STEPS: &[Step] = &[
     ("clippy", || run(&mut cargo(&["clippy", "--workspace", "--all-targets", "--all-features", "--", "-Dwarnings"]))),
     ("cargo check", || run(&mut cargo(&["check", "--workspace", "--all-targets", "--all-features"]))),
     ("tests and doctests", || run(&mut cargo(&["test", "--workspace", "--all-features", "--no-fail-fast"]))),
+    ("examples", run_examples),
 ];
 
 pub(crate) fn pass() -> Result<()> {
@@ -41,6 +42,17 @@ fn install_components() -> Result<()> {
             run(command("rustup").args(["component", "add", component]))
                 .with_context(|| format!("install {component}"))?;
         }
+    }
+    Ok(())
+}
+
+/// Each example checks itself against the CPU.
+fn run_examples() -> Result<()> {
+    for example in executables(&mut cargo(&["build", "--workspace", "--all-features", "--examples"]))? {
+        eprintln!("-- {}", example.name);
+        let folder = example.path.with_file_name("output");
+        std::fs::create_dir_all(&folder)?;
+        run(command(&example.path).current_dir(folder))?;
     }
     Ok(())
 }

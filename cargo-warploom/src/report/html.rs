@@ -30,7 +30,7 @@ fn summary(kernels: &[Kernel]) -> String {
     html.extend(table::COLUMNS.map(|(title, align)| format!("<th{}>{title}</th>", class(align))));
     html += "</tr></thead>\n";
     for (index, kernel) in kernels.iter().enumerate() {
-        let (count, path) = (kernel.manifest.images.len(), escape(&kernel.path));
+        let (count, path) = (kernel.manifest.images.len(), escape(&kernel.path).replace("::", "::<wbr>"));
         let mut heading =
             Some(format!("<th rowspan=\"{count}\" scope=\"rowgroup\"><a href=\"#k{index}\">{path}</a></th>"));
         html += "<tbody>\n";

@@ -1,13 +1,12 @@
 //! What is wrong with `#[kernel(…)]` whatever the kernel's body.
 
-use super::finding::{self, Cause, Finding, count, fraction, list};
+use super::finding::{self, Cause, Finding, count, fraction};
 use super::{Key, Residency, Violation};
 use gpu_model::{Arch, Budget, Resources, WARP_SIZE};
 
-/// Checks the block's shape, the ranges of the keys, the architectures, and that an empty kernel would pass.
+/// Checks the block's shape, the ranges of the keys, and that an empty kernel would pass.
 pub(crate) fn check_declaration(name: &str, block: [u64; 3], budget: &Budget, archs: &[Arch]) -> Vec<Violation> {
     let faults = [
-        (Key::Arch, targets(name, archs)),
         (Key::Block, shape(name, block)),
         (Key::MaxRegisters, budget.max_registers.and_then(register_range)),
         (Key::MinOccupancy, budget.min_occupancy.and_then(occupancy_range)),
@@ -23,18 +22,6 @@ pub(crate) fn check_declaration(name: &str, block: [u64; 3], budget: &Budget, ar
 
 /// Every target agrees with this one on blocks and on registers a thread.
 const ANY_TARGET: Arch = Arch::Sm75;
-
-fn targets(name: &str, archs: &[Arch]) -> Option<String> {
-    let headline = match archs.iter().find(|arch| !arch.is_target()) {
-        Some(arch) => format!(
-            "kernel `{name}` cannot be built for {arch}, which is in the model only\n\
-             = note: `cargo warploom occupancy --arch {arch}` knows it, but it is not a compile target"
-        ),
-        None if archs.is_empty() => format!("kernel `{name}` lists no architecture"),
-        None => return None,
-    };
-    Some(format!("{headline}\n= help: the targets are {}", list(Arch::ALL.iter().filter(|arch| arch.is_target()))))
-}
 
 fn shape(name: &str, block: [u64; 3]) -> Option<String> {
     let sm = ANY_TARGET.sm();
@@ -91,7 +78,7 @@ fn out_of_reach(name: &str, threads: u32, budget: &Budget, arch: Arch) -> Option
     let sizes = (WARP_SIZE..=sm.threads_per_block).step_by(WARP_SIZE as usize);
     let nearest = sizes.filter(|&size| missed(size).is_none()).min_by_key(|size| size.abs_diff(threads));
     let finding = Finding::new(Cause::BlockSize, asked.key, arch, headline)
-        .ranked(asked.blocks - reached.blocks_per_sm, blocks)
+        .ranked(asked.blocks - reached.blocks_per_sm, asked.brief(&reached))
         .note(format!(
             "an SM holds at most {} blocks and {} warps, and a block of {} is {}",
             sm.blocks,

@@ -29,15 +29,31 @@ pub(super) struct Finding {
     headline: String,
     notes: Vec<String>,
     helps: Vec<String>,
+    /// The `max_spill` that would make it pass.
+    spill: Option<u32>,
 }
 
 impl Finding {
     pub(super) fn new(cause: Cause, key: Key, arch: Arch, headline: String) -> Finding {
-        Finding { cause, key, arch, severity: 0, brief: None, headline, notes: Vec::new(), helps: Vec::new() }
+        Finding {
+            cause,
+            key,
+            arch,
+            severity: 0,
+            brief: None,
+            headline,
+            notes: Vec::new(),
+            helps: Vec::new(),
+            spill: None,
+        }
     }
 
     pub(super) fn ranked(self, severity: impl Into<u64>, brief: String) -> Finding {
         Finding { severity: severity.into(), brief: Some(brief), ..self }
+    }
+
+    pub(super) fn mended_by_spilling(self, spill: Option<u32>) -> Finding {
+        Finding { spill, ..self }
     }
 
     pub(super) fn note(mut self, note: impl Into<Option<String>>) -> Finding {
@@ -86,7 +102,9 @@ pub(super) fn merge(mut findings: Vec<Finding>) -> Vec<Violation> {
         });
         let elsewhere = (!others.is_empty()).then(|| format!("it also fails on {}", list(elsewhere)));
         let notes = worst.notes.iter().chain(&elsewhere).map(|note| format!("\n= note: {note}"));
-        let helps = worst.helps.iter().map(|help| format!("\n= help: {help}"));
+        let spill = group.iter().try_fold(0, |most, finding| Some(finding.spill?.max(most)));
+        let accept = spill.map(|bytes| format!("to accept the spill instead, add `max_spill = {bytes}`"));
+        let helps = worst.helps.iter().chain(&accept).map(|help| format!("\n= help: {help}"));
         Violation { key: worst.key, message: [worst.headline.clone()].into_iter().chain(notes).chain(helps).collect() }
     };
     findings.chunk_by(|a, b| a.cause == b.cause).map(tell).collect()

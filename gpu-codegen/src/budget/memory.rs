@@ -27,7 +27,7 @@ pub(super) fn shared_budget(kernel: &Subject) -> Option<Finding> {
 pub(super) fn shared_occupancy(kernel: &Subject) -> Option<Finding> {
     let Subject { image, arch, resources, .. } = kernel;
     let asked = Residency::asked(*arch, resources.threads, kernel.budget)?;
-    let fitting = resources.occupancy().blocks_by(Limiter::Shared).filter(|&blocks| blocks < asked.blocks)?;
+    resources.occupancy().blocks_by(Limiter::Shared).filter(|&blocks| blocks < asked.blocks)?;
     let (sm, used) = (arch.sm(), resources.shared);
     let reserve = match sm.shared_reserved {
         0 => String::new(),
@@ -40,7 +40,7 @@ pub(super) fn shared_occupancy(kernel: &Subject) -> Option<Finding> {
     let blocks = count(asked.blocks, "block");
     let most = resources.most_shared_for(asked.blocks);
     let finding = Finding::new(Cause::Shared, asked.key, *arch, asked.missed_by(kernel, resources))
-        .ranked(used.saturating_sub(most.unwrap_or(0)), count(fitting, "block"))
+        .ranked(used.saturating_sub(most.unwrap_or(0)), asked.brief(&resources.occupancy()))
         .note(format!("a block uses {used} bytes of shared memory{reserve}, of the {available}"))
         .itemised(&image.shared.variables, used.into(), "padding")
         .help(match most {

@@ -96,7 +96,7 @@ fn over_cap(kernel: &Subject, cap: Cap, needed: u32) -> Finding {
         .help(
             smaller.filter(|_| fitting == 0).map(|size| format!("a block of {size} threads could have {needed} each")),
         )
-        .help(spill_helps.then(|| format!("to accept the spill instead, add `max_spill = {spill}`")))
+        .mended_by_spilling(spill_helps.then_some(spill))
 }
 
 /// The kernel spills more than a declared `max_spill`, or spills whatever the cap.

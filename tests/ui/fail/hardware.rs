@@ -1,0 +1,41 @@
+#[path = "../../behaviour/budgets/workload.rs"]
+mod workload;
+
+use warploom::prelude::*;
+use workload::reverse;
+
+#[kernel]
+fn shared_past_turing(data: &[Slot<u8>]) {
+    #[shared]
+    let tile: [u8; 64 * 1024 + 1];
+    reverse(tile, data);
+}
+
+#[kernel(arch = "sm_90")]
+fn shared_past_all(data: &[Slot<u8>]) {
+    #[shared]
+    let tile: [u8; 227 * 1024 + 1];
+    reverse(tile, data);
+}
+
+#[constant]
+static TABLE: [u8; 64 * 1024] = [1; 64 * 1024];
+#[constant]
+static BIAS: u8 = 1;
+
+#[kernel]
+fn too_many_constants(data: &[Slot<u8>], i: u16) {
+    data[0].set(TABLE[usize::from(i)] + *BIAS);
+}
+
+#[kernel]
+fn too_many_parameters(data: &[Slot<u8>], table: [u8; 32729]) {
+    data[0].set(table[7]);
+}
+
+const SIDE: usize = 32;
+
+#[kernel(block = [SIDE + 1, SIDE])]
+fn too_many_threads() {}
+
+fn main() {}

@@ -1,0 +1,12 @@
+//! Each file in `fail/` must fail to build with the errors in its `.stderr`.
+//!
+//! To accept new errors, run `TRYBUILD=overwrite cargo test -p ui-tests` and read the diff. Register counts are those
+//! of the pinned ptxas; when they change, so do the twins in `pass/at_the_limit.rs`.
+
+#[test]
+fn ui() {
+    let cases = trybuild::TestCases::new();
+    // Without a passing case trybuild would run only `cargo check`, in which no budget fires.
+    cases.pass("pass/*.rs");
+    cases.compile_fail("fail/*.rs");
+}
