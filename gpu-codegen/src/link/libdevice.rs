@@ -1,13 +1,13 @@
 //! Links NVIDIA's maths library, configured as nvcc does by default: denormals kept, division and roots exact.
 
+use crate::ir::{Asm, Slot, Value};
 use crate::{kernel::Kernel, problem::Problem};
 use gpu_model::toolkit;
 
 pub(crate) fn link(kernel: &Kernel) -> Result<(), Problem> {
     let module = &kernel.module;
-    let wanted = |function: &crate::ir::Value| {
-        function.is_declaration() && function.is_used() && function.name().starts_with("__nv_")
-    };
+    let wanted =
+        |function: &Value| function.is_declaration() && function.is_used() && function.name().starts_with("__nv_");
     let Some(first) = module.functions().into_iter().find(wanted) else { return Ok(()) };
     let Some(bitcode) = toolkit::find_libdevice().and_then(|path| std::fs::read(path).ok()) else {
         let name = first.name().replace("__nv_", "");
@@ -17,12 +17,12 @@ pub(crate) fn link(kernel: &Kernel) -> Result<(), Problem> {
     let ours = module.definitions();
     module.link(kernel.context.read_lazily(&bitcode).map_err(|_| damaged())?)?;
     module.export_only(&[kernel.entry()]);
-    if kernel.instance.fma {
-        module
-            .definitions()
-            .into_iter()
-            .filter(|function| !ours.contains(function))
-            .for_each(crate::legalise::allow_fusion);
+    for function in module.definitions().into_iter().filter(|function| !ours.contains(function)) {
+        let assembly = function.instructions().into_iter().filter(|call| call.is_asm());
+        assembly.for_each(|call| call.add_text(Slot::Function, Asm::OURS, ""));
+        if kernel.instance.fma {
+            crate::legalise::allow_fusion(function);
+        }
     }
 
     for call in ["__nvvm_reflect", "llvm.nvvm.reflect"]

@@ -1,0 +1,149 @@
+//! One launch of one function: its inputs, what the CPU makes of them, and how the kernel differs.
+
+use fastrand::Rng;
+use random_tests::{BLOCK, Case, Inputs, TABLE, THREADS, TILE, Uniform, initial};
+use std::cell::Cell;
+use std::panic::{self, AssertUnwindSafe};
+use warploom::{Device, ErrorKind, Grid, Result};
+
+/// The result of a thread that did not finish.
+const UNFINISHED: u64 = 0xdead_dead_dead_dead;
+
+pub(crate) struct Round {
+    uniform: Uniform,
+    seeds: Vec<[u64; 4]>,
+    words: Vec<u32>,
+    bytes: Vec<u8>,
+    out: Vec<u32>,
+}
+
+pub(crate) struct Expected {
+    threads: Vec<Result<u64, Panic>>,
+    out: Vec<u32>,
+}
+
+#[derive(Debug)]
+struct Panic {
+    /// `None` for a line of `core`'s, where the kernel names the caller's.
+    line: Option<u32>,
+    message: String,
+}
+
+thread_local! {
+    static IS_CATCHING: Cell<bool> = const { Cell::new(false) };
+    static CAUGHT: Cell<Option<Panic>> = const { Cell::new(None) };
+}
+
+/// Records the panics of the functions under test, and prints all others.
+pub(crate) fn catch_panics() {
+    let print = panic::take_hook();
+    panic::set_hook(Box::new(move |panic| {
+        if !IS_CATCHING.get() {
+            return print(panic);
+        }
+        let line = panic.location().filter(|at| at.file().ends_with("functions.rs")).map(|at| at.line());
+        CAUGHT.set(Some(Panic { line, message: panic.payload_as_str().unwrap_or_default().into() }));
+    }));
+}
+
+impl Round {
+    /// Even rounds have long buffers and small offsets, so that most threads finish.
+    pub(crate) fn new(function: u32, round: u32) -> Round {
+        let rng = &mut Rng::with_seed(u64::from(function) << 8 | u64::from(round));
+        let is_roomy = round.is_multiple_of(2);
+        let mut length = |roomy: usize| if is_roomy { roomy } else { rng.usize(..roomy) >> rng.u32(..3) };
+        let (words, bytes, out) = (length(600), length(600), length(12 * THREADS));
+        let edge = if is_roomy { 9 } else { [9, 1 << 31, 1 << 32, (1 << 32) + 80, 0usize][rng.usize(..5)] };
+        let far = edge.wrapping_sub(rng.usize(..if is_roomy { 9 } else { 80 }));
+        Round {
+            uniform: Uniform { number: function, n: rng.usize(..if is_roomy { 6 } else { 20 }), far },
+            seeds: (0..THREADS).map(|_| [(); 4].map(|()| seed(rng))).collect(),
+            words: (0..words).map(|_| rng.u32(..) >> rng.u32(..32)).collect(),
+            bytes: (0..bytes).map(|_| rng.u8(..)).collect(),
+            out: (0..out).map(initial).collect(),
+        }
+    }
+
+    /// No thread reads what another writes, so they can run one after another.
+    pub(crate) fn on_cpu(&self, case: &Case<Cell<u32>>) -> Expected {
+        let cells = |length| (0..length).map(|index| Cell::new(initial(index))).collect::<Vec<_>>();
+        let (table, out, tiles) = (&cells(TABLE), &cells(self.out.len()), [(); THREADS / BLOCK].map(|()| cells(TILE)));
+        let (Uniform { n, far, .. }, words, bytes) = (self.uniform, &self.words, &self.bytes);
+        let run = |g: usize| {
+            let (t, seeds, tile) = (g % BLOCK, self.seeds[g], &tiles[g / BLOCK]);
+            let inputs = Inputs { t, g, n, far, seeds, words, bytes, table, tile, out };
+            panic::catch_unwind(AssertUnwindSafe(|| (case.cpu)(inputs))).map_err(|_| CAUGHT.take().unwrap())
+        };
+        IS_CATCHING.set(true);
+        let threads = (0..THREADS).map(run).collect();
+        IS_CATCHING.set(false);
+        Expected { threads, out: out.iter().map(Cell::get).collect() }
+    }
+
+    pub(crate) fn difference(&self, gpu: &Device, case: &Case<Cell<u32>>, cpu: &Expected) -> Result<Option<String>> {
+        let (seeds, words, bytes) = (gpu.upload(&self.seeds)?, gpu.upload(&self.words)?, gpu.upload(&self.bytes)?);
+        let (mut out, mut results) = (gpu.upload(&self.out)?, gpu.upload(&[UNFINISHED; THREADS])?);
+        let grid = Grid::cover(THREADS);
+        let launched = (case.launch)(gpu, grid, self.uniform, &seeds, &words, &bytes, &mut out, &mut results);
+        let panic = match launched.and_then(|()| gpu.sync()) {
+            Err(error) if error.kind() != ErrorKind::Panic => return Ok(Some(error.to_string())),
+            outcome => outcome.err(),
+        };
+        let (out, results) = (out.to_vec()?, results.to_vec()?);
+
+        let wrong_result = (0..THREADS).find(|&g| results[g] != *cpu.threads[g].as_ref().unwrap_or(&UNFINISHED));
+        let (g, what) = if let Some(g) = wrong_result {
+            (g, format!("returned {:x}", results[g]))
+        } else if let Some(at) = (0..out.len()).find(|&at| out[at] != cpu.out[at]) {
+            (at % THREADS, format!("left {:x} in out[{at}], and not {:x}", out[at], cpu.out[at]))
+        } else if let Some(error) = panic {
+            let text = error.message();
+            match (0..THREADS).find(|g| text.contains(&place(*g))) {
+                Some(g) if cpu.threads[g].as_ref().is_err_and(|panic| panic.is_told_by(text, g)) => return Ok(None),
+                g => (g.unwrap_or(0), format!("reported `{text}`")),
+            }
+        } else if let Some(g) = cpu.threads.iter().position(Result::is_err) {
+            (g, "reported no panic".into())
+        } else {
+            return Ok(None);
+        };
+        let lengths = [self.words.len(), self.bytes.len(), self.out.len()];
+        Ok(Some(format!(
+            "thread {g} {what}\n  the CPU gave {:x?}\n  {:?}, seeds {:x?}, lengths {lengths:?}",
+            cpu.threads[g], self.uniform, self.seeds[g]
+        )))
+    }
+}
+
+impl Expected {
+    /// How many threads panic.
+    pub(crate) fn panics(&self) -> usize {
+        self.threads.iter().filter(|thread| thread.is_err()).count()
+    }
+}
+
+impl Panic {
+    fn is_told_by(&self, error: &str, g: usize) -> bool {
+        let line = self.line.map(|line| format!("functions.rs:{line}")).unwrap_or_default();
+        error.ends_with(&format!("{line}{}{}", place(g), self.message))
+    }
+}
+
+fn place(g: usize) -> String {
+    format!(", block ({}, 0, 0), thread ({}, 0, 0): ", g / BLOCK, g % BLOCK)
+}
+
+/// Bits that are often at an edge, whether they are read as an integer of any width or as a float.
+fn seed(rng: &mut Rng) -> u64 {
+    let near = |rng: &mut Rng, edge: u64| edge.wrapping_add(rng.u64(..5)).wrapping_sub(2);
+    let (power, exponent) = (1 << [7, 8, 15, 16, 31, 32, 63][rng.usize(..7)], rng.i32(-3..130));
+    match rng.u32(..10) {
+        0 => near(rng, 0),
+        1 => rng.u64(..70),
+        2 | 3 => near(rng, power),
+        4 => near(rng, 2f64.powi(exponent).to_bits()) ^ u64::from(rng.bool()) << 63,
+        5 => near(rng, 2f32.powi(exponent).to_bits().into()) ^ u64::from(rng.bool()) << 31,
+        6 => rng.u64(..) >> rng.u32(..64),
+        _ => rng.u64(..),
+    }
+}

@@ -1,0 +1,26 @@
+//! `cargo xtask random`: a larger batch of the random functions in tests/random than CI builds.
+
+use crate::cargo::{self, cargo, command, run};
+use anyhow::{Context, Result, bail};
+use std::{env, path::Path};
+
+pub(crate) fn batch(arguments: &[&str]) -> Result<()> {
+    let (range, to) = match *arguments {
+        [range] => (range, None),
+        [range, "--to", file] => (range, Some(file)),
+        _ => bail!("usage: cargo xtask random FIRST..END [--to FILE]"),
+    };
+    let bounds = range.split_once("..").map(|(first, end)| (first.parse::<u32>(), end.parse::<u32>()));
+    if !matches!(bounds, Some((Ok(first), Ok(end))) if first < end) {
+        bail!("`{range}` is not a range of functions, such as 0..500");
+    }
+    let mut build = cargo(&["build", "--package", "random-tests"]);
+    // One architecture, since each takes as long again.
+    build.env("WARPLOOM_RANDOM", range).env("WARPLOOM_ARCH", env::var_os("WARPLOOM_ARCH").unwrap_or("sm_90".into()));
+    let built = cargo::executables(&mut build)?;
+    let program = &built.iter().find(|program| program.kind == "bin").context("cargo built no program")?.path;
+    match to {
+        Some(file) => run(command("strip").arg("-o").arg(std::path::absolute(Path::new(file))?).arg(program)),
+        None => run(&mut command(program)),
+    }
+}
