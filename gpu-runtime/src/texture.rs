@@ -173,7 +173,7 @@ impl Layout {
             format!("a texture of size {size:?} has {} texels, and {texels} were given", self.texels())
         } else if self.sampler.linear && self.channel.is_integer() {
             "a texture of 32-bit integers cannot be filtered; use `Sampler::nearest`".into()
-        } else if !self.sampler.normalised && self.sampler.address[..self.axes].iter().any(repeats) {
+        } else if !self.sampler.normalised && self.sampler.address.iter().any(repeats) {
             "a texture wraps or mirrors only with normalised coordinates; add `.normalised()` to the sampler".into()
         } else {
             return Ok(());
@@ -193,6 +193,9 @@ impl Device {
         const { assert!(D >= 1 && D <= 3, "a texture has 1, 2 or 3 axes") };
         let size = std::array::from_fn(|axis| size.get(axis).copied().unwrap_or(1));
         let channels = (size_of::<T>() / T::CHANNEL.bytes()) as u32;
+        // A filtered 1-D texture also samples y, and would blend in the border from there.
+        let mut sampler = sampler;
+        sampler.address[D..].fill(AddressMode::Clamp);
         let layout = Layout { axes: D, size, channel: T::CHANNEL, channels, sampler };
         layout.check(self.engine().backend.texture_limit(D)?, texels.len())?;
         let (allocation, handle) = Allocation::texture(self.engine(), &layout)?;

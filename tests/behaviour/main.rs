@@ -2,6 +2,7 @@
 
 mod basics;
 mod budgets;
+mod host;
 
 use warploom::Device;
 

@@ -1,0 +1,98 @@
+//! What a typed launch costs the host, beside a bare `cuLaunchKernel` of the same kernel on the same stream.
+
+use std::error::Error;
+use std::ffi::{CString, c_void};
+use std::ptr;
+use std::time::Instant;
+
+use cudarc::driver::{result, sys};
+use warploom::prelude::*;
+
+/// The most that a typed launch may cost, in bare ones.
+const TARGET: f64 = 1.15;
+/// Fewer than a stream holds, so that the host never waits for the GPU within a batch.
+const BATCH: u32 = 500;
+const ROUNDS: usize = 201;
+
+#[kernel(block = 32)]
+fn saxpy(a: f32, x: &[f32], y: &[Slot<f32>]) {
+    let i = thread::global_index().x;
+    if let (Some(x), Some(y)) = (x.get(i), y.get(i)) {
+        y.set(a * x + y.get());
+    }
+}
+
+/// Loads the kernel again, past the runtime.
+fn load_bare(gpu: &Device) -> Result<sys::CUfunction, Box<dyn Error>> {
+    let runs = |arch: &&warploom::Arch| arch.ptx_runs_on(gpu.properties().compute_capability);
+    let ptx = warploom::Arch::ALL.iter().rev().filter(runs).find_map(|arch| saxpy::ptx(arch.name()));
+    let ptx = ptx.ok_or("the kernel was not built for this GPU")?;
+    let entry = ptx.split_once(".entry").and_then(|(_, rest)| rest.split_once('(')).ok_or("the PTX has no entry")?.0;
+    // SAFETY: the PTX is a C string, and the module is never unloaded.
+    unsafe {
+        let module = result::module::load_data(CString::new(ptx)?.as_ptr().cast())?;
+        Ok(result::module::get_function(module, CString::new(entry.trim())?)?)
+    }
+}
+
+/// The host's time for one call of `launch`, in nanoseconds.
+fn time_batch<E: Error + 'static>(
+    gpu: &Device,
+    mut launch: impl FnMut() -> Result<(), E>,
+) -> Result<f64, Box<dyn Error>> {
+    let start = Instant::now();
+    for _ in 0..BATCH {
+        launch()?;
+    }
+    let time = start.elapsed();
+    gpu.sync()?;
+    Ok(time.as_secs_f64() * 1e9 / f64::from(BATCH))
+}
+
+/// The first quartile, the median and the third quartile.
+fn quartiles(mut values: Vec<f64>) -> [f64; 3] {
+    values.sort_by(f64::total_cmp);
+    [1, 2, 3].map(|quarter| values[values.len() * quarter / 4])
+}
+
+/// Times both kinds of launch in turns, and gives the median ratio.
+fn compare(case: &str, gpu: &Device, stream: &Stream) -> Result<f64, Box<dyn Error>> {
+    let (x, mut y) = (gpu.upload(&[1.0f32; 32])?, gpu.zeros::<f32>(32)?);
+    gpu.sync()?;
+    let (function, raw) = (load_bare(gpu)?, stream.to_cudarc()?.cu_stream());
+    // The last two are for reporting panics, which this kernel has none of.
+    let values = [1f32.to_bits().into(), x.address(), 32, y.address(), 32, 0, 0];
+    let mut parameters = values.each_ref().map(|value| ptr::from_ref(value).cast_mut().cast::<c_void>());
+
+    let (mut bare, mut typed) = (Vec::new(), Vec::new());
+    for _ in 0..ROUNDS {
+        bare.push(time_batch(gpu, || {
+            let parameters = parameters.as_mut_ptr();
+            // SAFETY: these are the kernel's parameters, and the buffers outlive the batch.
+            unsafe { sys::cuLaunchKernel(function, 1, 1, 1, 32, 1, 1, 0, raw, parameters, ptr::null_mut()) }.result()
+        })?);
+        typed.push(time_batch(gpu, || saxpy::launch(stream, Grid::cover(32), 1.0, &x, &mut y))?);
+    }
+    assert_eq!(y.to_vec()?, [2.0 * ROUNDS as f32 * BATCH as f32; 32], "every launch ran");
+
+    let [low, ratio, high] = quartiles(typed.iter().zip(&bare).map(|(typed, bare)| typed / bare).collect());
+    let (bare, typed) = (quartiles(bare)[1], quartiles(typed)[1]);
+    println!("{case:<16} bare {bare:.0} ns, typed {typed:.0} ns, ratio {ratio:.3} (quartiles {low:.3} to {high:.3})");
+    Ok(ratio)
+}
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let gpu = Device::open()?;
+    if gpu.is_simulator() {
+        println!("Not run: the cost of a launch is measured on a GPU.");
+        return Ok(());
+    }
+    println!("The host's time for a launch on {gpu}; medians of {ROUNDS} batches of {BATCH}");
+    let alone = compare("the only stream", &gpu, gpu.default_stream())?;
+    let streams = [gpu.stream()?, gpu.stream()?, gpu.stream()?];
+    let among_others = compare("one of four", &gpu, &streams[1])?;
+    if alone.max(among_others) > TARGET {
+        return Err(format!("a typed launch costs more than {TARGET} times a bare one").into());
+    }
+    Ok(())
+}

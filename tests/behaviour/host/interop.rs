@@ -1,0 +1,73 @@
+use warploom::ErrorKind::{InvalidInput, Unsupported};
+use warploom::interop::cudarc::driver::CudaContext;
+use warploom::{Device, Grid, Result};
+
+use super::kernels::{add, mix};
+use super::{assert_fails, delay};
+
+/// A GPU, or `None` after checking that the simulator refuses.
+fn gpu() -> Result<Option<Device>> {
+    let gpu = Device::open()?;
+    if gpu.is_simulator() {
+        assert_fails(gpu.default_stream().to_cudarc(), Unsupported, &["needs a GPU"]);
+        assert_fails(gpu.default_stream().lend(&gpu.zeros::<u8>(1)?).map(drop), Unsupported, &["needs a GPU"]);
+        return Ok(None);
+    }
+    Ok(Some(gpu))
+}
+
+#[test]
+fn cudarc_works_on_our_memory_in_program_order() -> Result<()> {
+    let Some(gpu) = gpu()? else { return Ok(()) };
+    let (stream, input) = (gpu.stream()?, gpu.upload(&[5; 4])?);
+    let ours = stream.to_cudarc()?;
+    for theirs in [ours.clone(), ours.context().new_stream().unwrap()] {
+        let (mut first, mut second) = (gpu.zeros::<u32>(4)?, gpu.zeros::<u32>(4)?);
+        mix::launch(&gpu, Grid::cover(4), delay(&gpu), 0, &input, &mut first)?;
+        theirs.memcpy_dtod(&stream.lend(&first[..2])?, &mut stream.lend_mut(&mut second[2..])?).unwrap();
+        first.fill(0)?;
+        add::launch(&gpu, Grid::cover(4), &mut second)?;
+        assert_eq!(second.to_vec()?, [2, 2, 7, 7]);
+    }
+    Ok(())
+}
+
+#[test]
+fn our_kernels_work_on_cudarc_memory_in_program_order() -> Result<()> {
+    let Some(gpu) = gpu()? else { return Ok(()) };
+    let theirs = CudaContext::new(gpu.properties().ordinal.unwrap()).unwrap().default_stream();
+    for stream in [gpu.stream()?, gpu.stream_from_cudarc(theirs.clone())?] {
+        let (input, mut output) = (theirs.clone_htod(&[1u32, 2, 3]).unwrap(), theirs.alloc_zeros::<u32>(3).unwrap());
+        stream.borrow(&input, |input| {
+            assert_fails(gpu.capture(|graph| gpu.zeros(3)?.copy_from_on(graph, input)), InvalidInput, &["borrowed"]);
+            stream.borrow_mut(&mut output, |output| mix::launch(&gpu, Grid::cover(3), delay(&gpu), 0, input, output))
+        })?;
+        assert_eq!(theirs.clone_dtoh(&output).unwrap(), [1, 2, 3]);
+
+        let (adopted, mut sum) = (stream.adopt(output)?, gpu.zeros(3)?);
+        mix::launch(&gpu, Grid::cover(3), delay(&gpu), 10, &adopted, &mut sum)?;
+        drop(adopted);
+        let _takes_its_place = theirs.alloc_zeros::<u32>(3).unwrap();
+        assert_eq!(sum.to_vec()?, [11, 12, 13]);
+    }
+    assert_fails(gpu.stream_from_cudarc(theirs.context().per_thread_stream()), InvalidInput, &["per-thread"]);
+    Ok(())
+}
+
+#[test]
+fn a_loan_keeps_graphs_and_the_host_away() -> Result<()> {
+    let Some(gpu) = gpu()? else { return Ok(()) };
+    let (mut buffer, mut pinned) = (gpu.zeros::<u32>(1)?, gpu.pinned::<u32>(1)?);
+    let graph = gpu.capture(|graph| buffer.fill_on(graph, 1))?;
+    let loan = gpu.default_stream().lend(&buffer)?;
+    assert_fails(graph.replay(&gpu), InvalidInput, &["lent"]);
+    drop(loan);
+    graph.replay(&gpu)?;
+    assert_eq!(buffer.to_vec()?, [1]);
+
+    let loan = gpu.default_stream().lend(&pinned)?;
+    assert_fails(pinned.as_slice(), InvalidInput, &["lent"]);
+    drop(loan);
+    assert_eq!(pinned.as_mut_slice()?, [0]);
+    Ok(())
+}
