@@ -7,6 +7,8 @@
 pub(crate) struct Format {
     exponent: u8,
     fraction: u8,
+    /// Whether a result that is too small to be normal becomes zero.
+    flushes: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,14 +34,23 @@ const F64_INVALID: u64 = 0xfff8 << 48;
 
 impl Format {
     /// Has no infinity, and one NaN of each sign.
-    pub(crate) const E4M3: Self = Self { exponent: 4, fraction: 3 };
-    pub(crate) const E5M2: Self = Self { exponent: 5, fraction: 2 };
-    pub(crate) const F16: Self = Self { exponent: 5, fraction: 10 };
-    pub(crate) const BF16: Self = Self { exponent: 8, fraction: 7 };
+    pub(crate) const E4M3: Self = Self::new(4, 3);
+    pub(crate) const E5M2: Self = Self::new(5, 2);
+    pub(crate) const F16: Self = Self::new(5, 10);
+    pub(crate) const BF16: Self = Self::new(8, 7);
     /// Registers hold it in the top 19 of 32 bits.
-    pub(crate) const TF32: Self = Self { exponent: 8, fraction: 10 };
-    pub(crate) const F32: Self = Self { exponent: 8, fraction: 23 };
-    pub(crate) const F64: Self = Self { exponent: 11, fraction: 52 };
+    pub(crate) const TF32: Self = Self::new(8, 10);
+    pub(crate) const F32: Self = Self::new(8, 23);
+    pub(crate) const F64: Self = Self::new(11, 52);
+
+    const fn new(exponent: u8, fraction: u8) -> Self {
+        Self { exponent, fraction, flushes: false }
+    }
+
+    /// This format under `.ftz`, which only those narrower than `f64` have.
+    pub(crate) fn flushing(self, flushes: bool) -> Self {
+        Self { flushes: flushes && self != Self::F64, ..self }
+    }
 
     pub(crate) fn bits(self) -> u32 {
         u32::from(1 + self.exponent + self.fraction)
@@ -92,9 +103,9 @@ impl Format {
     /// The value of the low bits of `bits`.
     #[inline]
     pub(crate) fn widen(self, bits: u64) -> f64 {
-        match self {
-            Self::F64 => return f64::from_bits(bits),
-            Self::F32 => return f64::from(f32::from_bits(bits as u32)),
+        match self.bits() {
+            64 => return f64::from_bits(bits),
+            32 => return f64::from(f32::from_bits(bits as u32)),
             _ => {}
         }
         let magnitude = bits & (self.sign() - 1);
@@ -175,7 +186,7 @@ impl Format {
         if mantissa == 0 {
             return sign;
         }
-        let leading = (exponent + mantissa.ilog2() as i32).max(self.least_exponent());
+        let leading = (exponent + mantissa.ilog2() as i32).max(self.least_exponent() - i32::from(self.flushes));
         let dropped = leading - i32::from(self.fraction) - exponent;
         // Two more bits than are kept: the half, and whether anything lies below it.
         let extended = if dropped >= 2 { shift_sticky(mantissa, dropped - 2) } else { mantissa << (2 - dropped) };
@@ -186,6 +197,10 @@ impl Format {
             Rounding::NearestAway => (rest >= 2, true),
             Rounding::Zero | Rounding::Down | Rounding::Up => (outward && rest != 0, outward),
         };
+        if leading < self.least_exponent() {
+            // It was rounded with all its precision, and survives only if that carried it up to a normal number.
+            return sign | ((kept + u128::from(increment)) >> (self.fraction + 1) << self.fraction) as u64;
+        }
         // The hidden bit of `kept` adds the last 1 to the exponent's field.
         let magnitude = (((leading - self.least_exponent()) as u128) << self.fraction) + kept + u128::from(increment);
         sign | magnitude.min(u128::from(self.infinity() - u64::from(!may_overflow))) as u64

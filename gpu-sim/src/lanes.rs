@@ -117,6 +117,10 @@ impl Int {
         u64::from(self.signed) << (self.bits - 1)
     }
 
+    pub(crate) fn largest(self) -> u64 {
+        self.mask() - self.sign()
+    }
+
     /// Cuts a lane to this width and extends it to 64 bits.
     #[inline(always)]
     pub(crate) fn extend(self, lane: u64) -> u64 {
@@ -134,7 +138,7 @@ impl Int {
     }
 
     pub(crate) fn saturate(self, value: i128) -> u64 {
-        value.clamp(-i128::from(self.sign()), i128::from(self.mask() - self.sign())) as u64
+        value.clamp(-i128::from(self.sign()), i128::from(self.largest())) as u64
     }
 }
 

@@ -60,7 +60,7 @@ impl Decoder<'_, '_> {
         let scalar = match name {
             "min" | "max" => self.extreme(format, name == "max", count),
             _ if approximate => approximation(name, format, finish.flush)?,
-            _ => exact(name, format, mode)?,
+            _ => exact(name, format.flushing(finish.flush), mode)?,
         };
         let one = move |[a, b, c, _]: [u64; 4], shift: u32| {
             let [a, b, c] = [a, b, c].map(|bits| finish.operand(format, bits >> shift));

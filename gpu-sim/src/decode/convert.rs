@@ -86,11 +86,17 @@ impl Reformat {
         // `.ftz` concerns only `f32`.
         let finish = |format| Finish { flush: self.finish.flush && format == Format::F32, ..self.finish };
         let bits = finish(from).operand(from, bits);
+        // The flush is a multiplication by one, which loses a NaN's payload.
+        let bits = if finish(from).flush && from.is_nan(bits) { from.nan() } else { bits };
+        if to == Format::TF32 && self.mode == Rounding::NearestAway && from.is_nan(bits) {
+            // This rounding is integer arithmetic, which cuts a NaN short like any other value.
+            return ((bits >> 13) - u64::from(self.finite)) << 13;
+        }
         let mut result = if from.is_nan(bits) {
             self.nan(bits)
         } else {
             let value = from.widen(bits);
-            to.narrow(self.integral.map_or(value, |mode| mode.to_integral(value)), self.mode)
+            to.flushing(finish(to).flush).narrow(self.integral.map_or(value, |mode| mode.to_integral(value)), self.mode)
         };
         if self.finite && !from.is_nan(bits) && result & !to.sign() == to.infinity() {
             result -= 1;

@@ -139,13 +139,16 @@ impl<'a> Decoder<'a, '_> {
                 let flushes = !self.modifiers.take("noftz") && format == Format::F32;
                 let (add, larger) = (name == "add", name == "max");
                 Box::new(move |old, new, global| {
-                    // The L2 cache's adder flushes subnormals; shared memory uses the ordinary one.
+                    // The L2 cache's adder flushes `f32` subnormals and hands an `f64` NaN on untouched.
                     let finish = Finish { flush: flushes && global, ..Finish::default() };
                     (0..width).map(|i| i * format.bits()).fold(0, |all, shift| {
                         let [a, b] = [old, new].map(|bits| finish.operand(format, bits >> shift));
-                        let result = match add {
-                            true => format.add(format.widen(a), format.widen(b), Rounding::NearestEven),
-                            false => extreme(format, larger, false, a, b),
+                        let (x, y) = (format.widen(a), format.widen(b));
+                        let result = match (add, global) {
+                            (false, _) => extreme(format, larger, false, a, b),
+                            (true, true) if format == Format::F64 && y.is_nan() => b,
+                            (true, true) if format == Format::F64 && x.is_nan() => a,
+                            (true, _) => format.add(y, x, Rounding::NearestEven),
                         };
                         all | finish.result(format, result) << shift
                     })

@@ -1,4 +1,10 @@
 //! The simulator, driven with PTX written out in full. Tests with Rust kernels are in the root crate.
 
 mod control;
+mod device;
 mod harness;
+mod memory;
+mod parser;
+mod profile;
+mod races;
+mod trust;
