@@ -74,8 +74,13 @@ impl Texture {
             return format.widen(format.narrow(value, Rounding::NearestAway));
         }
         let int = self.layout.channel.int();
-        let unit = Int { bits: 16, ..int }.largest() as f64;
-        (value * unit / int.largest() as f64 + 0.5).floor() / unit * int.largest() as f64
+        let (unit, steps) = (Int { bits: 16, ..int }.largest() as f64, (value * STEPS as f64) as i64);
+        let widened = match self.layout.channel {
+            // An H100 multiplies by 128/127 with a short multiplier.
+            Channel::I8 => (steps + (((steps >> 4) * 257 + 1024) >> 11)) as f64,
+            _ => (value * unit / int.largest() as f64 + 0.5).floor(),
+        };
+        widened / unit * int.largest() as f64
     }
 
     /// The bits that a kernel reads for a channel's value.

@@ -2,6 +2,7 @@
 
 mod basics;
 mod budgets;
+mod checks;
 mod host;
 
 use warploom::Device;

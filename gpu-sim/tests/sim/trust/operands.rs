@@ -127,6 +127,6 @@ fn float(exponent_bits: u32, fraction_bits: u32, edge: Option<usize>, random: u6
         _ => bias + spread % 8 - 4,
     };
     // Few bits in the fraction make ties.
-    let fraction = random % unit & u64::MAX << if kind & 8 == 0 { 0 } else { spread % u64::from(fraction_bits) };
-    (random >> 63) * sign | (exponent % (1 << exponent_bits)) * unit | fraction
+    let fraction = (random % unit) & (u64::MAX << if kind & 8 == 0 { 0 } else { spread % u64::from(fraction_bits) });
+    ((random >> 63) * sign) | ((exponent % (1 << exponent_bits)) * unit) | fraction
 }
