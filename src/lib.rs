@@ -42,7 +42,11 @@ mod passing;
 
 pub use bytemuck::{Pod, Zeroable};
 pub use constant_memory::Constant;
+pub use core::sync::atomic::Ordering;
+pub use gpu_device::{Atomic, AtomicInteger, AtomicValue, Scope, fence, fence_in};
 pub use gpu_device::{Dim3, Slot, block, grid, thread};
+pub use gpu_device::{Double2, Float2, Float4, Int2, Int4, UInt2, UInt4, Vector, VectorElement};
+pub use gpu_device::{bf16, bf16x2, cast_slice, clock, f16, f16x2, fast, try_cast_slice, warp};
 pub use gpu_model::{Arch, Budget, Limiter, Occupancy, Resources, Sm, WARP_SIZE};
 pub use gpu_runtime::{
     AddressMode, Buffer, Capture, Device, Error, ErrorKind, Event, Extent, Graph, Grid, MemoryUsage, Pinned,
@@ -53,5 +57,6 @@ pub use macros::*;
 /// What a typical program needs.
 pub mod prelude {
     pub use crate::{Buffer, Device, Grid, Pod, Slot, Span, Stream, Zeroable};
+    pub use crate::{Float2, Float4, Vector, cast_slice, fast, fence, warp};
     pub use crate::{block, constant, device, grid, kernel, thread};
 }

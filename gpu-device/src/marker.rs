@@ -37,6 +37,13 @@ pub extern "C-unwind" fn unroll(times: u32) {
     core::hint::black_box(times);
 }
 
+/// The architecture being compiled for, as in 80 for `sm_80`, or 0 on the host. Branches on it are resolved before any
+/// check.
+#[inline(never)]
+pub extern "C-unwind" fn arch() -> u32 {
+    core::hint::black_box(0)
+}
+
 markers! {
     /// Adds a parameter of constant size and alignment to the kernel, and gives its address.
     fn value_parameter(size: usize, align: usize) -> *const u8;
@@ -48,8 +55,6 @@ markers! {
     fn mailbox() -> *mut u8;
     /// One axis of a special register. Both arguments are constant.
     fn position(register: Position, axis: u32) -> u32;
-    /// The architecture being compiled for, as in 80 for `sm_80`. Branches on it are resolved before any check.
-    fn arch() -> u32;
     /// The block's copy of a shared variable.
     fn shared(variable: &'static Variable) -> *mut u8;
     /// The number of elements that the launch gave its shared slice.
@@ -93,3 +98,13 @@ pub fn converge() {
     // SAFETY: it is empty.
     unsafe { core::arch::asm!("", options(nomem, nostack, preserves_flags)) }
 }
+
+/// [`operate`] on an operation that is written in place: `execute!(code, constraints, FLAG | FLAG; inputs…)`.
+macro_rules! execute {
+    ($code:expr, $constraints:expr $(, $($flag:ident)|+)?; $($input:expr),*) => {{
+        use $crate::marker::Operation;
+        let what = const { &Operation::new($code, $constraints, 0 $($(| Operation::$flag)+)?) };
+        $crate::marker::operate(what, [$(u64::from($input)),*])
+    }};
+}
+pub(crate) use execute;
