@@ -4,7 +4,7 @@ use warploom::prelude::*;
 
 /// Keeps `N` values in registers. No index is computed or checked, so that the count moves only with ptxas.
 #[inline(always)]
-pub fn churn<const N: usize>(data: &[Slot<f32>], rounds: u32) {
+pub(crate) fn churn<const N: usize>(data: &[Slot<f32>], rounds: u32) {
     let Some(data) = data.first_chunk::<N>() else { return };
     let own = thread::index().x as u32 as f32;
     let mut values = [0.0; N];
@@ -25,7 +25,7 @@ pub fn churn<const N: usize>(data: &[Slot<f32>], rounds: u32) {
 
 /// Uses all of `tile`.
 #[inline(always)]
-pub fn reverse<const N: usize>(tile: &Slot<[u8; N]>, data: &[Slot<u8>]) {
+pub(crate) fn reverse<const N: usize>(tile: &Slot<[u8; N]>, data: &[Slot<u8>]) {
     let i = thread::index().x % N;
     tile[i].set(data[i].get());
     block::sync();
@@ -34,7 +34,7 @@ pub fn reverse<const N: usize>(tile: &Slot<[u8; N]>, data: &[Slot<u8>]) {
 
 /// Indexes `counts` by what it reads, which keeps it out of registers.
 #[inline(always)]
-pub fn tally<const N: usize>(counts: &mut [u32; N], data: &[Slot<u32>]) {
+pub(crate) fn tally<const N: usize>(counts: &mut [u32; N], data: &[Slot<u32>]) {
     for value in data {
         counts[value.get() as usize % N] += 1;
     }
