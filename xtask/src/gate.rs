@@ -13,7 +13,7 @@ const STEPS: &[Step] = &[
     // The tests expect the register counts of the pinned ptxas, whatever toolkit is installed.
     ("ptxas and libdevice", || run(tool()?.args(["setup", "--force"]))),
     ("clippy", || run(&mut cargo(&["clippy", "--workspace", "--all-targets", "--all-features", "--", "-Dwarnings"]))),
-    ("cargo check", || run(&mut cargo(&["check", "--workspace", "--all-targets", "--all-features"]))),
+    ("cargo check", || run(&mut cargo(&["check", "--workspace", "--examples", "--all-features"]))),
     ("tests and doctests", || run(&mut cargo(&["test", "--workspace", "--all-features", "--no-fail-fast"]))),
     ("examples", run_examples),
 ];
