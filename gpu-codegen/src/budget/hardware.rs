@@ -14,7 +14,7 @@ pub(crate) fn exceeds_hardware(image: &Image, threads: u32) -> bool {
     let mut resources = Resources::new(image.arch, threads);
     resources.shared = image.shared.total;
     resources.occupancy().blocks_per_sm == 0
-        || total(constants_of(image)) > sm.constant_per_kernel.into()
+        || constant_bytes(image) > sm.constant_per_kernel.into()
         || parameter_bytes(image) > sm.parameters_per_kernel.into()
 }
 
@@ -49,7 +49,7 @@ pub(super) fn local(kernel: &Subject) -> Option<Finding> {
 
 pub(super) fn constants(kernel: &Subject) -> Option<Finding> {
     let Subject { name, image, arch, .. } = kernel;
-    let (used, allowed) = (total(constants_of(image)), arch.sm().constant_per_kernel);
+    let (used, allowed) = (constant_bytes(image), arch.sm().constant_per_kernel);
     (used > allowed.into()).then(|| {
         let headline = format!("kernel `{name}` reads {used} bytes of constant memory, but {arch} allows {allowed}");
         Finding::new(Cause::Constants, Key::Kernel, *arch, headline)
@@ -89,7 +89,22 @@ fn parameter_bytes(image: &Image) -> u64 {
     image.parameters.iter().fold(0, |offset, &size| {
         // On a scalar, `.align` describes what it points to.
         let array = declarations.next().filter(|declaration| declaration.contains('['));
-        let stated = array.and_then(|array| array.split_once(".align ")?.1.split_whitespace().next()?.parse().ok());
-        offset.next_multiple_of(stated.unwrap_or(u64::from(size).min(16)).max(1)) + u64::from(size)
+        end_of(size, array.unwrap_or_default(), offset)
     })
+}
+
+/// The size of the constants with their padding. ptxas lays them out in the order of their declarations.
+fn constant_bytes(image: &Image) -> u64 {
+    let declarations = image.ptx.lines().filter(|line| line.contains(".const .align "));
+    declarations.fold(0, |offset, declaration| {
+        let words = || declaration.split([' ', '\t', '[', ';']).take_while(|&word| word != "=");
+        let declared = image.constants.iter().find(|constant| words().any(|word| word == constant.symbol));
+        declared.map_or(offset, |constant| end_of(constant.variable.bytes, declaration, offset))
+    })
+}
+
+/// Where `size` bytes end when placed after `offset`, aligned as their `declaration` says or else naturally.
+fn end_of(size: u32, declaration: &str, offset: u64) -> u64 {
+    let stated = declaration.split_once(".align ").and_then(|(_, rest)| rest.split_whitespace().next()?.parse().ok());
+    offset.next_multiple_of(stated.unwrap_or(u64::from(size).min(16)).max(1)) + u64::from(size)
 }

@@ -28,6 +28,16 @@ fn too_many_constants(data: &[Slot<u8>], i: u16) {
     data[0].set(TABLE[usize::from(i)] + *BIAS);
 }
 
+#[constant]
+static WIDE: [u64; 8191] = [1; 8191];
+#[constant]
+static ODD: [u8; 7] = [1; 7];
+
+#[kernel(arch = "sm_90")]
+fn over_by_padding(data: &[Slot<u64>], i: usize) {
+    data[0].set(u64::from(*BIAS) + WIDE[i] + u64::from(ODD[i]));
+}
+
 #[kernel]
 fn too_many_parameters(data: &[Slot<u8>], table: [u8; 32729]) {
     data[0].set(table[7]);
