@@ -1,0 +1,142 @@
+//! Several ways to fill one output, each verified and then timed in turn.
+
+use super::timing::{self, Times};
+use super::twin::Twin;
+use super::verify::{self, Reference};
+use super::{Bench, Element, Program, Tolerance, Work};
+use anyhow::{Context, Result};
+use warploom::{Resources, Span};
+
+/// Who an entrant is, which also picks the table that it appears in.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Role {
+    Ours,
+    Twin,
+    Library,
+    /// Moves the same bytes and computes nothing, so it is not verified.
+    Copy,
+    Unchecked,
+    /// Appears in no table. It gives the other entrants a whole output to be compared with.
+    Witness,
+}
+
+pub(super) struct Entrant {
+    pub(super) role: Role,
+    pub(super) label: String,
+    pub(super) registers: Option<u32>,
+}
+
+type Launch<'a, T> = Box<dyn FnMut(&mut Span<T>) -> Result<()> + 'a>;
+
+/// A race that is being set up. Each entrant is a function that queues its work on the bench's stream.
+pub struct Race<'a, T> {
+    bench: &'a Bench,
+    outcome: Outcome,
+    len: usize,
+    launches: Vec<Launch<'a, T>>,
+}
+
+/// What a race measured.
+pub struct Outcome {
+    pub(super) size: String,
+    pub(super) work: Work,
+    pub(super) entrants: Vec<Entrant>,
+    /// One for each entrant, or none if they were only verified.
+    pub(super) times: Vec<Times>,
+}
+
+impl Bench {
+    /// Starts a race to fill an output of `len` elements. `size` describes the problem in the tables.
+    pub fn race<T: Element>(&self, size: String, work: Work, len: usize) -> Race<'_, T> {
+        let outcome = Outcome { size, work, entrants: Vec::new(), times: Vec::new() };
+        Race { bench: self, outcome, len, launches: Vec::new() }
+    }
+}
+
+impl<'a, T: Element> Race<'a, T> {
+    /// Enters a Rust kernel.
+    pub fn ours(self, resources: Option<Resources>, launch: impl FnMut(&mut Span<T>) -> Result<()> + 'a) -> Self {
+        self.variant("", resources, launch)
+    }
+
+    /// Enters one of several Rust kernels. Each gets a row of its own against each rival.
+    pub fn variant(
+        self,
+        label: &str,
+        resources: Option<Resources>,
+        launch: impl FnMut(&mut Span<T>) -> Result<()> + 'a,
+    ) -> Self {
+        self.enter(Role::Ours, label, resources.map(|used| used.registers), Box::new(launch))
+    }
+
+    /// Enters the Rust kernel without its checks.
+    pub(crate) fn unchecked(
+        self,
+        resources: Option<Resources>,
+        launch: impl FnMut(&mut Span<T>) -> Result<()> + 'a,
+    ) -> Self {
+        self.enter(Role::Unchecked, "unchecked", resources.map(|used| used.registers), Box::new(launch))
+    }
+
+    /// Enters the CUDA C++ kernel `name`, with the values of its `__constant__` variables.
+    pub(crate) fn twin(
+        self,
+        name: &str,
+        constants: &[(&str, &[u8])],
+        mut launch: impl FnMut(&Twin, &mut Span<T>) -> Result<()> + 'a,
+    ) -> Result<Self> {
+        let Some(nvcc) = &self.bench.nvcc else { return Ok(self) };
+        let twin = Twin::load(&self.bench.stream, nvcc.built(Program::Twins)?, name)?;
+        constants.iter().try_for_each(|(name, bytes)| twin.write_constant(name, bytes))?;
+        Ok(self.enter(Role::Twin, "nvcc", Some(twin.registers()?), Box::new(move |out| launch(&twin, out))))
+    }
+
+    /// Enters one of NVIDIA's libraries. A rehearsal never calls it.
+    pub fn library(self, label: &str, launch: impl FnMut(&mut Span<T>) -> Result<()> + 'a) -> Self {
+        if self.bench.is_rehearsal() { self } else { self.enter(Role::Library, label, None, Box::new(launch)) }
+    }
+
+    /// Enters a device-to-device copy of `source` to the output.
+    pub fn copy(self, source: &'a Span<T>) -> Self {
+        let stream = &self.bench.stream;
+        self.enter(Role::Copy, "copy", None, Box::new(move |out| Ok(out.copy_from_on(stream, source)?)))
+    }
+
+    /// Enters a second way to the same output, for a race in which no rival computes it.
+    pub fn witness(self, launch: impl FnMut(&mut Span<T>) -> Result<()> + 'a) -> Self {
+        self.enter(Role::Witness, "the witness", None, Box::new(launch))
+    }
+
+    fn enter(mut self, role: Role, label: &str, registers: Option<u32>, launch: Launch<'a, T>) -> Self {
+        self.outcome.entrants.push(Entrant { role, label: label.into(), registers });
+        self.launches.push(launch);
+        self
+    }
+
+    /// Verifies every entrant, then times them. `expected(i)` is the output's `i`th number, counting within vectors.
+    pub fn run(mut self, tolerance: Tolerance, expected: impl Fn(usize) -> f64 + Sync) -> Result<Outcome> {
+        let reference = Reference::new(self.bench, (self.len, T::LANES), tolerance, &expected);
+        let result = self.verify_and_time(&reference);
+        // Rivals work on bare addresses, so nothing may be freed while they run, even after a failure.
+        let waited = self.bench.stream.sync();
+        self.outcome.times = result?;
+        waited?;
+        Ok(self.outcome)
+    }
+
+    fn verify_and_time(&mut self, reference: &Reference) -> Result<Vec<Times>> {
+        let bench = self.bench;
+        let (mut output, mut first) = (bench.stream.zeros(self.len)?, None);
+        let entrants = self.outcome.entrants.iter().zip(&mut self.launches);
+        for (entrant, launch) in entrants.filter(|(entrant, _)| entrant.role != Role::Copy) {
+            let blame = || format!("{} failed", if entrant.label.is_empty() { "the kernel" } else { &entrant.label });
+            verify::poison(bench, &mut output)?;
+            launch(&mut output).and_then(|()| reference.check(bench, &output)).with_context(blame)?;
+            match &first {
+                None => first = Some(std::mem::replace(&mut output, bench.stream.zeros(self.len)?)),
+                Some(first) => reference.check_agreement(bench, &output, first).with_context(blame)?,
+            }
+        }
+        timing::interleaved(bench, self.launches.len(), |which| self.launches[which](&mut output))
+    }
+}
