@@ -36,7 +36,34 @@ pub(crate) fn select(values: &Lanes, test: impl Fn(u64) -> bool) -> Mask {
 
 /// The lanes in which a predicate holds.
 pub(crate) fn truth(predicate: &Lanes) -> Mask {
-    select(predicate, |value| value & 1 != 0)
+    match is_uniform(predicate, 1) {
+        true => (predicate[0] as Mask & 1).wrapping_neg(),
+        false => select(predicate, |value| value & 1 != 0),
+    }
+}
+
+/// Whether all lanes agree in these bits. It vectorises, so it is a cheap test for the usual case.
+#[inline(always)]
+pub(crate) fn is_uniform(values: &Lanes, bits: u64) -> bool {
+    let mut differences = 0;
+    for value in values {
+        differences |= value ^ values[0];
+    }
+    differences & bits == 0
+}
+
+/// Calls `visit` for each lane of `mask`, without a search for each if that is all of them.
+#[inline(always)]
+pub(crate) fn for_lanes(mask: Mask, mut visit: impl FnMut(usize)) {
+    if mask == Mask::MAX {
+        for lane in 0..WARP {
+            visit(lane);
+        }
+    } else {
+        for lane in lanes(mask) {
+            visit(lane);
+        }
+    }
 }
 
 /// Copies the lanes of `mask`.

@@ -1,6 +1,27 @@
 //! Warploom's PTX simulator, with race and memory checks.
 //!
 //! A [`Simulator`] is one device: it owns memory and textures, loads PTX into [`Module`]s and runs their kernels.
+//!
+//! ```
+//! use gpu_sim::{Error, FaultKind, Launch, Options, Simulator};
+//!
+//! let simulator = Simulator::new(Options::default());
+//! let module = simulator.load(
+//!     ".entry seven(.param .u64 out) { .reg .b64 %to; ld.param.u64 %to, [out]; st.global.u8 [%to], 7; ret; }",
+//! )?;
+//! let out = simulator.allocate(1)?;
+//! let run = |threads| simulator.launch(&module, &Launch::new("seven", [1; 3], [threads, 1, 1], &[&out.to_le_bytes()]));
+//!
+//! run(1)?;
+//! let mut byte = [0];
+//! simulator.read(out, &mut byte)?;
+//! assert_eq!(byte, [7]);
+//! assert!(matches!(run(2), Err(Error::Fault(fault)) if fault.kind == FaultKind::DataRace));
+//! # Ok::<(), Error>(())
+//! ```
+//!
+//! Inside, `ptx` parses the text, `decode` turns it into a `program` of whole-warp operations, `exec` runs that, and
+//! `check` looks for races in the accesses that `exec` shows it.
 
 mod check;
 mod decode;

@@ -17,7 +17,7 @@ pub struct Options {
     ///
     /// `WARPLOOM_SIM_PROFILE` is `on` or `off`.
     pub profile: bool,
-    /// The most warp instructions that a launch may execute without any block finishing. 200 million by default.
+    /// The most warp instructions that a launch may execute without any block finishing. 100 million by default.
     ///
     /// `WARPLOOM_SIM_STEPS` is a number.
     pub step_limit: u64,
@@ -29,7 +29,7 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Self { checks: true, profile: false, step_limit: 200_000_000, memory_limit: 4 << 30 }
+        Self { checks: true, profile: false, step_limit: 100_000_000, memory_limit: 4 << 30 }
     }
 }
 

@@ -10,6 +10,9 @@ pub(crate) type Pc = u32;
 /// The race detector packs a [`Pc`] into this many bits.
 pub(crate) const PC_BITS: u32 = 21;
 
+/// The unused bytes around each shared variable, which catch an overrun.
+pub(crate) const SHARED_GAP: u64 = 1024;
+
 #[derive(Default)]
 pub(crate) struct Program {
     pub code: Vec<Instr>,
@@ -194,6 +197,10 @@ pub(crate) struct Access {
 impl Access {
     pub(crate) fn element_bytes(&self) -> u64 {
         u64::from(self.element.bits / 8)
+    }
+
+    pub(crate) fn is_whole(&self) -> bool {
+        self.used.trailing_ones() == self.count
     }
 
     pub(crate) fn bytes(&self) -> u64 {

@@ -6,6 +6,8 @@
 mod clock;
 mod order;
 mod shadow;
+mod sweep;
 
 pub(crate) use order::{Clocks, Order, Published};
 pub(crate) use shadow::{Kind, Shadow, Stamp};
+pub(crate) use sweep::Sweep;

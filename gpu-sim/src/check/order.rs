@@ -55,6 +55,27 @@ pub(crate) struct Order {
     published: Published,
 }
 
+/// The part of a block's order that is quick to consult, as one warp sees it.
+#[derive(Clone, Copy)]
+pub(super) struct Settled {
+    barrier: u32,
+    warp: u32,
+    /// Whether the order holds nothing more.
+    pub is_all: bool,
+}
+
+impl Settled {
+    /// Whether `earlier` is known to happen before `access`.
+    #[inline(always)]
+    pub(super) fn covers(self, earlier: Stamp, access: Stamp) -> bool {
+        let apart = earlier.thread() ^ access.thread();
+        earlier.block == access.block
+            && (earlier.time < self.barrier
+                || apart == 0 && !earlier.is_in_flight()
+                || earlier.time < self.warp && apart < WARP)
+    }
+}
+
 impl Party {
     fn key(self, block: u32) -> u64 {
         let slot = match self {
@@ -91,28 +112,28 @@ impl Order {
         Stamp::new(self.block, self.now, pc, block_scope)
     }
 
-    /// Whether the stamped access happens before what `thread` does next.
     #[inline(always)]
-    pub(super) fn precedes(&self, stamp: Stamp, thread: usize, atomic_write: bool) -> bool {
-        if stamp.block == self.block {
-            let other = stamp.thread();
-            if stamp.time < self.barrier || other == thread && !stamp.is_in_flight() {
-                return true;
-            }
-            let met = |row: &[u32; WARP]| stamp.time < row[other % WARP];
-            if other / WARP == thread / WARP
-                && (stamp.time < self.warps[thread / WARP % WARP] || self.lanes.get(thread).is_some_and(met))
-            {
-                return true;
-            }
-        }
-        !self.threads.is_empty() && self.has_acquired(stamp, thread, atomic_write)
+    pub(super) fn settled(&self, warp: usize) -> Settled {
+        let is_all = self.lanes.is_empty() && self.threads.is_empty();
+        Settled { barrier: self.barrier, warp: self.warps[warp % WARP], is_all }
+    }
+
+    /// Whether `earlier` happens before `access`, which a thread of this block makes now.
+    #[inline(always)]
+    pub(super) fn precedes(&self, earlier: Stamp, access: Stamp, atomic_write: bool) -> bool {
+        let settled = self.settled(access.thread() / WARP);
+        settled.covers(earlier, access) || !settled.is_all && self.has_learnt(earlier, access.thread(), atomic_write)
     }
 
     #[inline(never)]
-    fn has_acquired(&self, stamp: Stamp, thread: usize, atomic_write: bool) -> bool {
-        let covers = |party: Party| stamp.time < self.threads[thread].known.get(party.key(stamp.block));
+    fn has_learnt(&self, stamp: Stamp, thread: usize, atomic_write: bool) -> bool {
         let other = stamp.thread();
+        let same_warp = stamp.block == self.block && other / WARP == thread / WARP;
+        if same_warp && self.lanes.get(thread).is_some_and(|row| stamp.time < row[other % WARP]) {
+            return true;
+        }
+        let Some(Clocks { known, .. }) = self.threads.get(thread) else { return false };
+        let covers = |party: Party| stamp.time < known.get(party.key(stamp.block));
         [Party::Block, Party::Warp(other / WARP), Party::Thread(other)].into_iter().any(covers)
             || atomic_write && covers(Party::Atomics(other))
     }

@@ -10,7 +10,7 @@ use super::Order;
 use crate::lanes::WARP;
 use crate::program::{PC_BITS, Pc};
 
-const PAGE_BYTES: u64 = 1024;
+pub(super) const PAGE_BYTES: u64 = 1024;
 const THREAD_BITS: u32 = 10;
 const PLANES: usize = 7;
 
@@ -42,16 +42,16 @@ pub(crate) struct Race {
     pub kind: Kind,
 }
 
-struct Page {
+pub(super) struct Page {
     /// 2 for words, 0 for bytes.
-    shift: u32,
+    pub shift: u32,
     /// One bit for each plane that is allocated.
-    present: u8,
-    planes: [Box<[Stamp]>; PLANES],
+    pub present: u8,
+    pub planes: [Box<[Stamp]>; PLANES],
 }
 
 pub(crate) struct Shadow {
-    pages: Vec<Page>,
+    pub(super) pages: Vec<Page>,
     index: HashMap<u64, usize>,
     /// Recent entries of `index`.
     recent: [(u64, usize); 64],
@@ -63,7 +63,7 @@ impl Stamp {
         Self { block, time, packed: (u32::from(block_scope) << PC_BITS | pc) << THREAD_BITS }
     }
 
-    /// The same access by `thread` rather than thread 0.
+    /// The same access by `thread` rather than thread 0, or by a lane rather than lane 0.
     #[inline(always)]
     pub(crate) fn by(self, thread: usize) -> Self {
         Self { packed: self.packed | thread as u32, ..self }
@@ -91,7 +91,7 @@ impl Stamp {
     }
 
     #[inline(always)]
-    fn distance(self, other: Self) -> u8 {
+    pub(super) fn distance(self, other: Self) -> u8 {
         if self.block == other.block { u8::from(self.thread() / WARP != other.thread() / WARP) } else { 2 }
     }
 }
@@ -141,7 +141,6 @@ impl Shadow {
             self.bytes += page.split_into_bytes();
         }
         let exists = |other: Stamp| if shared { other.block == stamp.block } else { other.block != 0 };
-        let thread = stamp.thread();
         let start = (address % PAGE_BYTES) as usize >> page.shift;
         let mut initialised = true;
         for cell in start..start + (bytes as usize >> page.shift) {
@@ -154,14 +153,14 @@ impl Shadow {
                     written |= plane < Kind::Read as usize;
                     let in_scope = earlier.block == stamp.block || !(earlier.block_scope() || stamp.block_scope());
                     let both_atomic = kind.is_atomic() && its_kind.is_atomic() && in_scope;
-                    if !both_atomic && !order.precedes(earlier, thread, its_kind == Kind::AtomicWrite) {
+                    if !both_atomic && !order.precedes(earlier, stamp, its_kind == Kind::AtomicWrite) {
                         return Err(Race { earlier, kind: its_kind });
                     }
                 }
             }
             initialised &= written;
 
-            let superseded = |other: Stamp| !exists(other) || order.precedes(other, thread, false);
+            let superseded = |other: Stamp| !exists(other) || order.precedes(other, stamp, false);
             let first = page.cell(kind as usize, cell, &mut self.bytes);
             if kind == Kind::Write || superseded(*first) {
                 *first = stamp;
@@ -184,7 +183,7 @@ impl Shadow {
     }
 
     #[inline(always)]
-    fn page(&mut self, number: u64) -> usize {
+    pub(super) fn page(&mut self, number: u64) -> usize {
         let slot = (number ^ number >> 24) as usize % self.recent.len();
         if self.recent[slot].0 != number {
             self.recent[slot] = (number, self.find_page(number));

@@ -53,6 +53,9 @@ impl Decoder<'_, '_> {
         let finish = self.finish();
         let mode = self.modifiers.rounding("").unwrap_or(Rounding::NearestEven);
         let approximate = self.modifiers.one_of(&["approx", "full"]) == Some("approx");
+        if ty == Type::F32 && matches!(name, "add" | "sub" | "fma") && self.modifiers.has_float() {
+            return self.mixed(exact(name, format, mode)?, count, finish);
+        }
         let plain = finish == Finish::default() && mode == Rounding::NearestEven && !approximate;
         if let Some(compute) = native(name, ty).filter(|_| plain) {
             return self.compute(ty, count, compute);
@@ -67,6 +70,14 @@ impl Decoder<'_, '_> {
             finish.result(format, scalar(a, b, c)) << shift
         };
         self.compute(ty, count, Compute::each(move |x| (0..width).fold(0, |all, i| all | one(x, i * format.bits()))))
+    }
+
+    /// Blackwell's `f32` operations in which all operands but the last are `f16` or `bf16`.
+    fn mixed(&mut self, scalar: Scalar, count: usize, finish: Finish) -> Decoded {
+        let narrow = if self.modifiers.require(&["f16", "bf16"])? == "f16" { Format::F16 } else { Format::BF16 };
+        let widen = move |bits| from_single(narrow.widen(bits) as f32);
+        let operation = move |[a, b, c, _]: [u64; 4]| scalar(widen(a), if count == 3 { widen(b) } else { b }, c);
+        self.compute(Type::F32, count, Compute::each(move |x| finish.result(Format::F32, operation(x))))
     }
 
     fn extreme(&mut self, format: Format, larger: bool, count: usize) -> Scalar {

@@ -21,12 +21,10 @@ use std::collections::HashMap;
 
 use crate::lanes::WARP;
 use crate::memory::{FUNCTION_STRIDE, FUNCTION_WINDOW, Memory, SHARED_WINDOW};
-use crate::program::{PC_BITS, Program, Reg, SharedVariable, Space};
+use crate::program::{PC_BITS, Program, Reg, SHARED_GAP, SharedVariable, Space};
 use crate::ptx::{Initial, Source, Statement, Storage, Variable};
 use crate::{Error, Result, Symbol};
 
-/// The unused bytes around each shared variable, which catch an overrun.
-const SHARED_GAP: u64 = 1024;
 /// Far more than any GPU has, and little enough to allocate for every block.
 const SHARED_SPACE: u64 = 16 << 20;
 
@@ -75,6 +73,10 @@ pub(crate) fn decode(
                 message: format!("`{}` is defined twice", function.name),
             });
         }
+    }
+    for &(alias, function) in &source.aliases {
+        let place = linker.places.get(function).copied();
+        linker.places.extend(place.map(|place| (alias, place)));
     }
     linker.place_shared(source)?;
     linker.place_globals(source, memory, limit, variables)?;

@@ -6,7 +6,7 @@ use std::sync::{MutexGuard, PoisonError};
 
 use super::view::{Action, Extent, View};
 use super::{Outcome, Runner};
-use crate::lanes::{Lanes, Mask, WARP, first, lanes, mix};
+use crate::lanes::{Lanes, Mask, WARP, first, for_lanes, lanes, mix};
 use crate::program::{Access, Instr, Reg, SINK, Space, Update};
 
 /// The indices of the elements that matter.
@@ -53,9 +53,11 @@ impl<'a> Runner<'a> {
                     *row = [element.extend(view.get(addresses[0] + offset, 0, access.element_bytes())); WARP];
                 } else {
                     match (element.bits, element.signed) {
-                        (32, false) => gather(row, group, |lane| view.get(addresses[lane] + offset, lane, 4)),
-                        (64, _) => gather(row, group, |lane| view.get(addresses[lane] + offset, lane, 8)),
-                        _ => gather(row, group, |lane| element.extend(view.get(addresses[lane] + offset, lane, 1))),
+                        (32, false) => view.gather_words(row, &addresses, offset, group),
+                        (64, _) => for_lanes(group, |lane| row[lane] = view.get(addresses[lane] + offset, lane, 8)),
+                        _ => for_lanes(group, |lane| {
+                            row[lane] = element.extend(view.get(addresses[lane] + offset, lane, 1))
+                        }),
                     }
                 }
                 if access.ordering.is_some() {
@@ -123,17 +125,12 @@ impl<'a> Runner<'a> {
 }
 
 #[inline(always)]
-fn gather(row: &mut Lanes, group: Mask, get: impl Fn(usize) -> u64) {
-    if group == Mask::MAX {
-        (0..WARP).for_each(|lane| row[lane] = get(lane));
-    } else {
-        lanes(group).for_each(|lane| row[lane] = get(lane));
-    }
-}
-
-#[inline(always)]
 fn scatter(view: View<'_>, addresses: &Lanes, offset: u64, bytes: u64, values: &Lanes, group: Mask) -> bool {
-    lanes(group).fold(false, |changed, lane| changed | view.set(addresses[lane] + offset, lane, bytes, values[lane]))
+    let mut changed = false;
+    for lane in lanes(group) {
+        changed |= view.set(addresses[lane] + offset, lane, bytes, values[lane]);
+    }
+    changed
 }
 
 /// Adds what an atomic load saw to the hash, which is then not zero.

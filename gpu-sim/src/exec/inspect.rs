@@ -3,7 +3,7 @@
 use super::access::used_elements;
 use super::view::{Action, Extent};
 use super::{Common, Outcome, Runner, Worker};
-use crate::check::{Kind, Stamp};
+use crate::check::{Kind, Stamp, Sweep};
 use crate::lanes::{Lanes, Mask, WARP, first, lanes};
 use crate::program::{Access, Space};
 use crate::{FaultKind, Options};
@@ -23,13 +23,17 @@ impl Runner<'_> {
             (_, None) => Kind::Write,
             (_, Some(_)) => Kind::AtomicWrite,
         };
-        // Plain reads are most of the work, so they get loops of their own.
-        let finding = match (kind, extent.space == Space::Shared) {
-            (Kind::Read, true) => self.record(access, addresses, group, Action::Read, Kind::Read, true),
-            (Kind::Read, false) => self.record(access, addresses, group, Action::Read, Kind::Read, false),
-            (_, shared) => self.record(access, addresses, group, action, kind, shared),
-        };
-        match finding {
+        let (shared, mut doubtful) = (extent.space == Space::Shared, group);
+        if access.ordering.is_none() && action != Action::Copy && access.is_whole() && access.bytes() >= 4 {
+            let stamp = self.block.order.stamp(self.site(), false).by(self.thread(0));
+            let sweep = Sweep { addresses, words: access.bytes() as usize / 4, kind, shared, stamp };
+            let shadow = if shared { &mut self.block.shadow } else { &mut self.worker.shadow };
+            doubtful = shadow.sweep(&self.block.order, &sweep, group);
+            if doubtful == 0 {
+                return Ok(());
+            }
+        }
+        match self.record(access, addresses, doubtful, action, kind, shared) {
             Ok(0) => {}
             Ok(unwritten) => self.suspect(access, addresses[first(unwritten)], extent, first(unwritten), action),
             Err((lane, earlier, its_kind)) => {
@@ -59,7 +63,7 @@ impl Runner<'_> {
     }
 
     /// Returns the lanes that read unwritten shared memory, or the first lane that races and its rival.
-    #[inline(always)]
+    #[inline(never)]
     fn record(
         &mut self,
         access: &Access,
@@ -73,9 +77,9 @@ impl Runner<'_> {
         let Common { order, shadow: shared_shadow, .. } = &mut *self.block;
         let Worker { shadow: global_shadow, published, .. } = &mut *self.worker;
         let (shadow, mut published) = if shared { (shared_shadow, None) } else { (global_shadow, Some(published)) };
-        let ordering = access.ordering.filter(|_| kind != Kind::Read);
+        let ordering = access.ordering;
         let reads = matches!(action, Action::Read | Action::Update);
-        let whole = access.used == (1 << access.count) - 1;
+        let whole = access.is_whole();
         let mut unwritten = 0;
         for lane in lanes(group) {
             let (thread, address) = (first_thread + lane, addresses[lane]);

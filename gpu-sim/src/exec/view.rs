@@ -4,9 +4,9 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use super::{Outcome, Runner};
 use crate::FaultKind;
-use crate::lanes::{Lanes, Mask, WARP, first, lanes};
+use crate::lanes::{Lanes, Mask, WARP, first, for_lanes, lanes};
 use crate::memory::{LOCAL_WINDOW, PARAM_WINDOW, REGION_BYTES, SHARED_WINDOW};
-use crate::program::{Access, Reg, Space};
+use crate::program::{Access, Reg, SHARED_GAP, SharedVariable, Space};
 
 /// One allocation, shared variable, stack or set of parameters.
 #[derive(Clone, Copy)]
@@ -41,6 +41,19 @@ impl<'a> View<'a> {
             8 => low | u64::from(self.word(address + 4, lane).load(Relaxed)) << 32,
             4 => low,
             _ => low >> (address % 4 * 8),
+        }
+    }
+
+    /// Reads the word `offset` past each lane's address. It is the commonest load, so it has a loop of its own.
+    #[inline(never)]
+    pub(super) fn gather_words(self, row: &mut Lanes, addresses: &Lanes, offset: u64, mask: Mask) {
+        if self.private {
+            for_lanes(mask, |lane| row[lane] = self.get(addresses[lane] + offset, lane, 4));
+        } else {
+            let words = &self.words[offset as usize / 4..];
+            for_lanes(mask, |lane| {
+                row[lane] = words[(addresses[lane] % REGION_BYTES / 4) as usize].load(Relaxed).into()
+            });
         }
     }
 
@@ -93,24 +106,27 @@ impl<'a> Runner<'a> {
     /// The generic address of each lane.
     #[inline(always)]
     pub(super) fn addresses(&self, base: Reg, access: &Access) -> Lanes {
-        let base = self.read(base);
-        std::array::from_fn(|lane| (base[lane].wrapping_add(access.offset) & access.wrap).wrapping_add(access.window))
+        let mut addresses = *self.read(base);
+        for address in &mut addresses {
+            *address = (address.wrapping_add(access.offset) & access.wrap).wrapping_add(access.window);
+        }
+        addresses
     }
 
     /// The extent that is nearest to `address`, which may lie before or after it.
+    #[inline(always)]
     pub(super) fn extent(&self, address: u64) -> Option<Extent> {
         let program = self.cx.program;
         let start = address.wrapping_add(REGION_BYTES / 2) / REGION_BYTES * REGION_BYTES;
         let (space, offset, bytes) = match start {
             SHARED_WINDOW => {
-                let offset = address.saturating_sub(start);
-                let distance =
-                    |&(at, bytes): &(u64, u64)| at.saturating_sub(offset).max(offset.saturating_sub(at + bytes));
-                let dynamic = (program.dynamic_shared, u64::from(self.cx.launch.dynamic_shared));
-                let fixed = program.shared.iter().map(|variable| (variable.address, variable.bytes));
-                let extents = fixed.chain((dynamic.1 != 0 || program.shared.is_empty()).then_some(dynamic));
-                let (at, bytes) = extents.min_by_key(distance)?;
-                (Space::Shared, at, bytes)
+                // The gaps between variables are wide, so the nearest is the first that reaches halfway to here.
+                let reaches = |v: &&SharedVariable| address < start + v.address + v.bytes + SHARED_GAP / 2;
+                let dynamic = u64::from(self.cx.launch.dynamic_shared);
+                match program.shared.iter().find(reaches).or(program.shared.last().filter(|_| dynamic == 0)) {
+                    Some(variable) => (Space::Shared, variable.address, variable.bytes),
+                    None => (Space::Shared, program.dynamic_shared, dynamic),
+                }
             }
             LOCAL_WINDOW => (Space::Local, 0, self.path.frame.top),
             PARAM_WINDOW => (Space::Param, 0, 4 * self.cx.params.len() as u64),
@@ -158,12 +174,17 @@ impl<'a> Runner<'a> {
             && let size = if access.ordering.is_some() { extent.bytes.next_multiple_of(4) } else { extent.bytes }
             && let Some(last) = size.checked_sub(reach)
         {
+            let low_bits = access.bytes() - 1;
             // The top bit is set if the offset is negative, past the last, or misaligned.
             let flaws = |address: u64| {
                 let offset = address.wrapping_sub(extent.start);
-                offset | last.wrapping_sub(offset) | (address & (access.bytes() - 1)).wrapping_neg()
+                offset | last.wrapping_sub(offset) | (address & low_bits).wrapping_neg()
             };
-            if addresses.iter().fold(0, |all, &address| all | flaws(address)) >> 63 == 0 {
+            let mut all = 0;
+            for &address in addresses {
+                all |= flaws(address);
+            }
+            if all >> 63 == 0 {
                 return Ok((extent, mask));
             }
             let valid =

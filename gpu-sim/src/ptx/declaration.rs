@@ -27,6 +27,10 @@ pub(crate) fn parse(text: &str) -> Result<Source<'_>> {
                 }
             }
             "file" => source.files.push(file(cursor)?),
+            "alias" => match cursor.list(b';', Cursor::name)?[..] {
+                [alias, function] => source.aliases.push((alias, function)),
+                _ => return Err(cursor.error("an alias has two names")),
+            },
             "section" => cursor.skip_past(b'}')?,
             "pragma" => cursor.skip_past(b';')?,
             "visible" | "weak" | "common" | "extern" => {}

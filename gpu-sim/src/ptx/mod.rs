@@ -13,6 +13,8 @@ pub(crate) use types::Type;
 pub(crate) struct Source<'a> {
     pub variables: Vec<Variable<'a>>,
     pub functions: Vec<Function<'a>>,
+    /// A second name, and the function that it stands for.
+    pub aliases: Vec<(&'a str, &'a str)>,
     pub files: Vec<(u32, String)>,
 }
 

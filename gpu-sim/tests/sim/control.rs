@@ -20,7 +20,8 @@ const FIBONACCI: &str = "
         .reg .b32 %r; ld.param.b32 %r, [n]; add.u32 %r, %r, %r; st.param.b32 [result], %r; ret;
     }
     .func forever() { call.uni forever; ret; }
-    .global .align 8 .u64 table[2] = {fibonacci, twice};";
+    .func (.param .b32 result) double(.param .b32 n); .alias double, twice;
+    .global .align 8 .u64 table[2] = {fibonacci, double};";
 
 #[test]
 fn lanes_loop_for_different_times_and_meet_again() {
