@@ -168,3 +168,43 @@ fn a_kernel_that_never_ends_hits_the_step_limit() {
     let parts = ["step limit", "10000", "WARPLOOM_SIM_STEPS", "`chases_its_tail`", file!()];
     assert!(parts.iter().all(|part| report.contains(part)), "{report}");
 }
+
+#[kernel(block = 64)]
+fn shuffles_alone(lanes: usize, out: &[Slot<u32>]) {
+    let t = thread::index().x;
+    if t < lanes {
+        let value = warp::shuffle_xor(t as u32, 1); // needs the whole warp
+        out[t].set(value);
+    }
+}
+
+#[test]
+fn a_shuffle_that_some_lanes_skip_is_divergent() {
+    let shuffle = format!("{}, block (0, 0, 0), thread (32, 0, 0)", line("needs the whole warp"));
+    let launch =
+        |lanes| move |gpu: &Device, out: &mut Span<u32>| shuffles_alone::launch(gpu, Grid::blocks(1), lanes, out);
+    assert_reports(launch(48), &["divergent warp operation", "`shuffles_alone`", &shuffle, "thread (48, 0, 0)"]);
+    assert_eq!(failure(Options::default(), launch(32)), None);
+}
+
+/// Each block waits for the next, and the last for `last_waits_for`.
+#[kernel(block = 32)]
+fn waits_in_turn(last_waits_for: usize, done: &[Slot<u32>]) {
+    let me = block::index().x;
+    let flag = done[if me + 1 < grid::size().x { me + 1 } else { last_waits_for }].atomic();
+    while flag.load() == 0 {} // spins
+    done[me].atomic().store(1);
+}
+
+#[test]
+fn blocks_that_wait_in_a_ring_deadlock() {
+    let launch = |last_waits_for| {
+        move |gpu: &Device, out: &mut Span<u32>| {
+            out[255..].fill(1)?;
+            waits_in_turn::launch(gpu, Grid::blocks(20), last_waits_for, out)
+        }
+    };
+    let spin = format!("{}, block (0, 0, 0), thread (0, 0, 0)", line("spins"));
+    assert_reports(launch(0), &["deadlock", "`waits_in_turn`", &spin]);
+    assert_eq!(failure(Options::default(), launch(255)), None);
+}

@@ -3,6 +3,7 @@
 mod basics;
 mod budgets;
 mod checks;
+mod handover;
 mod host;
 
 use warploom::Device;

@@ -56,7 +56,7 @@ impl Sweep<'_> {
         let mut failed = 0;
         for word in 0..self.words {
             for lane in lanes(mask & !failed) {
-                if !record((self.addresses[lane] as usize / 4 | word) % PAGE_WORDS, self.stamp.by(lane)) {
+                if !record(((self.addresses[lane] as usize / 4) | word) % PAGE_WORDS, self.stamp.by(lane)) {
                     failed |= 1 << lane;
                 }
             }
