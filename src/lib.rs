@@ -39,6 +39,7 @@ mod constant_memory;
 mod instances;
 mod macros;
 mod passing;
+mod print;
 
 pub use bytemuck::{Pod, Zeroable};
 pub use constant_memory::Constant;
@@ -46,17 +47,18 @@ pub use core::sync::atomic::Ordering;
 pub use gpu_device::{Atomic, AtomicInteger, AtomicValue, Scope, fence, fence_in};
 pub use gpu_device::{Dim3, Slot, block, grid, thread};
 pub use gpu_device::{Double2, Float2, Float4, Int2, Int4, UInt2, UInt4, Vector, VectorElement};
+pub use gpu_device::{Output, Output2d, Sampled, Stride, TextureView, View2d, target_sm};
 pub use gpu_device::{bf16, bf16x2, cast_slice, clock, f16, f16x2, fast, try_cast_slice, warp};
 pub use gpu_model::{Arch, Budget, Limiter, Occupancy, Resources, Sm, WARP_SIZE};
 pub use gpu_runtime::{
     AddressMode, Buffer, Capture, Device, Error, ErrorKind, Event, Extent, Graph, Grid, MemoryUsage, Pinned,
-    Properties, Queue, Result, Sampler, Span, Stream, Texel, Texture, interop, simulator,
+    Properties, Queue, Result, Rows, Sampler, Span, Stream, Texel, Texture, interop, simulator,
 };
 pub use macros::*;
 
 /// What a typical program needs.
 pub mod prelude {
     pub use crate::{Buffer, Device, Grid, Pod, Slot, Span, Stream, Zeroable};
-    pub use crate::{Float2, Float4, Vector, cast_slice, fast, fence, warp};
+    pub use crate::{Float2, Float4, Output, Output2d, Vector, View2d, cast_slice, fast, fence, warp};
     pub use crate::{block, constant, device, grid, kernel, thread};
 }

@@ -16,7 +16,10 @@
 /// | --- | --- |
 /// | `T: Copy + Send + 'static`, with no host pointer inside | `T` |
 /// | `&[T]` | `&Span<T>` |
-/// | `&[Slot<T>]` | `&mut Span<T>` |
+/// | `&[Slot<T>]`, [`Output<T>`](crate::Output) | `&mut Span<T>` |
+/// | [`View2d<T>`](crate::View2d) | `span.rows(width)?` |
+/// | `View2d<Slot<T>>`, [`Output2d<T>`](crate::Output2d) | `span.rows_mut(width)?` |
+/// | [`TextureView<T, D>`](crate::TextureView) | `&Texture<T, D>` |
 ///
 /// | Key | Meaning |
 /// | --- | --- |
@@ -109,7 +112,65 @@ pub use gpu_macros::shared;
 
 /// Unrolls a loop inside a [`#[kernel]`](kernel) or [`#[device]`](device) function: `#[unroll]` fully if its count is
 /// known, `#[unroll(4)]` four times, and `#[unroll(1)]` not at all.
+///
+/// ```
+/// use warploom::prelude::*;
+///
+/// #[kernel(block = 1)]
+/// fn sum(values: &[u32], total: &[Slot<u32>]) {
+///     let mut sum = 0;
+///     #[unroll(4)]
+///     for value in values {
+///         sum += value;
+///     }
+///     total[0].set(sum);
+/// }
+///
+/// let gpu = Device::open()?;
+/// let mut total = gpu.zeros(1)?;
+/// sum::launch(&gpu, Grid::blocks(1), &gpu.upload(&[1, 2, 3, 4, 5])?, &mut total)?;
+/// assert_eq!(total.to_vec()?, [15]);
+/// # Ok::<(), warploom::Error>(())
+/// ```
 pub use gpu_macros::unroll;
+
+/// Inline PTX, written like [`asm!`](core::arch::asm). It is `unsafe`, and works only inside a kernel.
+///
+/// | Operand | Meaning |
+/// | --- | --- |
+/// | `in(reg) value` | A register that the PTX only reads. |
+/// | `out(reg) place` | One that it writes. |
+/// | `inout(reg) place` | One that it reads and writes. |
+/// | `const value` | An integer known at build time, put in the text. |
+///
+/// The operand's type chooses the register: `.pred` for `bool`, and 16, 32 or 64 bits for numbers, packed pairs and raw
+/// pointers. A pointer is a generic address. The text names operands as `{}`, `{0}` or, after `name = in(reg) …`,
+/// `{name}`; PTX's own braces are `{{` and `}}`. Several strings are several lines. Put labels and `.reg` inside
+/// braces, as the text may be copied.
+///
+/// By default the PTX may use any memory and work with other threads. `options(nomem)` promises that it touches no
+/// memory. `options(pure)` promises that its outputs depend on its inputs alone, so that it can be moved or dropped.
+/// What ptxas rejects, such as an instruction that an architecture lacks, is a build error at this line; branch on
+/// [`target_sm`](crate::target_sm) to do without it there.
+///
+/// ```
+/// use warploom::{prelude::*, ptx};
+///
+/// #[kernel(block = 1)]
+/// fn dot(a: u32, b: u32, out: &[Slot<u32>]) {
+///     let mut sum = 1000u32;
+///     // SAFETY: it only computes.
+///     unsafe { ptx!("dp4a.u32.u32 {sum}, {}, {}, {sum};", in(reg) a, in(reg) b, sum = inout(reg) sum, options(pure)) };
+///     out[0].set(sum);
+/// }
+///
+/// let gpu = Device::open()?;
+/// let mut out = gpu.zeros(1)?;
+/// dot::launch(&gpu, Grid::blocks(1), 0x01_02_03_04, 0x01_01_01_0a, &mut out)?;
+/// assert_eq!(out.to_vec()?, [1046]);
+/// # Ok::<(), warploom::Error>(())
+/// ```
+pub use gpu_macros::ptx;
 
 /// Compiles the instances of other crates' generic kernels that this crate launches.
 ///

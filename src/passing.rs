@@ -1,7 +1,7 @@
 //! The host's half of each kind of kernel parameter. `gpu_device::param` has the kernel's half.
 
-use crate::{Pod, Span};
-use gpu_device::param::{ByValue, Param, Reads, Writes};
+use crate::{Pod, Rows, Span, Texture};
+use gpu_device::param::{ByValue, Param, Reads, ReadsRows, Rectangle, Samples, Writes, WritesRows};
 use gpu_runtime::launch::Arguments;
 
 /// Sends what a `Param` with this `Passing` receives.
@@ -49,5 +49,43 @@ impl<T: Pod> Pass for Writes<T> {
     #[inline]
     fn send<'a>(arguments: &mut Arguments<'a>, span: &'a mut Span<T>) {
         arguments.writes(span);
+    }
+}
+
+impl<T: Pod> Pass for ReadsRows<T> {
+    type Argument<'a> = Rows<&'a Span<T>>;
+
+    #[inline]
+    fn send<'a>(arguments: &mut Arguments<'a>, rows: Rows<&'a Span<T>>) {
+        let shape = rectangle(&rows);
+        let (span, covered) = rows.into_parts();
+        arguments.reads(&span[covered]);
+        arguments.value(shape);
+    }
+}
+
+impl<T: Pod> Pass for WritesRows<T> {
+    type Argument<'a> = Rows<&'a mut Span<T>>;
+
+    #[inline]
+    fn send<'a>(arguments: &mut Arguments<'a>, rows: Rows<&'a mut Span<T>>) {
+        let shape = rectangle(&rows);
+        let (span, covered) = rows.into_parts();
+        arguments.writes(&mut span[covered]);
+        arguments.value(shape);
+    }
+}
+
+fn rectangle<S>(rows: &Rows<S>) -> Rectangle {
+    Rectangle { width: rows.width(), height: rows.height(), pitch: rows.pitch() }
+}
+
+impl<T: crate::Texel, const D: usize> Pass for Samples<T, D> {
+    type Argument<'a> = &'a Texture<T, D>;
+
+    #[inline]
+    fn send<'a>(arguments: &mut Arguments<'a>, texture: &'a Texture<T, D>) {
+        arguments.texture(texture);
+        arguments.value(texture.size());
     }
 }

@@ -3,10 +3,12 @@
 pub use crate::constant_memory::Initial;
 pub use crate::instances::{add_instances, find};
 pub use crate::passing::{Argument, send};
+pub use crate::print::print;
 pub use crate::{__errors as errors, __register as register};
 pub use gpu_device::declare::{Kernel as Descriptor, *};
-pub use gpu_device::marker::{instance, unroll};
+pub use gpu_device::marker::{converge, instance, operate, unroll};
 pub use gpu_device::param::{NotReference, Param, Probe};
+pub use gpu_device::ptx::{Operand, immediate, operation};
 pub use gpu_runtime::launch::{Arguments, Kernel, launch};
 
 /// Reports errors from where a type belongs.

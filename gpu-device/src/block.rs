@@ -4,8 +4,8 @@ mod collective;
 
 pub use collective::{Scan, exclusive_scan, inclusive_scan, max, min, reduce, scan, sum};
 
-use crate::Dim3;
 use crate::marker::{self, Operation, Position, execute};
+use crate::{Dim3, Stride, thread};
 
 /// The block's position in the grid: CUDA's `blockIdx`.
 #[inline(always)]
@@ -17,6 +17,12 @@ pub fn index() -> Dim3 {
 #[inline(always)]
 pub fn size() -> Dim3 {
     Dim3::read(Position::BlockSize)
+}
+
+/// This thread's share of `0..count`, dealt out within the block: the loop that fills a tile of shared memory.
+#[inline(always)]
+pub fn stride(count: usize) -> Stride {
+    Stride::new(thread::linear_index(), size().count(), count)
 }
 
 /// Waits for every thread of the block, and makes their earlier writes visible: CUDA's `__syncthreads`.

@@ -1,9 +1,86 @@
 //! The running launch: all its blocks.
 
-use crate::{Dim3, marker::Position};
+use crate::marker::{self, Position, execute};
+use crate::{Dim3, Slot, Stride, block, fence, thread};
+use core::{mem::offset_of, sync::atomic::Ordering};
+use gpu_model::mailbox::Mailbox;
 
 /// The grid's size in blocks: CUDA's `gridDim`.
 #[inline(always)]
 pub fn size() -> Dim3 {
     Dim3::read(Position::GridSize)
+}
+
+/// The grid's size in threads: `gridDim * blockDim` along each axis.
+#[inline(always)]
+pub fn threads() -> Dim3 {
+    let (blocks, block) = (size(), block::size());
+    Dim3 { x: blocks.x * block.x, y: blocks.y * block.y, z: blocks.z * block.z }
+}
+
+/// This thread's share of `0..count`, in a grid-stride loop. Whatever the launch's shape, each index goes to exactly
+/// one thread, and neighbouring indices to neighbouring threads.
+///
+/// ```
+/// use warploom::prelude::*;
+///
+/// #[kernel(block = 32)]
+/// fn squares(out: &[Slot<usize>]) {
+///     for i in grid::stride(out.len()) {
+///         out[i].set(i * i);
+///     }
+/// }
+///
+/// let gpu = Device::open()?;
+/// let mut out = gpu.zeros(1000)?;
+/// squares::launch(&gpu, Grid::blocks(3), &mut out)?;
+/// assert!(out.to_vec()?.into_iter().eq((0..1000).map(|i| i * i)));
+/// # Ok::<(), warploom::Error>(())
+/// ```
+#[inline(always)]
+pub fn stride(count: usize) -> Stride {
+    Stride::new(thread::global_linear_index(), threads().count(), count)
+}
+
+/// Waits for every thread of the grid, and makes their earlier writes visible: CUDA's `grid_group::sync`.
+///
+/// Every thread must call it equally often. A kernel that calls it is launched cooperatively, and the launch is an
+/// `Err` if the device cannot run all its blocks at once. The kernel's `resident_blocks` says how many it can.
+///
+/// ```
+/// use warploom::prelude::*;
+///
+/// #[kernel(block = 32)]
+/// fn reverse(values: &[Slot<u32>]) {
+///     let i = thread::global_index().x;
+///     let opposite = values[values.len() - 1 - i].get();
+///     grid::sync();
+///     values[i].set(opposite);
+/// }
+///
+/// let gpu = Device::open()?;
+/// let mut values = gpu.upload(&Vec::from_iter(0..128))?;
+/// reverse::launch(&gpu, Grid::cover(128), &mut values)?;
+/// assert!(values.to_vec()?.into_iter().eq((0..128).rev()));
+/// # Ok::<(), warploom::Error>(())
+/// ```
+#[inline(always)]
+pub fn sync() {
+    /// Each round's arrivals add up to this, so the last one flips the bit, and the counter never needs a reset.
+    const ROUND: u32 = 1 << 31;
+
+    // SAFETY: it is empty, and only asks for a cooperative launch.
+    let [] = unsafe { execute!("", "", COOPERATIVE | NO_MEMORY;) };
+    block::sync();
+    if thread::linear_index() == 0 {
+        // SAFETY: the mailbox outlives the launch, and only this function touches its counter.
+        let arrivals = unsafe { &*marker::mailbox().add(offset_of!(Mailbox, arrivals)).cast::<Slot<u32>>() }.atomic();
+        let is_first = block::index() == [0; 3];
+        let share = if is_first { ROUND - (size().count() as u32 - 1) } else { 1 };
+        fence(Ordering::Release);
+        let round = arrivals.fetch_add(share) & ROUND;
+        while arrivals.load() & ROUND == round {}
+        fence(Ordering::Acquire);
+    }
+    block::sync();
 }

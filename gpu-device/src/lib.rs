@@ -14,17 +14,41 @@ pub mod grid;
 mod half;
 #[doc(hidden)]
 pub mod marker;
+mod output;
 #[doc(hidden)]
 pub mod param;
+#[doc(hidden)]
+pub mod print;
+#[doc(hidden)]
+pub mod ptx;
 mod slot;
+mod stride;
+mod texture;
 pub mod thread;
 mod vector;
+mod view;
 pub mod warp;
 
 pub use atomic::{Atomic, AtomicInteger, AtomicValue, Scope, fence, fence_in};
 pub use dim::Dim3;
 pub use half::{bf16, bf16x2, f16, f16x2};
+pub use output::{Output, Output2d};
 pub use slot::Slot;
+pub use stride::Stride;
+pub use texture::{Sampled, TextureView};
 pub use vector::{
     Double2, Float2, Float4, Int2, Int4, UInt2, UInt4, Vector, VectorElement, cast_slice, try_cast_slice,
 };
+pub use view::View2d;
+
+/// The architecture that the running code was built for, as in 80 for `sm_80`, or `None` on the host: CUDA's
+/// `__CUDA_ARCH__`.
+///
+/// A branch on it is resolved at build time, and the arm that is not taken may use what the architecture lacks.
+#[inline(always)]
+pub fn target_sm() -> Option<u32> {
+    match marker::arch() {
+        0 => None,
+        arch => Some(arch),
+    }
+}

@@ -5,7 +5,7 @@
 
 use crate::{Slot, marker};
 use bytemuck::Pod;
-use core::{marker::PhantomData, slice};
+use core::{marker::PhantomData, ptr::NonNull, slice};
 
 /// A type that a kernel can take.
 ///
@@ -35,6 +35,31 @@ pub struct ByValue<T>(PhantomData<T>);
 pub struct Reads<T>(PhantomData<T>);
 /// The host sends the address and length of a span that only this parameter reaches.
 pub struct Writes<T>(PhantomData<T>);
+/// As [`Reads`], and then a [`Rectangle`].
+pub struct ReadsRows<T>(PhantomData<T>);
+/// As [`Writes`], and then a [`Rectangle`].
+pub struct WritesRows<T>(PhantomData<T>);
+/// The host sends a texture's handle, and then its size.
+pub struct Samples<T, const D: usize>(PhantomData<T>);
+
+/// Rows that start at a span's first element, lie within it, and do not overlap.
+#[derive(Clone, Copy, Debug)]
+pub struct Rectangle {
+    /// The elements in a row.
+    pub width: usize,
+    /// The number of rows.
+    pub height: usize,
+    /// The elements from the start of one row to the start of the next.
+    pub pitch: usize,
+}
+
+impl Rectangle {
+    /// The index in the span of `[x, y]`, if that is inside.
+    #[inline(always)]
+    pub(crate) fn offset(&self, [x, y]: [usize; 2]) -> Option<usize> {
+        if (x < self.width) & (y < self.height) { Some(y * self.pitch + x) } else { None }
+    }
+}
 
 // SAFETY: one parameter of the value's size on both sides.
 #[diagnostic::do_not_recommend]
@@ -70,6 +95,8 @@ pub unsafe fn receive_value<T>() -> T {
 pub trait Element {
     /// Names the host's half.
     type Passing;
+    /// Names the host's half of a view.
+    type Rows;
     /// Whether the kernel cannot write it.
     const READ_ONLY: bool;
 }
@@ -77,11 +104,13 @@ pub trait Element {
 #[diagnostic::do_not_recommend]
 impl<T: Pod> Element for T {
     type Passing = Reads<T>;
+    type Rows = ReadsRows<T>;
     const READ_ONLY: bool = true;
 }
 
 impl<T: Pod> Element for Slot<T> {
     type Passing = Writes<T>;
+    type Rows = WritesRows<T>;
     const READ_ONLY: bool = false;
 }
 
@@ -93,9 +122,21 @@ unsafe impl<E: Element> Param<true> for &[E] {
     unsafe fn receive() -> Self {
         // SAFETY: the host sent a live, aligned span, and keeps it from other writers until the launch ends.
         unsafe {
-            let start = marker::pointer_parameter(const { align_of::<E>() }, E::READ_ONLY);
-            slice::from_raw_parts(start.cast(), marker::length_parameter(const { size_of::<E>() }))
+            let (start, len) = receive_span(E::READ_ONLY);
+            slice::from_raw_parts(start.as_ptr(), len)
         }
+    }
+}
+
+/// # Safety
+///
+/// The host sent a span of `T` as the next two parameters. If `read_only`, nothing writes it during the launch.
+#[inline(always)]
+pub(crate) unsafe fn receive_span<T>(read_only: bool) -> (NonNull<T>, usize) {
+    // SAFETY: the caller's promise. Even an empty span has an address.
+    unsafe {
+        let start = marker::pointer_parameter(const { align_of::<T>() }, read_only);
+        (NonNull::new_unchecked(start.cast()), marker::length_parameter(const { size_of::<T>() }))
     }
 }
 

@@ -1,6 +1,6 @@
 //! Where the running thread is.
 
-use crate::{Dim3, block, marker::Position};
+use crate::{Dim3, block, grid, marker::Position};
 
 /// The thread's position in its block: CUDA's `threadIdx`.
 #[inline(always)]
@@ -19,4 +19,10 @@ pub fn global_index() -> Dim3 {
 #[inline(always)]
 pub fn linear_index() -> usize {
     index().linear_in(block::size())
+}
+
+/// The thread's number in the whole grid: its [`global_index`], with `x` counting fastest.
+#[inline(always)]
+pub fn global_linear_index() -> usize {
+    global_index().linear_in(grid::threads())
 }

@@ -7,6 +7,7 @@ mod constant;
 mod errors;
 mod kernel;
 mod pod;
+mod ptx;
 
 use proc_macro::TokenStream;
 
@@ -39,6 +40,11 @@ pub fn unroll(_: TokenStream, item: TokenStream) -> TokenStream {
 #[proc_macro]
 pub fn instantiate(input: TokenStream) -> TokenStream {
     compiled::instantiate(input.into()).into()
+}
+
+#[proc_macro]
+pub fn ptx(input: TokenStream) -> TokenStream {
+    ptx::expand(input.into()).unwrap_or_else(syn::Error::into_compile_error).into()
 }
 
 #[proc_macro_derive(Pod)]

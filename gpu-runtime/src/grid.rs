@@ -102,6 +102,11 @@ impl Grid {
             }
             blocks[axis] = count as u32;
         }
+        // Kernels number their threads in a `usize`, and `Output` is sound only if no two get the same number.
+        let threads: u128 = blocks.into_iter().chain(kernel.block).map(u128::from).product();
+        if threads > isize::MAX as u128 {
+            return Err(Error::invalid(format!("the grid has {threads} threads, and the limit is {}", isize::MAX)));
+        }
         Ok(blocks)
     }
 

@@ -5,6 +5,7 @@ mod budgets;
 mod checks;
 mod handover;
 mod host;
+mod library;
 
 use warploom::Device;
 

@@ -46,6 +46,11 @@ fn one(index: usize, input: &FnArg, spelled: &Type, ty: &Type, generics: &Generi
         Some(Element { ty, slot: true }) => quote!(&mut ::warploom::Span<#ty>),
         Some(Element { ty, slot: false }) if plain(ty) => quote!(&::warploom::Span<#ty>),
         None if plain(ty) => quote!(#ty),
+        // Behind the trait, rustc could not infer the element, which might as well be a `Slot`.
+        None if argument_of(ty, "View2d").is_some_and(|element| generics.includes(element)) => {
+            let element = argument_of(ty, "View2d");
+            quote!(::warploom::Rows<&::warploom::Span<#element>>)
+        }
         _ => quote_spanned!(ty.span()=> ::warploom::__private::Argument<'_, #ty, #reference>),
     };
     // The span puts the call on the parameter's line, where the compiler reports a host pointer.
@@ -63,14 +68,16 @@ pub(super) struct Element<'a> {
 pub(super) fn slice_element(ty: &Type) -> Option<Element<'_>> {
     let Type::Reference(reference) = bare(ty) else { return None };
     let Type::Slice(slice) = bare(&reference.elem) else { return None };
-    if let Type::Path(path) = bare(&slice.elem)
-        && let Some(last) = path.path.segments.last().filter(|last| last.ident == "Slot")
-        && let PathArguments::AngleBracketed(arguments) = &last.arguments
-        && let Some(GenericArgument::Type(ty)) = arguments.args.first()
-    {
-        return Some(Element { ty, slot: true });
-    }
-    Some(Element { ty: &slice.elem, slot: false })
+    let inside = argument_of(&slice.elem, "Slot");
+    Some(Element { ty: inside.unwrap_or(&slice.elem), slot: inside.is_some() })
+}
+
+/// The `T` of something spelled `name<T>`.
+fn argument_of<'a>(ty: &'a Type, name: &str) -> Option<&'a Type> {
+    let Type::Path(path) = bare(ty) else { return None };
+    let last = path.path.segments.last().filter(|last| last.ident == name)?;
+    let PathArguments::AngleBracketed(arguments) = &last.arguments else { return None };
+    arguments.args.iter().find_map(|argument| if let GenericArgument::Type(ty) = argument { Some(ty) } else { None })
 }
 
 fn is_primitive(ty: &Type) -> bool {
