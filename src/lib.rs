@@ -40,6 +40,7 @@ mod instances;
 mod macros;
 mod passing;
 mod print;
+mod tensor_map;
 
 pub use bytemuck::{Pod, Zeroable};
 pub use constant_memory::Constant;
@@ -47,6 +48,7 @@ pub use core::sync::atomic::Ordering;
 pub use gpu_device::{Atomic, AtomicInteger, AtomicValue, Scope, fence, fence_in};
 pub use gpu_device::{Dim3, Slot, block, grid, thread};
 pub use gpu_device::{Double2, Float2, Float4, Int2, Int4, UInt2, UInt4, Vector, VectorElement};
+pub use gpu_device::{Matrix, Mbarrier, Tile, cluster, cp_async, mma, tf32, tma, warpgroup, wgmma};
 pub use gpu_device::{Output, Output2d, Sampled, Stride, TextureView, View2d, target_sm};
 pub use gpu_device::{bf16, bf16x2, cast_slice, clock, f16, f16x2, fast, try_cast_slice, warp};
 pub use gpu_model::{Arch, Budget, Limiter, Occupancy, Resources, Sm, WARP_SIZE};
@@ -55,6 +57,7 @@ pub use gpu_runtime::{
     Properties, Queue, Result, Rows, Sampler, Span, Stream, Texel, Texture, interop, simulator,
 };
 pub use macros::*;
+pub use tensor_map::{TensorMap, TensorMapMut};
 
 /// What a typical program needs.
 pub mod prelude {

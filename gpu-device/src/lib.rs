@@ -6,6 +6,8 @@
 mod atomic;
 pub mod block;
 pub mod clock;
+pub mod cluster;
+pub mod cp_async;
 #[doc(hidden)]
 pub mod declare;
 mod dim;
@@ -14,6 +16,8 @@ pub mod grid;
 mod half;
 #[doc(hidden)]
 pub mod marker;
+mod mbarrier;
+pub mod mma;
 mod output;
 #[doc(hidden)]
 pub mod param;
@@ -23,19 +27,28 @@ pub mod print;
 pub mod ptx;
 mod slot;
 mod stride;
+mod template;
 mod texture;
 pub mod thread;
+mod tile;
+pub mod tma;
 mod vector;
 mod view;
 pub mod warp;
+pub mod warpgroup;
+pub mod wgmma;
+mod window;
 
 pub use atomic::{Atomic, AtomicInteger, AtomicValue, Scope, fence, fence_in};
 pub use dim::Dim3;
 pub use half::{bf16, bf16x2, f16, f16x2};
+pub use mbarrier::Mbarrier;
+pub use mma::element::tf32;
 pub use output::{Output, Output2d};
 pub use slot::Slot;
 pub use stride::Stride;
 pub use texture::{Sampled, TextureView};
+pub use tile::{Matrix, Tile, panel_and_swizzle};
 pub use vector::{
     Double2, Float2, Float4, Int2, Int4, UInt2, UInt4, Vector, VectorElement, cast_slice, try_cast_slice,
 };

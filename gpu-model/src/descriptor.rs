@@ -146,7 +146,7 @@ macro_rules! codes {
 
 codes! {
     /// A special register with three axes.
-    Position { Thread, BlockSize, Block, GridSize }
+    Position { Thread, BlockSize, Block, GridSize, ClusterSize }
     /// What an atomic access does. `Min` and `Max` are signed; `CompareExchange` returns the old value.
     AtomicOp {
         Load, Store, Swap, CompareExchange, Add, Sub, And, Or, Xor, Nand, Min, Max, UnsignedMin, UnsignedMax,

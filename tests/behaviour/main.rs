@@ -6,6 +6,7 @@ mod checks;
 mod handover;
 mod host;
 mod library;
+mod tensor;
 
 use warploom::Device;
 

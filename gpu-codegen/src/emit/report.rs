@@ -44,6 +44,15 @@ fn gather(kernel: &Kernel, function: Value, calls: &[Value]) {
     builder.unreachable();
 }
 
+/// A thread that finds the mailbox claimed must trap too: the claim may be an earlier kernel's, and then nothing else
+/// would release those who wait for it. It first gives the winner some milliseconds to write the record.
+const LOSE_AND_TRAP: &str = "@!lost bra won; mov.u32 word, 0; \
+    linger: nanosleep.u32 500000; add.u32 word, word, 1; setp.lt.u32 lost, word, 64; @lost bra linger; bra stop; won:";
+
+/// `brkpt` assembles to the same instruction as `trap`. But ptxas makes a `trap` or an `exit` wait for any `wgmma` in
+/// flight, and as it cannot do so in a divergent branch, one bounds check would serialise the whole pipeline.
+const TRAP: &str = "membar.sys; stop: brkpt; bra stop;";
+
 /// Its operands are the mailbox, the tag, the site and the values.
 fn template(values: usize, traps: bool) -> String {
     let store = |bits: u32, offset: usize, what: &str| format!("st.volatile.global.b{bits} [record+{offset}], {what};");
@@ -52,7 +61,7 @@ fn template(values: usize, traps: bool) -> String {
         ".reg .pred lost; .reg .b32 word; .reg .b64 record;".into(),
         format!("atom.global.cas.b32 word, [$0+{}], 0, 1;", offset_of!(Mailbox, panicked)),
         "setp.ne.u32 lost, word, 0;".into(),
-        "@lost exit;".into(),
+        if traps { LOSE_AND_TRAP } else { "@lost exit;" }.into(),
         format!("ld.global.b64 record, [$0+{}];", offset_of!(Mailbox, record)),
         store(64, offset_of!(PanicRecord, tag), "$1"),
     ];
@@ -64,7 +73,7 @@ fn template(values: usize, traps: bool) -> String {
             lines.extend([format!("mov.u32 word, %{register}.{axis};"), store(32, field + index * 4, "word")]);
         }
     }
-    let stop = if traps { "membar.sys; trap;" } else { "exit;" };
+    let stop = if traps { TRAP } else { "exit;" };
     lines.extend(["membar.sys;".into(), store(32, offset_of!(PanicRecord, site), "$2"), stop.into(), "}".into()]);
     lines.join("\n\t")
 }

@@ -19,11 +19,13 @@ pub(super) fn lower(kernel: &Kernel) -> Result<(), Problem> {
             Position::from_code(kernel.constant_argument(call, 0)?).ok_or_else(|| kernel.not_constant(call))?;
         let axis = kernel.constant_argument(call, 1)?.min(2) as usize;
         let threads = u64::from(kernel.instance.manifest.block[axis]);
+        let blocks = kernel.instance.manifest.cluster.map_or(1, |cluster| u64::from(cluster[axis]));
         let (name, range) = match register {
             Position::Thread => ("tid", 0..threads),
             Position::BlockSize => ("ntid", threads..threads + 1),
             Position::Block => ("ctaid", 0..GRID[axis]),
             Position::GridSize => ("nctaid", 1..GRID[axis] + 1),
+            Position::ClusterSize => ("cluster_nctaid", blocks..blocks + 1),
         };
         if range.end - range.start == 1 {
             call.replace(call.ty().constant(range.start.into()));

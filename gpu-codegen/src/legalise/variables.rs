@@ -55,7 +55,7 @@ fn shared(kernel: &mut Kernel) -> Result<(), Problem> {
         return Err(problem.help(format!("make `{}` long enough for both, and `split_at` it", first.variable.name)));
     }
     // In this order, and with no more alignment than a size has, there is no padding.
-    fixed.iter_mut().for_each(|each| each.align = each.align.max(wide(each.size)));
+    fixed.iter_mut().for_each(|each| each.align = each.align.max(natural(each.size)));
     fixed.sort_by_key(|each| Reverse(each.align));
     let mut total = fixed.iter().fold(0u64, |total, each| total.saturating_add(each.size));
     fixed.iter().enumerate().for_each(|(index, each)| each.declare_shared(kernel, index));
@@ -98,6 +98,11 @@ fn launch_sized(kernel: &mut Kernel, mut slice: Declared, offset: u64) -> Result
 /// The widest access that divides `size`.
 fn wide(size: u64) -> u64 {
     1 << size.trailing_zeros().min(4)
+}
+
+/// The largest power of two that divides `size`, up to the period of the widest swizzle. It suits any tile.
+fn natural(size: u64) -> u64 {
+    if size == 0 { wide(size) } else { 1 << size.trailing_zeros().min(10) }
 }
 
 fn saturate(bytes: u64) -> u32 {

@@ -25,6 +25,9 @@ pub(super) fn launcher(function: &ItemFn, keys: &Keys, generics: &Generics, shar
     let (all, bounds) = (generics.all().collect::<Vec<_>>(), &generics.bounds);
     let names: Vec<_> = generics.all().filter_map(generics::name).collect();
     let (launch, instance) = (launch(function, generics), instance(function, keys, generics, share));
+    // Allowing it for every kernel would silence ptxas's warnings, which come as deprecations.
+    let deprecated = function.attrs.iter().any(|attribute| attribute.path().is_ident("deprecated"));
+    let own_deprecation = deprecated.then(|| quote!(#[allow(deprecated)]));
     let shape = block(keys);
     let block = if generics.appear_in(&shape) {
         quote! {
@@ -43,7 +46,8 @@ pub(super) fn launcher(function: &ItemFn, keys: &Keys, generics: &Generics, shar
         #[non_exhaustive]
         #visibility struct #name {}
 
-        #[allow(dead_code, deprecated, private_bounds, private_interfaces, unreachable_pub)]
+        #own_deprecation
+        #[allow(dead_code, private_bounds, private_interfaces, unreachable_pub)]
         #[allow(clippy::too_many_arguments, clippy::multiple_bound_locations)]
         impl #name {
             #block

@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use super::EncodedMap;
 use crate::allocation::Region;
 use crate::engine::Mode;
 use crate::{Span, Texture};
@@ -68,6 +69,16 @@ impl<'a> Arguments<'a> {
     pub fn texture<T, const D: usize>(&mut self, texture: &'a Texture<T, D>) {
         let (handle, region) = texture.argument();
         self.describing(&handle.to_ne_bytes(), region);
+    }
+
+    /// Adds a tensor map through which the kernel only reads `span`.
+    pub fn reads_through<T>(&mut self, map: &EncodedMap, span: &'a Span<T>) {
+        self.describing(&map.0, span.region(Mode::Read));
+    }
+
+    /// Adds a tensor map through which the kernel may write `span`.
+    pub fn writes_through<T>(&mut self, map: &EncodedMap, span: &'a mut Span<T>) {
+        self.describing(&map.0, span.region(Mode::Write));
     }
 
     #[inline]

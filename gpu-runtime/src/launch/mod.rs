@@ -5,11 +5,13 @@
 
 mod arguments;
 mod kernel;
+mod tensor_map;
 
 pub use self::arguments::Arguments;
 pub(crate) use self::arguments::Parameters;
 pub use self::kernel::Kernel;
 pub(crate) use self::kernel::{Decoded, KernelId};
+pub use self::tensor_map::{EncodedMap, TensorLayout};
 use crate::queue::{Sink, Target};
 use crate::{Error, Grid, Queue, Result};
 

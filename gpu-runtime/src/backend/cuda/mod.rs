@@ -5,6 +5,7 @@
 mod driver;
 mod function;
 mod streams;
+mod tensor_map;
 mod texture;
 
 use std::collections::HashMap;

@@ -1,0 +1,101 @@
+//! The number formats that tensor cores multiply.
+
+use crate::{bf16, bf16x2, f16, f16x2};
+use bytemuck::{Pod, Zeroable};
+
+/// TensorFloat-32: an `f32` of which tensor cores read the sign, the exponent and ten bits of the fraction.
+///
+/// Any `f32` may be cast to one, which truncates it. [`tf32::from_f32`] rounds.
+#[allow(non_camel_case_types)]
+#[derive(Clone, Copy, Default)]
+#[repr(transparent)]
+pub struct tf32(u32);
+
+// SAFETY: it is a `u32`.
+unsafe impl Zeroable for tf32 {}
+// SAFETY: it is a `u32`.
+unsafe impl Pod for tf32 {}
+
+impl tf32 {
+    const UNREAD: u32 = (1 << 13) - 1;
+
+    /// The nearest one, with ties away from zero as in CUDA.
+    #[inline]
+    pub const fn from_f32(value: f32) -> tf32 {
+        let bits = if value.is_nan() { f32::NAN.to_bits() } else { value.to_bits() + tf32::UNREAD.div_ceil(2) };
+        tf32(bits & !tf32::UNREAD)
+    }
+
+    /// The value that tensor cores read.
+    #[inline]
+    pub const fn to_f32(self) -> f32 {
+        f32::from_bits(self.0 & !tf32::UNREAD)
+    }
+}
+
+impl core::fmt::Debug for tf32 {
+    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        self.to_f32().fmt(f)
+    }
+}
+
+/// What tensor cores multiply: [`f16`](struct@f16), [`bf16`] or [`tf32`].
+#[diagnostic::on_unimplemented(message = "tensor cores multiply `f16`, `bf16` or `tf32`, not `{Self}`")]
+pub trait Element: Pod + sealed::Format {
+    /// The depth of one product: 16, or 8 for `tf32`.
+    const K: usize = 32 / size_of::<Self>();
+}
+
+/// The 16-bit elements, which can be transposed on their way and packed from sums.
+#[diagnostic::on_unimplemented(message = "this needs `f16` or `bf16`, not `{Self}`")]
+pub trait Half: Element + sealed::Pack {}
+
+pub(crate) mod sealed {
+    pub trait Format: Sized {
+        /// As PTX spells it.
+        const NAME: &str;
+        const PER_REGISTER: usize = 4 / size_of::<Self>();
+
+        fn bits(self) -> u32;
+    }
+
+    pub trait Pack {
+        /// Rounds two numbers to the nearest, into one register.
+        fn pack(low: f32, high: f32) -> u32;
+    }
+}
+
+impl Element for tf32 {}
+
+impl sealed::Format for tf32 {
+    const NAME: &str = ".tf32";
+
+    #[inline(always)]
+    fn bits(self) -> u32 {
+        self.0
+    }
+}
+
+macro_rules! halves {
+    ($($ty:ident in $pair:ident),*) => {$(
+        impl Element for $ty {}
+        impl Half for $ty {}
+
+        impl sealed::Format for $ty {
+            const NAME: &str = concat!(".", stringify!($ty));
+
+            #[inline(always)]
+            fn bits(self) -> u32 {
+                self.to_bits().into()
+            }
+        }
+
+        impl sealed::Pack for $ty {
+            #[inline(always)]
+            fn pack(low: f32, high: f32) -> u32 {
+                bytemuck::cast($pair::from_f32([low, high]))
+            }
+        }
+    )*};
+}
+halves!(f16 in f16x2, bf16 in bf16x2);
