@@ -87,12 +87,16 @@ pub fn sgemm_tiles<
 
     let mut sums = [[[[0.0; 4]; ACROSS]; 4]; DOWN];
     let steps = shape.k / DEPTH;
-    stash(0, fetch(0));
+    let mut fetched = fetch(0);
+    stash(0, fetched);
     block::sync();
     let mut next = factors(0, 0);
     #[unroll(1)]
     for step in 0..steps {
-        let (half, fetched) = (step % 2, fetch((step + 1).min(steps - 1)));
+        let half = step % 2;
+        if step + 1 < steps {
+            fetched = fetch(step + 1);
+        }
         #[unroll]
         for d in 0..DEPTH {
             let (ys, xs) = next;
