@@ -29,8 +29,8 @@ pub struct Shape {
     pub k: usize,
 }
 
-/// Sets `c` to `a·b`. The tile is `WIDTH` vectors wide and a slab `DEPTH` deep. A patch is `DOWN` by `ACROSS` squares
-/// of 4×4. A thread fetches `FROM_A` and `FROM_B` vectors of each pair of slabs.
+/// Sets `c` to `alpha·a·b`. The tile is `WIDTH` vectors wide and a slab `DEPTH` deep. A patch is `DOWN` by `ACROSS`
+/// squares of 4×4. A thread fetches `FROM_A` and `FROM_B` vectors of each pair of slabs.
 #[kernel(block = HEIGHT / 4 / DOWN * WIDTH / ACROSS, min_blocks_per_sm = BLOCKS, max_local = 0)]
 pub fn sgemm_tiles<
     const WIDTH: usize,
@@ -41,6 +41,7 @@ pub fn sgemm_tiles<
     const FROM_B: usize,
     const BLOCKS: usize,
 >(
+    alpha: f32,
     a: &[f32],
     b: &[f32],
     c: &[Slot<f32>],
@@ -112,6 +113,8 @@ pub fn sgemm_tiles<
             for i in 0..4 * DOWN {
                 #[unroll]
                 for j in 0..4 * ACROSS {
+                    // To and fro, so that each multiply-add shares a factor with the one before.
+                    let j = if i % 2 == 0 { j } else { 4 * ACROSS - 1 - j };
                     sums[i / 4][i % 4][j / 4][j % 4] += ys[i / 4][i % 4] * xs[j / 4][j % 4];
                 }
             }
@@ -124,15 +127,17 @@ pub fn sgemm_tiles<
         for j in 0..ACROSS {
             let (y, x) = (top + 4 * rows[i / 4] + i % 4, left + columns[j]);
             if y < m && x < n {
-                c[y * n + x].set(Float4::from(sums[i / 4][i % 4][j]));
+                // Stored as they are, the sums would be tied to four neighbouring registers, in banks that clash with
+                // their factors'. The product frees ptxas to place them.
+                c[y * n + x].set(Float4::from(sums[i / 4][i % 4][j]) * alpha);
             }
         }
     }
 }
 
-/// Queues setting `c` to `a·b`, all stored by rows. `n` must be a multiple of 4, and `k` a positive multiple of 8.
-pub fn sgemm(stream: &Stream, a: &Span<f32>, b: &Span<f32>, c: &mut Span<f32>, shape: Shape) -> Result<()> {
-    tuned::<64, 8, 2, 4, 1, 2, 1>(stream, a, b, c, shape)
+/// Queues setting `c` to `alpha·a·b`, all stored by rows. `n` must be a multiple of 4, and `k` a positive multiple of 8.
+pub fn sgemm(stream: &Stream, alpha: f32, a: &Span<f32>, b: &Span<f32>, c: &mut Span<f32>, shape: Shape) -> Result<()> {
+    tuned::<64, 8, 2, 4, 1, 2, 1>(stream, alpha, a, b, c, shape)
 }
 
 fn tuned<
@@ -145,6 +150,7 @@ fn tuned<
     const BLOCKS: usize,
 >(
     stream: &Stream,
+    alpha: f32,
     a: &Span<f32>,
     b: &Span<f32>,
     c: &mut Span<f32>,
@@ -158,7 +164,7 @@ fn tuned<
         check_aligned(name, span)?;
     }
     let tiles = Grid::blocks([n.div_ceil(4 * WIDTH), m.div_ceil(HEIGHT)]);
-    Ok(sgemm_tiles::launch::<WIDTH, DEPTH, DOWN, ACROSS, FROM_A, FROM_B, BLOCKS>(stream, tiles, a, b, c, shape)?)
+    Ok(sgemm_tiles::launch::<WIDTH, DEPTH, DOWN, ACROSS, FROM_A, FROM_B, BLOCKS>(stream, tiles, alpha, a, b, c, shape)?)
 }
 
 /// cuBLAS stores by columns, in which the same bytes are the transposes, so it computes bᵀ·aᵀ.
@@ -176,7 +182,7 @@ pub(crate) fn run(bench: &Bench) -> Result<Outcome> {
     bench
         .race(format!("{m} × {n} × {k} f32"), Work::Flops(2 * m * n * k), m * n)
         .ours(sgemm_tiles::resources::<64, 8, 2, 4, 1, 2, 1>(&bench.arch), |c| {
-            sgemm(stream, &a, &b, c, Shape { m, n, k })
+            sgemm(stream, 1.0, &a, &b, c, Shape { m, n, k })
         })
         .library("cuBLAS", |c| with_cublas(bench, &a, &b, c, Shape { m, n, k }))
         .run(tolerance(k), |i| reference(random, n, k, i))

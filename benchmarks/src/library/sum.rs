@@ -34,15 +34,15 @@ pub fn block_sums<const THREADS: usize, const LOADS: usize>(input: &[f32], sums:
 }
 
 /// Sums floats on one stream, with the memory between its two launches.
-pub struct Sum<'a, const THREADS: usize = 256, const LOADS: usize = 4> {
+pub struct Sum<'a, const THREADS: usize = 256, const LOADS: usize = 4, const WAVES: usize = 4> {
     stream: &'a Stream,
     sums: Buffer<f32>,
 }
 
-impl<'a, const THREADS: usize, const LOADS: usize> Sum<'a, THREADS, LOADS> {
-    /// Prepares for inputs of any length, with enough blocks to fill the device `waves` times.
-    pub fn new(stream: &'a Stream, waves: usize) -> Result<Self> {
-        let blocks = waves * block_sums::resident_blocks::<THREADS, LOADS>(&stream.device())?;
+impl<'a, const THREADS: usize, const LOADS: usize, const WAVES: usize> Sum<'a, THREADS, LOADS, WAVES> {
+    /// Prepares for inputs of any length, with enough blocks to fill the device `WAVES` times.
+    pub fn new(stream: &'a Stream) -> Result<Self> {
+        let blocks = WAVES * block_sums::resident_blocks::<THREADS, LOADS>(&stream.device())?;
         Ok(Self { stream, sums: stream.zeros(blocks)? })
     }
 
@@ -59,7 +59,7 @@ pub(crate) fn run(bench: &Bench) -> Result<Outcome> {
     let (n, random) = (bench.size(10_001, 1 << 28), Random::new(1).between(0.0, 1.0));
     let input = bench.floats(random, n)?;
     let parts = in_parallel(16, |part| (part * n / 16..(part + 1) * n / 16).map(|i| random.double(i)).sum::<f64>());
-    let mut sum: Sum = Sum::new(&bench.stream, 4)?;
+    let mut sum: Sum = Sum::new(&bench.stream)?;
     bench
         .race(format!("{} f32", Count(n)), Work::Bytes(4 * n), 1)
         .ours(block_sums::resources::<256, 4>(&bench.arch), |total| sum.run(&input, total))

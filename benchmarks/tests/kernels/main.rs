@@ -1,7 +1,12 @@
 //! The benchmark's kernels at small sizes against the CPU, on whichever device `WARPLOOM_DEVICE` chooses.
 
+mod library;
+mod verification;
+
 use benchmarks::harness::Bench;
 use warploom::Device;
+
+warploom::instantiate!();
 
 fn rehearsal() -> Bench {
     Bench::rehearsal(Device::open().expect("there is always the simulator")).expect("a new device makes a stream")
