@@ -15,7 +15,8 @@ pub struct Options {
     pub checks: bool,
     /// Whether to count memory traffic and divergence by source line. Off by default.
     ///
-    /// `WARPLOOM_SIM_PROFILE` is `on` or `off`.
+    /// What the program does not take is printed to stderr when the simulator is dropped. `WARPLOOM_SIM_PROFILE` is
+    /// `on` or `off`.
     pub profile: bool,
     /// The most warp instructions that a launch may execute without any block finishing. 100 million by default.
     ///

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::io::Write as _;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use crate::decode::decode;
@@ -41,6 +42,17 @@ pub(crate) fn lock(state: &Mutex<State>) -> MutexGuard<'_, State> {
 impl fmt::Debug for Simulator {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Simulator").finish_non_exhaustive()
+    }
+}
+
+/// Prints what nobody took of the profile, so that `WARPLOOM_SIM_PROFILE=on` works on any program.
+impl Drop for Simulator {
+    fn drop(&mut self) {
+        let profile = self.take_profile();
+        if !profile.lines.is_empty() {
+            // A closed stderr is no reason to panic in a destructor.
+            let _ = writeln!(std::io::stderr(), "{profile}");
+        }
     }
 }
 

@@ -75,6 +75,7 @@ fn above(key: u64, bit: u64) -> u64 {
     key & !(bit | (bit - 1))
 }
 
+/// Where both will do it keeps the nodes of `b`, so that clocks which learn from one source come to share them.
 fn union(a: &Arc<Node>, b: &Arc<Node>) -> Arc<Node> {
     if Arc::ptr_eq(a, b) {
         return a.clone();
@@ -83,7 +84,7 @@ fn union(a: &Arc<Node>, b: &Arc<Node>) -> Arc<Node> {
     let ((prefix, bit), (inner, _)) = (a.span(), b.span());
     let children = match (&**a, &**b) {
         (Node::Leaf { time: x, .. }, Node::Leaf { time: y, .. }) if prefix == inner => {
-            return if x >= y { a } else { b }.clone();
+            return if x > y { a } else { b }.clone();
         }
         (Node::Branch { children: x, .. }, Node::Branch { children: y, .. }) if a.span() == b.span() => {
             [union(&x[0], &y[0]), union(&x[1], &y[1])]
@@ -98,7 +99,7 @@ fn union(a: &Arc<Node>, b: &Arc<Node>) -> Arc<Node> {
             return Arc::new(Node::Branch { prefix: above(prefix, bit), bit, children });
         }
     };
-    let unchanged = [a, b].into_iter().find(|node| node.has_children(&children));
+    let unchanged = [b, a].into_iter().find(|node| node.has_children(&children));
     unchanged.cloned().unwrap_or_else(|| Arc::new(Node::Branch { prefix, bit, children }))
 }
 

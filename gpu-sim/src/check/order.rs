@@ -89,11 +89,22 @@ impl Party {
 }
 
 impl Clocks {
-    fn join(&mut self, other: &Self) {
-        self.known.join(&other.known);
-        for scope in [BLOCK, DEVICE] {
-            self.seen[scope].join(&other.seen[scope]);
-            self.released[scope].join(&other.released[scope]);
+    fn parts(&self) -> [&Clock; 5] {
+        let Self { known, seen: [a, b], released: [c, d] } = self;
+        [known, a, b, c, d]
+    }
+
+    /// Neighbours mostly hold the very same clock, which is then joined only once.
+    fn join_all<'a>(&mut self, others: impl Iterator<Item = &'a Self>) {
+        let Self { known, seen: [a, b], released: [c, d] } = self;
+        let (mine, mut previous) = ([known, a, b, c, d], None::<[&Clock; 5]>);
+        for parts in others.map(Self::parts) {
+            for (index, part) in parts.into_iter().enumerate() {
+                if !previous.is_some_and(|previous| previous[index].is_same(part)) {
+                    mine[index].join(part);
+                }
+            }
+            previous = Some(parts);
         }
     }
 }
@@ -153,7 +164,7 @@ impl Order {
     fn pool(&mut self, threads: impl Iterator<Item = usize> + Clone) {
         if !self.threads.is_empty() {
             let mut pooled = Clocks::default();
-            threads.clone().for_each(|thread| pooled.join(&self.threads[thread]));
+            pooled.join_all(threads.clone().map(|thread| &self.threads[thread]));
             threads.for_each(|thread| self.threads[thread].clone_from(&pooled));
         }
     }
@@ -190,7 +201,7 @@ impl Order {
     pub(crate) fn arrive(&mut self, warp: usize, pooled: &mut Clocks) {
         let now = self.tick();
         pooled.known.raise(Party::Warp(warp).key(self.block), now);
-        self.threads_of(warp).for_each(|thread| pooled.join(self.clocks(thread)));
+        pooled.join_all(self.threads.get(self.threads_of(warp)).into_iter().flatten());
     }
 
     /// A warp leaves such a barrier.
@@ -205,7 +216,7 @@ impl Order {
         for thread in lanes(mask).map(|lane| warp * WARP + lane) {
             let Clocks { known, seen, .. } = self.clocks(thread);
             if ordering.acquire {
-                scopes(ordering).for_each(|scope| known.join(&seen[scope]));
+                scopes(ordering).for_each(|scope| known.join(&std::mem::take(&mut seen[scope])));
             }
             if ordering.release {
                 if !before.as_ref().is_some_and(|before| before.is_same(known)) {
@@ -264,7 +275,14 @@ impl Order {
             released = [past.clone(), past];
         } else if !released[BLOCK].is_empty() {
             let (key, now) = (Party::Atomics(thread).key(self.block), self.tick());
-            released.iter_mut().filter(|clock| !clock.is_empty()).for_each(|clock| clock.raise(key, now));
+            let [block, device] = &mut released;
+            let same = block.is_same(device);
+            block.raise(key, now);
+            if same {
+                device.clone_from(block);
+            } else if !device.is_empty() {
+                device.raise(key, now);
+            }
         }
         if !ordering.device {
             released[DEVICE] = Clock::default();

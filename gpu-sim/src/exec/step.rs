@@ -10,7 +10,7 @@ use crate::program::{Instr, Op, Pc, Reg, Special};
 use crate::simulator::MULTIPROCESSORS;
 
 /// How many steps a warp may take in a loop that reads atomics, before others get a turn.
-const POLLING_TURN: u64 = 1 << 14;
+pub(super) const POLLING_TURN: u64 = 1 << 14;
 /// The same for any loop. Only a racy one can be waiting, so this is rare enough to leave convergence alone.
 const LONGEST_TURN: u64 = 1 << 22;
 /// The longest that `nanosleep` sleeps.

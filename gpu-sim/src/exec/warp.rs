@@ -6,6 +6,7 @@
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use super::copy::Copies;
+use super::step::POLLING_TURN;
 use super::{Common, Context, Outcome, Runner, Worker, unflatten};
 use crate::lanes::{Lanes, Mask, WARP, first, mix};
 use crate::memory::zeroed_words;
@@ -176,15 +177,22 @@ impl Warp {
         self.polls.turn_start = worker.steps;
         let scratch = &mut [0; WARP];
         loop {
-            while let Some(path) = self.take_earliest() {
-                Runner { cx, worker, block, warp: self, path, scratch }.run()?;
+            let changed_before = std::mem::take(&mut worker.changed);
+            while self.has(State::Ready) || self.complete_collectives(cx, block)? {
+                while let Some(path) = self.take_earliest() {
+                    Runner { cx, worker, block, warp: self, path, scratch }.run()?;
+                }
             }
-            if !self.complete_collectives(cx, block)? {
-                break;
+            // The warp's other lanes may have written what the spinning ones wait for, as when they pass a lock on.
+            let retry =
+                worker.changed && self.has(State::Spinning) && worker.steps - self.polls.turn_start < POLLING_TURN;
+            worker.changed |= changed_before;
+            self.wake(State::Spinning, 0);
+            let waited = std::mem::take(&mut self.waited);
+            if !retry {
+                return Ok(waited);
             }
         }
-        self.wake(State::Spinning, 0);
-        Ok(std::mem::take(&mut self.waited))
     }
 
     /// Where a lane waits or exited, and what it does there.

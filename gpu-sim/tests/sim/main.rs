@@ -5,6 +5,7 @@ mod control;
 mod device;
 mod harness;
 mod memory;
+mod oracle;
 mod parser;
 mod profile;
 mod races;

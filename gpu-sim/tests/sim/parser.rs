@@ -146,5 +146,6 @@ fn mutated_programs_load_and_run_without_a_panic() {
         });
         loaded += u64::from(attempt.unwrap_or_else(|_| panic!("case {case} panicked:\n{ptx}")).is_some());
     }
+    assert!(simulator.take_profile().total().instructions > loaded);
     assert!((cases / 10..cases * 9 / 10).contains(&loaded), "{loaded} of {cases} loaded");
 }
