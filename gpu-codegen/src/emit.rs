@@ -3,6 +3,7 @@
 //! The passes here lower what the optimiser is better off not seeing, and record what the runtime must know.
 
 mod atomics;
+mod copies;
 mod launch_words;
 mod lines;
 mod names;
@@ -24,6 +25,7 @@ pub(crate) fn run(kernel: &mut Kernel) -> Result<(), Problem> {
     stack::describe(kernel);
     polls::insert(kernel);
     atomics::lower(kernel)?;
+    copies::lower(kernel);
     report::lower(kernel);
     launch_words::lower(kernel);
     shared::place(kernel);

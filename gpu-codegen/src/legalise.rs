@@ -9,6 +9,7 @@ mod host_only;
 mod inline;
 mod math;
 mod operations;
+mod overflow;
 mod panics;
 mod parameters;
 mod positions;
@@ -24,7 +25,7 @@ pub(crate) use atomics::{BLOCK_SCOPE, DEVICE_SCOPE};
 pub(crate) use host::allow_fusion;
 pub(crate) use host_only::is_host_only;
 pub(crate) use operations::CHANGES_REGISTERS;
-pub(crate) use panics::{PANIC, is_panic};
+pub(crate) use panics::{PANIC, is_plain_panic};
 pub(crate) use parameters::LaunchWord;
 pub(crate) use variables::shared_symbol;
 
@@ -35,6 +36,7 @@ use crate::{kernel::Kernel, problem::Problem};
 const SIMPLIFY: &str = "sroa<modify-cfg>,early-cse,instcombine<no-verify-fixpoint>,simplifycfg";
 
 pub(crate) fn run(kernel: &mut Kernel, libraries: &Libraries) -> Result<(), Problem> {
+    overflow::wrap(kernel);
     if kernel.instance.fma {
         kernel.module.definitions().into_iter().for_each(allow_fusion);
     }
@@ -48,12 +50,13 @@ pub(crate) fn run(kernel: &mut Kernel, libraries: &Libraries) -> Result<(), Prob
     operations::lower(kernel)?;
     simplify(kernel)?;
     // Panics go first, or the formatting code that they mention would be linked.
-    panics::lower(kernel)?;
+    panics::lower_plain(kernel)?;
     while libraries.link_toolchain(kernel)? {
         tables::lower(kernel);
         flatten(kernel)?;
-        panics::lower(kernel)?;
+        panics::lower_plain(kernel)?;
     }
+    panics::lower_rest(kernel)?;
     tables::lower(kernel);
     atomics::lower(kernel)?;
     unroll::lower(kernel)?;

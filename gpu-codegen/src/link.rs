@@ -7,13 +7,16 @@ mod rlib;
 
 pub(crate) use libdevice::link as libdevice;
 
-use crate::ir::{Context, Module, Slot, Value};
+use crate::ir::{Context, Flow, Module, Slot, Value};
 use crate::{kernel::Kernel, legalise, marker, problem::Problem};
 use rlib::Rlib;
-use std::path::PathBuf;
+use std::{collections::HashSet, path::PathBuf};
 
 /// Marks the calls to markers in code that was already optimised for the host.
 pub(crate) const PRECOMPILED: &str = "warploom-precompiled";
+
+/// Marks the functions that came from the toolchain's rlibs.
+pub(crate) const TOOLCHAIN: &str = "warploom-toolchain";
 
 pub(crate) struct Libraries {
     toolchain: Vec<Rlib>,
@@ -39,7 +42,7 @@ impl Libraries {
         prune: impl Fn() -> Result<(), Problem>,
     ) -> Result<(), Problem> {
         while let Some(bitcode) = self.next_dependency(module)? {
-            let library = context.read(&bitcode)?;
+            let library = context.read(bitcode)?;
             for function in library.functions().into_iter().filter(|&function| marker::name(function).is_some()) {
                 let calls = function.users().into_iter().filter(|user| user.is_instruction());
                 calls.for_each(|call| call.add_text(Slot::Function, PRECOMPILED, ""));
@@ -54,12 +57,20 @@ impl Libraries {
         prune()
     }
 
-    fn next_dependency(&self, module: &Module) -> Result<Option<Vec<u8>>, Problem> {
+    fn next_dependency(&self, module: &Module) -> Result<Option<&[u8]>, Problem> {
+        if self.dependencies.is_empty() {
+            return Ok(None);
+        }
         for symbol in missing(module).map(Value::name) {
-            // A symbol spells out its crate, which saves waiting for rlibs that cannot have it.
-            for rlib in self.dependencies.iter().filter(|rlib| symbol.contains(rlib.name())) {
-                if let Some(bitcode) = rlib.bitcode_of(&symbol)? {
-                    return Ok(Some(bitcode));
+            // A symbol mostly spells out its crate, which saves waiting for the other rlibs. But a debug build also
+            // shares instances of generics, which any crate may hold.
+            let (named, others): (Vec<_>, Vec<_>) =
+                self.dependencies.iter().partition(|rlib| symbol.contains(rlib.name()));
+            for rlib in named.into_iter().chain(&self.toolchain).chain(others) {
+                match rlib.bitcode_of(&symbol)? {
+                    Some(_) if rlib.is_toolchains() => break,
+                    Some(bitcode) => return Ok(Some(bitcode)),
+                    None => {}
                 }
             }
         }
@@ -73,8 +84,10 @@ impl Libraries {
         for rlib in &self.toolchain {
             for symbol in wanted.iter().filter(|symbol| symbol.contains("core") || symbol.contains(rlib.name())) {
                 if let Some(bitcode) = rlib.bitcode_of(symbol)? {
-                    kernel.module.link(kernel.context.read_lazily(&bitcode)?)?;
+                    let ours: HashSet<Value> = kernel.module.definitions().into_iter().collect();
+                    kernel.module.link(kernel.context.read_lazily(bitcode)?)?;
                     kernel.module.export_only(&[kernel.entry()]);
+                    kernel.module.definitions().into_iter().filter(|each| !ours.contains(each)).for_each(keep_small);
                     return Ok(true);
                 }
             }
@@ -83,11 +96,22 @@ impl Libraries {
     }
 }
 
+/// What `core` does not inline is large and seldom hot: formatting, parsing and Unicode. Inlined and unrolled like a
+/// kernel's own code, formatting one float would cost ptxas a minute.
+fn keep_small(function: Value) {
+    function.add_text(Slot::Function, TOOLCHAIN, "");
+    for each in Flow::of(function).loops() {
+        let latches: Vec<Value> = each.latches.iter().map(|latch| latch.terminator()).collect();
+        Value::describe_loop(&latches, "llvm.loop.unroll.disable", None);
+    }
+}
+
 /// The Rust functions and statics that `module` uses but lacks, leaving out those that a pass will replace.
 fn missing(module: &Module) -> impl Iterator<Item = Value> {
     module.globals().into_iter().filter(|&global| {
         let is_rust = || global.name().starts_with("_R") || global.name().starts_with("_ZN");
-        let is_replaced = || global.is_function() && (marker::name(global).is_some() || legalise::is_panic(global));
+        let is_replaced =
+            || global.is_function() && (marker::name(global).is_some() || legalise::is_plain_panic(global));
         global.is_declaration() && global.is_used() && is_rust() && !is_replaced()
     })
 }

@@ -38,10 +38,12 @@ impl Sources {
 
     /// Whether `path` is in a package that the user works on, or in the one that defines the kernel.
     pub(crate) fn is_users(&self, path: &str) -> bool {
-        let is_toolchain = ["/rustc/", "/rust/deps/", "library/"].iter().any(|start| path.starts_with(start));
-        let is_ours = path.split('/').any(|folder| folder.trim_end_matches(is_version) == "gpu-device");
-        let is_foreign = downloaded_package(path).is_some_and(|package| !self.home.starts_with(package));
-        !(is_toolchain || path.contains("/lib/rustlib/src/") || is_ours || is_foreign)
+        // A user's own folder may have one of these names too.
+        let is_toolchain = ["/rustc/", "/rust/deps/"].iter().any(|start| path.starts_with(start))
+            || path.contains("/lib/rustlib/src/")
+            || path.starts_with("library/") && !self.root.join(path).exists();
+        let package = downloaded_package(path).or_else(|| device_library(path));
+        !is_toolchain && package.is_none_or(|package| self.home.starts_with(package))
     }
 
     fn file(&self, node: Node) -> Rc<File> {
@@ -54,8 +56,17 @@ impl Sources {
     }
 }
 
-fn is_version(c: char) -> bool {
-    c.is_ascii_digit() || c == '.' || c == '-'
+/// The folder of Warploom's own device library, if `path` is in it.
+fn device_library(path: &str) -> Option<&str> {
+    let (package, _) = path.rsplit_once("/src/")?;
+    let name = package.rsplit('/').next()?.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.' || c == '-');
+    (name == "gpu-device").then_some(package)
+}
+
+/// A type as a person would write it: `a::B<c::D>` becomes `B<D>`.
+pub(crate) fn without_modules(name: &str) -> String {
+    let is_path = |c: char| c.is_alphanumeric() || "_:{}#".contains(c);
+    name.split_inclusive(|c| !is_path(c)).map(|piece| piece.rsplit("::").next().unwrap_or(piece)).collect()
 }
 
 /// The folder of the package, if cargo fetched `path` from a registry or a repository.

@@ -16,6 +16,7 @@ pub mod mailbox;
 #[doc(hidden)]
 pub mod manifest;
 mod occupancy;
+mod piece;
 mod resources;
 mod sm;
 #[cfg(feature = "std")]

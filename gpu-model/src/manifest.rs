@@ -2,6 +2,7 @@
 //!
 //! The compiler and the runtime of one program are always the same version, so the encoding may change freely.
 
+pub use crate::piece::{Notation, Piece, Shown, Style};
 use crate::{Arch, Budget, Resources};
 use alloc::{string::String, vec::Vec};
 use serde::{Deserialize, Serialize};
@@ -148,45 +149,9 @@ pub struct PanicSite {
     pub message: Vec<Piece>,
 }
 
-/// Part of a panic's message.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Piece {
-    /// Text known at build time.
-    Text(String),
-    /// The panic record's value at this index.
-    Value(u8, Shown),
-}
-
-/// How to show the 64 bits of a value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[allow(missing_docs)]
-pub enum Shown {
-    Unsigned,
-    Signed,
-    F32,
-    F64,
-    Bool,
-    Char,
-}
-
 impl PanicSite {
     /// The message, with the record's `values` filled in.
     pub fn render(&self, values: &[u64]) -> String {
-        use alloc::string::ToString;
-        let show = |piece: &Piece| match *piece {
-            Piece::Text(ref text) => text.clone(),
-            Piece::Value(index, shown) => {
-                let bits = values.get(usize::from(index)).copied().unwrap_or_default();
-                match shown {
-                    Shown::Unsigned => bits.to_string(),
-                    Shown::Signed => bits.cast_signed().to_string(),
-                    Shown::F32 => f32::from_bits(bits as u32).to_string(),
-                    Shown::F64 => f64::from_bits(bits).to_string(),
-                    Shown::Bool => (bits != 0).to_string(),
-                    Shown::Char => char::from_u32(bits as u32).unwrap_or(char::REPLACEMENT_CHARACTER).to_string(),
-                }
-            }
-        };
-        self.message.iter().map(show).collect()
+        self.message.iter().map(|piece| piece.render(values)).collect()
     }
 }

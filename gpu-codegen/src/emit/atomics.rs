@@ -1,9 +1,10 @@
 //! Finishes read-modify-write operations, now that their address spaces are known.
 //!
 //! The hardware faults on an atomic operation in local memory, where a plain one is as good. And the back end writes
-//! no scope, which means the device's, so the other scopes become inline PTX.
+//! no scope, which means the device's, so the other scopes become inline PTX. What has no instruction becomes a
+//! loop of our own, since the back end's begins with a plain load, which is a race.
 
-use crate::ir::{Asm, Block, Builder, Compare, Op, Rmw, Space, Value};
+use crate::ir::{Asm, Block, Builder, Compare, Op, Ordering, Rmw, Space, Value};
 use crate::legalise::{BLOCK_SCOPE, DEVICE_SCOPE};
 use crate::{kernel::Kernel, problem::Problem};
 
@@ -19,7 +20,9 @@ pub(super) fn lower(kernel: &Kernel) -> Result<(), Problem> {
         if has_locals && space.is_pointer_in(Space::Generic) {
             guard(kernel, access)?;
         }
-        if access.is(Op::AtomicRmw) && !access.has_scope(DEVICE_SCOPE) && !space.is_pointer_in(Space::Shared) {
+        if needs_loop(access) {
+            repeat(kernel, access)?;
+        } else if access.is(Op::AtomicRmw) && !access.has_scope(DEVICE_SCOPE) && !space.is_pointer_in(Space::Shared) {
             scoped(access);
         }
     }
@@ -49,13 +52,58 @@ fn guard(kernel: &Kernel, access: Value) -> Result<(), Problem> {
     Ok(())
 }
 
+fn needs_loop(access: Value) -> bool {
+    use Rmw::{LLVMAtomicRMWBinOpFMax as FMax, LLVMAtomicRMWBinOpFMin as FMin, LLVMAtomicRMWBinOpNand as Nand};
+    let is_narrow = access.operand(1).ty().int_bits().is_some_and(|bits| bits < 32);
+    is_narrow || access.is(Op::AtomicRmw) && matches!(access.rmw(), Nand | FMin | FMax)
+}
+
+/// Swaps the aligned word around `access`'s target until no other thread got in between.
+fn repeat(kernel: &Kernel, access: Value) -> Result<(), Problem> {
+    let scope = [BLOCK_SCOPE, DEVICE_SCOPE].into_iter().find(|scope| access.has_scope(scope)).unwrap_or_default();
+    let (ty, (head, tail)) = (access.operand(1).ty(), (Block::split_before(access), access.block()));
+    let (bits, body) = (ty.bits().unwrap_or(64), tail.insert_before());
+    let builder = Builder::at_end(head).on_line_of(access);
+    let (own, word) = (builder.int(bits), builder.int(bits.max(32)));
+    let relaxed =
+        |access: Value| access.aligned(bits.max(32) as u64 / 8).atomic(Ordering::LLVMAtomicOrderingMonotonic, scope);
+    let (mut at, mut shift) = (access.operand(0), word.zero());
+    if bits < 32 {
+        let skew = builder.binary(Op::And, builder.cast(Op::PtrToInt, at, word), word.constant(3));
+        at = builder.advance(at, builder.binary(Op::Sub, word.zero(), skew));
+        shift = builder.binary(Op::Shl, skew, word.constant(3));
+    }
+    let first = relaxed(builder.load(word, at));
+    builder.jump(body);
+
+    let builder = Builder::at_end(body).on_line_of(access);
+    let seen = builder.phi(word);
+    let old = builder.resize(builder.binary(Op::LShr, seen, shift), own, false);
+    let (new, result) = apply(kernel, &builder, access, builder.cast(Op::BitCast, old, ty))?;
+    let change = builder.resize(builder.binary(Op::Xor, old, builder.cast(Op::BitCast, new, own)), word, false);
+    let changed = builder.binary(Op::Xor, seen, builder.binary(Op::Shl, change, shift));
+    let swap = relaxed(builder.compare_exchange(at, seen, changed));
+    seen.add_incoming(first, head);
+    seen.add_incoming(builder.field(swap, 0), body);
+    builder.branch(builder.field(swap, 1), tail, body);
+    access.replace(result);
+    Ok(())
+}
+
 fn plain(kernel: &Kernel, builder: &Builder, access: Value) -> Result<Value, Problem> {
-    let (at, value) = (access.operand(0), access.operand(1));
-    let old = builder.load(value.ty(), at);
+    let at = access.operand(0);
+    let (new, result) = apply(kernel, builder, access, builder.load(access.operand(1).ty(), at))?;
+    builder.store(new, at);
+    Ok(result)
+}
+
+/// What `access` stores in place of `old`, and what it returns.
+fn apply(kernel: &Kernel, builder: &Builder, access: Value, old: Value) -> Result<(Value, Value), Problem> {
+    let value = access.operand(1);
     if access.is(Op::CmpXchg) {
         let matched = builder.compare(Compare::Eq, old, value);
-        builder.store(builder.select(matched, access.operand(2), old), at);
-        return Ok(builder.with_field(builder.with_field(access.ty().poison(), 0, old), 1, matched));
+        let result = builder.with_field(builder.with_field(access.ty().poison(), 0, old), 1, matched);
+        return Ok((builder.select(matched, access.operand(2), old), result));
     }
     let binary = |op| builder.binary(op, old, value);
     let pick = |name| Ok::<_, Problem>(builder.call(kernel.module.intrinsic(name, &[old.ty()])?, &[old, value]));
@@ -76,8 +124,7 @@ fn plain(kernel: &Kernel, builder: &Builder, access: Value) -> Result<Value, Pro
         Rmw::LLVMAtomicRMWBinOpFMax => pick("llvm.maxnum")?,
         other => return Err(Problem::bug(format!("no plain form of {other:?}"))),
     };
-    builder.store(new, at);
-    Ok(old)
+    Ok((new, old))
 }
 
 /// What the hardware has no instruction for becomes a loop of `cmpxchg`, whose scope the back end keeps.

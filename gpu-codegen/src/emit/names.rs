@@ -4,7 +4,7 @@ use crate::ir::Space;
 use crate::kernel::Kernel;
 
 /// What ptxas does not take as a name, and the names that LLVM gives special treatment.
-const RESERVED: [&str; 7] = ["_", "WARP_SZ", "function_name", "inlined_at", "malloc", "free", "vprintf"];
+const RESERVED: [&str; 8] = ["_", "A7", "WARP_SZ", "function_name", "inlined_at", "malloc", "free", "vprintf"];
 
 pub(super) fn assign(kernel: &mut Kernel) {
     let entry = kernel.entry();

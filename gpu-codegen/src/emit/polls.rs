@@ -2,11 +2,17 @@
 //!
 //! A panicking thread exits. That releases barriers and shuffles, but not a loop that spins on what it would have
 //! written. A kernel that cannot panic, and a loop that counts by itself, get no poll.
+//!
+//! The threads that a panic releases also find arbitrary bits where its shuffle or its shared memory should have given
+//! them a number. So a loop that counts to such a number polls once before it starts, if the number is large.
 
-use crate::ir::{Asm, Block, Builder, Compare, Flow, Loop, Op, Value};
+use crate::ir::{Asm, Block, Builder, Compare, Flow, Loop, Op, Space, Value};
 use crate::kernel::Kernel;
 use crate::legalise::{LaunchWord, PANIC};
 use std::collections::HashSet;
+
+/// A count that ends soon enough, right or wrong.
+const SMALL: u128 = 1 << 16;
 
 pub(super) fn insert(kernel: &Kernel) {
     if kernel.image.panic_traps || !kernel.module.function(PANIC).is_some_and(Value::is_used) {
@@ -14,36 +20,73 @@ pub(super) fn insert(kernel: &Kernel) {
     }
     for function in kernel.module.definitions() {
         let flow = Flow::of(function);
-        let waiting: Vec<Loop> = flow.loops().into_iter().filter(|each| waits(&flow, each)).collect();
+        let (waiting, counting): (Vec<Loop>, Vec<Loop>) = flow.loops().into_iter().partition(|each| waits(&flow, each));
         let mut latches: Vec<Value> =
             waiting.iter().flat_map(|each| &each.latches).map(|latch| latch.terminator()).collect();
         latches.dedup();
-        latches.into_iter().for_each(|end| poll(kernel, end));
+        let starts: Vec<_> = counting.iter().filter_map(|each| received_counts(&flow, each)).collect();
+        latches.into_iter().for_each(|end| poll(kernel, end, &[]));
+        starts.into_iter().for_each(|(end, counts)| poll(kernel, end, &counts));
     }
 }
 
 /// Whether leaving the loop depends on something that another thread supplies while it runs.
 fn waits(flow: &Flow, cycle: &Loop) -> bool {
-    let instructions = || cycle.blocks.iter().flat_map(|block| block.instructions());
     // Only across a barrier, a fence or an atomic access can a plain load see another thread's store.
-    let synchronises = instructions().any(communicates);
-    if !synchronises {
+    if !cycle.blocks.iter().flat_map(|block| block.instructions()).any(communicates) {
         return false;
     }
+    let inputs = exit_inputs(flow, cycle);
+    // A loop that can end only in a panic, or not at all, has no inputs here.
+    inputs.is_empty()
+        || inputs.into_iter().any(|value| cycle.defines(value) && (communicates(value) || value.is(Op::Load)))
+}
+
+/// What decides whether the loop goes on: the values inside it, and those from outside that they use.
+fn exit_inputs(flow: &Flow, cycle: &Loop) -> Vec<Value> {
     let leaves = |block: &&Block| block.successors().iter().any(|&next| !cycle.contains(next) && !next.is_dead_end());
-    let mut pending: Vec<Value> =
-        cycle.blocks.iter().filter(leaves).filter_map(|block| block.terminator().condition()).collect();
-    let mut seen = HashSet::new();
+    let mut pending = Vec::new();
+    for &exit in cycle.blocks.iter().filter(leaves) {
+        pending.extend(exit.terminator().condition());
+        // The tests on the way to an exit that not every round reaches.
+        let is_skipped = |block: &Block| !cycle.latches.iter().all(|&latch| flow.dominates(*block, latch));
+        let skipped = std::iter::successors(Some(exit), |&block| flow.dominator(block)).take_while(is_skipped);
+        pending.extend(skipped.filter_map(|block| flow.dominator(block)?.terminator().condition()));
+    }
+    let (mut seen, mut inputs) = (HashSet::new(), Vec::new());
     while let Some(value) = pending.pop() {
-        if !cycle.defines(value) || !seen.insert(value) {
+        if !seen.insert(value) {
             continue;
         }
-        if communicates(value) || value.is(Op::Load) {
-            return true;
+        inputs.push(value);
+        if cycle.defines(value) {
+            pending.extend(value.operands());
+            pending.extend(if value.is(Op::Phi) { deciders(flow, cycle, value.block()) } else { Vec::new() });
         }
-        pending.extend(value.operands());
-        if value.is(Op::Phi) {
-            pending.extend(deciders(flow, cycle, value.block()));
+    }
+    inputs
+}
+
+/// The branch that leads to the loop, and the numbers from other threads that decide how long it runs, if it has any.
+fn received_counts(flow: &Flow, cycle: &Loop) -> Option<(Value, Vec<Value>)> {
+    let before = flow.dominator(cycle.header)?;
+    let mut counts = exit_inputs(flow, cycle);
+    counts.retain(|&value| {
+        let is_wide = value.ty().int_bits().is_some_and(|bits| bits >= 32);
+        is_wide && value.is_instruction() && flow.dominates(value.block(), before) && is_received(value)
+    });
+    (!counts.is_empty()).then_some((before.terminator(), counts))
+}
+
+fn is_received(value: Value) -> bool {
+    let (mut pending, mut seen) = (vec![value], HashSet::new());
+    while let Some(value) = pending.pop() {
+        match value.op() {
+            _ if !value.is_instruction() || !seen.insert(value) => {}
+            Some(Op::Load) if value.operand(0).ty().is_pointer_in(Space::Shared) => return true,
+            Some(Op::Load) => {}
+            Some(Op::Call) if communicates(value) => return true,
+            _ => pending.extend(value.operands()),
         }
     }
     false
@@ -74,9 +117,16 @@ fn communicates(instruction: Value) -> bool {
     }
 }
 
-fn poll(kernel: &Kernel, end: Value) {
-    let (head, rest) = (Block::split_before(end), end.block());
+/// Polls before `end`: always, or only when one of `counts` is large.
+fn poll(kernel: &Kernel, end: Value, counts: &[Value]) {
+    let (mut head, rest) = (Block::split_before(end), end.block());
     let leave = rest.function().append_block();
+    let builder = Builder::at_end(head).on_line_of(end);
+    let is_large = |&count: &Value| builder.compare(Compare::Ugt, builder.freeze(count), count.ty().constant(SMALL));
+    if let Some(any) = counts.iter().map(is_large).reduce(|a, b| builder.binary(Op::Or, a, b)) {
+        head = rest.insert_before();
+        builder.branch(any, head, rest);
+    }
     let builder = Builder::at_end(leave).on_line_of(end);
     builder.asm(&Asm { template: "exit;", constraints: "~{memory}", result: kernel.module.void(), effects: true }, &[]);
     builder.unreachable();

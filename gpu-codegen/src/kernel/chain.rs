@@ -24,8 +24,10 @@ impl Kernel<'_> {
 
         steps.retain(|step| !step.function.starts_with("__warploom"));
         steps.reverse();
+        // A leading underscore marks what a macro or a pass calls, which is no name that the user wrote.
+        let is_public = |path: &String| !path.rsplit("::").next().unwrap_or(path).starts_with('_');
         let last = instruction.and_then(Value::callee).filter(|&callee| crate::marker::name(callee).is_none());
-        let last = last.filter(|callee| !callee.is_intrinsic()).map(|callee| callee.path());
+        let last = last.filter(|callee| !callee.is_intrinsic()).map(Value::path).filter(is_public);
         let callees = steps.iter().skip(1).map(|step| Some(step.function.clone())).chain([last]);
         for (step, callee) in steps.iter().zip(callees) {
             let Some(Position { file, line, .. }) = &step.at else { continue };

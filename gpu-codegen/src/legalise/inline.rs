@@ -3,11 +3,13 @@
 //! Markers then see their constants, and a panic sees its caller's line.
 
 use crate::ir::{Slot, Value};
-use crate::{kernel::Kernel, problem::Problem};
+use crate::{kernel::Kernel, link::TOOLCHAIN, problem::Problem};
 use std::collections::HashMap;
 
 /// How many instructions the copies of one function may add, counted before any optimisation.
 const GROWTH: usize = 100_000;
+/// The same for a function that the toolchain compiled, which holds no marker and was not written to be inlined.
+const TOOLCHAIN_GROWTH: usize = 200;
 
 pub(super) fn run(kernel: &Kernel) -> Result<(), Problem> {
     let mut planner = Planner::default();
@@ -46,10 +48,14 @@ impl Planner {
 
         // A function that never returns is on the way to a panic, which needs no call.
         let refused = function.has("noinline") && !function.has("noreturn");
-        let too_big =
-            !function.has("alwaysinline") && size.saturating_mul(function.calls().len().saturating_sub(1)) > GROWTH;
+        let is_toolchains = function.has(TOOLCHAIN) && !function.has("noreturn");
+        let copies = function.calls().len().saturating_sub(usize::from(!function.is_address_taken()));
+        let too_big = !function.has("alwaysinline")
+            && size.saturating_mul(copies) > if is_toolchains { TOOLCHAIN_GROWTH } else { GROWTH };
         if self.recursive.contains(&function) {
             function.remove("alwaysinline");
+        } else if too_big && is_toolchains {
+            function.add_flags(Slot::Function, &["noinline"]);
         } else if !refused && !too_big {
             ["noinline", "optnone"].iter().for_each(|name| function.remove(name));
             function.add_flags(Slot::Function, &["alwaysinline"]);

@@ -4,9 +4,10 @@
 //! becomes a bare `unreachable`, which would let LLVM delete the check before it.
 
 mod format;
+mod location;
 mod message;
 
-use crate::ir::{Builder, Op, Slot, Value};
+use crate::ir::{Builder, Compare, Slot, Value};
 use crate::{kernel::Kernel, problem::Problem};
 use gpu_model::mailbox::PANIC_VALUES;
 use gpu_model::manifest::{PanicSite, Piece, SourceLine};
@@ -30,6 +31,15 @@ pub(crate) fn is_panic(function: Value) -> bool {
         .any(|start| path.starts_with(start))
 }
 
+/// Whether `function` is a panic that needs no body. Those of `core`'s others lead to one that does not.
+pub(crate) fn is_plain_panic(function: Value) -> bool {
+    is_panic(function) && (message::is_known(&function.path()) || is_debug_check(&function.path()))
+}
+
+fn is_debug_check(path: &str) -> bool {
+    DEBUG_CHECKS.iter().any(|check| path.ends_with(check))
+}
+
 /// Drops the bodies of the panics whose arguments say more than their code would.
 pub(super) fn isolate(kernel: &Kernel) {
     for function in kernel.module.definitions().into_iter().filter(|&function| is_panic(function)) {
@@ -42,24 +52,36 @@ pub(super) fn isolate(kernel: &Kernel) {
     }
 }
 
-pub(super) fn lower(kernel: &mut Kernel) -> Result<(), Problem> {
-    let mut any = false;
+/// Lowers the panics whose messages we know, while the rest may still be linked.
+pub(super) fn lower_plain(kernel: &mut Kernel) -> Result<(), Problem> {
+    lower(kernel, is_plain_panic)
+}
+
+pub(super) fn lower_rest(kernel: &mut Kernel) -> Result<(), Problem> {
+    lower(kernel, never_returns)
+}
+
+fn lower(kernel: &mut Kernel, is_chosen: fn(Value) -> bool) -> Result<(), Problem> {
+    let mut panics = kernel.module.functions();
+    panics.retain(|&function| function.is_declaration() && function.is_used() && is_chosen(function));
+    if panics.is_empty() {
+        return Ok(());
+    }
     for call in kernel.module.instructions() {
-        let Some(callee) = call.callee().filter(|&callee| never_returns(callee)) else { continue };
+        let Some(callee) = call.callee().filter(|callee| panics.contains(callee)) else { continue };
         let path = callee.path();
-        if !DEBUG_CHECKS.iter().any(|check| path.ends_with(check)) {
+        if !is_debug_check(&path) {
             let builder = Builder::before(call);
             let message = Message::of(&kernel.module, &builder, call, &path);
             report(kernel, &builder, call, message);
         }
         call.erase();
-        any = true;
     }
-    if any { super::simplify(kernel) } else { Ok(()) }
+    super::simplify(kernel)
 }
 
 fn never_returns(callee: Value) -> bool {
-    if !callee.is_declaration() || !callee.has("noreturn") {
+    if !callee.has("noreturn") {
         return false;
     }
     // A dependency's cold helper that has no IR can only be on its way to a panic too.
@@ -68,18 +90,23 @@ fn never_returns(callee: Value) -> bool {
 }
 
 fn report(kernel: &mut Kernel, builder: &Builder, call: Value, message: Message) {
-    let at = location(kernel, call).unwrap_or_else(|| kernel.line_of(call));
-    let mut number = |message: Vec<Piece>| {
-        let (site, sites) = (PanicSite { at: at.clone(), message }, &mut kernel.image.panics);
+    let places = location::of(kernel, call);
+    let mut number = |at: &SourceLine, message: &[Piece]| {
+        let (site, sites) = (PanicSite { at: at.clone(), message: message.to_vec() }, &mut kernel.image.panics);
         let index = sites.iter().position(|known| *known == site).unwrap_or_else(|| {
             sites.push(site);
             sites.len() - 1
         });
         builder.int(32).constant(index as u128 + 1)
     };
-    let mut site = number(message.pieces);
-    for (condition, pieces) in message.exceptions {
-        site = builder.select(condition, number(pieces), site);
+    let mut worded = |at: &SourceLine| {
+        let usual = number(at, &message.pieces);
+        let exceptions = message.exceptions.iter();
+        exceptions.fold(usual, |site, (condition, pieces)| builder.select(*condition, number(at, pieces), site))
+    };
+    let mut site = worded(&places.usual);
+    for ([given, location], at) in &places.others {
+        site = builder.select(builder.compare(Compare::Eq, *given, *location), worded(at), site);
     }
     let values = message.values.into_iter().chain(std::iter::repeat(builder.int(64).poison())).take(PANIC_VALUES);
     let arguments: Vec<Value> = [site].into_iter().chain(values).collect();
@@ -90,12 +117,4 @@ fn report(kernel: &mut Kernel, builder: &Builder, call: Value, message: Message)
     panic.touches_only_hidden_state();
     panic.add_flags(Slot::Function, &["noreturn", "nounwind", "cold", "nomerge"]);
     builder.call(panic, &arguments);
-}
-
-/// The `Location` that a `#[track_caller]` function takes last, if it is known and is in the user's code.
-fn location(kernel: &Kernel, call: Value) -> Option<SourceLine> {
-    let last = call.arguments().pop().filter(|last| last.ty().is_pointer() && !last.is(Op::Alloca))?;
-    let location = kernel.module.data(last)?;
-    let (file, line) = (location.text()?, location.at(16).u32()?);
-    (file.ends_with(".rs") && kernel.sources.is_users(&file)).then_some(SourceLine { file, line })
 }

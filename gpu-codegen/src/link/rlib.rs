@@ -36,7 +36,7 @@ impl Rlib {
     }
 
     /// The module that defines `symbol`, if this rlib has it as bitcode.
-    pub(super) fn bitcode_of(&self, symbol: &str) -> Result<Option<Vec<u8>>, Problem> {
+    pub(super) fn bitcode_of(&self, symbol: &str) -> Result<Option<&[u8]>, Problem> {
         let read = || self.read().map_err(|error| format!("could not read {}: {error}", self.path.display()));
         let contents =
             self.contents.get_or_init(read).as_ref().map_err(|message| Problem::new(crate::Key::Kernel, message))?;
@@ -48,7 +48,7 @@ impl Rlib {
             }
             object::File::parse(member).ok()?.section_by_name(".llvmbc")?.data().ok()
         };
-        Ok(bitcode().filter(|bitcode| !bitcode.is_empty()).map(<[u8]>::to_vec))
+        Ok(bitcode().filter(|bitcode| !bitcode.is_empty()))
     }
 
     fn read(&self) -> io::Result<Contents> {

@@ -1,10 +1,9 @@
 //! The random functions and their kernels.
 //!
-//! Each function is generic over its writable memory: `Slot`s in a kernel, and `Cell`s in the binary that checks it.
+//! Each function is generic over its writable memory: `Slot`s in a kernel, and cells in the binary that checks it.
 
 mod values;
 
-use std::cell::Cell;
 use warploom::{Result, prelude::*};
 
 #[allow(warnings, unconditional_panic, arithmetic_overflow, missing_docs, clippy::all)]
@@ -97,17 +96,12 @@ pub trait Word {
     fn set(&self, value: u32);
 }
 
-macro_rules! word {
-    ($($cell:ident)*) => {$(
-        impl Word for $cell<u32> {
-            fn get(&self) -> u32 {
-                $cell::get(self)
-            }
+impl Word for Slot<u32> {
+    fn get(&self) -> u32 {
+        Slot::get(self)
+    }
 
-            fn set(&self, value: u32) {
-                $cell::set(self, value);
-            }
-        }
-    )*};
+    fn set(&self, value: u32) {
+        Slot::set(self, value);
+    }
 }
-word!(Slot Cell);

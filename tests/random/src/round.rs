@@ -1,8 +1,8 @@
 //! One launch of one function: its inputs, what the CPU makes of them, and how the kernel differs.
 
 use fastrand::Rng;
-use random_tests::{BLOCK, Case, Inputs, TABLE, THREADS, TILE, Uniform, initial};
-use std::cell::Cell;
+use random_tests::{BLOCK, Case, Inputs, TABLE, THREADS, TILE, Uniform, Word, initial};
+use std::cell::{Cell, RefCell};
 use std::panic::{self, AssertUnwindSafe};
 use warploom::{Device, ErrorKind, Grid, Result};
 
@@ -19,7 +19,23 @@ pub(crate) struct Round {
 
 pub(crate) struct Expected {
     threads: Vec<Result<u64, Panic>>,
-    out: Vec<u32>,
+    out: Vec<Traced>,
+}
+
+/// A word that remembers the values it has had.
+pub(crate) struct Traced {
+    now: Cell<u32>,
+    earlier: RefCell<Vec<u32>>,
+}
+
+impl Word for Traced {
+    fn get(&self) -> u32 {
+        self.now.get()
+    }
+
+    fn set(&self, value: u32) {
+        self.earlier.borrow_mut().push(self.now.replace(value));
+    }
 }
 
 #[derive(Debug)]
@@ -65,22 +81,23 @@ impl Round {
     }
 
     /// No thread reads what another writes, so they can run one after another.
-    pub(crate) fn on_cpu(&self, case: &Case<Cell<u32>>) -> Expected {
-        let cells = |length| (0..length).map(|index| Cell::new(initial(index))).collect::<Vec<_>>();
-        let (table, out, tiles) = (&cells(TABLE), &cells(self.out.len()), [(); THREADS / BLOCK].map(|()| cells(TILE)));
+    pub(crate) fn on_cpu(&self, case: &Case<Traced>) -> Expected {
+        let cell = |index| Traced { now: initial(index).into(), earlier: RefCell::default() };
+        let cells = |length| (0..length).map(cell).collect::<Vec<_>>();
+        let (table, out, tiles) = (&cells(TABLE), cells(self.out.len()), [(); THREADS / BLOCK].map(|()| cells(TILE)));
         let (Uniform { n, far, .. }, words, bytes) = (self.uniform, &self.words, &self.bytes);
         let run = |g: usize| {
             let (t, seeds, tile) = (g % BLOCK, self.seeds[g], &tiles[g / BLOCK]);
-            let inputs = Inputs { t, g, n, far, seeds, words, bytes, table, tile, out };
+            let inputs = Inputs { t, g, n, far, seeds, words, bytes, table, tile, out: &out };
             panic::catch_unwind(AssertUnwindSafe(|| (case.cpu)(inputs))).map_err(|_| CAUGHT.take().unwrap())
         };
         IS_CATCHING.set(true);
         let threads = (0..THREADS).map(run).collect();
         IS_CATCHING.set(false);
-        Expected { threads, out: out.iter().map(Cell::get).collect() }
+        Expected { threads, out }
     }
 
-    pub(crate) fn difference(&self, gpu: &Device, case: &Case<Cell<u32>>, cpu: &Expected) -> Result<Option<String>> {
+    pub(crate) fn difference(&self, gpu: &Device, case: &Case<Traced>, cpu: &Expected) -> Result<Option<String>> {
         let (seeds, words, bytes) = (gpu.upload(&self.seeds)?, gpu.upload(&self.words)?, gpu.upload(&self.bytes)?);
         let (mut out, mut results) = (gpu.upload(&self.out)?, gpu.upload(&[UNFINISHED; THREADS])?);
         let grid = Grid::cover(THREADS);
@@ -94,8 +111,8 @@ impl Round {
         let wrong_result = (0..THREADS).find(|&g| results[g] != *cpu.threads[g].as_ref().unwrap_or(&UNFINISHED));
         let (g, what) = if let Some(g) = wrong_result {
             (g, format!("returned {:x}", results[g]))
-        } else if let Some(at) = (0..out.len()).find(|&at| out[at] != cpu.out[at]) {
-            (at % THREADS, format!("left {:x} in out[{at}], and not {:x}", out[at], cpu.out[at]))
+        } else if let Some(at) = (0..out.len()).find(|&at| !cpu.allows(at, out[at])) {
+            (at % THREADS, format!("left {:x} in out[{at}], and not {:x}", out[at], cpu.out[at].get()))
         } else if let Some(error) = panic {
             let text = error.message();
             match (0..THREADS).find(|g| text.contains(&place(*g))) {
@@ -116,6 +133,12 @@ impl Round {
 }
 
 impl Expected {
+    /// A check may be made early, so a thread that panics need not have made its last stores. It makes no others.
+    fn allows(&self, at: usize, value: u32) -> bool {
+        let word = &self.out[at];
+        value == word.get() || self.threads[at % THREADS].is_err() && word.earlier.borrow().contains(&value)
+    }
+
     /// How many threads panic.
     pub(crate) fn panics(&self) -> usize {
         self.threads.iter().filter(|thread| thread.is_err()).count()

@@ -1,14 +1,19 @@
 //! Reads a `fmt::Arguments` at build time.
 //!
-//! Numbers, `bool`, `char` and constant strings are shown, without their formatting options. Any other value is shown
-//! as its type's name. The layouts are private to `core`; one that we do not recognise costs only the wording.
+//! Numbers, `bool`, `char` and constant strings are shown as on the host. Any other value is shown as its type's
+//! name. The layouts are private to `core`; one that we do not recognise costs only the wording.
 
 use super::message::Writer;
 use crate::ir::{Op, Space, Value};
-use gpu_model::manifest::Shown;
+use gpu_model::manifest::{Notation, Shown, Style};
 
 /// A `fmt::rt::Argument` is the address of a value and the function that shows it.
 const ARGUMENT: u64 = 16;
+
+const NOTATIONS: [Notation; 7] = {
+    use Notation::*;
+    [Debug, LowerHex, UpperHex, Octal, Binary, LowerExp, UpperExp]
+};
 
 impl Writer<'_> {
     /// Writes the `fmt::Arguments` that a call's `arguments` begin with.
@@ -45,10 +50,15 @@ impl Writer<'_> {
                     self.text(&String::from_utf8_lossy(&take(length)?));
                 }
                 fields => {
-                    // Flags, width and precision, each if its bit is set.
-                    take((fields & 1) * 4 + (fields >> 1 & 1) * 2 + (fields >> 2 & 1) * 2)?;
-                    let index = if fields & 8 != 0 { number(take(2)?) } else { next };
-                    self.argument(values, index);
+                    // Flags, width, precision and index, each if its bit is set.
+                    let mut field =
+                        |bit: u64, size| Some(if fields & bit != 0 { Some(number(take(size)?)) } else { None });
+                    let (flags, width, precision, index) = (field(1, 4)?, field(2, 2)?, field(4, 2)?, field(8, 2)?);
+                    // Two more bits say that the width or the precision is itself an argument.
+                    let width = width.filter(|_| fields & 16 == 0);
+                    let precision = (fields & 32 == 0).then(|| precision.unwrap_or(0));
+                    let index = index.unwrap_or(next);
+                    self.argument(values, index, flags.map(|flags| style(flags, width, precision)).unwrap_or_default());
                     next = index + 1;
                 }
             }
@@ -64,7 +74,7 @@ impl Writer<'_> {
         for index in 0..count {
             self.text(&pieces.at(index as usize * 16).text()?);
             if index < known {
-                self.argument(values, index);
+                self.argument(values, index, Style::default());
             } else if index + 1 < count {
                 self.text("{…}");
             }
@@ -72,49 +82,63 @@ impl Writer<'_> {
         Some(())
     }
 
-    fn argument(&mut self, values: Value, index: u64) {
+    fn argument(&mut self, values: Value, index: u64, style: Style) {
         let (builder, pointer) = (self.builder, self.module.pointer(Space::Generic));
         let known = self.stored(values, index * ARGUMENT).filter(|value| value.is_constant() || value.is(Op::Alloca));
         let address = || known.unwrap_or_else(|| builder.load(pointer, builder.offset(values, index * ARGUMENT)));
-        self.formatted(self.stored(values, index * ARGUMENT + 8), address);
+        self.formatted(self.stored(values, index * ARGUMENT + 8), style, address);
     }
 
     /// Writes the value at `address`, whose type shows in the name of the function that would format it.
-    pub(super) fn formatted(&mut self, formatter: Option<Value>, address: impl FnOnce() -> Value) {
+    pub(super) fn formatted(&mut self, formatter: Option<Value>, mut style: Style, address: impl FnOnce() -> Value) {
         let path = formatter.filter(|formatter| formatter.is_function()).map(Value::path).unwrap_or_default();
-        let ty = path.strip_prefix('<').and_then(|rest| rest.rsplit_once(" as core::fmt::")).map(|(ty, _)| ty);
-        let ty = ty.or_else(|| Some(path.split_once(" for ")?.1.split_once('>')?.0));
-        self.value(ty.unwrap_or("…"), address);
+        let as_trait = path.strip_prefix('<').and_then(|rest| rest.rsplit_once(" as core::fmt::"));
+        let for_type = || Some(path.split_once(" for ")?).map(|(name, ty)| (ty.split('>').next().unwrap_or(ty), name));
+        let (ty, trait_name) = as_trait.or_else(for_type).unwrap_or(("…", ""));
+        let notation = NOTATIONS.into_iter().find(|notation| trait_name.contains(&format!("{notation:?}")));
+        // `{:x?}` has already chosen, for an integer.
+        if style.notation == Notation::Display || integer(ty.trim_start_matches('&')).is_none() {
+            style.notation = notation.unwrap_or_default();
+        }
+        if trait_name.contains("Pointer") { self.text("{pointer}") } else { self.value(ty, style, address) }
     }
 
-    pub(super) fn value(&mut self, ty: &str, address: impl FnOnce() -> Value) {
-        let referent = ty.trim_start_matches(['&']).trim_start_matches("mut ");
-        if self.simple_value(referent, ty.matches('&').count(), address).is_none() {
-            let name = referent.split('<').next().and_then(|path| path.rsplit("::").next());
-            self.text(&format!("{{{}}}", name.unwrap_or(referent)));
+    pub(super) fn value(&mut self, ty: &str, style: Style, address: impl FnOnce() -> Value) {
+        let referent = ty.trim_start_matches("&mut ").trim_start_matches('&').trim_start_matches("mut ");
+        let references = ty[..ty.len() - referent.len()].matches('&').count();
+        if self.simple_value(referent, references, style, address).is_none() {
+            self.text(&format!("{{{}}}", crate::source::without_modules(referent)));
         }
     }
 
-    fn simple_value(&mut self, ty: &str, references: usize, address: impl FnOnce() -> Value) -> Option<()> {
+    fn simple_value(
+        &mut self,
+        ty: &str,
+        references: usize,
+        style: Style,
+        address: impl FnOnce() -> Value,
+    ) -> Option<()> {
         if ty == "str" {
+            references.checked_sub(1)?;
             let slice = (1..references).try_fold(address(), |pointer, _| self.stored(pointer, 0))?;
-            self.text(&self.module.string(self.stored(slice, 0)?, self.stored(slice, 8)?.as_int()?)?);
+            self.text(&style.text(self.module.string(self.stored(slice, 0)?, self.stored(slice, 8)?.as_int()?)?));
             return Some(());
         }
-        let (shown, bits) = match (ty, ty.split_at_checked(1)?) {
-            ("bool", _) => (Shown::Bool, 8),
-            ("char", _) => (Shown::Char, 32),
-            ("f32", _) => (Shown::F32, 32),
-            ("f64", _) => (Shown::F64, 64),
-            (_, (sign @ ("i" | "u"), width @ ("8" | "16" | "32" | "64" | "size"))) => {
-                (if sign == "i" { Shown::Signed } else { Shown::Unsigned }, width.parse().unwrap_or(64))
-            }
-            _ => return None,
+        let (shown, bits) = match ty {
+            "bool" => (Shown::Bool, 8),
+            "char" => (Shown::Char, 32),
+            "f32" => (Shown::F32, 32),
+            "f64" => (Shown::F64, 64),
+            _ => integer(ty).map(|(bits, signed)| (Shown::Integer { bits, signed }, bits))?,
         };
         let (builder, pointer) = (self.builder, self.module.pointer(Space::Generic));
         let address = (0..references).fold(address(), |address, _| builder.load(pointer, address));
-        let value = builder.load(builder.int(bits), address).aligned(1);
-        let piece = self.capture(builder.resize(value, builder.int(64), shown == Shown::Signed), shown)?;
+        let word = |offset: u64| {
+            let value = builder.load(builder.int(bits.min(64)), builder.offset(address, offset)).aligned(1);
+            builder.resize(value, builder.int(64), false)
+        };
+        let words: Vec<Value> = (0..u64::from(bits) / 8).step_by(8).map(word).collect();
+        let piece = self.capture(&words, shown, style)?;
         self.message.pieces.push(piece);
         Some(())
     }
@@ -132,7 +156,11 @@ impl Writer<'_> {
             let at = module.base_of(address).1;
             for user in address.users() {
                 let is_copy = user.callee().is_some_and(|callee| callee.name().starts_with("llvm.memcpy"));
-                if user.is(Op::Gep) {
+                let is_lent =
+                    user.is(Op::Call) && !user.callee().is_some_and(|to| to.is_intrinsic() || to.has("noreturn"));
+                if is_lent || user.is(Op::Phi) || user.is(Op::Select) {
+                    return None;
+                } else if user.is(Op::Gep) {
                     pending.push(user);
                 } else if user.is(Op::Store) && user.operand(1) == address && at == wanted {
                     found.push(Some(user.operand(0)));
@@ -144,5 +172,28 @@ impl Writer<'_> {
         }
         found.dedup();
         if let [only] = found[..] { only } else { None }
+    }
+}
+
+/// The width of the integer type `name`, and whether it has a sign.
+fn integer(name: &str) -> Option<(u32, bool)> {
+    let (sign @ ("i" | "u"), width @ ("8" | "16" | "32" | "64" | "128" | "size")) = name.split_at_checked(1)? else {
+        return None;
+    };
+    Some((width.parse().unwrap_or(64), sign == "i"))
+}
+
+/// `flags` are those of `fmt::FormattingOptions`: the fill in 21 bits, then one bit for each switch, then the alignment.
+fn style(flags: u64, width: Option<u64>, precision: Option<u64>) -> Style {
+    let (has, fill) = (|bit: u32| flags >> bit & 1 != 0, char::from_u32(flags as u32 & 0x1f_ffff).unwrap_or(' '));
+    let hex = [(25, Notation::LowerHex), (26, Notation::UpperHex)].into_iter().find(|&(bit, _)| has(bit));
+    Style {
+        notation: hex.map_or(Notation::Display, |(_, notation)| notation),
+        plus: has(21),
+        alternate: has(23),
+        zeros: has(24),
+        width: width.unwrap_or(0) as u16,
+        precision: precision.filter(|_| has(28)).map(|precision| precision as u16),
+        align: [0, 2, 1].get(flags as usize >> 29 & 3).map(|&halves| (fill, halves)),
     }
 }

@@ -1,7 +1,7 @@
 //! What each of `core`'s panics would say, as text and the values to fill in.
 
 use crate::ir::{Builder, Compare, Module, Value};
-use gpu_model::manifest::{Piece, Shown};
+use gpu_model::manifest::{Notation, Piece, Shown, Style};
 
 /// A panic's message. The values are `i64`s computed just before the call.
 pub(super) struct Message {
@@ -43,6 +43,19 @@ const FIXED: [(&str, &str); 17] = [
 const WITH_TEXT: [&str; 5] = ["panic", "panic_nounwind", "panic_nounwind_nobacktrace", "expect_failed", "begin_panic"];
 const OTHERS: [&str; 4] = ["panic_fmt", "panic_nounwind_fmt", "unwrap_failed", "assert_failed"];
 
+/// Stands for a message that is chosen or computed at run time.
+const UNKNOWN: &str = "{a message that is not known at build time}";
+
+const DEBUG: Style = Style {
+    notation: Notation::Debug,
+    plus: false,
+    alternate: false,
+    zeros: false,
+    width: 0,
+    precision: None,
+    align: None,
+};
+
 /// The function's own name and its generic arguments.
 fn split(path: &str) -> (&str, &str) {
     let (path, generics) = path.strip_suffix('>').and_then(|open| open.split_once("::<")).unwrap_or((path, ""));
@@ -62,7 +75,7 @@ impl Message {
         let is_core = path == "llvm.trap" || call.callee().is_some_and(super::is_panic);
         // Code that was already optimised may have lost arguments, or made them unrecognisable.
         if (!is_core || writer.write(path, &call.arguments()).is_none()) && writer.message.pieces.is_empty() {
-            writer.text(&format!("a panic in `{path}`"));
+            writer.text(&if is_core { UNKNOWN.into() } else { format!("a panic in `{path}`") });
         }
         writer.message
     }
@@ -78,9 +91,10 @@ impl Writer<'_> {
         match (name, arguments) {
             ("unwrap_failed", [_]) => self.text("called `Option::unwrap()` on a `None` value"),
             ("unwrap_failed", &[start, length, error, vtable, _]) => {
-                self.text(&format!("{}: ", self.module.string(start, length.as_int()?)?));
+                let text = length.as_int().and_then(|length| self.module.string(start, length));
+                self.text(&format!("{}: ", text.as_deref().unwrap_or(UNKNOWN)));
                 // After the drop function, the size and the alignment.
-                self.formatted(self.module.data(vtable).and_then(|vtable| vtable.at(24).pointer()), || error);
+                self.formatted(self.module.data(vtable).and_then(|vtable| vtable.at(24).pointer()), DEBUG, || error);
             }
             ("panic_fmt" | "panic_nounwind_fmt", _) => self.arguments(arguments)?,
             ("assert_failed", [kind, rest @ .., _]) => self.assertion(kind.as_int()?, generics, rest),
@@ -99,13 +113,16 @@ impl Writer<'_> {
         }
     }
 
-    /// The piece that shows `value`, if the record has room for it.
-    pub(super) fn capture(&mut self, value: Value, shown: Shown) -> Option<Piece> {
+    /// The piece that shows the value in `words`, if the record has room for it.
+    pub(super) fn capture(&mut self, words: &[Value], shown: Shown, style: Style) -> Option<Piece> {
         let values = &mut self.message.values;
-        if !values.contains(&value) && values.len() < gpu_model::mailbox::PANIC_VALUES {
-            values.push(value);
-        }
-        Some(Piece::Value(values.iter().position(|&known| known == value)? as u8, shown))
+        let index = values.windows(words.len()).position(|known| known == words).or_else(|| {
+            (values.len() + words.len() <= gpu_model::mailbox::PANIC_VALUES).then(|| {
+                values.extend(words);
+                values.len() - words.len()
+            })
+        });
+        Some(Piece::Value(index? as u8, shown, style))
     }
 
     fn numbers(&mut self, template: &str, arguments: &[Value]) -> Option<Vec<Piece>> {
@@ -114,7 +131,7 @@ impl Writer<'_> {
             _ => {
                 let number =
                     arguments.get(part.parse::<usize>().ok()?).filter(|number| number.ty().int_bits() == Some(64));
-                self.capture(*number?, Shown::Unsigned)
+                self.capture(&[*number?], Shown::Integer { bits: 64, signed: false }, Style::default())
             }
         };
         template.split(['{', '}']).enumerate().filter(|(_, part)| !part.is_empty()).map(piece).collect()
@@ -138,21 +155,36 @@ impl Writer<'_> {
     /// `assert_eq!` and `assert_ne!`. `arguments` are the two references and an optional message.
     fn assertion(&mut self, kind: u64, generics: &str, arguments: &[Value]) {
         self.text(["assertion `left == right` failed", "assertion `left != right` failed"][kind.min(1) as usize]);
-        let Some((left, right)) = generics.split_once(", ").filter(|_| !generics.contains(['[', '<', '('])) else {
-            return;
-        };
-        let &[first, second, ref message @ ..] = arguments else { return };
-        if left == "str" || right == "str" {
-            return;
-        }
+        let Some((left, right)) = split_pair(generics) else { return };
+        // A reference to an unsized value is two arguments.
+        let words = |ty: &str| if is_unsized(ty) { 2 } else { 1 };
+        let Some((pointers, message)) = arguments.split_at_checked(words(left) + words(right)) else { return };
         let before = self.message.pieces.clone();
         self.text(": ");
         if self.arguments(message).is_none() {
             self.message.pieces = before;
         }
-        for (label, ty, pointer) in [("\n  left: ", left, first), ("\n right: ", right, second)] {
+        for (label, ty, pointer) in [("\n  left: ", left, pointers[0]), ("\n right: ", right, pointers[words(left)])] {
             self.text(label);
-            self.value(ty, || pointer);
+            self.value(ty, DEBUG, || pointer);
         }
     }
+}
+
+/// Two types, which may hold commas of their own.
+fn split_pair(generics: &str) -> Option<(&str, &str)> {
+    let is_outermost = |&(at, _): &(usize, &str)| {
+        let before = generics[..at].replace("->", "");
+        before.matches(['<', '(', '[']).count() == before.matches(['>', ')', ']']).count()
+    };
+    generics.match_indices(", ").find(is_outermost).map(|(at, _)| (&generics[..at], &generics[at + 2..]))
+}
+
+fn is_unsized(ty: &str) -> bool {
+    let is_slice = ty.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')).is_some_and(|inside| {
+        !inside
+            .rsplit_once("; ")
+            .is_some_and(|(_, length)| length.starts_with(|c: char| c.is_ascii_digit()) && !length.contains(']'))
+    });
+    is_slice || ty == "str" || ty.starts_with("dyn ")
 }

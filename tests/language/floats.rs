@@ -1,0 +1,88 @@
+//! Every method of `f32` and `f64`.
+
+use crate::{device, run};
+use warploom::{Result, prelude::*};
+
+/// A function of `x` and `y` that gives all the `values`, and a list of their texts.
+macro_rules! methods {
+    ($ty:ident, |$x:ident, $y:ident| $($value:expr),* $(,)?) => {
+        (|[$x, $y]: [$ty; 2]| [$($value),*], [$(stringify!($value)),*])
+    };
+}
+
+macro_rules! tests {
+    ($($ty:ident $bits:ident)*) => {$(mod $ty {
+        use super::*;
+
+        fn pairs() -> Vec<[$ty; 2]> {
+            let ordinary = [0.0, 0.1, 0.5, $ty::next_down(0.5), 1.0, 1.5, 2.5, 7.0, 80.5, 8_388_609.0, 1e9, 1e30];
+            let extreme = [$ty::MIN_POSITIVE / 8.0, $ty::MAX, $ty::INFINITY, $ty::NAN];
+            let all: Vec<$ty> = ordinary.into_iter().chain(extreme).flat_map(|x| [x, -x]).collect();
+            all.iter().flat_map(|&x| all.iter().step_by(3).chain([&7.0]).map(move |&y| [x, y])).collect()
+        }
+
+        /// Every result is within `ulps` representable values of the CPU's, or both are NaN.
+        fn check<const N: usize>(
+            ulps: $bits,
+            (function, names): (impl Fn([$ty; 2]) -> [$ty; N] + Copy + Send + 'static, [&str; N]),
+        ) {
+            let (pairs, mut wrong) = (pairs(), Vec::new());
+            for (&pair, results) in pairs.iter().zip(run(&device(), &pairs, function).unwrap()) {
+                for ((name, ours), cpus) in names.iter().zip(results).zip(function(pair)) {
+                    let is_close = ours.to_bits().abs_diff(cpus.to_bits()) <= ulps && !ours.is_nan() && !cpus.is_nan();
+                    if !(is_close || ours.is_nan() && cpus.is_nan()) {
+                        wrong.push(format!("{name} of {pair:?} is {ours:?}, and {cpus:?} on the CPU"));
+                    }
+                }
+            }
+            assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+        }
+
+        /// `+ 0.0` hides which zero `min` and `max` pick, which Rust leaves open.
+        #[test]
+        fn exact_methods_give_the_cpus_bits() {
+            check(0, methods!($ty, |x, y|
+                x + y, x - y, x * y, x / y, x % y, -x, x * y + x, x.mul_add(y, x), x.sqrt(), x.recip(), x.abs(),
+                x.floor(), x.ceil(), x.round(), x.round_ties_even(), x.trunc(), x.fract(), x.signum(), x.copysign(y),
+                x.min(y) + 0.0, x.max(y) + 0.0, x.clamp(-1.0, 2.0), x.midpoint(y), x.div_euclid(y), x.rem_euclid(y),
+                x.powi(y as i32 % 9), x.to_degrees(), x.to_radians(), x.next_up(), x.next_down(),
+                $ty::from_be_bytes(x.to_be_bytes()), x as f32 as $ty, x as f64 as $ty, x.classify() as u8 as $ty,
+                x.total_cmp(&y) as i8 as $ty, x.partial_cmp(&y).map_or(9.0, |order| order as i8 as $ty),
+                [x.is_nan(), x.is_infinite(), x.is_finite(), x.is_normal(), x.is_subnormal(), x.is_sign_negative()]
+                    .into_iter().fold(0.0, |bits, bit| bits * 2.0 + $ty::from(bit)),
+            ));
+        }
+
+        /// libdevice promises 4 ulps or better for each, and the CPU's library is not exact either.
+        #[test]
+        fn other_methods_are_within_a_few_ulps() {
+            check(5, methods!($ty, |x, y|
+                x.exp(), x.exp2(), x.exp_m1(), x.ln(), x.log2(), x.log10(), x.ln_1p(), x.log(y), x.powf(y), x.cbrt(),
+                $ty::powf(2.0, x), x.hypot(y), x.sin(), x.cos(), x.tan(), x.sin_cos().1, x.asin(), x.acos(), x.atan(),
+                x.atan2(y), x.sinh(), x.cosh(), x.tanh(), x.asinh(), x.acosh(), x.atanh(),
+                { #[allow(deprecated)] let difference = x.abs_sub(y); difference },
+            ));
+        }
+    })*};
+}
+tests!(f32 u32 f64 u64);
+
+macro_rules! multiply_add {
+    ($($name:ident $fma:literal)*) => {$(
+        #[kernel(block = 1, arch = "sm_75", fma = $fma)]
+        fn $name(x: &[f32], out: &[Slot<f32>]) {
+            out[0].set(x[0] * x[1] + x[2]);
+        }
+    )*};
+}
+multiply_add!(fused true unfused false);
+
+#[test]
+fn a_product_and_a_sum_fuse_unless_the_kernel_forbids_it() -> Result<()> {
+    let (gpu, [a, b, c]) = (device(), [1.0 + f32::EPSILON, 1.0 - f32::EPSILON, -1.0]);
+    let (x, mut out) = (gpu.upload(&[a, b, c])?, gpu.zeros(2)?);
+    fused::launch(&gpu, Grid::blocks(1), &x, &mut out)?;
+    unfused::launch(&gpu, Grid::blocks(1), &x, &mut out[1..])?;
+    assert_eq!(out.to_vec()?, [-f32::EPSILON * f32::EPSILON, 0.0]);
+    Ok(())
+}

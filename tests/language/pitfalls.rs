@@ -1,0 +1,196 @@
+//! Programs that a compiler gets wrong unless it takes care, when it turns IR made for x86 into PTX.
+
+use crate::{agree, device, numbers};
+use std::hint::black_box;
+use warploom::{ErrorKind, Result, prelude::*};
+
+#[kernel(block = 64, arch = "sm_75")]
+fn branch_barrier_branch(limit: &[u32], out: &[Slot<u32>]) {
+    #[shared]
+    let tile: [u32; 64];
+    let t = thread::index().x;
+    let is_low = (t as u32) < limit[0];
+    if is_low {
+        tile[t].set(t as u32 * 3);
+    }
+    block::sync();
+    if is_low {
+        out[t].set(tile[limit[0] as usize - 1 - t].get());
+    }
+}
+
+#[test]
+fn a_barrier_between_two_like_branches_is_not_copied() -> Result<()> {
+    let gpu = device();
+    let mut out = gpu.zeros(40)?;
+    branch_barrier_branch::launch(&gpu, Grid::blocks(1), &gpu.upload(&[40])?, &mut out)?;
+    assert_eq!(out.to_vec()?, (0..40).rev().map(|t| t * 3).collect::<Vec<u32>>());
+    assert_eq!(branch_barrier_branch::ptx("sm_75").unwrap().matches(".sync").count(), 1);
+    Ok(())
+}
+
+/// Reads its neighbour's slot before and after each thread writes its own.
+#[inline(never)]
+fn exchange(mine: &Slot<u32>, theirs: &Slot<u32>, value: u32) -> u32 {
+    let before = theirs.get();
+    block::sync();
+    mine.set(value);
+    block::sync();
+    theirs.get() - before
+}
+
+#[kernel(block = 64, arch = "sm_75")]
+fn barrier_in_helper(values: &[u32], out: &[Slot<u32>]) {
+    #[shared]
+    let tile: [u32; 64];
+    let t = thread::index().x;
+    tile[t].set(1);
+    block::sync();
+    let value = if values[t] % 2 == 0 { values[t] * 10 } else { values[t] };
+    let gained = exchange(&tile[t], &tile[63 - t], value);
+    if values[t] % 2 == 0 {
+        out[t].set(gained);
+    }
+}
+
+#[test]
+fn a_barrier_in_a_helper_stays_put_and_no_load_crosses_it() -> Result<()> {
+    let gpu = device();
+    let (values, mut out) = (gpu.upload(&(1..=64).collect::<Vec<u32>>())?, gpu.zeros(64)?);
+    barrier_in_helper::launch(&gpu, Grid::blocks(1), &values, &mut out)?;
+    assert_eq!(out.to_vec()?, (0..64).map(|t| if t % 2 == 1 { 63 - t } else { 0 }).collect::<Vec<u32>>());
+    assert_eq!(barrier_in_helper::ptx("sm_75").unwrap().matches("call.uni").count(), 1);
+    Ok(())
+}
+
+#[kernel(block = 1, arch = "sm_75")]
+fn branch_on_unwritten(at: &[usize], out: &[Slot<u32>]) {
+    #[shared]
+    let unwritten: [u32; 2];
+    let value = if unwritten[0].get() == 7 { 1 } else { 2 };
+    out[at[0]].set(value + unwritten[1].get() % 2);
+}
+
+#[test]
+fn unwritten_shared_memory_does_not_delete_a_bounds_check() -> Result<()> {
+    let gpu = device();
+    let mut out = gpu.upload(&[9; 8])?;
+    branch_on_unwritten::launch(&gpu, Grid::blocks(1), &gpu.upload(&[4])?, &mut out[..4])?;
+    // The simulator may stop at the read itself.
+    let error = gpu.sync().unwrap_err();
+    assert!(error.kind() == ErrorKind::Panic || gpu.is_simulator(), "{error}");
+    assert_eq!(out.to_vec()?, [9; 8]);
+    let ptx = branch_on_unwritten::ptx("sm_75").unwrap();
+    assert!(ptx.contains("ld.shared") && ptx.matches("setp.").count() >= 3 && ptx.contains("st.global"), "{ptx}");
+    Ok(())
+}
+
+#[kernel(block = 1, arch = "sm_75")]
+fn look_up_racy(indices: &[Slot<[u32; 6]>], which: usize, table: &[u32], out: &[Slot<u32>]) {
+    let copy = indices[0].get();
+    out[0].set(table[copy[which] as usize]);
+}
+
+/// Were the copy replaced by the slot itself, a second read could differ from the one that was checked.
+#[test]
+fn a_slot_of_an_array_is_read_once() -> Result<()> {
+    let gpu = device();
+    let (mut indices, table, mut out) = (gpu.upload(&[[0, 0, 2, 0, 0, 0]])?, gpu.upload(&[5, 6, 7])?, gpu.zeros(1)?);
+    look_up_racy::launch(&gpu, Grid::blocks(1), &mut indices, 2, &table, &mut out)?;
+    assert_eq!(out.to_vec()?, [7]);
+    let ptx = look_up_racy::ptx("sm_75").unwrap();
+    assert_eq!(ptx.matches("ld.global.b32").count(), 6, "{ptx}");
+    Ok(())
+}
+
+#[derive(Clone, Copy)]
+struct Guarded {
+    #[cfg(debug_assertions)]
+    canary: u32,
+    #[cfg(panic = "unwind")]
+    depth: u64,
+    value: u32,
+}
+
+#[test]
+fn both_passes_see_the_same_cfg() {
+    let guarded = Guarded {
+        #[cfg(debug_assertions)]
+        canary: 1,
+        #[cfg(panic = "unwind")]
+        depth: 2,
+        value: black_box(3),
+    };
+    agree(&[4], move |n: u32| {
+        let mut sum = n + { guarded }.value * 100 + size_of::<Guarded>() as u32 * 1000;
+        #[cfg(debug_assertions)]
+        (sum += guarded.canary * 10);
+        #[cfg(panic = "unwind")]
+        (sum += guarded.depth as u32 * 20);
+        sum
+    });
+}
+
+#[inline(never)]
+fn three_bytes(n: u32) -> [u8; 3] {
+    [n as u8, (n >> 9) as u8, (n >> 18) as u8]
+}
+
+#[inline(never)]
+fn odd_sizes(bytes: [u8; 7], flag: bool, small: i8) -> (bool, [u8; 5]) {
+    (!flag, [bytes[6], bytes[0], small as u8, bytes[3], (small >> 7) as u8])
+}
+
+#[test]
+fn helpers_pass_and_return_odd_sizes() {
+    agree(&numbers(), |n| {
+        let [a, b, c] = three_bytes(n);
+        let (flag, [d, e, f, g, h]) =
+            black_box(odd_sizes as fn(_, _, _) -> (bool, _))([a, b, c, 4, 5, 6, c], n > 7, n as i8);
+        [a, b, c, d, e, f, g, h, flag.into()]
+    });
+}
+
+macro_rules! twins {
+    ($($name:ident)*) => {$(
+        #[kernel(block = 1, arch = "sm_75")]
+        #[allow(non_snake_case)]
+        fn $name(out: &[Slot<u32>]) {
+            out[0].update(|count| count + 1);
+        }
+    )*};
+}
+twins!(twin größe malloc A7 exit);
+
+/// LLVM would merge equal bodies, and PTX has no room for these names as they are.
+#[test]
+fn kernels_may_share_a_body_and_have_any_name() -> Result<()> {
+    let gpu = device();
+    let mut out = gpu.zeros(1)?;
+    for launch in [twin::launch, größe::launch, malloc::launch, A7::launch, exit::launch] {
+        launch(&gpu, Grid::blocks(1), &mut out)?;
+    }
+    assert_eq!(out.to_vec()?, [5]);
+    Ok(())
+}
+
+#[kernel(block = 1, arch = "sm_75")]
+fn move_between_spaces(count: usize, to_stack: bool, values: &[Slot<u32>]) {
+    let mut own = [7; 8];
+    let to = if to_stack { own.as_mut_ptr() } else { values[1].as_ptr() };
+    // SAFETY: the test gives at most eight, and a longer buffer.
+    unsafe { std::ptr::copy(values.as_ptr().cast(), to, count) };
+    values[9].set(own[count - 1]);
+}
+
+/// The back end drops a `memmove` whose two pointers it knows to be in different address spaces.
+#[test]
+fn overlapping_copies_cross_address_spaces() -> Result<()> {
+    let gpu = device();
+    for (to_stack, expected) in [(true, [1, 2, 3, 4, 5, 0, 0, 0, 0, 3]), (false, [1, 1, 2, 3, 5, 0, 0, 0, 0, 7])] {
+        let mut values = gpu.upload(&[1, 2, 3, 4, 5, 0, 0, 0, 0, 0])?;
+        move_between_spaces::launch(&gpu, Grid::blocks(1), 3, to_stack, &mut values)?;
+        assert_eq!(values.to_vec()?, expected);
+    }
+    Ok(())
+}
