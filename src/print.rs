@@ -6,8 +6,8 @@
 /// a thread's in order, and different threads' in any order. Between two waits there is room for 1 MiB; standard error
 /// says how much was dropped beyond that. On the host it is `std`'s macro, so helpers can use it on both sides.
 ///
-/// The kernel does the formatting, which takes registers, local memory and build time, most of all for floats. Text
-/// of more than 256 bytes is formatted twice.
+/// The kernel does the formatting, which takes registers, local memory, spills and build time, most of all for floats,
+/// so a kernel with tight budgets must loosen them while it prints. Text of more than 256 bytes is formatted twice.
 ///
 /// ```
 /// use warploom::prelude::*;

@@ -1,7 +1,8 @@
 //! Reductions and scans over a block.
 //!
-//! Each warp works in registers, and leaves its total in shared memory. Every function ends after a barrier that
-//! follows its last read of those totals, so calls can follow each other, or sit in a loop, with none between them.
+//! Each warp works in registers, and leaves its total in shared memory. The totals are read only between a call's two
+//! barriers. What one thread makes of them for the others is written only there. So calls can follow each other, or sit
+//! in a loop, with no barrier between them.
 
 use super::{size, sync};
 use crate::declare::{Declaration, shared};
@@ -15,7 +16,7 @@ const FEW_WARPS: usize = 8;
 /// Combines the threads' values in the order of [`thread::linear_index`], and gives every thread the result.
 ///
 /// `combine` must be associative, and need not be commutative. Every thread of the block must make the call. It takes
-/// shared memory for about one value a warp, which budgets count. The order of operations depends only on the block's
+/// shared memory for one or two values a warp, which budgets count. The order of operations depends only on the block's
 /// size, so a sum of floats is the same in every run.
 ///
 /// ```
@@ -129,16 +130,14 @@ fn across_warps<T: Pod>(of_warp: T, combine: impl Fn(T, T) -> T) -> T {
         return of_warp;
     }
     let totals = publish(of_warp, 0);
-    let fold = || totals[1..].iter().fold(totals[0].get(), |left, right| combine(left, right.get()));
     if warps() <= FEW_WARPS {
-        let total = fold();
+        let total = fold(totals, combine, |_, _| {});
         sync();
         return total;
     }
-    // The next call writes this only after its first barrier, which no thread reaches before it has read.
-    let total = shared::<BlockTotal, T>();
+    let total = shared::<Combined, T>();
     if thread::linear_index() == 0 {
-        total.set(fold());
+        total.set(fold(totals, combine, |_, _| {}));
     }
     sync();
     total.get()
@@ -147,39 +146,60 @@ fn across_warps<T: Pod>(of_warp: T, combine: impl Fn(T, T) -> T) -> T {
 /// From each warp's inclusive scan, what the warps before this one come to, and what all do.
 #[inline(always)]
 fn earlier_warps<T: Pod>(in_warp: T, combine: impl Fn(T, T) -> T) -> (Option<T>, T) {
+    let (last_lane, previous) = (warp::size() - 1, warp::index().checked_sub(1));
     if warps() == 1 {
-        return (None, warp::shuffle(in_warp, warp::size() - 1));
+        return (None, warp::shuffle(in_warp, last_lane));
     }
-    let totals = publish(in_warp, warp::size() - 1);
-    let mut total = totals[0].get();
-    let mut before = total;
-    for (index, next) in totals.iter().enumerate().skip(1) {
-        if index == warp::index() {
-            before = total;
-        }
-        total = combine(total, next.get());
+    let totals = publish(in_warp, last_lane);
+    if warps() <= FEW_WARPS {
+        let mut before = in_warp;
+        let total = fold(totals, combine, |index, so_far| {
+            if index + 1 == warp::index() {
+                before = so_far;
+            }
+        });
+        sync();
+        return (previous.map(|_| before), total);
+    }
+    let running = one_for_each_warp::<Combined, T>();
+    if thread::linear_index() == 0 {
+        fold(totals, combine, |index, so_far| running[index].set(so_far));
     }
     sync();
-    ((warp::index() != 0).then_some(before), total)
+    (previous.map(|previous| running[previous].get()), running[warps() - 1].get())
+}
+
+/// Combines `totals` in order, and shows `visit` what they come to up to and including each.
+#[inline(always)]
+fn fold<T: Pod>(totals: &[Slot<T>], combine: impl Fn(T, T) -> T, mut visit: impl FnMut(usize, T)) -> T {
+    (0..warps()).fold(totals[0].get(), |before, index| {
+        let so_far = if index == 0 { before } else { combine(before, totals[index].get()) };
+        visit(index, so_far);
+        so_far
+    })
 }
 
 /// The `value` of each warp's lane `lane`.
 #[inline(always)]
 fn publish<'block, T: Pod>(value: T, lane: usize) -> &'block [Slot<T>] {
-    // A type cannot depend on the block's size, but the compiler drops the other arms before it lays out memory.
-    let room: &[Slot<T>] = match warps() {
-        ..=2 => shared::<WarpTotals, [T; 2]>(),
-        3..=4 => shared::<WarpTotals, [T; 4]>(),
-        5..=8 => shared::<WarpTotals, [T; 8]>(),
-        9..=16 => shared::<WarpTotals, [T; 16]>(),
-        _ => shared::<WarpTotals, [T; 32]>(),
-    };
-    let totals = &room[..warps()];
+    let totals = one_for_each_warp::<WarpTotals, T>();
     if warp::lane() == lane {
         totals[warp::index()].set(value);
     }
     sync();
     totals
+}
+
+#[inline(always)]
+fn one_for_each_warp<'block, D: Declaration, T: Pod>() -> &'block [Slot<T>] {
+    // A type cannot depend on the block's size, but the compiler drops the other arms before it lays out memory.
+    match warps() {
+        ..=2 => shared::<D, [T; 2]>(),
+        3..=4 => shared::<D, [T; 4]>(),
+        5..=8 => shared::<D, [T; 8]>(),
+        9..=16 => shared::<D, [T; 16]>(),
+        _ => shared::<D, [T; 32]>(),
+    }
 }
 
 #[inline(always)]
@@ -195,10 +215,10 @@ impl Declaration for WarpTotals {
     const LINE: u32 = line!();
 }
 
-struct BlockTotal;
+struct Combined;
 
-impl Declaration for BlockTotal {
-    const NAME: &'static str = "block_total";
+impl Declaration for Combined {
+    const NAME: &'static str = "combined_totals";
     const FILE: &'static str = file!();
     const LINE: u32 = line!();
 }
