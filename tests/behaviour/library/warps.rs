@@ -109,7 +109,7 @@ fn numbers(values: &[u32], out: &[Slot<[u32; 6]>]) {
     let t = thread::index().x;
     let (unsigned, signed) = (values[t], values[t].cast_signed());
     let [least, greatest] = [warp::min(signed), warp::max(signed)].map(i32::cast_unsigned);
-    let float = warp::max(if t % 2 == 0 { f32::NAN } else { t as f32 });
+    let float = warp::max(if t.is_multiple_of(2) { f32::NAN } else { t as f32 });
     out[t].set([warp::sum(unsigned), warp::min(unsigned), warp::max(unsigned), least, greatest, float as u32]);
 }
 
@@ -173,7 +173,7 @@ fn groups_of_scattered_lanes_work_apart() -> Result<()> {
 #[kernel(block = 96)]
 fn append_thirds(count: &[Slot<u32>], list: &[Slot<u32>]) {
     let t = thread::index().x;
-    if t % 3 == 0 {
+    if t.is_multiple_of(3) {
         let together = warp::active();
         let start = if together.rank() == 0 { count[0].atomic().fetch_add(together.size() as u32) } else { 0 };
         list[together.shuffle(start, together.leader()) as usize + together.rank()].set(t as u32);
