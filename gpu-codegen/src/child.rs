@@ -30,6 +30,8 @@ pub(crate) struct Request {
     pub(crate) rlibs: Vec<PathBuf>,
     pub(crate) dependencies_have_bitcode: bool,
     pub(crate) primary_package: bool,
+    /// Whether the crate's profile asks for speed over build time.
+    pub(crate) optimised: bool,
     /// The macro library.
     pub(crate) compiler: PathBuf,
     pub(crate) cache: Option<PathBuf>,
@@ -61,13 +63,14 @@ pub fn serve() -> ! {
 
 fn compile(request: &Request) -> Result<Vec<Compiled>, Failure> {
     let libraries = Libraries::new(&request.rlibs, request.dependencies_have_bitcode);
-    let parts = split::run(&request.bitcode, &libraries).map_err(|problem| {
+    let mut parts = split::run(&request.bitcode, &libraries).map_err(|problem| {
         Failure::Setup(if problem.is_bug {
             Reproducer::of_crate(request).save(request, &problem.message)
         } else {
             problem.message
         })
     })?;
+    parts.iter_mut().for_each(|part| part.instance.wants_narrow = request.optimised);
     let cache = Cache::open(request);
     let sound = parts.iter().filter(|part| part.instance.faults.is_empty());
     let jobs: Vec<(&Part, Arch)> =

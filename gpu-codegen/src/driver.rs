@@ -86,6 +86,7 @@ pub fn compile_crate() -> Result<Vec<Compiled>, Failure> {
         scratch: folder.scratch(),
         reproducers: folder.reproducers(),
         summary: invocation.output_stem().map(|stem| stem.with_added_extension("kernels")),
+        optimised: invocation.codegen("opt-level").is_some_and(|level| level != "0"),
         careful: false,
     })
 }

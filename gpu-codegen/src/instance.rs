@@ -18,6 +18,8 @@ pub(crate) struct Instance {
     pub(crate) manifest: Manifest,
     pub(crate) archs: Vec<Arch>,
     pub(crate) fma: bool,
+    /// Whether to spend a second compilation on a variant with 32-bit indices.
+    pub(crate) wants_narrow: bool,
     /// What is wrong with its keys. If anything is, it is not compiled.
     pub(crate) faults: Vec<Problem>,
 }
@@ -76,7 +78,7 @@ fn read(descriptor: Data) -> Option<(Instance, Value)> {
     let module = field!(module).text()?;
     let manifest = Manifest { name, module, at, block, budget, carveout, cluster, images: Vec::new() };
     let (key, ordinal, fma) = (field!(key).number(16)?, field!(ordinal).u32()?, field!(fma).number(1)? != 0);
-    Some((Instance { key, ordinal, function, manifest, archs, fma, faults }, entry))
+    Some((Instance { key, ordinal, function, manifest, archs, fma, wants_narrow: false, faults }, entry))
 }
 
 /// Generic arguments without their modules: `::<a::b::C, f32>` becomes `::<C, f32>`.

@@ -9,7 +9,7 @@
 macro_rules! llvm {
     ($function:ident($($argument:expr),* $(,)?)) => {{
         #[allow(unused_imports)]
-        use inkwell::llvm_sys::{bit_reader::*, core::*, debuginfo::*, linker::*, target::*};
+        use inkwell::llvm_sys::{bit_reader::*, core::*, debuginfo::*, linker::*, target::*, transforms::pass_builder::*};
         #[allow(unused_unsafe)]
         // SAFETY: handles are valid by this module's rule, and each wrapper says which kind of value it is for. A
         // mistake can harm only the child process, whose crash is reported as our bug.

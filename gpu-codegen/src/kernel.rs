@@ -45,6 +45,7 @@ impl<'c> Kernel<'c> {
             panic_traps: false,
             cooperative: false,
             prints: false,
+            narrow: None,
         };
         let (machine, sources) = (Machine::new(arch, arch.ptx_version())?, Sources::new(&instance.manifest.at.file));
         machine.adopt(&module);

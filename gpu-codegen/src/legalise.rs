@@ -26,14 +26,15 @@ pub(crate) use host::allow_fusion;
 pub(crate) use host_only::is_host_only;
 pub(crate) use operations::CHANGES_REGISTERS;
 pub(crate) use panics::{PANIC, is_plain_panic};
-pub(crate) use parameters::LaunchWord;
+pub(crate) use parameters::{ELEMENT_SIZE, LaunchWord};
 pub(crate) use variables::shared_symbol;
 
 use crate::link::{self, Libraries};
 use crate::{kernel::Kernel, problem::Problem};
 
-/// Enough to turn a wrapper's arguments into constants. It neither copies nor merges calls.
-const SIMPLIFY: &str = "sroa<modify-cfg>,early-cse,instcombine<no-verify-fixpoint>,simplifycfg";
+/// Enough to turn a wrapper's arguments into constants. It neither copies nor merges calls. Nor does it turn
+/// branches into selects, which in an iterator's `next` would hide how the loop around it counts.
+const SIMPLIFY: &str = "sroa<modify-cfg>,early-cse,instcombine<no-verify-fixpoint>,simplifycfg<no-speculate-blocks>";
 
 pub(crate) fn run(kernel: &mut Kernel, libraries: &Libraries) -> Result<(), Problem> {
     overflow::wrap(kernel);

@@ -1,16 +1,98 @@
-//! Step 4: LLVM's O3 with the NVPTX target machine, and our own passes around it.
+//! Step 4: LLVM's O3 with the NVPTX target machine, and our own passes within it.
 
+mod addresses;
+mod alignment;
+mod checks;
+mod compares;
+mod float_casts;
+mod narrow;
 mod null_checks;
+mod options;
+mod polynomial;
+mod ranges;
+mod small_launch;
+mod speculate;
+mod thaw;
+mod wide_copies;
 
-use crate::{kernel::Kernel, problem::Problem};
+pub(crate) use checks::Cold;
+pub(crate) use small_launch::assume as assume_small_launch;
 
-/// A GPU wants far more unrolling than a CPU: it has no branch predictor, and hides latency with independent loads.
-pub(crate) const LLVM_OPTIONS: &str = "-nvptx-short-ptr -unroll-threshold=2000 -unroll-partial-threshold=300 \
-    -unroll-allow-partial -unroll-runtime -unroll-max-count=16";
+use crate::ir::{Module, Op, Value};
+use crate::{kernel::Kernel, legalise::PANIC, problem::Problem};
+
+/// Shared addresses have 32 bits. And a GPU wants far more unrolling than a CPU, since it hides latency with
+/// independent loads.
+pub(crate) const LLVM_OPTIONS: &str = "-nvptx-short-ptr -unroll-threshold=2000 -unroll-partial-threshold=150 \
+    -unroll-runtime-multi-exit -unroll-max-count=4";
+
+/// The first half of O3, which inlines, simplifies, and unrolls the loops whose counts are known.
+const SIMPLIFY: &str = "thinlto-pre-link<O3>";
+const TIDY: &str =
+    "instcombine<no-verify-fixpoint>,simplifycfg,early-cse<memssa>,instcombine<no-verify-fixpoint>,adce,simplifycfg";
+/// What a GPU needs of the second half.
+const UNROLL: &str = "lower-constant-intrinsics,loop-mssa(loop-rotate,licm,indvars,loop-deletion),loop-unroll<O3>,sroa<preserve-cfg>,gvn";
+const FINISH: &str =
+    "infer-address-spaces,infer-alignment,instcombine<no-verify-fixpoint>,loop-mssa(licm),div-rem-pairs,simplifycfg";
+
+/// How many levels of loops get a round of their own.
+const NESTING: usize = 3;
 
 pub(crate) fn run(kernel: &Kernel) -> Result<(), Problem> {
-    null_checks::remove(&kernel.module);
-    kernel.run("default<O3>")?;
-    null_checks::remove(&kernel.module);
-    kernel.run("function(infer-address-spaces,instcombine<no-verify-fixpoint>,simplifycfg)")
+    let module = &kernel.module;
+    let tidy = |passes: &str| kernel.run(&format!("function({passes})"));
+    let has_checks = || module.function(PANIC).is_some_and(|panic| panic.is_used());
+
+    let simplify = || {
+        null_checks::remove(module);
+        alignment::expose(module);
+        options::thread(kernel)?;
+        kernel.run(SIMPLIFY)
+    };
+    simplify()?;
+    // An array's iterator holds its counter beside the elements. Each round frees the counters of one more level of
+    // loops from memory, which lets those loops unroll, which frees the elements.
+    for _ in 0..NESTING {
+        let before = locals(module);
+        if before == 0 || simplify().map(|()| locals(module) == before)? {
+            break;
+        }
+    }
+    null_checks::remove(module);
+    alignment::expose(module);
+    for _ in 0..NESTING {
+        tidy("loop-simplify")?;
+        if !(has_checks() && checks::hoist::unconditional(module)?) {
+            break;
+        }
+        tidy(TIDY)?;
+    }
+    tidy("loop-simplify")?;
+    if has_checks() && checks::hoist::conditional(module)? {
+        tidy(TIDY)?;
+    }
+    tidy(&format!("{UNROLL},{TIDY}"))?;
+    drop_assumptions(module);
+    if has_checks() {
+        checks::merge::run(module);
+        tidy(TIDY)?;
+    }
+    wide_copies::run(module);
+    float_casts::run(module)?;
+    tidy(FINISH)?;
+    addresses::run(module);
+    narrow::run(module)?;
+    compares::keep_apart(module);
+    thaw::run(module);
+    kernel.run("function(instsimplify,early-cse,adce),globaldce")
+}
+
+/// How many times local memory is used.
+fn locals(module: &Module) -> usize {
+    module.instructions().into_iter().filter(|each| each.is(Op::Alloca)).map(|local| local.users().len()).sum()
+}
+
+/// They have done their work, and would keep values alive and branches from merging.
+fn drop_assumptions(module: &Module) {
+    module.function("llvm.assume").into_iter().flat_map(Value::calls).for_each(Value::erase);
 }

@@ -7,7 +7,8 @@ use crate::kernel::Kernel;
 use crate::link::Libraries;
 use crate::problem::{Place, Problem};
 use crate::{Key, emit, legalise, optimise};
-use gpu_model::{Arch, manifest::Image};
+use gpu_model::manifest::{Assembled, Image, SmallLaunch};
+use gpu_model::{Arch, Resources};
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
 
@@ -34,19 +35,55 @@ pub(crate) fn compile(
     libraries: &Libraries,
     scratch: &Path,
 ) -> Result<Built, Problem> {
+    let (mut built, _) = variant(bitcode, instance, arch, libraries, scratch, false)?;
+    if instance.wants_narrow
+        && let (narrow, Some(limits)) = variant(bitcode, instance, arch, libraries, scratch, true)?
+        && narrow.warnings.len() <= built.warnings.len()
+    {
+        adopt(&mut built.image, limits, narrow.image);
+    }
+    Ok(built)
+}
+
+/// Keeps `narrow` beside `image` if it is no worse, so that what step 7 says of the one holds for the other.
+fn adopt(image: &mut Image, limits: SmallLaunch, narrow: Image) {
+    match (&mut image.assembled, &narrow.assembled) {
+        (Some(wide), Some(Assembled { resources, .. })) => {
+            let cost =
+                |used: &Resources| [used.spill, used.local, used.shared, u32::MAX - used.occupancy().blocks_per_sm];
+            if cost(resources).into_iter().zip(cost(&wide.resources)).any(|(narrow, wide)| narrow > wide) {
+                return;
+            }
+            wide.resources.narrow_registers = Some(resources.registers);
+        }
+        (None, None) => {}
+        _ => return,
+    }
+    image.narrow = Some(Box::new((limits, narrow)));
+}
+
+fn variant(
+    bitcode: &[u8],
+    instance: &Instance,
+    arch: Arch,
+    libraries: &Libraries,
+    scratch: &Path,
+    narrow: bool,
+) -> Result<(Built, Option<SmallLaunch>), Problem> {
     let context = Context::new();
     let mut kernel = Kernel::new(&context, context.read(bitcode)?, instance, arch)?;
-    let dump = Dump::new(instance, arch);
+    let dump = Dump::new(instance, arch, narrow);
     dump.write("1-host.ll", || kernel.module.text());
     legalise::run(&mut kernel, libraries)?;
     dump.write("3-legal.ll", || kernel.module.text());
+    let limits = narrow.then(|| optimise::assume_small_launch(&kernel));
     optimise::run(&kernel)?;
     dump.write("4-optimised.ll", || kernel.module.text());
     emit::run(&mut kernel)?;
     dump.write("ptx", || &kernel.image.ptx);
     let built = assemble(kernel.image, instance, scratch)?;
     built.image.assembled.as_ref().inspect(|assembled| dump.write("cubin", || &assembled.cubin));
-    Ok(built)
+    Ok((built, limits))
 }
 
 fn assemble(mut image: Image, instance: &Instance, scratch: &Path) -> Result<Built, Problem> {
@@ -80,9 +117,10 @@ fn blame(failure: &assemble::Failure, image: &Image, instance: &Instance) -> Pro
 struct Dump(Option<PathBuf>);
 
 impl Dump {
-    fn new(instance: &Instance, arch: Arch) -> Dump {
+    fn new(instance: &Instance, arch: Arch, narrow: bool) -> Dump {
+        let variant = if narrow { ".narrow" } else { "" };
         let name = instance.manifest.name.replace(|c: char| !c.is_alphanumeric(), "_");
-        Dump(std::env::var_os(DUMP_VARIABLE).map(|folder| Path::new(&folder).join(format!("{name}.{arch}"))))
+        Dump(std::env::var_os(DUMP_VARIABLE).map(|folder| Path::new(&folder).join(format!("{name}.{arch}{variant}"))))
     }
 
     fn write<T: AsRef<[u8]>>(&self, extension: &str, contents: impl FnOnce() -> T) {

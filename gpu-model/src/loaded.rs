@@ -92,6 +92,7 @@ mod tests {
             panic_traps: false,
             cooperative: false,
             prints: false,
+            narrow: None,
         };
         let manifest = Manifest {
             name: "k".into(),

@@ -4,7 +4,7 @@
 
 pub use crate::piece::{Notation, Piece, Shown, Style};
 use crate::{Arch, Budget, Resources};
-use alloc::{string::String, vec::Vec};
+use alloc::{boxed::Box, string::String, vec::Vec};
 use serde::{Deserialize, Serialize};
 
 /// One kernel instance, for every architecture that it was built for.
@@ -69,6 +69,29 @@ pub struct Image {
     pub cooperative: bool,
     /// Whether it writes to the mailbox's text.
     pub prints: bool,
+    /// Faster code for the launches that it suits, which needs no more of an SM than this image does.
+    pub narrow: Option<Box<(SmallLaunch, Image)>>,
+}
+
+/// What a launch must meet for a kernel to index in 32 bits.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SmallLaunch {
+    /// The most blocks along x.
+    pub most_blocks: u32,
+    /// Where the `u64`s lie that must be below [`SmallLaunch::LIMIT`], in the parameters' bytes set end to end.
+    pub words: Vec<u32>,
+}
+
+impl SmallLaunch {
+    /// Every size is below this.
+    pub const LIMIT: u64 = 1 << 31;
+
+    /// Whether a launch with `blocks` along x and these parameter bytes meets it.
+    #[inline]
+    pub fn admits(&self, blocks: u32, parameters: &[u8]) -> bool {
+        let word = |&at: &u32| parameters.get(at as usize..)?.first_chunk().copied().map(u64::from_le_bytes);
+        blocks <= self.most_blocks && self.words.iter().all(|at| word(at).is_some_and(|size| size < Self::LIMIT))
+    }
 }
 
 /// What ptxas made.

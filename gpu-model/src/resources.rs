@@ -13,6 +13,9 @@ pub struct Resources {
     pub threads: u32,
     /// Registers a thread.
     pub registers: u32,
+    /// Registers a thread in the variant for launches whose sizes fit in 31 bits, which only optimised builds have.
+    /// It meets the same budgets, and its occupancy, spills and local memory are no worse.
+    pub narrow_registers: Option<u32>,
     /// Bytes a thread spilled from registers, callees included.
     pub spill: u32,
     /// Bytes of local memory a thread, callees included.
@@ -37,7 +40,17 @@ impl Resources {
     /// assert_eq!(kernel.occupancy().limiter, Limiter::Registers);
     /// ```
     pub const fn new(arch: Arch, threads: u32) -> Resources {
-        Resources { arch, threads, registers: 0, spill: 0, local: 0, shared: 0, constant: 0, carveout: None }
+        Resources {
+            arch,
+            threads,
+            registers: 0,
+            narrow_registers: None,
+            spill: 0,
+            local: 0,
+            shared: 0,
+            constant: 0,
+            carveout: None,
+        }
     }
 
     /// How many of its blocks an SM holds at once, and what stops it from holding more.

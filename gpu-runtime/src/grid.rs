@@ -80,6 +80,16 @@ impl Grid {
         self.size.contains(&0)
     }
 
+    /// A quick upper bound, with room for rounding up to a whole cluster. It saturates far above any that matters.
+    #[inline]
+    pub(crate) fn most_blocks_along_x(&self, kernel: &Manifest) -> u32 {
+        let Ok(size) = u32::try_from(self.size[0]) else { return u32::MAX };
+        match self.unit {
+            Unit::Threads => (size / kernel.block[0]).saturating_add(kernel.cluster.map_or(1, |cluster| cluster[0])),
+            Unit::Blocks => size,
+        }
+    }
+
     /// The blocks along each axis, checked against the hardware's limits.
     pub(crate) fn count_blocks(&self, kernel: &Manifest) -> Result<[u32; 3]> {
         let mut blocks = [0; 3];

@@ -49,7 +49,12 @@ impl Cache {
         let find = || Ptxas::find(arch).map(|ptxas| ptxas.identity());
         let ptxas = self.assemblers.lock().ok()?.entry(arch).or_insert_with(find).clone();
         let (instance, tools) = (&part.instance, &self.tools);
-        let inputs = format!("{} {:?} {} {arch} {ptxas:?} {tools}", part.hash, instance.manifest, instance.fma);
+        let inputs = format!(
+            "{} {:?} {:?} {arch} {ptxas:?} {tools}",
+            part.hash,
+            instance.manifest,
+            [instance.fma, instance.wants_narrow]
+        );
         let path = self.folder.as_ref()?.join(&blake3::hash(inputs.as_bytes()).to_hex()[..32]);
         self.used.lock().ok()?.insert(path.clone());
         Some(path)

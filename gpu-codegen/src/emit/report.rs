@@ -1,13 +1,17 @@
-//! Takes a function's calls to our panic, and leaves one block at its end that reports and stops the thread.
+//! Takes a function's calls to our panic, and leaves jumps to blocks at its end that report and stop the thread.
 //!
 //! The first thread to claim the mailbox writes the record. Threads `exit`, since a `trap` would ruin the CUDA context
 //! for the whole process, unless others could be waiting for them in a way that `exit` does not release.
 
 use crate::ir::{Asm, Builder, Value};
-use crate::kernel::Kernel;
 use crate::legalise::{LaunchWord, PANIC};
+use crate::{kernel::Kernel, optimise::Cold};
 use gpu_model::mailbox::{Mailbox, PanicRecord};
+use std::collections::hash_map::{Entry, HashMap};
 use std::mem::offset_of;
+
+/// Beyond this many copies of the report, the rest of a function's panics share one.
+const MOST_COPIES: usize = 16;
 
 pub(super) fn lower(kernel: &mut Kernel) {
     let Some(panic) = kernel.module.function(PANIC).filter(|panic| panic.is_used()) else {
@@ -17,11 +21,32 @@ pub(super) fn lower(kernel: &mut Kernel) {
     for function in kernel.module.definitions() {
         let calls: Vec<Value> =
             function.instructions().into_iter().filter(|call| call.callee() == Some(panic)).collect();
-        if !calls.is_empty() {
-            gather(kernel, function, &calls);
-        }
+        groups(function, calls).iter().for_each(|calls| gather(kernel, function, calls));
     }
     panic.delete();
+}
+
+/// The calls that one way into cold code can lead to. If paths that left the kernel at different places met again,
+/// ptxas would keep the warp's threads ready to reconverge there, at a cost to all the code between.
+fn groups(function: Value, calls: Vec<Value>) -> Vec<Vec<Value>> {
+    let cold = Cold::of(function);
+    let (mut group_of, mut groups) = (HashMap::new(), Vec::<Vec<Value>>::new());
+    for call in calls {
+        let mut pending = vec![call.block()];
+        while let Some(block) = pending.pop() {
+            if let Entry::Vacant(unseen) = group_of.entry(block) {
+                unseen.insert(groups.len().min(MOST_COPIES));
+                pending.extend(
+                    [block.predecessors(), block.successors()].concat().into_iter().filter(|&next| cold.contains(next)),
+                );
+            }
+        }
+        match groups.get_mut(group_of[&call.block()]) {
+            Some(group) => group.push(call),
+            None => groups.push(vec![call]),
+        }
+    }
+    groups
 }
 
 fn gather(kernel: &Kernel, function: Value, calls: &[Value]) {

@@ -3,6 +3,8 @@
 use super::{Type, Value, text};
 use inkwell::llvm_sys::prelude::LLVMAttributeRef;
 
+const RANGE: &str = "warploom-range";
+
 /// What an attribute describes.
 #[derive(Clone, Copy)]
 pub(crate) enum Slot {
@@ -49,6 +51,29 @@ impl Value {
     /// Promises that an integer of `bits` bits is at least `start` and below `end`.
     pub(crate) fn add_range(self, slot: Slot, bits: u32, start: u64, end: u64) {
         self.attach(slot, llvm!(LLVMCreateConstantRangeAttribute(self.context(), kind("range"), bits, &start, &end)));
+        // LLVM's C interface cannot read one back.
+        self.add_text(slot, RANGE, &format!("{start} {end}"));
+    }
+
+    /// What `add_range` promised.
+    pub(crate) fn range(self, slot: Slot) -> Option<std::ops::Range<u64>> {
+        let text = self.text_at(slot, RANGE)?;
+        let (start, end) = text.split_once(' ')?;
+        Some(start.parse().ok()?..end.parse().ok()?)
+    }
+
+    pub(crate) fn is_pure(self) -> bool {
+        self.number(Slot::Function, "memory") == Some(0)
+    }
+
+    /// For an argument: whether its function gives it the attribute `name`.
+    pub(crate) fn is_marked(self, name: &str) -> bool {
+        !self.parameter_of().find(self.parameter_slot(), name).is_null()
+    }
+
+    /// For an argument.
+    pub(crate) fn parameter_slot(self) -> Slot {
+        Slot::Parameter(self.parameter_of().parameters().iter().take_while(|&&each| each != self).count())
     }
 
     /// Says that it touches no memory.
@@ -73,7 +98,11 @@ impl Value {
     }
 
     pub(crate) fn text(self, key: &str) -> Option<String> {
-        let (attribute, mut length) = (self.find(Slot::Function, key), 0);
+        self.text_at(Slot::Function, key)
+    }
+
+    pub(crate) fn text_at(self, slot: Slot, key: &str) -> Option<String> {
+        let (attribute, mut length) = (self.find(slot, key), 0);
         (!attribute.is_null())
             .then(|| text(llvm!(LLVMGetStringAttributeValue(attribute, &mut length)), length as usize))
     }

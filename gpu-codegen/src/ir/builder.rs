@@ -59,6 +59,15 @@ impl Builder {
         instruction.set_name(&name);
     }
 
+    /// Puts a copy of `instruction` here, with its line, and with `operands` in place of its first ones.
+    pub(crate) fn duplicate(&self, instruction: Value, operands: &[Value]) -> Value {
+        let copy = Value(llvm!(LLVMInstructionClone(instruction.0)));
+        operands.iter().enumerate().for_each(|(index, &operand)| copy.set_operand(index, operand));
+        llvm!(LLVMInsertIntoBuilder(self.raw, copy.0));
+        llvm!(LLVMInstructionSetDebugLoc(copy.0, LLVMInstructionGetDebugLoc(instruction.0)));
+        copy
+    }
+
     pub(crate) fn int(&self, bits: u32) -> Type {
         Type(llvm!(LLVMIntTypeInContext(self.context, bits)))
     }
@@ -146,6 +155,17 @@ impl Builder {
     /// `pointer` plus a number of bytes, within one object.
     pub(crate) fn advance(&self, pointer: Value, mut bytes: Value) -> Value {
         Value(llvm!(LLVMBuildInBoundsGEP2(self.raw, self.int(8).0, pointer.0, &mut bytes.0, 1, UNNAMED)))
+    }
+
+    /// `pointer` plus a number of bytes, wherever that is.
+    pub(crate) fn displace(&self, pointer: Value, mut bytes: Value) -> Value {
+        Value(llvm!(LLVMBuildGEP2(self.raw, self.int(8).0, pointer.0, &mut bytes.0, 1, UNNAMED)))
+    }
+
+    /// The `getelementptr` `gep`, from another `start`.
+    pub(crate) fn rebase(&self, gep: Value, start: Value) -> Value {
+        let (ty, mut indices) = (llvm!(LLVMGetGEPSourceElementType(gep.0)), gep.operands().split_off(1));
+        Value(llvm!(LLVMBuildGEP2(self.raw, ty, start.0, indices.as_mut_ptr().cast(), indices.len() as u32, UNNAMED)))
     }
 
     pub(crate) fn load(&self, ty: Type, from: Value) -> Value {

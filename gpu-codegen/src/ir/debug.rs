@@ -142,10 +142,14 @@ impl Value {
         latches.iter().for_each(|latch| latch.set_metadata("llvm.loop", node));
     }
 
-    /// Gives a new latch the properties of the one that it replaces.
-    pub(crate) fn copy_loop_description(self, from: Value) {
-        let kind = self.metadata_kind("llvm.loop");
-        llvm!(LLVMSetMetadata(self.0, kind, LLVMGetMetadata(from.0, kind)));
+    /// Says of a conditional branch that it nearly always goes to its first successor.
+    pub(crate) fn expect_first(self) {
+        const KEY: &str = "branch_weights";
+        let context = self.context();
+        let weight = |weight| llvm!(LLVMValueAsMetadata(LLVMConstInt(LLVMInt32TypeInContext(context), weight, 0)));
+        let mut operands =
+            [llvm!(LLVMMDStringInContext2(context, KEY.as_ptr().cast(), KEY.len())), weight(2000), weight(1)];
+        self.set_metadata("prof", llvm!(LLVMMDNodeInContext2(context, operands.as_mut_ptr(), operands.len())));
     }
 
     fn set_metadata(self, kind: &str, node: LLVMMetadataRef) {

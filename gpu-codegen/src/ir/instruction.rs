@@ -42,6 +42,25 @@ mirror!(Compare LLVMIntPredicate {
     Sgt LLVMIntSGT Sge LLVMIntSGE Slt LLVMIntSLT Sle LLVMIntSLE
 });
 
+impl Compare {
+    /// True exactly when this is false.
+    pub(crate) fn negated(self) -> Compare {
+        use Compare::*;
+        self.partner([(Eq, Ne), (Ult, Uge), (Ugt, Ule), (Slt, Sge), (Sgt, Sle)])
+    }
+
+    /// The same test, with its operands exchanged.
+    pub(crate) fn swapped(self) -> Compare {
+        use Compare::*;
+        self.partner([(Ult, Ugt), (Ule, Uge), (Slt, Sgt), (Sle, Sge)])
+    }
+
+    fn partner<const N: usize>(self, pairs: [(Compare, Compare); N]) -> Compare {
+        let other = |(a, b)| if self == a { Some(b) } else { (self == b).then_some(a) };
+        pairs.into_iter().find_map(other).unwrap_or(self)
+    }
+}
+
 impl Value {
     /// The opcode of an instruction or a constant expression, if it is one that we know.
     pub(crate) fn op(self) -> Option<Op> {
@@ -129,6 +148,41 @@ impl Value {
         }
     }
 
+    /// For a conditional branch.
+    pub(crate) fn set_condition(self, condition: Value) {
+        llvm!(LLVMSetCondition(self.0, condition.0));
+    }
+
+    /// Whether an instruction promises not to wrap as an unsigned number.
+    pub(crate) fn never_wraps(self) -> bool {
+        matches!(self.op(), Some(Op::Add | Op::Sub | Op::Mul | Op::Shl)) && llvm!(LLVMGetNUW(self.0)) != 0
+    }
+
+    /// Whether an `or` promises that it is also a sum.
+    pub(crate) fn is_disjoint(self) -> bool {
+        llvm!(LLVMGetIsDisjoint(self.0)) != 0
+    }
+
+    /// For a sum, a product or a left shift.
+    pub(crate) fn promise_no_wrap(self, signed_too: bool) {
+        llvm!(LLVMSetNUW(self.0, 1));
+        llvm!(LLVMSetNSW(self.0, signed_too.into()));
+    }
+
+    /// Takes away the flags that make an instruction poison for some operands, except those of an `icmp`.
+    pub(crate) fn drop_promises(self) {
+        match self.op() {
+            Some(Op::Add | Op::Sub | Op::Mul | Op::Shl | Op::Trunc) => {
+                llvm!(LLVMSetNUW(self.0, 0));
+                llvm!(LLVMSetNSW(self.0, 0));
+            }
+            Some(Op::LShr | Op::AShr | Op::UDiv) => llvm!(LLVMSetExact(self.0, 0)),
+            Some(Op::ZExt) => llvm!(LLVMSetNNeg(self.0, 0)),
+            Some(Op::Gep) => llvm!(LLVMGEPSetNoWrapFlags(self.0, 0)),
+            _ => {}
+        }
+    }
+
     /// For an `icmp`.
     pub(crate) fn comparison(self) -> Option<Compare> {
         (self.is_instruction() && self.is(Op::ICmp)).then(|| Compare::from_raw(llvm!(LLVMGetICmpPredicate(self.0))))?
@@ -142,15 +196,6 @@ impl Value {
     /// For an `alloca`.
     pub(crate) fn allocated_type(self) -> Type {
         Type(llvm!(LLVMGetAllocatedType(self.0)))
-    }
-
-    /// The address that a load, store or atomic instruction uses.
-    pub(crate) fn address(self) -> Option<Value> {
-        match self.op()? {
-            Op::Load | Op::AtomicRmw | Op::CmpXchg => Some(self.operand(0)),
-            Op::Store => Some(self.operand(1)),
-            _ => None,
-        }
     }
 
     /// For a memory access.

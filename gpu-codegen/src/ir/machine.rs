@@ -1,11 +1,12 @@
 //! LLVM's NVPTX back end.
 
-use super::Module;
+use super::{Module, Value};
 use crate::problem::Problem;
 use gpu_model::Arch;
 use inkwell::OptimizationLevel;
 use inkwell::passes::PassBuilderOptions;
 use inkwell::targets::{CodeModel, FileType, InitializationConfig, RelocMode, Target, TargetMachine, TargetTriple};
+use std::ffi::CStr;
 
 pub(crate) struct Machine(TargetMachine);
 
@@ -44,6 +45,14 @@ impl Machine {
         options.set_loop_slp_vectorization(false);
         module.0.run_passes(passes, &self.0, options).map_err(Problem::bug)?;
         super::module::take_errors()
+    }
+
+    /// Runs `passes` on one function as if for no particular machine.
+    pub(crate) fn run_without_target(function: Value, passes: &CStr) -> Result<(), Problem> {
+        let options = llvm!(LLVMCreatePassBuilderOptions());
+        let error = llvm!(LLVMRunPassesOnFunction(function.0, passes.as_ptr(), std::ptr::null_mut(), options));
+        llvm!(LLVMDisposePassBuilderOptions(options));
+        if error.is_null() { Ok(()) } else { Err(Problem::bug(format!("LLVM could not run {passes:?}"))) }
     }
 
     pub(crate) fn emit(&self, module: &Module) -> Result<String, Problem> {

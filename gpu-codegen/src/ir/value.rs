@@ -4,7 +4,9 @@ use super::{Type, list, text};
 use inkwell::llvm_sys::prelude::{LLVMContextRef, LLVMValueRef};
 
 /// An instruction, argument, constant, function or global variable.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+///
+/// The order is by address, so nothing that is emitted may depend on it.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[repr(transparent)]
 pub(crate) struct Value(pub(super) LLVMValueRef);
 
@@ -72,6 +74,11 @@ impl Value {
 
     pub(crate) fn is_argument(self) -> bool {
         !llvm!(LLVMIsAArgument(self.0)).is_null()
+    }
+
+    /// The function that an argument belongs to.
+    pub(crate) fn parameter_of(self) -> Value {
+        Value(llvm!(LLVMGetParamParent(self.0)))
     }
 
     pub(crate) fn is_function(self) -> bool {

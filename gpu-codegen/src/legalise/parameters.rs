@@ -7,6 +7,12 @@ use crate::child::HOST_POINTER;
 use crate::ir::{Builder, Flow, Module, Op, Slot, Space, Type, Value};
 use crate::{kernel::Kernel, marker, problem::Problem};
 
+/// On a slice's length, which follows its address: the bytes in one element.
+pub(crate) const ELEMENT_SIZE: &str = "warploom-element-size";
+
+/// No device has a buffer of 256 TiB, and knowing that shows that sums of indices do not wrap.
+const MOST_BYTES: u64 = 1 << 48;
+
 const MARKERS: [&str; 3] = ["value_parameter", "pointer_parameter", "length_parameter"];
 
 /// The hidden parameters that follow the kernel's own. Until the PTX is written, any function can call for them.
@@ -148,8 +154,9 @@ impl Parameter {
                 builder.to_space(value, Space::Generic)
             }
             Parameter::Length { element } => {
-                if let Some(most) = i64::MAX.cast_unsigned().checked_div(element) {
+                if let Some(most) = MOST_BYTES.checked_div(element) {
                     entry.add_range(slot, 64, 0, most + 1);
+                    entry.add_text(slot, ELEMENT_SIZE, &element.to_string());
                 }
                 value
             }

@@ -21,6 +21,10 @@ impl Parameters {
         self.sizes.push(u32::try_from(bytes.len()).unwrap_or(u32::MAX));
     }
 
+    pub(crate) fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
     pub(crate) fn sizes(&self) -> &[u32] {
         &self.sizes
     }

@@ -4,9 +4,10 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use gpu_model::Resources;
-use gpu_model::manifest::{Image, Manifest};
+use gpu_model::manifest::{Image, Manifest, SmallLaunch};
 
-use crate::{Device, Error, Result};
+use super::Parameters;
+use crate::{Device, Error, Grid, Result};
 
 /// One kernel instance, for every architecture that it was built for.
 pub struct Kernel {
@@ -21,6 +22,8 @@ pub(crate) struct KernelId(pub(crate) usize);
 pub(crate) struct Decoded {
     pub(crate) id: KernelId,
     pub(crate) manifest: Manifest,
+    /// The same kernel with 32-bit indices, which devices load as another.
+    narrow: Option<(SmallLaunch, Box<Decoded>)>,
 }
 
 impl Kernel {
@@ -31,11 +34,7 @@ impl Kernel {
 
     #[inline]
     pub(super) fn decoded(&'static self) -> Result<&'static Decoded> {
-        static COUNT: AtomicUsize = AtomicUsize::new(0);
-        let decode = || {
-            let manifest = Manifest::decode(self.encoded)?;
-            Some(Decoded { id: KernelId(COUNT.fetch_add(1, Ordering::Relaxed)), manifest })
-        };
+        let decode = || Manifest::decode(self.encoded).map(Decoded::new);
         self.decoded.get_or_init(decode).as_ref().ok_or_else(|| match self.encoded {
             [] => Error::unsupported(
                 "the kernel has no code: this program was made by a tool that only checks; build it with `cargo build`",
@@ -66,6 +65,36 @@ impl Kernel {
 }
 
 impl Decoded {
+    fn new(mut manifest: Manifest) -> Self {
+        static COUNT: AtomicUsize = AtomicUsize::new(0);
+        let narrow: Vec<_> = manifest.images.iter_mut().map(|image| image.narrow.take()).collect();
+        // The device chooses the image later, so a launch must suit them all.
+        let limits = narrow.iter().flatten().map(|narrow| narrow.0.clone()).reduce(|mut all, next| {
+            all.most_blocks = all.most_blocks.min(next.most_blocks);
+            all.words.extend(next.words);
+            all.words.sort_unstable();
+            all.words.dedup();
+            all
+        });
+        let narrow = limits.map(|limits| {
+            let images = narrow.into_iter().zip(&manifest.images);
+            let images = images.map(|(narrow, wide)| narrow.map_or_else(|| wide.clone(), |narrow| narrow.1)).collect();
+            (limits, Box::new(Self::new(Manifest { images, ..manifest.clone() })))
+        });
+        Self { id: KernelId(COUNT.fetch_add(1, Ordering::Relaxed)), manifest, narrow }
+    }
+
+    /// The fastest form of the kernel that is right for this launch.
+    #[inline]
+    pub(super) fn suited_to(&self, grid: &Grid, parameters: &Parameters) -> &Self {
+        match &self.narrow {
+            Some((limits, narrow)) if limits.admits(grid.most_blocks_along_x(&self.manifest), parameters.bytes()) => {
+                narrow
+            }
+            _ => self,
+        }
+    }
+
     /// Names the kernel in an error that is about it and does not yet say so.
     #[cold]
     pub(super) fn blame(&self, verb: &str, error: Error) -> Error {

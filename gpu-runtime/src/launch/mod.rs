@@ -22,8 +22,8 @@ pub fn launch(queue: &impl Queue, kernel: &'static Kernel, grid: Grid, arguments
 }
 
 fn launch_on(target: Target<'_>, kernel: &'static Kernel, grid: &Grid, arguments: &Arguments<'_>) -> Result<()> {
-    let kernel = kernel.decoded()?;
     let Arguments { parameters, regions } = arguments;
+    let kernel = kernel.decoded()?.suited_to(grid, parameters);
     let queued = target.check_owns(regions).and_then(|()| match target.sink {
         _ if grid.is_empty() => Ok(()),
         Sink::Lane(lane) => target

@@ -33,6 +33,7 @@ fn kernel(body: &str, edit: impl FnOnce(&mut Manifest)) -> &'static Kernel {
         panic_traps: false,
         cooperative: false,
         prints: false,
+        narrow: None,
     };
     let mut manifest = Manifest {
         name: "probe".into(),

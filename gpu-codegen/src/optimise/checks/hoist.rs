@@ -1,0 +1,175 @@
+//! Takes a counted loop whose checks are on indices that step evenly, and leaves one guard before it.
+//!
+//! The loop then has one exit, so LLVM unrolls it, and no index but the address to keep in registers.
+
+use super::replay::{Failure, Replay};
+use super::trips::Counted;
+use super::{Bound, Check, Clause, Cold, Effect, all, effect, implies, with_sense};
+use crate::ir::{Block, Builder, Compare, Flow, Loop, Module, Op, Value};
+use crate::optimise::ranges::Ranges;
+use crate::optimise::speculate::{self, Speculator};
+use crate::problem::Problem;
+
+/// A clause that a guard takes over, and the unchanging conditions under which every iteration reaches it.
+struct Hoisted {
+    clause: Clause,
+    path: Vec<Clause>,
+}
+
+/// Guards the innermost loops that it can, and returns whether there were any. Their guards may then be hoisted too.
+pub(in crate::optimise) fn unconditional(module: &Module) -> Result<bool, Problem> {
+    run(module, Failure::Certain)
+}
+
+/// Also guards the checks that some iterations skip, as if none did. Threads at the edge of an array then fail the
+/// guard, and go once through the replay. No later guard can take in such a one.
+pub(in crate::optimise) fn conditional(module: &Module) -> Result<bool, Problem> {
+    run(module, Failure::Possible)
+}
+
+fn run(module: &Module, failure: Failure) -> Result<bool, Problem> {
+    let mut any = false;
+    for function in module.definitions() {
+        let (flow, mut cold, mut done) = (Flow::of(function), Cold::of(function), Vec::new());
+        for cycle in flow.loops() {
+            if !cold.contains(cycle.header)
+                && !done.iter().any(|&inner| cycle.contains(inner))
+                && guard(module, &flow, &cycle, failure, &mut cold)?
+            {
+                done.push(cycle.header);
+            }
+        }
+        any |= !done.is_empty();
+    }
+    Ok(any)
+}
+
+fn guard(module: &Module, flow: &Flow, cycle: &Loop, failure: Failure, cold: &mut Cold) -> Result<bool, Problem> {
+    let mut ranges = Ranges::default();
+    let Some(counted) = counted(cycle, cold) else { return Ok(false) };
+    let Some(ending) = counted.ending(&mut ranges) else { return Ok(false) };
+    let checks: Vec<Check> = cycle.blocks.iter().filter_map(|&block| cold.check(block)).collect();
+    if checks.iter().flat_map(|check| &check.clauses).any(|clause| is_gather(cycle, clause.condition))
+        && !has_inner_loop(flow, cycle)
+    {
+        // `merge` needs the other checks in place, to know which loads it may start early once the loop is unrolled.
+        return Ok(false);
+    }
+    let path = |check: &Check| {
+        path_to(&counted, flow, cold, check.branch.block()).or((failure == Failure::Possible).then(Vec::new))
+    };
+    let hoisted: Vec<Vec<Hoisted>> = checks
+        .iter()
+        .map(|check| path(check).map_or(Vec::new(), |path| hoistable(&counted, path, check, &mut ranges)))
+        .collect();
+    let Some(first_check) = checks.iter().zip(&hoisted).find(|(_, hoisted)| !hoisted.is_empty()) else {
+        return Ok(false);
+    };
+    let Some(replay) = Replay::plan(&cycle.blocks, cold).filter(|replay| replay.is_dry || failure == Failure::Certain)
+    else {
+        return Ok(false);
+    };
+
+    let front = Block::split_before(counted.entry.terminator());
+    let builder = Builder::at_end(front).on_line_of(first_check.0.branch);
+    let outside = |value| !cycle.defines(value);
+    let [mut first, mut second] = [false, true].map(|second| counted.iteration(second, &builder, &outside));
+    let repeats = ending.repeats(module, &builder, &mut first);
+    let mut tests = Vec::new();
+    for Hoisted { clause, path } in hoisted.iter().flatten() {
+        let mut truth = |clause: &Clause| with_sense(&builder, first.copy(clause.condition), clause.holds);
+        let taken = all(&builder, path.iter().map(&mut truth).collect::<Vec<_>>());
+        let holds = match clause.bound().filter(|_| !counted.is_fixed(clause.condition)) {
+            Some(bound) => stays_within(module, &builder, bound, repeats, [&mut first, &mut second])?,
+            None => truth(clause),
+        };
+        tests.push(builder.freeze(implies(&builder, taken, holds)));
+    }
+    replay.guard(module, [front, counted.entry], all(&builder, tests), failure, cold);
+    for (check, hoisted) in checks.iter().zip(&hoisted).filter(|(_, hoisted)| !hoisted.is_empty()) {
+        check.settle(&hoisted.iter().map(|each| each.clause).collect::<Vec<_>>());
+    }
+    Ok(true)
+}
+
+/// `cycle`, if only its latch or a panic ends it, and it does nothing that a guard may not skip.
+fn counted<'a>(cycle: &'a Loop, cold: &Cold) -> Option<Counted<'a>> {
+    let entries: Vec<Block> = cycle.header.predecessors().into_iter().filter(|&block| !cycle.contains(block)).collect();
+    let (&[entry], &[latch]) = (&entries[..], &cycle.latches[..]) else { return None };
+    let leaves = |block: Block| cold.warm_successors(block).iter().any(|&next| !cycle.contains(next));
+    let mut instructions = cycle.blocks.iter().flat_map(|block| block.instructions());
+    let plain = entry.successors().len() == 1
+        && latch.terminator().is(Op::Branch)
+        && cycle.blocks.iter().all(|&block| leaves(block) == (block == latch))
+        && instructions.all(|instruction| effect(instruction) <= Effect::Converges);
+    plain.then_some(Counted { cycle, entry, latch })
+}
+
+fn has_inner_loop(flow: &Flow, cycle: &Loop) -> bool {
+    cycle.blocks.iter().any(|&block| {
+        block
+            .successors()
+            .iter()
+            .any(|&next| next != cycle.header && cycle.contains(next) && flow.dominates(next, block))
+    })
+}
+
+/// Whether `condition` comes from what the loop loads.
+fn is_gather(cycle: &Loop, condition: Value) -> bool {
+    let without_loads = speculate::is_computable(condition, &|value| !cycle.defines(value) || value.is(Op::Phi));
+    !without_loads
+        && speculate::is_computable(condition, &|value| {
+            !cycle.defines(value) || value.is(Op::Phi) || value.is(Op::Load)
+        })
+}
+
+fn hoistable(counted: &Counted, path: Vec<Clause>, check: &Check, ranges: &mut Ranges) -> Vec<Hoisted> {
+    let mut steps_evenly = |Bound { index, limit, .. }: Bound| {
+        // Below half the range, an index that leaves the bounds cannot wrap back into them in one step.
+        let half = 1 << (index.ty().int_bits().unwrap_or(1) - 1);
+        counted.is_fixed(limit) && ranges.of(limit).most < half && counted.is_linear(index, false, 12)
+    };
+    let clauses = check
+        .clauses
+        .iter()
+        .filter(|clause| counted.is_fixed(clause.condition) || clause.bound().is_some_and(&mut steps_evenly));
+    clauses.map(|&clause| Hoisted { clause, path: path.clone() }).collect()
+}
+
+/// The unchanging conditions under which every iteration reaches `block`, outermost first.
+fn path_to(counted: &Counted, flow: &Flow, cold: &Cold, mut block: Block) -> Option<Vec<Clause>> {
+    let mut path = Vec::new();
+    while !flow.dominates(block, counted.latch) {
+        let [source] = block.predecessors()[..] else { return None };
+        if cold.warm_successors(source).len() > 1 {
+            let end = source.terminator();
+            let condition = end.condition().filter(|&condition| end.is(Op::Branch) && counted.is_fixed(condition))?;
+            path.insert(0, Clause { condition, holds: source.successors()[0] == block });
+        }
+        block = source;
+    }
+    Some(path)
+}
+
+/// Whether `bound` holds in the first iteration and in `repeats` more.
+fn stays_within(
+    module: &Module,
+    builder: &Builder,
+    bound: Bound,
+    repeats: Value,
+    [first, second]: [&mut Speculator; 2],
+) -> Result<Value, Problem> {
+    let (start, limit, ty) = (first.copy(bound.index), first.copy(bound.limit), bound.index.ty());
+    let step = builder.binary(Op::Sub, second.copy(bound.index), start);
+    let falls = builder.compare(Compare::Slt, step, ty.zero());
+    let stride = builder.select(falls, builder.binary(Op::Sub, ty.zero(), step), step);
+    let last = builder.binary(Op::Sub, limit, ty.constant((!bound.inclusive).into()));
+    let room = builder.select(falls, start, builder.binary(Op::Sub, last, start));
+
+    let widen = |value| builder.resize(value, builder.int(64), false);
+    let travel =
+        builder.call(module.intrinsic("llvm.umul.with.overflow", &[builder.int(64)])?, &[repeats, widen(stride)]);
+    let begins_within = builder.compare(if bound.inclusive { Compare::Ule } else { Compare::Ult }, start, limit);
+    let ends_within = builder.compare(Compare::Ule, builder.field(travel, 0), widen(room));
+    Ok(all(builder, [begins_within, with_sense(builder, builder.field(travel, 1), false), ends_within]))
+}

@@ -1,0 +1,61 @@
+//! Finds the few indices of a set that are all in bounds only if every one is.
+//!
+//! Indices wrap, so lying between two good ones proves nothing by itself. It does when they are a short way apart, or
+//! when the step between neighbours is known to be short because two neighbours are both in bounds.
+
+use crate::ir::Value;
+use crate::optimise::polynomial::Polynomial;
+
+/// What [`reduce`] needs a limit to be below. A step is then too, and `MOST_STEPS` of them cannot wrap.
+pub(super) const MOST_LIMIT: u64 = 1 << 49;
+const MOST_STEPS: i64 = 1 << 13;
+const MOST_SPAN: i64 = 1 << 32;
+
+/// `index + span` is in bounds, and with it everything from `index` on.
+#[derive(Clone, Copy)]
+pub(super) struct Corner {
+    pub(super) index: Value,
+    pub(super) span: u64,
+}
+
+/// The corners of `indices`, which are 64 bits wide and have one limit.
+pub(super) fn reduce(indices: &[Value]) -> Vec<Corner> {
+    let mut runs: Vec<(Polynomial, Corner)> = Vec::new();
+    for &index in indices {
+        let form = Polynomial::of(index);
+        let near = |(start, _): &(Polynomial, Corner)| {
+            form.minus(start).as_constant().filter(|gap| (-MOST_SPAN..MOST_SPAN).contains(gap))
+        };
+        match runs.iter_mut().find_map(|run| Some((near(run)?, run))) {
+            Some((gap @ 0.., (_, corner))) => corner.span = corner.span.max(gap.unsigned_abs()),
+            Some((gap, run)) => *run = (form, Corner { index, span: run.1.span + gap.unsigned_abs() }),
+            None => runs.push((form, Corner { index, span: 0 })),
+        }
+    }
+    let mut first = 0;
+    while first + 3 < runs.len() {
+        drop_between(&mut runs, first);
+        first += 1;
+    }
+    runs.into_iter().map(|(_, corner)| corner).collect()
+}
+
+/// Of the runs that are a whole number of steps on from `first`, keeps one step and the most steps.
+fn drop_between(runs: &mut Vec<(Polynomial, Corner)>, first: usize) {
+    let (origin, Corner { span, .. }) = runs[first].clone();
+    for second in first + 1..runs.len() {
+        let Some(step) =
+            runs.get(second).filter(|(_, corner)| corner.span == span).map(|(form, _)| form.minus(&origin))
+        else {
+            continue;
+        };
+        let steps = |(form, corner): &(Polynomial, Corner)| {
+            form.minus(&origin)
+                .multiple_of(&step)
+                .filter(|count| (1..MOST_STEPS).contains(count) && corner.span == span)
+        };
+        let most = runs[second..].iter().filter_map(steps).max().unwrap_or(1);
+        let later = runs.split_off(second + 1);
+        runs.extend(later.into_iter().filter(|run| steps(run).is_none_or(|steps| steps == most)));
+    }
+}

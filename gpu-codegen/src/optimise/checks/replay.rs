@@ -1,0 +1,146 @@
+//! Copies the code behind a guard, for a thread that failed the guard to find its panic in.
+//!
+//! Only what decides branches and messages is copied, so the copy holds few registers and no barrier.
+
+use super::{Cold, Effect, effect, is_invariant, is_stop};
+use crate::ir::{Asm, Block, Builder, Module, Op, Value};
+use std::collections::{HashMap, HashSet};
+
+/// Where a replay goes if it finds no panic though one was certain. A wrong guard must not be silent.
+pub(super) const TRAP: &str = "trap;";
+
+/// Longer replays would cost more to compile than their guards save.
+const MOST_INSTRUCTIONS: usize = 4000;
+
+pub(super) struct Replay {
+    /// The first is where it starts.
+    blocks: Vec<Block>,
+    needed: HashSet<Value>,
+    /// Whether it changes nothing, so that the original can still run after it.
+    pub(super) is_dry: bool,
+}
+
+/// What it means that a guard failed.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Failure {
+    /// Some check will fail.
+    Certain,
+    /// Some check may. If the replay finds none, the thread goes on without them.
+    Possible,
+}
+
+impl Replay {
+    /// Plans a replay of `warm` and the cold code behind it, unless it could not go as the original would.
+    pub(super) fn plan(warm: &[Block], cold: &Cold) -> Option<Replay> {
+        let (mut blocks, mut members) = (warm.to_vec(), warm.iter().copied().collect::<HashSet<_>>());
+        let mut index = 0;
+        while let Some(&block) = blocks.get(index) {
+            blocks
+                .extend(live_successors(block).into_iter().filter(|&next| cold.contains(next) && members.insert(next)));
+            index += 1;
+        }
+        let instructions: Vec<Value> = blocks.iter().flat_map(|block| block.instructions()).collect();
+        let decisive = blocks
+            .iter()
+            .map(|block| block.terminator())
+            .chain(instructions.iter().copied().filter(|&each| is_stop(each)));
+        let mut needed = HashSet::new();
+        slice(decisive.collect(), &members, &mut needed);
+
+        let with_effect = |wanted| instructions.iter().copied().filter(move |&each| effect(each) == wanted);
+        if needed.iter().any(|&each| each.is(Op::Load) && !is_invariant(each)) {
+            // What it reads may come from its own stores, or across a barrier from another thread's.
+            with_effect(Effect::Converges).next().is_none().then_some(())?;
+            slice(with_effect(Effect::Stores).collect(), &members, &mut needed);
+        }
+        let alone = !with_effect(Effect::Converges).any(|each| needed.contains(&each));
+        let is_dry = !with_effect(Effect::Stores).any(|each| needed.contains(&each));
+        (alone && needed.len() <= MOST_INSTRUCTIONS).then_some(Replay { blocks, needed, is_dry })
+    }
+
+    /// Ends `from`, which has no terminator: on to `onward` if `passes`, and otherwise into the copy. `onward` has no
+    /// phis, and is the first block or leads to it.
+    pub(super) fn guard(
+        self,
+        module: &Module,
+        [from, onward]: [Block; 2],
+        passes: Value,
+        failure: Failure,
+        cold: &mut Cold,
+    ) {
+        let function = from.function();
+        let blocks: HashMap<Block, Block> = self.blocks.iter().map(|&block| (block, function.append_block())).collect();
+        let end = function.append_block();
+        cold.0.extend(blocks.values().chain([&end]));
+        Builder::at_end(from)
+            .on_line_of(onward.terminator())
+            .branch(passes, onward, blocks[&self.blocks[0]])
+            .expect_first();
+
+        let mut copies = HashMap::new();
+        let mut order = Vec::new();
+        for block in &self.blocks {
+            let builder = Builder::at_end(blocks[block]);
+            for original in block.instructions().into_iter().filter(|each| self.needed.contains(each)) {
+                let copy = match original.op() {
+                    Some(Op::Phi) => builder.phi(original.ty()),
+                    _ => builder.duplicate(original, &[]),
+                };
+                copies.insert(original, copy);
+                order.push((original, copy));
+            }
+            for next in block.successors() {
+                blocks[block].redirect(next, blocks.get(&next).copied().unwrap_or(end));
+            }
+        }
+        let renamed = |value: Value| copies.get(&value).copied().unwrap_or(value);
+        for (original, copy) in order {
+            if original.is(Op::Phi) {
+                for (value, source) in original.incoming() {
+                    let entered = (source == onward && original.block() == self.blocks[0]).then_some(from);
+                    blocks
+                        .get(&source)
+                        .copied()
+                        .or(entered)
+                        .inspect(|&source| copy.add_incoming(renamed(value), source));
+                }
+            } else {
+                let operands = original.operands().into_iter().enumerate();
+                operands
+                    .filter(|(_, operand)| copies.contains_key(operand))
+                    .for_each(|(index, operand)| copy.set_operand(index, renamed(operand)));
+            }
+        }
+        // It runs once, so size is all that matters.
+        let first = blocks[&self.blocks[0]];
+        let latches: Vec<Value> =
+            first.predecessors().into_iter().filter(|&block| block != from).map(Block::terminator).collect();
+        Value::describe_loop(&latches, "llvm.loop.unroll.disable", None);
+
+        let builder = Builder::at_end(end);
+        if failure == Failure::Possible {
+            builder.jump(onward);
+        } else {
+            builder.asm(&Asm { template: TRAP, constraints: "", result: module.void(), effects: true }, &[]);
+            builder.unreachable();
+        }
+    }
+}
+
+/// Leaves out the cold side of a check that an earlier guard settled.
+fn live_successors(block: Block) -> Vec<Block> {
+    let (end, successors) = (block.terminator(), block.successors());
+    match end.condition().and_then(Value::as_int).filter(|_| end.is(Op::Branch)) {
+        Some(truth) => vec![successors[usize::from(truth == 0)]],
+        None => successors,
+    }
+}
+
+/// Adds `roots`, and all within `blocks` that they are computed from, to `needed`.
+fn slice(mut roots: Vec<Value>, blocks: &HashSet<Block>, needed: &mut HashSet<Value>) {
+    while let Some(value) = roots.pop() {
+        if value.is_instruction() && blocks.contains(&value.block()) && needed.insert(value) {
+            roots.extend(value.operands());
+        }
+    }
+}
