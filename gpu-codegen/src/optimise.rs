@@ -8,6 +8,7 @@ mod float_casts;
 mod narrow;
 mod null_checks;
 mod options;
+mod pins;
 mod polynomial;
 mod ranges;
 mod small_launch;
@@ -20,11 +21,12 @@ pub(crate) use small_launch::assume as assume_small_launch;
 
 use crate::ir::{Module, Op, Value};
 use crate::{kernel::Kernel, legalise::PANIC, problem::Problem};
+use checks::hoist::Loops;
 
 /// Shared addresses have 32 bits. And a GPU wants far more unrolling than a CPU, since it hides latency with
-/// independent loads.
+/// independent loads. Sinking is left to the back end, after `pins`.
 pub(crate) const LLVM_OPTIONS: &str = "-nvptx-short-ptr -unroll-threshold=2000 -unroll-partial-threshold=150 \
-    -unroll-runtime-multi-exit -unroll-max-count=4";
+    -unroll-runtime-multi-exit -unroll-max-count=4 -instcombine-code-sinking=false";
 
 /// The first half of O3, which inlines, simplifies, and unrolls the loops whose counts are known.
 const SIMPLIFY: &str = "thinlto-pre-link<O3>";
@@ -32,8 +34,7 @@ const TIDY: &str =
     "instcombine<no-verify-fixpoint>,simplifycfg,early-cse<memssa>,instcombine<no-verify-fixpoint>,adce,simplifycfg";
 /// What a GPU needs of the second half.
 const UNROLL: &str = "lower-constant-intrinsics,loop-mssa(loop-rotate,licm,indvars,loop-deletion),loop-unroll<O3>,sroa<preserve-cfg>,gvn";
-const FINISH: &str =
-    "infer-address-spaces,infer-alignment,instcombine<no-verify-fixpoint>,loop-mssa(licm),div-rem-pairs,simplifycfg";
+const FINISH: &str = "infer-address-spaces,infer-alignment,instcombine<no-verify-fixpoint>,loop-mssa(licm),simplifycfg";
 
 /// How many levels of loops get a round of their own.
 const NESTING: usize = 3;
@@ -60,16 +61,19 @@ pub(crate) fn run(kernel: &Kernel) -> Result<(), Problem> {
     }
     null_checks::remove(module);
     alignment::expose(module);
-    for _ in 0..NESTING {
+    for round in 1..=NESTING {
         tidy("loop-simplify")?;
-        if !(has_checks() && checks::hoist::unconditional(module)?) {
+        if !has_checks() {
             break;
         }
-        tidy(TIDY)?;
-    }
-    tidy("loop-simplify")?;
-    if has_checks() && checks::hoist::conditional(module)? {
-        tidy(TIDY)?;
+        // Exact guards first, since only they can be hoisted again.
+        let exact = round < NESTING && checks::hoist::run(module, Loops::Nested)?;
+        if exact || checks::hoist::run(module, Loops::All)? {
+            tidy(TIDY)?;
+        }
+        if !exact {
+            break;
+        }
     }
     tidy(&format!("{UNROLL},{TIDY}"))?;
     drop_assumptions(module);
@@ -84,7 +88,9 @@ pub(crate) fn run(kernel: &Kernel) -> Result<(), Problem> {
     narrow::run(module)?;
     compares::keep_apart(module);
     thaw::run(module);
-    kernel.run("function(instsimplify,early-cse,adce),globaldce")
+    kernel.run("function(instsimplify,early-cse,div-rem-pairs,adce),globaldce")?;
+    pins::insert(module);
+    Ok(())
 }
 
 /// How many times local memory is used.

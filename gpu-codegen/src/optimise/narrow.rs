@@ -9,19 +9,18 @@ use std::collections::HashMap;
 
 pub(super) fn run(module: &Module) -> Result<(), Problem> {
     for function in module.definitions() {
+        widen_divisions(function);
         let mut ranges = Ranges::default();
         let instructions = Flow::of(function).blocks.into_iter().flat_map(|block| block.instructions());
-        let chosen: Vec<(Value, bool)> =
+        let chosen: Vec<(Value, Fit)> =
             instructions.filter_map(|each| Some((each, fits(each, &mut ranges)?))).collect();
-        let is_small =
-            |value: &Value| value.ty().int_bits() == Some(64) && u32::try_from(ranges.of(*value).most).is_ok();
-        let small: Vec<Value> = function.parameters().into_iter().filter(is_small).collect();
         let mut narrowed = HashMap::new();
-        for &(wide, signed_too) in &chosen {
-            let narrow = rebuild(module, wide, &narrowed)?;
-            if narrow.is_instruction() && matches!(narrow.op(), Some(Op::Add | Op::Mul | Op::Shl)) {
+        for &(wide, fit) in &chosen {
+            let narrow = rebuild(module, wide, fit, &narrowed)?;
+            if fit != Fit::Result && narrow.is_instruction() && matches!(narrow.op(), Some(Op::Add | Op::Mul | Op::Shl))
+            {
                 // The back end moves a constant out of an address only if it knows this.
-                narrow.promise_no_wrap(signed_too);
+                narrow.promise_no_wrap(fit == Fit::Signed);
             }
             narrowed.insert(wide, narrow);
         }
@@ -40,20 +39,45 @@ pub(super) fn run(module: &Module) -> Result<(), Problem> {
             let place = if wide.is(Op::Phi) { after_phis().unwrap_or(wide) } else { wide };
             wide.replace(Builder::before(place).resize(narrowed[&wide], wide.ty(), false));
         }
-        function
-            .instructions()
-            .into_iter()
-            .filter(|each| each.is(Op::Mul))
-            .for_each(|product| expose_halves(product, &small));
+        expose_parameters(function);
     }
     Ok(())
 }
 
-/// Shows the back end, which does not read a parameter's range, that a wide product has a 32-bit factor.
-fn expose_halves(product: Value, small: &[Value]) {
-    for (index, factor) in product.operands().into_iter().enumerate().filter(|(_, factor)| small.contains(factor)) {
-        let builder = Builder::before(product);
-        product.set_operand(index, builder.resize(builder.resize(factor, builder.int(32), false), factor.ty(), false));
+/// Shows the back end, which does not read a parameter's range, that its upper half is zero.
+fn expose_parameters(function: Value) {
+    let is_small =
+        |value: &Value| value.ty().int_bits() == Some(64) && u32::try_from(Ranges::default().of(*value).most).is_ok();
+    for parameter in function.parameters().into_iter().filter(is_small) {
+        // In each block that uses it, since the back end looks at one block at a time.
+        for user in parameter.users().into_iter().filter(|user| !user.is(Op::Phi) && !user.is(Op::Trunc)) {
+            let builder = Builder::before(user);
+            let exposed = builder.resize(builder.resize(parameter, builder.int(32), false), parameter.ty(), false);
+            let places = user.operands().into_iter().enumerate().filter(|&(_, operand)| operand == parameter);
+            places.for_each(|(index, _)| user.set_operand(index, exposed));
+        }
+    }
+}
+
+/// LLVM shrinks a division to as few bits as it can, and a GPU has no arithmetic under 32.
+fn widen_divisions(function: Value) {
+    let mut ranges = Ranges::default();
+    for division in
+        function.instructions().into_iter().filter(|each| each.ty().int_bits().is_some_and(|bits| bits < 32))
+    {
+        let Some(op @ (Op::UDiv | Op::URem)) = division.op() else { continue };
+        let builder = Builder::before(division);
+        let mut word = |operand: Value| {
+            let source = (operand.is_instruction() && operand.is(Op::Trunc)).then(|| operand.operand(0));
+            let whole =
+                source.filter(|&source| source.ty().int_bits() <= Some(64) && ranges.of(source) == ranges.of(operand));
+            builder.resize(whole.unwrap_or(operand), builder.int(32), false)
+        };
+        let result = builder.binary(op, word(division.operand(0)), word(division.operand(1)));
+        for extension in division.users().into_iter().filter(|user| user.is(Op::ZExt)) {
+            extension.replace_uses(builder.resize(result, extension.ty(), false));
+        }
+        division.replace_uses(builder.resize(result, division.ty(), false));
     }
 }
 
@@ -73,17 +97,32 @@ fn intrinsic(call: Value) -> Option<&'static str> {
     ["llvm.umin", "llvm.umax", "llvm.usub.sat"].into_iter().find(|known| name.strip_suffix(".i64") == Some(known))
 }
 
-/// If `instruction` can be narrowed, whether its result also fits in a signed 32 bits.
-fn fits(instruction: Value, ranges: &mut Ranges) -> Option<bool> {
+/// Why an instruction can be narrowed.
+#[derive(Clone, Copy, PartialEq)]
+enum Fit {
+    /// Its operands and its result fit in 31 bits.
+    Signed,
+    /// They fit in 32.
+    Unsigned,
+    /// Its result does, and the upper halves of its operands make no other difference.
+    Result,
+}
+
+fn fits(instruction: Value, ranges: &mut Ranges) -> Option<Fit> {
     let operands =
         numbers(instruction).filter(|operands| operands.iter().all(|each| each.ty().int_bits() == Some(64)))?;
+    let result = u32::try_from(ranges.of(instruction).most).ok()?;
+    let most = operands.iter().map(|&each| ranges.of(each).most).fold(result.into(), u64::max);
     let shifts_too_far = matches!(instruction.op(), Some(Op::Shl | Op::LShr)) && ranges.of(operands[1]).most >= 32;
     let is_signed = matches!(instruction.comparison(), Some(Compare::Slt | Compare::Sle | Compare::Sgt | Compare::Sge));
-    // A phi's own range covers the values that actually arrive.
-    let judged = if instruction.is(Op::Phi) { &[][..] } else { &operands };
-    let most = judged.iter().chain([&instruction]).map(|&each| ranges.of(each).most).max()?;
-    let signed_too = i32::try_from(most).is_ok();
-    (u32::try_from(most).is_ok() && !shifts_too_far && (signed_too || !is_signed)).then_some(signed_too)
+    let by_result = matches!(instruction.op(), Some(Op::Add | Op::Sub | Op::And | Op::Phi))
+        || intrinsic(instruction) == Some("llvm.umin");
+    match most {
+        _ if shifts_too_far => None,
+        ..0x8000_0000 => Some(Fit::Signed),
+        ..=0xffff_ffff if !is_signed => Some(Fit::Unsigned),
+        _ => by_result.then_some(Fit::Result),
+    }
 }
 
 fn low_half(builder: &Builder, value: Value, narrowed: &HashMap<Value, Value>) -> Value {
@@ -91,11 +130,26 @@ fn low_half(builder: &Builder, value: Value, narrowed: &HashMap<Value, Value>) -
     narrowed.get(&value).copied().unwrap_or_else(|| builder.resize(source, builder.int(32), false))
 }
 
-fn rebuild(module: &Module, wide: Value, narrowed: &HashMap<Value, Value>) -> Result<Value, Problem> {
+fn rebuild(module: &Module, wide: Value, fit: Fit, narrowed: &HashMap<Value, Value>) -> Result<Value, Problem> {
     let builder = Builder::before(wide);
     let low = |index| low_half(&builder, wide.operand(index), narrowed);
     Ok(match (wide.op(), wide.comparison(), intrinsic(wide)) {
         (_, Some(how), _) => builder.compare(how, low(0), low(1)),
+        // A minimum with one small operand. Clamping the other is often done once for several.
+        (_, _, Some(name)) if fit == Fit::Result => {
+            let (clamp, most) = (module.intrinsic(name, &[wide.ty()])?, wide.ty().constant(u32::MAX.into()));
+            let clamped = |index| {
+                let operand = wide.operand(index);
+                let is_small = narrowed.contains_key(&operand)
+                    || operand.is(Op::ZExt) && operand.operand(0).ty().int_bits() <= Some(32);
+                if is_small {
+                    low(index)
+                } else {
+                    builder.resize(builder.call(clamp, &[operand, most]), builder.int(32), false)
+                }
+            };
+            builder.call(module.intrinsic(name, &[builder.int(32)])?, &[clamped(0), clamped(1)])
+        }
         (_, _, Some(name)) => builder.call(module.intrinsic(name, &[builder.int(32)])?, &[low(0), low(1)]),
         (Some(Op::Phi), ..) => builder.phi(builder.int(32)),
         (Some(Op::Select), ..) => builder.select(wide.operand(0), low(1), low(2)),

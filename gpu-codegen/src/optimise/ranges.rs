@@ -147,13 +147,16 @@ fn binary(op: Op, a: Range, b: Range, never_wraps: bool, full: Range) -> Option<
         }
         Op::Mul => bounded(a.least.checked_mul(b.least), a.most.checked_mul(b.most)),
         Op::Shl => bounded(a.least.checked_mul(power(b.least)?), a.most.checked_mul(power(b.most)?)),
-        Op::LShr => Some(Range::up_to(a.most / power(b.least)?)),
-        Op::UDiv => Some(Range::up_to(a.most / b.least.max(1))),
+        Op::LShr => {
+            Some(Range { least: power(b.most).map_or(0, |unit| a.least / unit), most: a.most / power(b.least)? })
+        }
+        Op::UDiv => Some(Range { least: a.least / b.most.max(1), most: a.most / b.least.max(1) }),
         Op::URem => Some(Range::up_to(a.most.min(b.most.saturating_sub(1)))),
         Op::And => Some(Range::up_to(a.most.min(b.most))),
         Op::Or | Op::Xor => {
             let ones = u64::MAX.checked_shr((a.most | b.most).leading_zeros()).unwrap_or(0);
-            Some(Range::up_to(ones.min(a.most.saturating_add(b.most))))
+            let least = if op == Op::Or { a.least.max(b.least) } else { 0 };
+            Some(Range { least, most: ones.min(a.most.saturating_add(b.most)) })
         }
         _ => None,
     }

@@ -16,25 +16,28 @@ struct Hoisted {
     path: Vec<Clause>,
 }
 
-/// Guards the innermost loops that it can, and returns whether there were any. Their guards may then be hoisted too.
-pub(in crate::optimise) fn unconditional(module: &Module) -> Result<bool, Problem> {
-    run(module, Failure::Certain)
+/// Which loops to guard.
+#[derive(Clone, Copy, PartialEq)]
+pub(in crate::optimise) enum Loops {
+    /// Those inside another loop, with exact guards that can be hoisted in their turn.
+    Nested,
+    /// All, and also the checks that some iterations skip, as if none did. Threads at the edge of an array then fail
+    /// the guard, and go once through the replay.
+    All,
 }
 
-/// Also guards the checks that some iterations skip, as if none did. Threads at the edge of an array then fail the
-/// guard, and go once through the replay. No later guard can take in such a one.
-pub(in crate::optimise) fn conditional(module: &Module) -> Result<bool, Problem> {
-    run(module, Failure::Possible)
-}
-
-fn run(module: &Module, failure: Failure) -> Result<bool, Problem> {
+/// Guards the innermost `loops` that it can, and returns whether there were any.
+pub(in crate::optimise) fn run(module: &Module, loops: Loops) -> Result<bool, Problem> {
     let mut any = false;
     for function in module.definitions() {
         let (flow, mut cold, mut done) = (Flow::of(function), Cold::of(function), Vec::new());
-        for cycle in flow.loops() {
+        let all = flow.loops();
+        let is_nested =
+            |cycle: &Loop| all.iter().any(|outer| outer.header != cycle.header && outer.contains(cycle.header));
+        for cycle in all.iter().filter(|cycle| loops == Loops::All || is_nested(cycle)) {
             if !cold.contains(cycle.header)
                 && !done.iter().any(|&inner| cycle.contains(inner))
-                && guard(module, &flow, &cycle, failure, &mut cold)?
+                && guard(module, &flow, cycle, loops, &mut cold)?
             {
                 done.push(cycle.header);
             }
@@ -44,7 +47,7 @@ fn run(module: &Module, failure: Failure) -> Result<bool, Problem> {
     Ok(any)
 }
 
-fn guard(module: &Module, flow: &Flow, cycle: &Loop, failure: Failure, cold: &mut Cold) -> Result<bool, Problem> {
+fn guard(module: &Module, flow: &Flow, cycle: &Loop, loops: Loops, cold: &mut Cold) -> Result<bool, Problem> {
     let mut ranges = Ranges::default();
     let Some(counted) = counted(cycle, cold) else { return Ok(false) };
     let Some(ending) = counted.ending(&mut ranges) else { return Ok(false) };
@@ -55,18 +58,17 @@ fn guard(module: &Module, flow: &Flow, cycle: &Loop, failure: Failure, cold: &mu
         // `merge` needs the other checks in place, to know which loads it may start early once the loop is unrolled.
         return Ok(false);
     }
-    let path = |check: &Check| {
-        path_to(&counted, flow, cold, check.branch.block()).or((failure == Failure::Possible).then(Vec::new))
-    };
-    let hoisted: Vec<Vec<Hoisted>> = checks
-        .iter()
-        .map(|check| path(check).map_or(Vec::new(), |path| hoistable(&counted, path, check, &mut ranges)))
-        .collect();
+    let Some(replay) = Replay::plan(&cycle.blocks, cold) else { return Ok(false) };
+    let (mut hoisted, mut failure) = (Vec::new(), Failure::Certain);
+    for check in &checks {
+        let path = path_to(&counted, flow, cold, check.branch.block());
+        let mut clauses = hoistable(&counted, path.clone().unwrap_or_default(), check, &mut ranges);
+        if path.is_none() && !clauses.is_empty() {
+            if loops == Loops::All && replay.is_dry { failure = Failure::Possible } else { clauses.clear() }
+        }
+        hoisted.push(clauses);
+    }
     let Some(first_check) = checks.iter().zip(&hoisted).find(|(_, hoisted)| !hoisted.is_empty()) else {
-        return Ok(false);
-    };
-    let Some(replay) = Replay::plan(&cycle.blocks, cold).filter(|replay| replay.is_dry || failure == Failure::Certain)
-    else {
         return Ok(false);
     };
 
