@@ -37,6 +37,7 @@
 pub mod __private;
 mod constant_memory;
 mod instances;
+mod launcher;
 mod macros;
 mod passing;
 mod print;

@@ -126,8 +126,8 @@ fn judge(instance: &Instance, built: Vec<Result<Built, Problem>>, request: &Requ
         errors.extend(violations.into_iter().map(Problem::from));
     }
     warnings.dedup_by(|a, b| a.message == b.message);
-    let (Instance { key, ordinal, .. }, Manifest { name, at, .. }) = (instance, &instance.manifest);
+    let Manifest { name, module, at, .. } = instance.manifest.clone();
     let bytes = if errors.is_empty() { manifest.encode() } else { Vec::new() };
-    let (key, ordinal, name, at) = (*key, *ordinal, name.clone(), at.clone());
-    (Compiled { key, ordinal, name, at, manifest: bytes, errors, warnings }, manifest)
+    let (key, origin) = (instance.key, instance.origin);
+    (Compiled { key, origin, module, name, at, manifest: bytes, errors, warnings }, manifest)
 }

@@ -1,6 +1,8 @@
 //! The part that runs inside the user's rustc: step 1, and starting the child process for the rest.
 
 mod device_pass;
+mod doctest;
+mod flags;
 mod folder;
 mod invocation;
 mod spawn;
@@ -32,13 +34,12 @@ pub enum Pass {
 impl Pass {
     /// This process's pass.
     pub fn current() -> Pass {
-        if std::env::var_os(device_pass::VARIABLE).is_some() {
-            Pass::Device
-        } else if INVOCATION.makes_code() {
-            Pass::Host
-        } else {
-            Pass::Check
-        }
+        static CURRENT: LazyLock<Pass> = LazyLock::new(|| match std::env::var_os(device_pass::VARIABLE) {
+            Some(_) => Pass::Device,
+            None if INVOCATION.makes_code() => Pass::Host,
+            None => Pass::Check,
+        });
+        *CURRENT
     }
 }
 
@@ -48,7 +49,9 @@ pub struct Compiled {
     /// The bits of the `TypeId` that stands for it.
     pub key: u128,
     /// As in its descriptor.
-    pub ordinal: u32,
+    pub origin: u64,
+    /// The module that defines it, crate first.
+    pub module: String,
     /// Its name, with generics.
     pub name: String,
     /// Its definition.
@@ -74,6 +77,7 @@ pub enum Failure {
 /// Compiles every kernel instance of the crate that rustc is building.
 pub fn compile_crate() -> Result<Vec<Compiled>, Failure> {
     let invocation = &*INVOCATION;
+    invocation.values("--target").try_for_each(check_target)?;
     let folder = Folder::open(invocation)?;
     let output = device_pass::run(invocation, &folder)?;
     spawn::run(Request {
@@ -89,4 +93,12 @@ pub fn compile_crate() -> Result<Vec<Compiled>, Failure> {
         optimised: invocation.codegen("opt-level").is_some_and(|level| level != "0"),
         careful: false,
     })
+}
+
+/// The compiler knows one host's calling conventions and intrinsics, and instances register through ELF.
+fn check_target(target: &str) -> Result<(), Failure> {
+    if target.starts_with("x86_64-") && target.contains("-linux-") && !target.ends_with("x32") {
+        return Ok(());
+    }
+    Err(Failure::Setup(format!("Warploom builds kernels only into programs for x86-64 Linux, not for {target}")))
 }

@@ -11,7 +11,7 @@ use std::mem::offset_of;
 /// A kernel with its types fixed.
 pub(crate) struct Instance {
     pub(crate) key: u128,
-    pub(crate) ordinal: u32,
+    pub(crate) origin: u64,
     /// The function's name, without generics.
     pub(crate) function: String,
     /// Everything but the images.
@@ -35,7 +35,10 @@ pub(crate) fn find_all(module: &Module) -> Result<Vec<(Instance, Value)>, Proble
     let read = |call| read(module.data(Value::operand(call, 0))?);
     let all: Option<Vec<_>> = marker::calls(module, "instance").into_iter().map(read).collect();
     let mut all = all.ok_or_else(|| Problem::bug("a kernel's descriptor is not a constant"))?;
-    all.sort_by_key(|(instance, _)| (instance.ordinal, instance.manifest.name.clone(), instance.key));
+    all.sort_by_key(|(instance, _)| {
+        let Manifest { at, name, module, .. } = &instance.manifest;
+        (at.file.clone(), at.line, module.clone(), name.clone(), instance.key)
+    });
     all.dedup_by_key(|(instance, _)| instance.key);
     Ok(all)
 }
@@ -77,8 +80,8 @@ fn read(descriptor: Data) -> Option<(Instance, Value)> {
     let at = SourceLine { file: field!(file).text()?, line: field!(line).u32()? };
     let module = field!(module).text()?;
     let manifest = Manifest { name, module, at, block, budget, carveout, cluster, images: Vec::new() };
-    let (key, ordinal, fma) = (field!(key).number(16)?, field!(ordinal).u32()?, field!(fma).number(1)? != 0);
-    Some((Instance { key, ordinal, function, manifest, archs, fma, wants_narrow: false, faults }, entry))
+    let (key, origin, fma) = (field!(key).number(16)?, field!(origin).u64()?, field!(fma).number(1)? != 0);
+    Some((Instance { key, origin, function, manifest, archs, fma, wants_narrow: false, faults }, entry))
 }
 
 /// Generic arguments without their modules: `::<a::b::C, f32>` becomes `::<C, f32>`.

@@ -1,25 +1,47 @@
 //! Rewrites `#[shared]` and `#[unroll]` inside a function, since stable Rust runs no attribute macro on a statement.
 
 use crate::errors::{self, Errors};
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
 use quote::{quote, quote_spanned};
 use syn::visit_mut::{self, VisitMut};
-use syn::{Attribute, Block, Expr, Ident, ItemFn, Local, Meta, Pat, Stmt, Type, parse_quote, spanned::Spanned};
+use syn::{Attribute, Expr, Ident, ItemFn, Local, Meta, Pat, Stmt, Type, parse_quote, spanned::Spanned};
 
-pub(crate) fn rewrite(block: &mut Block, errors: &mut Errors) {
-    Rewriter { errors }.visit_block_mut(block);
+/// The function `item`, whose text is `text`, with its body rewritten.
+///
+/// A body with nothing to rewrite is not parsed, which saves most of a macro's time. Nor is one with a syntax error,
+/// which is rustc's to report.
+pub(crate) fn parse(item: &TokenStream, text: &str, errors: &mut Errors) -> Option<ItemFn> {
+    let rewritten = |errors: &mut Errors| {
+        let mut function: ItemFn = syn::parse2(item.clone()).ok()?;
+        Rewriter { errors }.visit_block_mut(&mut function.block);
+        Some(function)
+    };
+    let has_attributes = text.contains("shared") || text.contains("unroll");
+    has_attributes.then(|| rewritten(errors)).flatten().or_else(|| with_opaque_body(item)).or_else(|| rewritten(errors))
+}
+
+fn with_opaque_body(item: &TokenStream) -> Option<ItemFn> {
+    let mut tokens: Vec<TokenTree> = item.clone().into_iter().collect();
+    let body = match tokens.pop()? {
+        TokenTree::Group(body) if body.delimiter() == Delimiter::Brace => body,
+        _ => return None,
+    };
+    let mut empty = Group::new(Delimiter::Brace, TokenStream::new());
+    empty.set_span(body.span());
+    let mut function: ItemFn = syn::parse2(tokens.into_iter().chain([empty.into()]).collect()).ok()?;
+    function.block.stmts.push(Stmt::Expr(Expr::Verbatim(body.stream()), None));
+    Some(function)
 }
 
 /// `#[device]`
 pub(crate) fn expand_helper(keys: TokenStream, item: TokenStream) -> TokenStream {
-    let Ok(mut function) = syn::parse2::<ItemFn>(item.clone()) else {
-        return errors::with_item("`#[device]` goes on a function", item);
-    };
     let mut errors = Errors::default();
     if !keys.is_empty() {
         errors.at(keys, "`#[device]` takes no keys");
     }
-    rewrite(&mut function.block, &mut errors);
+    let Some(mut function) = parse(&item, &item.to_string(), &mut errors) else {
+        return errors::with_item("`#[device]` goes on a function", item);
+    };
     // Other crates' kernels can reach only the functions that rustc may inline.
     if !function.attrs.iter().any(|attribute| attribute.path().is_ident("inline")) {
         function.attrs.push(parse_quote!(#[inline]));
@@ -57,7 +79,11 @@ impl VisitMut for Rewriter<'_> {
     fn visit_local_mut(&mut self, local: &mut Local) {
         visit_mut::visit_local_mut(self, local);
         let Some(attribute) = take(&mut local.attrs, "shared") else { return };
-        if let Some(Stmt::Local(mut shared)) = self.errors.keep(shared(&attribute, local)) {
+        let binding = if let Pat::Type(typed) = &local.pat { &*typed.pat } else { &local.pat };
+        // rustc says nothing more about a variable whose value is an error.
+        let value = shared(&attribute, local).unwrap_or_else(syn::Error::into_compile_error);
+        if let Stmt::Local(mut shared) = parse_quote!(let #binding = ();) {
+            shared.init.iter_mut().for_each(|init| *init.expr = Expr::Verbatim(quote!({ #value })));
             shared.attrs = std::mem::take(&mut local.attrs);
             *local = shared;
         }
@@ -82,7 +108,8 @@ fn take(attributes: &mut Vec<Attribute>, name: &str) -> Option<Attribute> {
     attributes.iter().position(is_it).map(|index| attributes.remove(index))
 }
 
-fn shared(attribute: &Attribute, local: &Local) -> syn::Result<Stmt> {
+/// The statements that give a shared variable its value.
+fn shared(attribute: &Attribute, local: &Local) -> syn::Result<TokenStream> {
     let fail = |tokens: &dyn quote::ToTokens, message| Err(syn::Error::new_spanned(tokens, message));
     if let Some(init) = &local.init {
         let message = "shared memory cannot have an initialiser; have threads `set` it, then call `block::sync()`";
@@ -126,8 +153,8 @@ fn shared(attribute: &Attribute, local: &Local) -> syn::Result<Stmt> {
         (_, Some(max)) => return fail(&max, "`max` is for a slice that is sized at the launch, such as `[f32]`"),
         (ty, None) => quote_spanned!(ty.span()=> ::warploom::__private::shared::<#tag, #ty>()),
     };
-    let (declaration, binding) = (declaration(&tag, name), &typed.pat);
-    Ok(parse_quote!(let #binding = { struct #tag; #declaration #value };))
+    let declaration = declaration(&tag, name);
+    Ok(quote!(struct #tag; #declaration #value))
 }
 
 fn unroll(attribute: &Attribute) -> syn::Result<Stmt> {

@@ -5,8 +5,12 @@ use gpu_codegen::{Compiled, Failure, Key, Pass, Place, Problem};
 use gpu_model::descriptor::FOREIGN;
 use proc_macro2::{Literal, Span, TokenStream, TokenTree};
 use quote::{quote, quote_spanned};
-use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
+use std::collections::BTreeSet;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{LazyLock, Mutex, PoisonError};
+
+static CRATE: LazyLock<Result<Vec<Compiled>, Failure>> = LazyLock::new(gpu_codegen::compile_crate);
 
 /// The tokens of a kernel that errors can point at.
 pub(crate) trait Anchors {
@@ -14,14 +18,29 @@ pub(crate) trait Anchors {
     fn source(&self) -> TokenStream;
 }
 
-/// What one expansion embeds.
+/// What one kernel's expansion embeds.
 pub(crate) struct Share {
     /// What the descriptor says, so that the device pass's instances find their way back to this expansion.
-    pub(crate) ordinal: u32,
+    pub(crate) origin: u64,
+    /// Whether rustc should generate code for a kernel without generics.
+    pub(crate) needs_code: bool,
     /// A byte string: the manifest of a kernel without generics, or nothing.
     pub(crate) manifest: Literal,
-    /// Generic instances, errors and warnings. The same items in both passes, as far as `TypeId`s can tell.
+    /// Generic instances, errors and warnings.
     pub(crate) items: TokenStream,
+}
+
+/// Tells a kernel from the others of its crate. A mere count would give it another's code, should some macro write
+/// kernels in a different order in each pass.
+pub(crate) fn origin(name: &proc_macro2::Ident, keys: &str, item: &str) -> u64 {
+    static TAKEN: Mutex<BTreeSet<u64>> = Mutex::new(BTreeSet::new());
+    if Pass::current() == Pass::Check {
+        return FOREIGN;
+    }
+    let span = name.span().unwrap();
+    let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one((span.file(), span.line(), keys, item));
+    let mut taken = TAKEN.lock().unwrap_or_else(PoisonError::into_inner);
+    (hash >> 1..).find(|&origin| taken.insert(origin)).unwrap_or(FOREIGN)
 }
 
 /// `instantiate!()`
@@ -30,67 +49,80 @@ pub(crate) fn instantiate(input: TokenStream) -> TokenStream {
         let message = "`instantiate!()` takes no arguments: it finds every instance that this crate launches";
         return syn::Error::new_spanned(input, message).into_compile_error();
     }
-    let items = share(None, false).items;
+    let items = Gathered::for_crate().into_items();
     quote!(const _: () = { #items };)
 }
 
-/// The share of the next `kernel`, or of an `instantiate!()`. The first to ask also gets other crates' kernels.
-pub(crate) fn share(kernel: Option<&dyn Anchors>, generic: bool) -> Share {
-    static EXPANDED: AtomicU32 = AtomicU32::new(0);
-    static ASKED: AtomicBool = AtomicBool::new(false);
-    static CRATE: OnceLock<Result<Vec<Compiled>, Failure>> = OnceLock::new();
-
-    let pass = Pass::current();
-    let (ordinal, first) = (EXPANDED.fetch_add(1, Relaxed), !ASKED.swap(true, Relaxed));
-    let mut gathered = Gathered::default();
-    match (pass == Pass::Host).then(|| CRATE.get_or_init(gpu_codegen::compile_crate)) {
+pub(crate) fn of_kernel(origin: u64, anchors: &dyn Anchors, generic: bool) -> Share {
+    let (pass, mut gathered) = (Pass::current(), Gathered::for_crate());
+    let (mut manifest, mut needs_code) = (&[][..], pass == Pass::Device);
+    match (pass == Pass::Host).then(|| &*CRATE) {
         Some(Ok(all)) => {
-            for compiled in all {
-                if compiled.ordinal == ordinal {
-                    gathered.add(compiled, kernel, generic);
-                } else if compiled.ordinal == FOREIGN && first {
-                    gathered.add(compiled, None, true);
-                }
+            let mut own = all.iter().filter(|compiled| compiled.origin == origin);
+            if generic {
+                own.for_each(|compiled| gathered.add_instance(compiled, Some(anchors)));
+            } else if let Some(compiled) = own.next() {
+                manifest = &compiled.manifest;
+                gathered.add_problems(compiled, Some(anchors));
+                gathered.check_module(compiled, all);
+            } else {
+                gathered.errors.at(anchors.key(Key::Kernel), UNREPEATABLE);
             }
         }
-        Some(Err(failure)) if first => gathered.fail(failure),
+        // Some mistakes show only as code is generated, and the host pass can then report them where they are.
+        Some(Err(Failure::Rust(_))) => needs_code = true,
         _ => {}
     }
-
-    let Gathered { manifest, instances, errors, notices } = gathered;
-    let registry = (generic || first).then(|| quote!(::warploom::__private::register!(#(#instances),*);));
-    // Naming the variables makes cargo rebuild the crate when they change.
-    let watched = first.then_some(gpu_codegen::ENVIRONMENT).into_iter().flatten();
-    let items = quote! {
-        #registry
-        const _: () = { #(let _ = ::core::option_env!(#watched);)* };
-        const _: () = { #notices };
-        #errors
-    };
-    Share {
-        ordinal: if pass == Pass::Device { ordinal } else { FOREIGN },
-        manifest: Literal::byte_string(manifest),
-        items,
-    }
+    let origin = if pass == Pass::Device { origin } else { FOREIGN };
+    Share { origin, needs_code, manifest: Literal::byte_string(manifest), items: gathered.into_items() }
 }
+
+const UNREPEATABLE: &str = "this kernel came out differently when the crate was compiled again for the GPU\n\
+    = help: a macro that writes kernels must give the same output on every run";
 
 #[derive(Default)]
 struct Gathered {
-    manifest: &'static [u8],
     instances: Vec<TokenStream>,
     errors: Errors,
-    notices: TokenStream,
+    /// The places in the source that have an error. A generic kernel's instances would each repeat it.
+    blamed: Vec<&'static [gpu_codegen::Position]>,
+    statements: TokenStream,
 }
 
 impl Gathered {
-    fn add(&mut self, compiled: &'static Compiled, anchors: Option<&dyn Anchors>, generic: bool) {
-        if generic {
-            let (key, manifest) = (compiled.key, Literal::byte_string(&compiled.manifest));
-            self.instances.push(quote!((#key, #manifest)));
-        } else {
-            self.manifest = &compiled.manifest;
+    /// What belongs to no kernel of this crate goes to the first expansion that asks.
+    fn for_crate() -> Gathered {
+        static ASKED: AtomicBool = AtomicBool::new(false);
+        let mut gathered = Gathered::default();
+        if Pass::current() != Pass::Host || ASKED.swap(true, Relaxed) {
+            return gathered;
         }
+        // Naming the variables makes cargo rebuild the crate when they change.
+        let watched = gpu_codegen::ENVIRONMENT;
+        gathered.statements = quote!(#(let _ = ::core::option_env!(#watched);)*);
+        match &*CRATE {
+            Ok(all) => {
+                let foreign = all.iter().filter(|compiled| compiled.origin == FOREIGN);
+                foreign.for_each(|compiled| gathered.add_instance(compiled, None));
+            }
+            Err(failure) => gathered.fail(failure),
+        }
+        gathered
+    }
+
+    fn add_instance(&mut self, compiled: &'static Compiled, anchors: Option<&dyn Anchors>) {
+        let (key, manifest) = (compiled.key, Literal::byte_string(&compiled.manifest));
+        self.instances.push(quote!((#key, #manifest)));
+        self.add_problems(compiled, anchors);
+    }
+
+    fn add_problems(&mut self, compiled: &'static Compiled, anchors: Option<&dyn Anchors>) {
         for problem in &compiled.errors {
+            match &problem.place {
+                Place::Source(places) if self.blamed.contains(&&places[..]) => continue,
+                Place::Source(places) if !places.is_empty() => self.blamed.push(places),
+                _ => {}
+            }
             let (tokens, message) = locate(problem, compiled, anchors);
             self.errors.at(tokens, message);
         }
@@ -98,24 +130,43 @@ impl Gathered {
             // Using something deprecated is the only way for a macro to warn on stable Rust.
             let (tokens, message) = locate(problem, compiled, anchors);
             let span = tokens.into_iter().next().map_or_else(Span::call_site, |token| token.span());
-            self.notices
+            self.statements
                 .extend(quote_spanned!(span=> { #[deprecated = #message] struct PtxasWarning; let _ = PtxasWarning; }));
+        }
+    }
+
+    /// Kernels that a macro wrote alike in several modules are told apart only by their order.
+    fn check_module(&mut self, compiled: &Compiled, all: &[Compiled]) {
+        if all.iter().any(|other| other.origin.abs_diff(compiled.origin) == 1) {
+            let module = &compiled.module;
+            self.statements.extend(quote! {
+                ::core::assert!(::warploom::__private::same_text(::core::module_path!(), #module), #UNREPEATABLE);
+            });
         }
     }
 
     fn fail(&mut self, failure: &Failure) {
         match failure {
             Failure::Setup(message) => self.errors.at(here(), message),
+            // A constant failed, which the host pass would report beside the stand-in below, and not before it.
+            Failure::Rust(output) if output.contains("error[E0080]") => {}
             // Most likely the host pass is about to report the same mistake. This fires only if it finds none.
             Failure::Rust(output) => {
                 let message = format!("the crate did not compile for the GPU:\n{output}");
-                self.notices.extend(quote! {
+                self.statements.extend(quote! {
                     fn fail<T>() { const { ::core::panic!("{}", #message) } }
                     #[used]
                     static FAIL: fn() = fail::<()>;
                 });
             }
         }
+    }
+
+    fn into_items(self) -> TokenStream {
+        let Gathered { instances, errors, statements, .. } = self;
+        let registry = (!instances.is_empty()).then(|| quote!(::warploom::__private::register!(#(#instances),*);));
+        let statements = (!statements.is_empty()).then(|| quote!(const _: () = { #statements };));
+        quote!(#registry #statements #errors)
     }
 }
 

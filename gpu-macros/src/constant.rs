@@ -2,6 +2,7 @@
 
 use crate::body::declaration;
 use crate::errors::{self, Errors};
+use crate::quiet;
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::{ItemStatic, StaticMutability};
@@ -19,17 +20,17 @@ pub(crate) fn expand(keys: TokenStream, item: TokenStream) -> TokenStream {
             .at(keyword, format!("a constant is not `mut`; the host changes it with `{ident}.write(&device, &value)`"));
     }
     // A braced struct lives only among types, so it can share the static's name.
-    let declaration = declaration(&ident, &ident);
+    let tag = quiet::name(&ident);
+    let declaration = declaration(&tag, &ident);
     quote! {
         #errors
         #(#attrs)*
-        #vis static #ident: ::warploom::Constant<#ty, #ident> = ::warploom::Constant::__new();
+        #vis static #ident: ::warploom::Constant<#ty, #tag> = ::warploom::Constant::__new();
         #[doc(hidden)]
-        #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
-        #vis struct #ident {}
+        #vis struct #tag {}
         #declaration
-        impl ::warploom::__private::Initial<#ty> for #ident {
-            const VALUE: &'static #ty = &#expr;
+        impl ::warploom::__private::Initial<#ty> for #tag {
+            const VALUE: &'static #ty = &{ #expr };
         }
     }
 }

@@ -1,6 +1,7 @@
 //! `#[kernel]`: parse, check, then expand.
 
 mod check;
+mod descriptor;
 mod emit;
 mod generics;
 mod keys;
@@ -12,24 +13,24 @@ use gpu_codegen::Key;
 use keys::Keys;
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
-use syn::ItemFn;
 
 pub(crate) fn expand(keys: TokenStream, item: TokenStream) -> TokenStream {
-    let Ok(mut function) = syn::parse2::<ItemFn>(item.clone()) else {
+    let (mut errors, text) = (Errors::default(), item.to_string());
+    let Some(function) = crate::body::parse(&item, &text, &mut errors) else {
         return errors::with_item("`#[kernel]` goes on a function", item);
     };
-    let mut errors = Errors::default();
+    let name = &function.sig.ident;
+    let origin = compiled::origin(name, &keys.to_string(), &text);
     let keys = Keys::parse(keys, &mut errors);
-    check::keys(&keys, &function.sig.ident, &mut errors);
-    crate::body::rewrite(&mut function.block, &mut errors);
+    check::keys(&keys, name, &mut errors);
     let launchable = check::signature(&function.sig, &mut errors);
     if !launchable {
         return emit::unlaunchable(&function, &errors);
     }
     let generics = generics::Generics::of(&function.sig);
-    let source = Source { keys: &keys, name: function.sig.ident.to_token_stream(), item };
-    let share = compiled::share(Some(&source), !generics.is_empty());
-    let launcher = emit::launcher(&function, &keys, &generics, share);
+    let source = Source { keys: &keys, name: name.to_token_stream(), item };
+    let share = compiled::of_kernel(origin, &source, !generics.is_empty());
+    let launcher = emit::launcher(function, &keys, &generics, share);
     quote!(#errors #launcher)
 }
 

@@ -8,6 +8,7 @@ mod errors;
 mod kernel;
 mod pod;
 mod ptx;
+mod quiet;
 
 use proc_macro::TokenStream;
 

@@ -25,8 +25,8 @@ impl Text {
 /// The value of a numeric key that was not given.
 pub const ABSENT: i64 = i64::MIN;
 
-/// The ordinal of a kernel that another crate defines.
-pub const FOREIGN: u32 = u32::MAX;
+/// The origin of a kernel that another crate defines.
+pub const FOREIGN: u64 = u64::MAX;
 
 /// One instance of a kernel, with the keys of its attribute.
 #[repr(C)]
@@ -41,8 +41,8 @@ pub struct Kernel {
     pub module: Text,
     pub file: Text,
     pub line: u32,
-    /// Which of this crate's `#[kernel]` attributes made it, in the order of expansion; or [`FOREIGN`].
-    pub ordinal: u32,
+    /// Which of this crate's `#[kernel]` attributes made it; or [`FOREIGN`].
+    pub origin: u64,
     /// Names separated by commas; empty for the build's default.
     pub archs: Text,
     pub fma: bool,
@@ -57,6 +57,46 @@ pub struct Kernel {
     pub min_blocks_per_sm: i64,
     pub has_min_occupancy: bool,
     pub min_occupancy: f64,
+}
+
+impl Kernel {
+    /// The block of a kernel that names none.
+    pub const BLOCK: [i64; 3] = [256, 1, 1];
+
+    /// A kernel whose attribute has no keys but `arch`.
+    #[allow(clippy::too_many_arguments)]
+    pub const fn new(
+        key: TypeId,
+        entry: unsafe fn(),
+        name: &'static str,
+        module: &'static str,
+        file: &'static str,
+        line: u32,
+        origin: u64,
+        archs: &'static str,
+    ) -> Kernel {
+        Kernel {
+            key,
+            entry,
+            name: Text::new(name),
+            module: Text::new(module),
+            file: Text::new(file),
+            line,
+            origin,
+            archs: Text::new(archs),
+            fma: true,
+            block: Kernel::BLOCK,
+            cluster: [ABSENT; 3],
+            carveout: ABSENT,
+            max_registers: ABSENT,
+            max_shared: ABSENT,
+            max_spill: ABSENT,
+            max_local: ABSENT,
+            min_blocks_per_sm: ABSENT,
+            has_min_occupancy: false,
+            min_occupancy: 0.0,
+        }
+    }
 }
 
 /// A `#[shared]` variable or a `#[constant]` static.

@@ -3,6 +3,7 @@
 mod basics;
 mod budgets;
 mod checks;
+mod forms;
 mod handover;
 mod host;
 mod library;

@@ -3,34 +3,15 @@
 //! Both passes see the same `cfg`, so they agree on every layout.
 
 use super::invocation::{Argument, Invocation, split_setting};
-use super::{Failure, Folder};
+use super::{Failure, Folder, doctest, flags, folder::cannot_write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 /// Set for the device pass, so that its macros do not start another.
 pub(super) const VARIABLE: &str = "WARPLOOM_DEVICE_PASS";
 
-/// What the device pass sets for itself. None of it shows in a stable `cfg`.
-const FLAGS: [&str; 13] = [
-    // The IR that rustc would hand to LLVM in a release build, as one module.
-    "-Copt-level=3",
-    "-Cno-prepopulate-passes",
-    "-Ccodegen-units=1",
-    "-Zinline-mir=yes",
-    // Jump threading copies barriers.
-    "-Zmir-enable-passes=-JumpThreading",
-    // Overflow wraps, as in CUDA, and `core` checks no preconditions.
-    "-Coverflow-checks=off",
-    "-Zub-checks=no",
-    // Every generic and small function gets a body here.
-    "-Zshare-generics=no",
-    "-Zcross-crate-inline-threshold=never",
-    // Types show host pointers in parameters, and symbols keep their generic arguments.
-    "-Cdebuginfo=2",
-    "-Csymbol-mangling-version=v0",
-    "-Zbinary-dep-depinfo",
-    "--cap-lints=allow",
-];
+/// In bytes. Longer ones go in a file, as cargo's may have.
+const LONGEST_COMMAND: usize = 100_000;
 
 /// The host's options that say where its output goes, or that would optimise or instrument the IR.
 const DROPPED: &str = "-o --emit --out-dir --json --error-format --color --diagnostic-width --cap-lints";
@@ -46,27 +27,42 @@ pub(super) struct Output {
 
 pub(super) fn run(invocation: &Invocation, folder: &Folder) -> Result<Output, Failure> {
     let scratch = folder.scratch();
-    let mut rustc = Command::new(&invocation.program);
+    let mut words = Vec::new();
     for argument in &invocation.arguments {
         match argument {
-            Argument::Option { flag, value } if !is_dropped(flag, value) => rustc.args([flag, value.as_str()]),
-            Argument::Option { .. } => continue,
-            Argument::Other(word) => rustc.arg(word),
-        };
+            Argument::Option { flag, value } if is_dropped(flag, value) => {}
+            Argument::Option { flag, value } => words.extend([(*flag).to_owned(), value.clone()]),
+            Argument::Other(word) => words.push(word.clone()),
+        }
     }
-    // A higher level would turn debug assertions off, and their `cfg` with them.
-    rustc.args(FLAGS).arg(format!("-Cdebug-assertions={}", invocation.has_debug_assertions()));
+    words.extend(flags::for_device(invocation.has_debug_assertions()));
     if let Some(incremental) = invocation.codegen("incremental").and(folder.incremental()) {
-        rustc.arg(format!("-Cincremental={}", incremental.display()));
+        words.push(format!("-Cincremental={}", incremental.display()));
     }
-    rustc.args(["--emit=llvm-bc,dep-info", "--color=never", "--out-dir"]).arg(&scratch);
+    words.extend([
+        "--emit=llvm-bc,dep-info".into(),
+        "--color=never".into(),
+        format!("--out-dir={}", scratch.display()),
+    ]);
+
+    let mut rustc = Command::new(&invocation.program);
+    if words.iter().map(String::len).sum::<usize>() > LONGEST_COMMAND {
+        let file = scratch.join("arguments");
+        std::fs::write(&file, words.join("\n")).map_err(|error| cannot_write(&file, &error))?;
+        words = vec![format!("@{}", file.display())];
+    }
+    let source = if invocation.reads_stdin() { doctest::source(&scratch)?.into() } else { Stdio::null() };
     // The `-Z` flags need this on a stable toolchain. Only this child gets it.
-    rustc.env("RUSTC_BOOTSTRAP", "1").env(VARIABLE, "1").stdin(Stdio::null());
+    rustc.args(words).env("RUSTC_BOOTSTRAP", "1").env(VARIABLE, "1").stdin(source);
     super::spawn::share_jobserver(&mut rustc);
 
     let output = rustc.output().map_err(|error| Failure::Setup(format!("could not run rustc again: {error}")))?;
     if !output.status.success() {
-        return Err(Failure::Rust(String::from_utf8_lossy(&output.stderr).into()));
+        return Err(Failure::Rust(format!(
+            "{}rustc ended with {}",
+            String::from_utf8_lossy(&output.stderr),
+            output.status
+        )));
     }
     let missing = || Failure::Setup("rustc wrote no LLVM bitcode, so this toolchain cannot build kernels".into());
     let bitcode = find(&scratch, "bc").ok_or_else(missing)?;

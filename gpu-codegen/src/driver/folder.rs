@@ -4,6 +4,7 @@
 //! Without cargo, as for a doctest, it is a temporary folder and nothing is kept.
 
 use super::{Failure, Invocation};
+use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::{fs, io, time::SystemTime};
 
@@ -14,20 +15,26 @@ pub(super) struct Folder {
 
 impl Folder {
     pub(super) fn open(invocation: &Invocation) -> Result<Folder, Failure> {
-        let folder = match lasting_path(invocation) {
-            Some(path) => Folder { path, lasting: true },
-            None => Folder::temporary().map_err(|error| cannot_write(&std::env::temp_dir(), &error))?,
-        };
+        match lasting_path(invocation).map(Folder::lasting) {
+            Some(Ok(folder)) => Ok(folder),
+            // A sandbox may let rustc write only its own outputs.
+            Some(Err(_)) | None => Folder::temporary().map_err(|error| cannot_write(&std::env::temp_dir(), &error)),
+        }
+    }
+
+    fn lasting(path: PathBuf) -> io::Result<Folder> {
+        let folder = Folder { path, lasting: true };
         // A build that was killed may have left one.
         let _ = fs::remove_dir_all(folder.scratch());
-        fs::create_dir_all(folder.scratch()).map_err(|error| cannot_write(&folder.path, &error))?;
-        Ok(folder)
+        fs::create_dir_all(folder.scratch()).map(|()| folder)
     }
 
     fn temporary() -> io::Result<Folder> {
         let time = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
-        let path = std::env::temp_dir().join(format!("warploom-{}-{time}", std::process::id()));
-        fs::create_dir(&path).map(|()| Folder { path, lasting: false })
+        let path = std::path::absolute(std::env::temp_dir().join(format!("warploom-{}-{time}", std::process::id())))?;
+        fs::DirBuilder::new().mode(0o700).create(&path)?;
+        let folder = Folder { path, lasting: false };
+        fs::create_dir(folder.scratch()).map(|()| folder)
     }
 
     /// Emptied when the build ends.
@@ -44,7 +51,8 @@ impl Folder {
     }
 
     pub(super) fn reproducers(&self) -> PathBuf {
-        self.path.with_file_name(if self.lasting { "reproducers" } else { "warploom-reproducers" })
+        let own = (!self.lasting).then(gpu_model::toolkit::cache_dir).flatten();
+        own.map_or_else(|| self.path.with_file_name("reproducers"), |cache| cache.join("reproducers"))
     }
 }
 
@@ -55,6 +63,7 @@ impl Drop for Folder {
 }
 
 fn lasting_path(invocation: &Invocation) -> Option<PathBuf> {
+    std::env::var_os("CARGO_MANIFEST_DIR")?;
     let (name, hash) = (invocation.values("--crate-name").last()?, invocation.codegen("metadata")?);
     let profile = Path::new(invocation.values("--out-dir").last()?).parent()?;
     let hash = invocation.codegen("extra-filename").map_or(hash, |extra| extra.trim_start_matches('-'));

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 /// The options that we read or change, which all take a value.
 #[rustfmt::skip]
-const WITH_VALUE: [&str; 15] = [
+const WITH_VALUE: [&str; 16] = [
     "-C", "-Z", "-L", "-o", "--codegen", "--emit", "--out-dir", "--crate-name", "--json", "--error-format", "--color",
-    "--diagnostic-width", "--cap-lints", "--cfg", "--extern",
+    "--diagnostic-width", "--cap-lints", "--cfg", "--extern", "--target",
 ];
 
 pub(super) struct Invocation {
@@ -58,10 +58,24 @@ impl Invocation {
 
     /// Whether this is a compiler, and not rustdoc or an editor, and it will make machine code.
     pub(super) fn makes_code(&self) -> bool {
-        let is_compiler = self.program.file_name().is_some_and(|name| name == "rustc" || name == "clippy-driver");
+        let is_compiler = self.is_rustc() || self.program.ends_with("clippy-driver");
         let mut kinds = self.values("--emit").flat_map(|list| list.split(',')).peekable();
         let is_code = |kind: &str| !["metadata", "dep-info"].contains(&&*split_setting(kind).0);
         is_compiler && (kinds.peek().is_none() || kinds.any(is_code))
+    }
+
+    /// Distributions rename it, to `rustc-1.91` or `.rustc-wrapped`.
+    fn is_rustc(&self) -> bool {
+        self.program.file_name().is_some_and(|name| name.to_string_lossy().contains("rustc"))
+    }
+
+    /// This toolchain's rustc, which clippy only stands in for.
+    pub(super) fn rustc(&self) -> PathBuf {
+        if self.is_rustc() { self.program.clone() } else { self.program.with_file_name("rustc") }
+    }
+
+    pub(super) fn reads_stdin(&self) -> bool {
+        self.arguments.iter().any(|argument| matches!(argument, Argument::Other(word) if word == "-"))
     }
 
     pub(super) fn has_debug_assertions(&self) -> bool {
@@ -85,7 +99,7 @@ pub(super) fn split_setting(setting: &str) -> (String, &str) {
 }
 
 /// `@file` stands for the file's lines.
-fn expand_file(word: String) -> Vec<String> {
+pub(super) fn expand_file(word: String) -> Vec<String> {
     match word.strip_prefix('@').and_then(|path| std::fs::read_to_string(path).ok()) {
         Some(text) => text.lines().map(str::to_owned).collect(),
         None => vec![word],

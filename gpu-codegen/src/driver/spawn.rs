@@ -32,7 +32,7 @@ fn start(request: &Request) -> Result<String, Failure> {
         .and_then(|()| fs::write(&source, "#![no_std] macros::serve!();"))
         .map_err(|error| cannot_write(&path, &error))?;
 
-    let mut rustc = Command::new(super::INVOCATION.program.with_file_name("rustc"));
+    let mut rustc = Command::new(super::INVOCATION.rustc());
     rustc
         .arg(&source)
         .args(["--edition=2021", "--crate-type=lib", "--emit=metadata", "--out-dir"])

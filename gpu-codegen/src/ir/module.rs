@@ -54,9 +54,13 @@ impl Context {
 
     /// Reads LLVM's assembly language.
     pub(crate) fn parse(&self, text: &str) -> Result<Module<'_>, Problem> {
-        // SAFETY: the buffer is new, so inkwell is its only owner.
-        let buffer = unsafe { inkwell::memory_buffer::MemoryBuffer::new(buffer(text.as_bytes())) };
-        Module::own(ManuallyDrop::new(self.0.create_module_from_ir(buffer).map_err(Problem::bug)?).as_mut_ptr())
+        // inkwell would call this function's successor, which LLVM 21 lacks.
+        #[allow(deprecated)]
+        use inkwell::llvm_sys::ir_reader::LLVMParseIRInContext;
+        let (mut module, mut message) = (null_mut(), null_mut());
+        #[allow(deprecated)]
+        let failed = llvm!(LLVMParseIRInContext(self.0.raw(), buffer(text.as_bytes()), &mut module, &mut message));
+        if failed != 0 { Err(Problem::bug(owned_text(message))) } else { Module::own(module) }
     }
 }
 

@@ -4,7 +4,7 @@
 //! declaration until the PTX is written. Given its contents, LLVM would take a branch on unwritten memory as licence
 //! to delete a bounds check; given its size, it would hoist loads out of their branches, and so invent races.
 
-use crate::ir::{Builder, Data, Op, Space, Value};
+use crate::ir::{Asm, Builder, Data, Op, Space, Value};
 use crate::{kernel::Kernel, marker, problem::Problem};
 use gpu_model::descriptor::{ABSENT, Variable as Descriptor};
 use gpu_model::manifest::{ConstantUse, LaunchSized, SourceLine, Variable};
@@ -82,7 +82,9 @@ fn launch_sized(kernel: &mut Kernel, mut slice: Declared, offset: u64) -> Result
     slice.declare_shared(kernel, kernel.image.shared.variables.len());
     for call in marker::calls(module, "shared_length") {
         let (builder, number) = (Builder::before(call), |value: u64| module.int(32).constant(value.into()));
-        let bytes = builder.call(module.intrinsic("llvm.nvvm.read.ptx.sreg.dynamic_smem_size", &[])?, &[]);
+        // LLVM 21 has no intrinsic for it.
+        let (template, result) = ("mov.u32 $0, %dynamic_smem_size;", module.int(32));
+        let bytes = builder.asm(&Asm { template, constraints: "=r", result, effects: false }, &[]);
         let length = builder.binary(Op::UDiv, builder.binary(Op::Sub, bytes, number(offset)), number(slice.size));
         // The launch checked it, but LLVM can use the bound.
         let length = builder.call(module.intrinsic("llvm.umin", &[length.ty()])?, &[length, number(max_length.into())]);

@@ -1,213 +1,174 @@
 //! The type that a kernel leaves behind, with its launcher.
 //!
-//! The host pass and the device pass must expand to the same items, or their `TypeId`s would differ. Only literals vary.
+//! The host pass and the device pass must give every type the same path, or their `TypeId`s would differ. So they
+//! expand to the same items, and only the bodies of the launcher's functions vary.
 
 use super::generics::{self, Generics};
-use super::keys::{self, Keys};
-use super::params;
-use crate::{compiled::Share, errors::Errors};
+use super::params::{self, Param};
+use super::{descriptor, keys::Keys};
+use crate::{compiled::Share, errors::Errors, quiet};
 use gpu_codegen::Pass;
 use proc_macro2::{Span, TokenStream};
-use quote::{quote, quote_spanned};
-use syn::{Attribute, Expr, Ident, ItemFn, Safety, Visibility, ext::IdentExt, spanned::Spanned};
+use quote::quote;
+use syn::{AttrStyle, Attribute, Ident, ItemFn, Safety, Visibility, ext::IdentExt};
 
 /// The user's function, for the editor's sake, beside a type that takes the blame for any use.
 pub(super) fn unlaunchable(function: &ItemFn, errors: &Errors) -> TokenStream {
-    let (visibility, name) = (&function.vis, &function.sig.ident);
+    let (visibility, name) = (&function.vis, quiet::name(&function.sig.ident));
     let function = function.sig.receiver().is_none().then(|| quote!(#[allow(unused)] #function));
     // rustc says nothing more about a type that is itself an error.
-    quote!(#[allow(non_camel_case_types)] #visibility type #name = ::warploom::__private::errors!(#errors); #function)
+    quote!(#visibility type #name = ::warploom::__private::errors!(#errors); #function)
 }
 
-pub(super) fn launcher(function: &ItemFn, keys: &Keys, generics: &Generics, share: Share) -> TokenStream {
-    let (visibility, name) = (&function.vis, &function.sig.ident);
-    let on_type = function.attrs.iter().filter(|attribute| describes_type(attribute));
-    let (all, bounds) = (generics.all().collect::<Vec<_>>(), &generics.bounds);
-    let names: Vec<_> = generics.all().filter_map(generics::name).collect();
-    let (launch, instance) = (launch(function, generics), instance(function, keys, generics, share));
-    // Allowing it for every kernel would silence ptxas's warnings, which come as deprecations.
-    let deprecated = function.attrs.iter().any(|attribute| attribute.path().is_ident("deprecated"));
-    let own_deprecation = deprecated.then(|| quote!(#[allow(deprecated)]));
-    let shape = block(keys);
+pub(super) fn launcher(mut function: ItemFn, keys: &Keys, generics: &Generics, share: Share) -> TokenStream {
+    let name = quiet::name(&function.sig.ident);
+    let visibility = std::mem::replace(&mut function.vis, Visibility::Inherited);
+    let (on_type, allowed) = (outer(&function, &["doc", "deprecated", "allow"]), outer(&function, &["allow"]));
+    let deprecated = (!outer(&function, &["deprecated"]).is_empty()).then(|| quote!(#[allow(deprecated)]));
+    function.attrs.retain(|attribute| !is_one_of(attribute, &["doc", "deprecated"]));
+
+    let params = params::all(&function.sig, generics);
+    let launch = launch(&function, &params, generics);
+    let instance = instance(&function, &params, keys, generics, share);
+    let (declare, bounds, arguments) = (generics.declaration(), generics.where_clause(), generics.arguments());
+    let shape = descriptor::block(keys);
     let block = if generics.appear_in(&shape) {
-        quote! {
-            /// The shape of a block, in threads.
-            pub const fn block<#(#all),*>() -> ::warploom::Dim3 where #(#bounds,)* { ::warploom::__private::dim3(#shape) }
-        }
+        quote!(pub const fn block #declare() -> ::warploom::Dim3 #bounds { ::warploom::__private::dim3(#shape) })
     } else {
-        quote! {
-            /// The shape of a block, in threads.
-            pub const BLOCK: ::warploom::Dim3 = ::warploom::__private::dim3(#shape);
-        }
+        quote!(pub const BLOCK: ::warploom::Dim3 = ::warploom::__private::dim3(#shape);)
     };
     quote! {
         #(#on_type)*
-        #[allow(non_camel_case_types, missing_docs, missing_debug_implementations, missing_copy_implementations)]
         #[non_exhaustive]
         #visibility struct #name {}
 
-        #own_deprecation
-        #[allow(dead_code, private_bounds, private_interfaces, unreachable_pub)]
-        #[allow(clippy::too_many_arguments, clippy::multiple_bound_locations)]
+        #(#allowed)*
+        #deprecated
         impl #name {
+            /// The shape of a block, in threads.
             #block
             #launch
 
             /// The PTX built for `arch`, such as `"sm_90"`, if the kernel was built for it.
-            pub fn ptx<#(#all),*>(arch: &str) -> ::core::option::Option<&'static str> where #(#bounds,)* {
-                Self::__instance::<#(#names),*>().ok()?.ptx(arch)
+            #[inline]
+            pub fn ptx #declare(arch: &str) -> ::core::option::Option<&'static str> #bounds {
+                ::warploom::__private::ptx(Self::__instance #arguments(), arch)
             }
 
             /// What the kernel uses on `arch`, such as `"sm_90"`, if the build measured it there.
-            pub fn resources<#(#all),*>(arch: &str) -> ::core::option::Option<::warploom::Resources> where #(#bounds,)* {
-                Self::__instance::<#(#names),*>().ok()?.resources(arch)
+            #[inline]
+            pub fn resources #declare(arch: &str) -> ::core::option::Option<::warploom::Resources> #bounds {
+                ::warploom::__private::resources(Self::__instance #arguments(), arch)
             }
 
             /// How many of its blocks `device` can run at once.
-            pub fn resident_blocks<#(#all),*>(device: &::warploom::Device) -> ::warploom::Result<usize> where #(#bounds,)* {
-                Self::__instance::<#(#names),*>()?.resident_blocks(device)
+            #[inline]
+            pub fn resident_blocks #declare(device: &::warploom::Device) -> ::warploom::Result<usize> #bounds {
+                ::warploom::__private::resident_blocks(Self::__instance #arguments(), device)
             }
 
-            fn __instance<#(#all),*>() -> ::warploom::Result<&'static ::warploom::__private::Kernel> where #(#bounds,)* {
-                #instance
-            }
+            fn __instance #declare() -> ::warploom::__private::Found #bounds { #instance }
         }
     }
 }
 
-fn describes_type(attribute: &Attribute) -> bool {
-    ["doc", "deprecated"].iter().any(|name| attribute.path().is_ident(name))
+fn is_one_of(attribute: &Attribute, names: &[&str]) -> bool {
+    names.iter().any(|name| attribute.path().is_ident(name))
 }
 
-fn launch(function: &ItemFn, generics: &Generics) -> TokenStream {
-    let params = params::all(&function.sig, generics);
-    let [queue, grid, arguments] = ["queue", "grid", "arguments"].map(|name| Ident::new(name, Span::mixed_site()));
-    let Generics { named, bounds, .. } = generics;
-    let (all, names) = (generics.all(), generics.all().filter_map(generics::name));
-    let forwarded = named.iter().filter_map(generics::name).map(|name| quote!(#name));
-    let forwarded = forwarded.chain(generics.anonymous.iter().map(|_| quote!(_)));
+/// Copies of the function's attributes with these names, to stand before another item.
+fn outer(function: &ItemFn, names: &[&str]) -> Vec<Attribute> {
+    let chosen = function.attrs.iter().filter(|attribute| is_one_of(attribute, names));
+    chosen.map(|attribute| Attribute { style: AttrStyle::Outer, ..attribute.clone() }).collect()
+}
+
+fn launch(function: &ItemFn, params: &[Param], generics: &Generics) -> TokenStream {
+    let [queue, grid, sent] = ["queue", "grid", "arguments"].map(|name| Ident::new(name, Span::mixed_site()));
+    let (named, bounds, arguments) = (&generics.named, generics.where_clause(), generics.arguments());
     let values: Vec<_> = params.iter().map(|param| &param.name).collect();
-    let (public, types) = (params.iter().map(|param| &param.public), params.iter().map(|param| &param.named));
-    let send = params.iter().map(|param| &param.send);
-    let safety = matches!(function.sig.safety, Safety::Unsafe(_)).then(|| {
-        quote! {
+    let (public, send) = (params.iter().map(|param| &param.public), params.iter().map(|param| &param.send));
+    let mut body = match Pass::current() {
+        // It is there only to ask for the instance.
+        Pass::Device => quote!(::warploom::__private::unsent(Self::__instance #arguments())),
+        Pass::Host | Pass::Check => quote! {
+            let mut #sent = ::warploom::__private::Arguments::new();
+            #(#send(&mut #sent, #values);)*
+            ::warploom::__private::launch(#queue, Self::__instance #arguments(), #grid, #sent)
+        },
+    };
+    // An `impl Trait` gets its name by passing through a second function.
+    let mut second = TokenStream::new();
+    if !generics.anonymous.is_empty() {
+        let (declare, types) = (generics.declaration(), params.iter().map(|param| &param.named));
+        second = quote! {
+            fn __launch #declare(
+                #queue: &impl ::warploom::Queue, #grid: ::warploom::Grid, #(#values: #types),*
+            ) -> ::warploom::Result<()> #bounds { #body }
+        };
+        let forwarded = named.iter().filter_map(generics::name).map(|name| quote!(#name));
+        let forwarded = forwarded.chain(generics.anonymous.iter().map(|_| quote!(_)));
+        body = quote!(Self::__launch::<#(#forwarded),*>(#queue, #grid, #(#values),*));
+    }
+    let safety = match function.sig.safety {
+        Safety::Unsafe(_) => quote! {
             ///
             /// # Safety
             ///
             /// The kernel's own contract must hold for every thread.
             pub unsafe
-        }
-    });
-    let safety = safety.unwrap_or_else(|| quote!(pub));
+        },
+        _ => quote!(pub),
+    };
     quote! {
         /// Queues the kernel on a device or stream. A panic or fault in it is the `Err` of the next call that waits.
         #safety fn launch<#(#named),*>(
             #queue: &impl ::warploom::Queue, #grid: ::warploom::Grid, #(#values: #public),*
-        ) -> ::warploom::Result<()> where #(#bounds,)* {
-            Self::__launch::<#(#forwarded),*>(#queue, #grid, #(#values),*)
-        }
-
-        fn __launch<#(#all),*>(
-            #queue: &impl ::warploom::Queue, #grid: ::warploom::Grid, #(#values: #types),*
-        ) -> ::warploom::Result<()> where #(#bounds,)* {
-            #[allow(unused_mut)]
-            let mut #arguments = ::warploom::__private::Arguments::new();
-            #(#send(&mut #arguments, #values);)*
-            ::warploom::__private::launch(#queue, Self::__instance::<#(#names),*>()?, #grid, #arguments)
-        }
+        ) -> ::warploom::Result<()> #bounds { #body }
+        #second
     }
 }
 
 /// The user's function, its entry, its descriptor, and the way to its code.
-fn instance(function: &ItemFn, keys: &Keys, generics: &Generics, share: Share) -> TokenStream {
+fn instance(function: &ItemFn, params: &[Param], keys: &Keys, generics: &Generics, share: Share) -> TokenStream {
     let name = &function.sig.ident;
-    let mut body = ItemFn { vis: Visibility::Inherited, ..function.clone() };
-    body.attrs.retain(|attribute| !describes_type(attribute));
-    let (all, bounds) = (generics.all(), &generics.bounds);
-    let names: Vec<_> = generics.all().filter_map(generics::name).collect();
+    let (declare, bounds, arguments) = (generics.declaration(), generics.where_clause(), generics.arguments());
     let named = generics.named.iter().filter_map(generics::name);
-    let receive = params::all(&function.sig, generics).into_iter().map(|param| param.receive);
-    let key = Ident::new("__WarploomKey", Span::call_site());
-    let key_struct = generics.key_struct(&key);
-    let descriptor = descriptor(name, keys, share.ordinal, &names);
-    let (manifest, items, text) = (share.manifest, share.items, name.unraw().to_string());
+    let receive = params.iter().map(|param| &param.receive);
+    let Share { origin, needs_code, manifest, items } = share;
+    let request = |key| descriptor::request(name, keys, origin, key, &quote!(__warploom_entry #arguments));
     let find = if generics.is_empty() {
-        // Only the device pass needs the kernel's code.
-        let wanted = Pass::current() == Pass::Device;
+        let (key, kernel) = (quote!(#name), quote!(::warploom::__private::Kernel));
+        let request = request(&key);
+        let roots = needs_code.then(|| quote!(__warploom_root));
+        let found = match Pass::current() {
+            Pass::Device => quote!(::warploom::__private::elsewhere()),
+            Pass::Host | Pass::Check => quote! {
+                static __WARPLOOM_KERNEL: #kernel = #kernel::new(#manifest);
+                ::core::result::Result::Ok(&__WARPLOOM_KERNEL)
+            },
+        };
         quote! {
-            fn __warploom_root() { #descriptor }
+            fn __warploom_root() { #request }
             #[used]
-            static __WARPLOOM_ROOT: &[fn()] = if #wanted { &[__warploom_root] } else { &[] };
-            static __WARPLOOM_KERNEL: ::warploom::__private::Kernel = ::warploom::__private::Kernel::new(#manifest);
-            ::core::result::Result::Ok(&__WARPLOOM_KERNEL)
+            static __WARPLOOM_ROOT: &[fn()] = { let _ = __warploom_root; &[#roots] };
+            #found
         }
     } else {
+        let key_name = Ident::new("__WarploomKey", Span::call_site());
+        let (key_struct, key) = (generics.key_struct(&key_name), quote!((#name, #key_name #arguments)));
+        let (request, text) = (request(&key), name.unraw().to_string());
         quote! {
-            #descriptor
-            ::warploom::__private::find(::core::any::TypeId::of::<#key<#(#names),*>>(), #text)
+            #key_struct
+            #request
+            ::warploom::__private::find(::core::any::TypeId::of::<#key>(), #text)
         }
     };
     quote! {
-        #body
-        #key_struct
-        #[allow(unused_unsafe)]
-        unsafe fn __warploom_entry<#(#all),*>() where #(#bounds,)* {
+        #function
+        unsafe fn __warploom_entry #declare() #bounds {
             unsafe { #name::<#(#named),*>(#(#receive),*) }
         }
         #items
         #find
     }
-}
-
-fn descriptor(name: &Ident, keys: &Keys, ordinal: u32, generics: &[&Ident]) -> TokenStream {
-    let private = quote!(::warploom::__private);
-    let (text, span) = (name.unraw().to_string(), name.span().unwrap());
-    let (file, line) = (span.file(), span.line() as u32);
-    let archs: Vec<_> = keys.archs().unwrap_or_default().iter().map(|name| name.value()).collect();
-    let (archs, block) = (archs.join(","), block(keys));
-    let cluster = keys.value("cluster").map_or_else(|| quote!([#private::ABSENT; 3]), shape);
-    let fma = keys.value("fma").map_or_else(|| quote!(true), |fma| quote!(#fma));
-    let integers = keys::INTEGERS.map(|key| {
-        let field = Ident::new(key, Span::call_site());
-        match keys.value(key) {
-            Some(value) => quote_spanned!(value.span()=> #field: ::warploom::__private::integer(#value)),
-            None => quote!(#field: #private::ABSENT),
-        }
-    });
-    let has_occupancy = keys.value("min_occupancy").is_some();
-    let occupancy = keys.value("min_occupancy").map_or_else(|| quote!(0.0), |share| quote!((#share) as f64));
-    quote! {
-        #private::instance(const {
-            &#private::Descriptor {
-                key: ::core::any::TypeId::of::<__WarploomKey<#(#generics),*>>(),
-                entry: __warploom_entry::<#(#generics),*>,
-                name: #private::Text::new(#text),
-                module: #private::Text::new(::core::module_path!()),
-                file: #private::Text::new(#file),
-                line: #line,
-                ordinal: #ordinal,
-                archs: #private::Text::new(#archs),
-                fma: #fma,
-                block: #block,
-                cluster: #cluster,
-                has_min_occupancy: #has_occupancy,
-                min_occupancy: #occupancy,
-                #(#integers,)*
-            }
-        });
-    }
-}
-
-fn block(keys: &Keys) -> TokenStream {
-    keys.value("block").map_or_else(|| quote!([256, 1, 1]), shape)
-}
-
-fn shape(value: &Expr) -> TokenStream {
-    if let Expr::Array(_) = value {
-        // One by one, so that the axes may be of different types.
-        let given = keys::list(value).map(|axis| quote_spanned!(axis.span()=> ::warploom::__private::integer(#axis)));
-        let axes = given.chain(std::iter::repeat(quote!(1))).take(3);
-        return quote!([#(#axes),*]);
-    }
-    quote_spanned!(value.span()=> ::warploom::__private::shape(#value))
 }

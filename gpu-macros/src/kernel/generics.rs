@@ -1,5 +1,6 @@
 //! A kernel's generics as its launcher needs them: no lifetimes, no `impl Trait`, and the bounds that passing implies.
 
+use super::params::{Element, slice_element};
 use crate::body::bare;
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
@@ -12,7 +13,7 @@ pub(super) struct Generics {
     /// One more type for each `impl Trait` among the parameters.
     pub(super) anonymous: Vec<GenericParam>,
     /// The bounds on `named`.
-    pub(super) bounds: Vec<WherePredicate>,
+    bounds: Vec<WherePredicate>,
     /// The parameters' types as written, with `'static` for every lifetime.
     pub(super) spelled: Vec<Type>,
     /// The same, with a name for each `impl Trait`.
@@ -24,9 +25,9 @@ impl Generics {
         let mut declared = signature.generics.clone();
         let mut erase = EraseLifetimes(declared.lifetimes().map(|param| param.lifetime.clone()).collect());
         erase.visit_generics_mut(&mut declared);
-        let mut named: Vec<_> =
+        let named: Vec<_> =
             declared.params.into_iter().filter(|param| !matches!(param, GenericParam::Lifetime(_))).collect();
-        let mut bounds: Vec<_> = declared.where_clause.into_iter().flat_map(|clause| clause.predicates).collect();
+        let bounds: Vec<_> = declared.where_clause.into_iter().flat_map(|clause| clause.predicates).collect();
 
         let typed = signature.inputs.iter().filter_map(|input| match input {
             FnArg::Typed(typed) => Some((*typed.ty).clone()),
@@ -40,18 +41,46 @@ impl Generics {
         let (mut types, mut names) = (spelled.clone(), NameImpls(Vec::new()));
         types.iter_mut().for_each(|ty| names.visit_type_mut(ty));
 
-        for param in &mut named {
-            let GenericParam::Type(param) = param else { continue };
-            let name = &param.ident;
-            bounds.push(parse_quote!(#name: 'static));
-            if types.iter().any(|ty| is_named(ty, name)) {
-                bounds.push(parse_quote!(#name: ::core::marker::Copy + ::core::marker::Send));
-            }
-            if types.iter().filter_map(super::params::slice_element).any(|element| is_named(element.ty, name)) {
-                bounds.push(parse_quote!(#name: ::warploom::Pod));
+        let mut generics = Generics { named, anonymous: Vec::new(), bounds, spelled, types };
+        generics.bounds.extend(generics.implied_bounds());
+        Generics { anonymous: names.0, ..generics }
+    }
+
+    /// What passing needs of the named types, so that the user need not say it.
+    fn implied_bounds(&self) -> Vec<WherePredicate> {
+        let types = self.named.iter().filter(|param| matches!(param, GenericParam::Type(_)));
+        let names: Vec<&Ident> = types.filter_map(name).collect();
+        let mut bounds: Vec<WherePredicate> = names.iter().map(|name| parse_quote!(#name: 'static)).collect();
+        let is_generic = |ty: &&Type| !names.is_empty() && mentions(ty.to_token_stream(), &names);
+        let is_nameable = |ty: &&Type| !mentions(ty.to_token_stream(), &[&Ident::new("impl", Span::call_site())]);
+        for ty in self.spelled.iter().filter(is_generic).filter(is_nameable) {
+            if let Some(Element { ty, slot }) = slice_element(ty) {
+                // Any other element may be an alias of a `Slot`.
+                let ty = array_element(ty);
+                bounds.extend((slot || self.includes(ty)).then(|| parse_quote!(#ty: ::warploom::Pod)));
+            } else if !matches!(bare(ty), Type::Reference(_)) {
+                let ty = array_element(ty);
+                bounds.push(parse_quote!(#ty: ::core::marker::Copy + ::core::marker::Send));
             }
         }
-        Generics { named, anonymous: names.0, bounds, spelled, types }
+        bounds
+    }
+
+    /// `<T: Bound, const N: usize>`
+    pub(super) fn declaration(&self) -> TokenStream {
+        let all = self.all();
+        if self.is_empty() { TokenStream::new() } else { quote!(<#(#all),*>) }
+    }
+
+    /// `::<T, N>`
+    pub(super) fn arguments(&self) -> TokenStream {
+        let names = self.all().filter_map(name);
+        if self.is_empty() { TokenStream::new() } else { quote!(::<#(#names),*>) }
+    }
+
+    pub(super) fn where_clause(&self) -> TokenStream {
+        let bounds = &self.bounds;
+        if bounds.is_empty() { TokenStream::new() } else { quote!(where #(#bounds),*) }
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -69,11 +98,7 @@ impl Generics {
 
     /// Whether `tokens` may depend on any of these.
     pub(super) fn appear_in(&self, tokens: impl ToTokens) -> bool {
-        tokens.into_token_stream().into_iter().any(|token| match token {
-            TokenTree::Group(group) => self.appear_in(group.stream()),
-            TokenTree::Ident(ident) => self.all().filter_map(name).any(|param| *param == ident),
-            _ => false,
-        })
+        !self.is_empty() && mentions(tokens.into_token_stream(), &self.all().filter_map(name).collect::<Vec<_>>())
     }
 
     /// A struct with a distinct `TypeId` for each instance.
@@ -93,6 +118,19 @@ pub(super) fn name(param: &GenericParam) -> Option<&Ident> {
         GenericParam::Const(param) => Some(&param.ident),
         GenericParam::Lifetime(_) => None,
     }
+}
+
+fn mentions(tokens: TokenStream, names: &[&Ident]) -> bool {
+    tokens.into_iter().any(|token| match token {
+        TokenTree::Group(group) => mentions(group.stream(), names),
+        TokenTree::Ident(ident) => names.contains(&&ident),
+        _ => false,
+    })
+}
+
+/// What `ty` is made of, through any depth of arrays.
+fn array_element(ty: &Type) -> &Type {
+    if let Type::Array(array) = bare(ty) { array_element(&array.elem) } else { ty }
 }
 
 fn is_named(ty: &Type, name: &Ident) -> bool {

@@ -4,7 +4,7 @@
 //! signature, which rustdoc shows and inference needs; a wrong guess there is a type error.
 
 use super::generics::Generics;
-use crate::body::bare;
+use crate::{body::bare, quiet};
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::{FnArg, GenericArgument, Ident, Pat, PathArguments, Signature, Type, spanned::Spanned};
@@ -22,21 +22,27 @@ pub(super) struct Param {
 }
 
 pub(super) fn all(signature: &Signature, generics: &Generics) -> Vec<Param> {
-    let inputs = signature.inputs.iter().zip(generics.spelled.iter().zip(&generics.types)).enumerate();
-    inputs.map(|(index, (input, (spelled, ty)))| one(index, input, spelled, ty, generics)).collect()
+    let inputs = signature.inputs.iter().zip(generics.spelled.iter().zip(&generics.types));
+    let mut params: Vec<Param> = Vec::new();
+    for (input, (spelled, ty)) in inputs {
+        let pattern = if let FnArg::Typed(typed) = input { Some(&*typed.pat) } else { None };
+        let name = match pattern {
+            // Hygiene lets two parameters have one name.
+            Some(Pat::Ident(binding)) if params.iter().all(|param| param.name != binding.ident) => {
+                quiet::name(&binding.ident)
+            }
+            _ => format_ident!("argument{}", params.len(), span = Span::mixed_site()),
+        };
+        params.push(one(name, pattern.map_or_else(Span::call_site, first_span), spelled, ty, generics));
+    }
+    params
 }
 
-fn one(index: usize, input: &FnArg, spelled: &Type, ty: &Type, generics: &Generics) -> Param {
-    let pattern = if let FnArg::Typed(typed) = input { Some(&*typed.pat) } else { None };
-    let name = match pattern {
-        Some(Pat::Ident(binding)) => binding.ident.clone(),
-        _ => format_ident!("argument{index}", span = Span::mixed_site()),
-    };
+fn one(name: Ident, place: Span, spelled: &Type, ty: &Type, generics: &Generics) -> Param {
     let reference = match bare(ty) {
         Type::Reference(_) => quote!(true),
         _ if is_primitive(ty) || generics.appear_in(ty) => quote!(false),
         _ => quote!({
-            #[allow(unused_imports)]
             use ::warploom::__private::NotReference as _;
             ::warploom::__private::Probe::<#ty>::REFERENCE
         }),
@@ -54,15 +60,20 @@ fn one(index: usize, input: &FnArg, spelled: &Type, ty: &Type, generics: &Generi
         _ => quote_spanned!(ty.span()=> ::warploom::__private::Argument<'_, #ty, #reference>),
     };
     // The span puts the call on the parameter's line, where the compiler reports a host pointer.
-    let receive = quote_spanned!(name.span()=> <#ty as ::warploom::__private::Param<#reference>>::receive());
+    let receive = quote_spanned!(place=> <#ty as ::warploom::__private::Param<#reference>>::receive());
     let send = quote_spanned!(ty.span()=> ::warploom::__private::send::<#ty, #reference>);
     Param { public: host(spelled), named: host(ty), name, send, receive }
+}
+
+/// `Spanned` would print the whole pattern to learn as much.
+fn first_span(pattern: &Pat) -> Span {
+    if let Pat::Ident(binding) = pattern { binding.ident.span() } else { pattern.span() }
 }
 
 /// The `T` of something spelled `&[T]` or `&[Slot<T>]`.
 pub(super) struct Element<'a> {
     pub(super) ty: &'a Type,
-    slot: bool,
+    pub(super) slot: bool,
 }
 
 pub(super) fn slice_element(ty: &Type) -> Option<Element<'_>> {

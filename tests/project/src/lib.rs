@@ -59,6 +59,19 @@ impl Project {
         fs::read_to_string(self.root.join(path)).unwrap()
     }
 
+    /// Replaces the first `old` in a file, which must have one.
+    #[track_caller]
+    pub fn edit(&self, path: &str, old: &str, new: &str) {
+        let text = self.read(path);
+        assert!(text.contains(old), "{path} has no {old:?}");
+        self.write(path, &text.replacen(old, new, 1));
+    }
+
+    /// Where a file of the package is.
+    pub fn path(&self, path: &str) -> PathBuf {
+        self.root.join(path)
+    }
+
     /// Cargo, to be run in the package.
     pub fn cargo(&self, subcommand: &str) -> Command {
         let mut cargo = self.command(env!("CARGO"));

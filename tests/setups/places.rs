@@ -1,0 +1,65 @@
+//! Kernels in every kind of target, and in dependencies.
+
+use crate::{SCRATCH, cargo, run, with_library};
+use test_project::{Outcome, Project};
+
+const PROGRAM: &str = include_str!("sources/program.rs");
+
+#[test]
+fn kernels_run_from_libraries_tests_and_doctests() {
+    let project = with_library("places", "");
+    std::fs::remove_file(project.path("src/main.rs")).unwrap();
+    project.edit("Cargo.toml", "[dependencies]", "[lib]\ncrate-type = [\"cdylib\", \"rlib\"]\n\n[dependencies]");
+    project.write("src/lib.rs", include_str!("sources/instances.rs"));
+    project.write("tests/loader.rs", include_str!("sources/loader.rs"));
+
+    let report = run(&project, "test").success();
+    let passed = |count| report.matches(&format!("ok. {count} passed")).count();
+    assert_eq!((passed(1), passed(2)), (2, 1), "{report}");
+    let report = run(&project, "test --doc --package places-library").success();
+    assert!(report.contains("ok. 1 passed"), "{report}");
+}
+
+#[test]
+fn kernels_run_from_a_bench_in_edition_2018() {
+    let project = Project::new(SCRATCH, "old-bench");
+    project.edit("Cargo.toml", "\"2024\"", "\"2018\"");
+    project.edit("Cargo.toml", "[workspace]", "[workspace]\nresolver = \"3\"");
+    project.write("benches/old.rs", include_str!("sources/edition_2018.rs"));
+    assert!(run(&project, "test --benches").success().contains("ok. 1 passed"));
+}
+
+#[test]
+fn the_error_for_a_missing_instance_says_what_to_write() {
+    let main = "fn main() -> warploom::Result<()> {
+        let gpu = warploom::Device::open()?;
+        library::map::launch(&gpu, warploom::Grid::cover(1), |x: u8| x, &mut gpu.zeros(1)?)
+    }";
+    let project = with_library("forgetful", main);
+    let said = run(&project, "run").failure("warploom::instantiate!();");
+    assert!(said.contains("kernel `map`"), "{said}");
+    project.edit("src/main.rs", "fn main", "warploom::instantiate!();\nfn main");
+    run(&project, "run").success();
+}
+
+#[test]
+fn no_nvidia_software_is_needed_but_for_ones_own_register_budgets() {
+    let project = with_library("bare", PROGRAM);
+    let bare = || Outcome::of(cargo(&project, "run").env("WARPLOOM_PTXAS", "none").env("WARPLOOM_LIBDEVICE", "none"));
+    assert!(bare().success().starts_with("[151, 131]"));
+    project.edit("src/main.rs", "block = 2", "block = 2, max_registers = 64");
+    bare().failure("cargo warploom setup");
+}
+
+#[test]
+fn check_clippy_and_doc_are_quiet_and_compile_no_kernel() {
+    let project = with_library("quiet", PROGRAM);
+    // As a member, the library is linted too.
+    project.edit("Cargo.toml", "exclude", "members");
+    for line in ["check --workspace", "clippy --workspace", "doc --workspace --no-deps"] {
+        // Compiling any kernel would now fail.
+        let outcome = Outcome::of(cargo(&project, line).env("WARPLOOM_ARCH", "sm_0"));
+        assert!(outcome.code == Some(0) && !outcome.stderr.contains("warning: `quiet"), "{line}: {}", outcome.stderr);
+    }
+    Outcome::of(cargo(&project, "build").env("WARPLOOM_ARCH", "sm_0")).failure("unknown architecture `sm_0`");
+}

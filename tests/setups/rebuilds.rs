@@ -1,0 +1,67 @@
+//! What an edit compiles again, and what a build leaves behind.
+
+use crate::{cargo, script, with_library};
+use std::{fs, path::Path};
+use test_project::Outcome;
+
+#[test]
+fn an_edit_compiles_only_the_kernels_that_it_reaches() {
+    let project = with_library("edits", include_str!("sources/program.rs"));
+    let (log, temporary) = (project.path("log"), project.path("temporary"));
+    fs::create_dir(&temporary).unwrap();
+    let ptxas = gpu_model::toolkit::find_ptxas(gpu_model::Arch::Sm75).expect("`cargo warploom setup` has been run");
+    let counter = script(&project, "ptxas", &format!("echo >> {log:?}; exec {ptxas:?} \"$@\""));
+    // Returns how many kernels were assembled, and what the program printed.
+    let build = |archs: &str| {
+        fs::write(&log, "").unwrap();
+        let mut cargo = cargo(&project, "run");
+        cargo.env("WARPLOOM_PTXAS", &counter).env("WARPLOOM_ARCH", archs).env("TMPDIR", &temporary);
+        // As in a user's debug build, but for this package alone.
+        let outcome = Outcome::of(cargo.env_remove("CARGO_INCREMENTAL"));
+        let compiled = outcome.stderr.contains("Compiling edits");
+        (compiled.then(|| project.read("log").len()), outcome.success())
+    };
+    project.edit("Cargo.toml", "[profile.dev]\n", "[profile.dev]\nincremental = false\n");
+    project.edit("Cargo.toml", "[package]", "[profile.dev.package.edits]\nincremental = true\n\n[package]");
+
+    let (count, first) = build("sm_75");
+    assert_eq!(count, Some(4));
+    assert_eq!(build("sm_75"), (None, first.clone()));
+    project.edit("src/main.rs", "fn main", "fn main");
+    assert_eq!(build("sm_75"), (Some(0), first.clone()));
+    project.edit("src/main.rs", "    Ok(())", "    eprintln!(\"{:?}\", std::env::args());\n    Ok(())");
+    assert_eq!(build("sm_75"), (Some(0), first.clone()));
+
+    project.edit("src/main.rs", "100", "200");
+    let (count, output) = build("sm_75");
+    assert!(count == Some(1) && output.starts_with("[251, 231]"), "{count:?} {output}");
+    project.edit("edits-library/src/lib.rs", "value + u32::MAX", "value + 1");
+    let (count, output) = build("sm_75");
+    assert!(count == Some(1) && output.starts_with("[253, 233]"), "{count:?} {output}");
+    assert_eq!(build("sm_75,sm_80").0, Some(4));
+
+    assert_eq!(names(&temporary), [""; 0]);
+    let kept = Path::new(crate::SCRATCH).with_file_name("tests/trybuild/x86_64-unknown-linux-gnu/debug/warploom");
+    let own = names(&kept).into_iter().filter(|name| name.starts_with("edits-")).map(|name| kept.join(name));
+    let newest = own.max_by_key(|folder| fs::metadata(folder).unwrap().modified().unwrap()).unwrap();
+    assert_eq!(names(&newest), ["incremental", "kernels"]);
+    assert_eq!(names(&newest.join("kernels")).len(), 3 * 2);
+}
+
+#[test]
+fn builds_in_different_folders_embed_the_same_code() {
+    let manifests = ["here", "there"].map(|place| {
+        let project = test_project::Project::new(&format!("{} {place}", crate::SCRATCH), "twice");
+        project.edit("Cargo.toml", "edition", &format!("version = \"0.0.{}\"\nedition", place.len()));
+        project.write("src/main.rs", include_str!("sources/twice.rs"));
+        crate::run(&project, "run").success()
+    });
+    assert!(manifests[0].contains(".entry sorted"));
+    assert_eq!(manifests[0], manifests[1]);
+}
+
+fn names(folder: &Path) -> Vec<String> {
+    let mut names: Vec<_> = fs::read_dir(folder).unwrap().map(|file| file.unwrap().file_name()).collect();
+    names.sort();
+    names.into_iter().map(|name| name.into_string().unwrap()).collect()
+}

@@ -1,0 +1,45 @@
+//! Builds throw-away packages from `sources/` as a user would.
+//!
+//! Flags go to the last crate alone, through `cargo rustc`, since any others would compile all of Warploom again.
+
+mod errors;
+mod flags;
+mod places;
+mod rebuilds;
+mod toolchain;
+
+use std::process::Command;
+use test_project::{Outcome, Project};
+
+const SCRATCH: &str = env!("CARGO_TARGET_TMPDIR");
+
+/// A program that depends on `sources/library.rs` by the name `library`. Its folder's path has spaces.
+fn with_library(name: &str, main: &str) -> Project {
+    let project = Project::new(&format!("{SCRATCH} with spaces"), name);
+    // Packages of one name would share their place in the target folder.
+    let library = format!("{name}-library");
+    project.add_dependency(&library, include_str!("sources/library.rs"));
+    project.edit(&format!("{library}/Cargo.toml"), "\"2024\"", "\"2021\"\n\n[lib]\nname = \"library\"");
+    project.write("src/main.rs", main);
+    project
+}
+
+/// Cargo for one architecture, which is all that the simulator needs.
+fn cargo(project: &Project, line: &str) -> Command {
+    let mut words = line.split(' ');
+    let mut cargo = project.cargo(words.next().unwrap());
+    cargo.args(words).env("WARPLOOM_ARCH", "sm_75").env("WARPLOOM_DEVICE", "sim");
+    cargo
+}
+
+fn run(project: &Project, line: &str) -> Outcome {
+    Outcome::of(&mut cargo(project, line))
+}
+
+/// Writes a shell script into the package, and returns its path.
+fn script(project: &Project, name: &str, text: &str) -> std::path::PathBuf {
+    // A file that this process wrote could still be open in another test's fork, and then would not run.
+    project.write(&format!("{name}.sh"), &format!("#!/bin/sh\n{text}\n"));
+    Outcome::of(project.command("install").args([&format!("{name}.sh"), name])).success();
+    project.path(name)
+}
