@@ -3,7 +3,7 @@
 pub use crate::constant_memory::Initial;
 pub use crate::instances::{add_instances, find};
 pub use crate::launcher::*;
-pub use crate::passing::{Argument, send};
+pub use crate::passing::{Argument, Pass, send};
 pub use crate::print::print;
 pub use crate::{__errors as errors, __register as register};
 pub use gpu_device::declare::{Kernel as Descriptor, *};

@@ -19,10 +19,7 @@ use cache::Cache;
 use gpu_model::{Arch, manifest::Manifest};
 use serde::{Deserialize, Serialize};
 use split::Part;
-use std::{fs, path::PathBuf};
-
-/// Names the file that holds the request.
-pub(crate) const VARIABLE: &str = "WARPLOOM_REQUEST";
+use std::{fs, io::Read, path::PathBuf};
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Request {
@@ -49,10 +46,12 @@ impl Request {
     }
 }
 
-/// Answers the request that the environment names, and ends the process.
+/// Answers the request on the standard input, and ends the process.
 pub fn serve() -> ! {
     let serve = || {
-        let request: Request = postcard::from_bytes(&fs::read(std::env::var_os(VARIABLE)?).ok()?).ok()?;
+        let mut input = Vec::new();
+        std::io::stdin().read_to_end(&mut input).ok()?;
+        let request: Request = postcard::from_bytes(&input).ok()?;
         let reply = parallel::with_deep_stack(|| compile(&request));
         fs::write(request.reply_path(), postcard::to_allocvec(&reply).ok()?).ok()
     };

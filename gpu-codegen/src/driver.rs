@@ -79,8 +79,9 @@ pub fn compile_crate() -> Result<Vec<Compiled>, Failure> {
     let invocation = &*INVOCATION;
     invocation.values("--target").try_for_each(check_target)?;
     let folder = Folder::open(invocation)?;
+    let child = spawn::Child::start(&folder.scratch())?;
     let output = device_pass::run(invocation, &folder)?;
-    spawn::run(Request {
+    child.compile(Request {
         bitcode: output.bitcode,
         rlibs: output.rlibs,
         dependencies_have_bitcode: invocation.codegen("embed-bitcode") != Some("no"),

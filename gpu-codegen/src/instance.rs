@@ -33,7 +33,8 @@ impl Instance {
 /// Every instance that the crate launches or defines, with its entry function, in a fixed order.
 pub(crate) fn find_all(module: &Module) -> Result<Vec<(Instance, Value)>, Problem> {
     let read = |call| read(module.data(Value::operand(call, 0))?);
-    let all: Option<Vec<_>> = marker::calls(module, "instance").into_iter().map(read).collect();
+    let markers = module.functions().into_iter().filter(|&each| marker::name(each).as_deref() == Some("instance"));
+    let all: Option<Vec<_>> = markers.flat_map(Value::calls).map(read).collect();
     let mut all = all.ok_or_else(|| Problem::bug("a kernel's descriptor is not a constant"))?;
     all.sort_by_key(|(instance, _)| {
         let Manifest { at, name, module, .. } = &instance.manifest;

@@ -19,7 +19,8 @@ pub(crate) const DUMP_VARIABLE: &str = "WARPLOOM_DUMP";
 pub(crate) fn llvm_options() -> String {
     let extra = std::env::var("WARPLOOM_LLVM_ARGS").unwrap_or_default();
     // The back end has no library calls for conversions between floats and 128-bit integers.
-    format!("-expand-fp-convert-bits=64 {} {extra}", optimise::LLVM_OPTIONS)
+    // And bitcode is always from this very LLVM, so reading it need not verify it.
+    format!("-expand-fp-convert-bits=64 -disable-auto-upgrade-debug-info {} {extra}", optimise::LLVM_OPTIONS)
 }
 
 #[derive(Serialize, Deserialize)]

@@ -4,8 +4,8 @@ use crate::body::declaration;
 use crate::errors::{self, Errors};
 use crate::quiet;
 use proc_macro2::TokenStream;
-use quote::quote;
-use syn::{ItemStatic, StaticMutability};
+use quote::{quote, quote_spanned};
+use syn::{ItemStatic, StaticMutability, spanned::Spanned};
 
 pub(crate) fn expand(keys: TokenStream, item: TokenStream) -> TokenStream {
     let Ok(ItemStatic { attrs, vis, mutability, ident, ty, expr, .. }) = syn::parse2(item.clone()) else {
@@ -21,11 +21,12 @@ pub(crate) fn expand(keys: TokenStream, item: TokenStream) -> TokenStream {
     }
     // A braced struct lives only among types, so it can share the static's name.
     let tag = quiet::name(&ident);
+    let value = quote_spanned!(quiet::span(ty.span())=> ::warploom::Constant::__new());
     let declaration = declaration(&tag, &ident);
     quote! {
         #errors
         #(#attrs)*
-        #vis static #ident: ::warploom::Constant<#ty, #tag> = ::warploom::Constant::__new();
+        #vis static #ident: ::warploom::Constant<#ty, #tag> = #value;
         #[doc(hidden)]
         #vis struct #tag {}
         #declaration

@@ -56,11 +56,10 @@ fn names_may_be_raw_or_not_ascii() -> Result<()> {
     Ok(())
 }
 
-/// The bounds that passing needs go unsaid.
 #[kernel(block = 1, arch = "sm_75")]
 fn bounded<'a, 'b: 'a, T, F, const NEGATE: bool>(f: F, offset: Option<T>, from: &'b [[T; 2]], to: &'a [Slot<[T; 2]>])
 where
-    T: Pod + Add<Output = T>,
+    T: Pod + Send + Add<Output = T>,
     F: for<'c> Fn(&'c T, bool) -> T,
 {
     to[0].set(from[0].map(|value| offset.map_or(value, |offset| f(&value, NEGATE) + offset)));

@@ -23,7 +23,7 @@ fn flags_change_the_cfg_in_both_passes_and_nothing_else() {
     let plain = output(&project, &mut build(""));
     let [results, "true true", ptx] = parts(&plain)[..] else { panic!("{plain}") };
     assert_eq!(results, "[151, 131]");
-    assert_eq!(ptx.matches("barrier.sync").count(), 1, "{ptx}");
+    assert_eq!(ptx.matches("barrier.sync").count(), 2, "{ptx}");
 
     let flags = "-Copt-level=2 -Cdebug-assertions=no -Cpanic=abort -Ctarget-cpu=native -Cstrip=symbols";
     let released = output(&project, &mut build(flags));

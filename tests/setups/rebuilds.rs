@@ -25,11 +25,15 @@ fn an_edit_compiles_only_the_kernels_that_it_reaches() {
     project.edit("Cargo.toml", "[package]", "[profile.dev.package.edits]\nincremental = true\n\n[package]");
 
     let (count, first) = build("sm_75");
-    assert_eq!(count, Some(4));
+    assert_eq!(count, Some(5));
     assert_eq!(build("sm_75"), (None, first.clone()));
     project.edit("src/main.rs", "fn main", "fn main");
-    assert_eq!(build("sm_75"), (Some(0), first.clone()));
+    assert_eq!(build("sm_75").0, Some(0));
     project.edit("src/main.rs", "    Ok(())", "    eprintln!(\"{:?}\", std::env::args());\n    Ok(())");
+    assert_eq!(build("sm_75"), (Some(0), first.clone()));
+
+    project.edit("src/main.rs", "Uses each part", "Uses every part");
+    project.edit("edits-library/src/lib.rs", "as they come", "as they ever come");
     assert_eq!(build("sm_75"), (Some(0), first.clone()));
 
     project.edit("src/main.rs", "100", "200");
@@ -38,7 +42,7 @@ fn an_edit_compiles_only_the_kernels_that_it_reaches() {
     project.edit("edits-library/src/lib.rs", "value + u32::MAX", "value + 1");
     let (count, output) = build("sm_75");
     assert!(count == Some(1) && output.starts_with("[253, 233]"), "{count:?} {output}");
-    assert_eq!(build("sm_75,sm_80").0, Some(4));
+    assert_eq!(build("sm_75,sm_80").0, Some(5));
 
     assert_eq!(names(&temporary), [""; 0]);
     let kept = Path::new(crate::SCRATCH).with_file_name("tests/trybuild/x86_64-unknown-linux-gnu/debug/warploom");

@@ -31,6 +31,8 @@ pub(super) fn run(path: &Path, libraries: &Libraries) -> Result<Vec<Part>, Probl
     super::host_pointer::mark(&module);
     splitter.machine.run(&module, "strip-nonlinetable-debuginfo")?;
     libraries.link_dependencies(&context, &module, || splitter.prune(&module, &entries))?;
+    // It counts bytes from the top of the file, so any edit above would change the hash.
+    module.instructions().into_iter().filter(|call| call.is_asm()).for_each(|call| call.remove_metadata("srcloc"));
 
     let mut parts = Vec::new();
     splitter.halve(module, entries, &mut parts)?;
@@ -74,14 +76,25 @@ fn finish(module: &Module, (name, instance): Entry) -> Part {
         .into_iter()
         .filter(|variable| is_numbered(&variable.name()))
         .for_each(|variable| variable.set_name(""));
-    // A source file's checksum changes with any edit to it.
-    let (text, mut hasher) = (module.text(), blake3::Hasher::new());
-    let mut pieces = text.split(", checksumkind: ");
-    hasher.update(pieces.next().unwrap_or_default().as_bytes());
-    for piece in pieces {
-        let after =
-            piece.strip_prefix("CSK_").and_then(|rest| rest.split_once(")\n")).filter(|(sum, _)| sum.len() < 100);
-        hasher.update(after.map_or(piece, |(_, rest)| rest).as_bytes());
+    Part { instance, bitcode: module.bitcode(), hash: hash(&module.text()) }
+}
+
+/// Leaves out what changes with any edit: source files' checksums, and the name of rustc's codegen unit.
+fn hash(text: &str) -> blake3::Hash {
+    let (mut rest, mut hasher) = (&text[find(text, "\ntarget ").unwrap_or(0)..], blake3::Hasher::new());
+    while let Some(start) = find(rest, "= !DIFile(filename: \"") {
+        let end = find(&rest[start..], "\n").map_or(rest.len(), |length| start + length);
+        let file = &rest[start..end];
+        let kept = find(file, "/@/").or_else(|| find(file, ", checksumkind: ")).unwrap_or(file.len());
+        hasher.update(&rest.as_bytes()[..start + kept]);
+        rest = &rest[end..];
     }
-    Part { instance, bitcode: module.bitcode(), hash: hasher.finalize() }
+    hasher.update(rest.as_bytes()).finalize()
+}
+
+/// `str::find` is generic, and so is as unoptimised as cargo leaves a macro.
+fn find(text: &str, wanted: &str) -> Option<usize> {
+    // SAFETY: both are valid for their lengths.
+    let found = unsafe { libc::memmem(text.as_ptr().cast(), text.len(), wanted.as_ptr().cast(), wanted.len()) };
+    (!found.is_null()).then(|| found.addr() - text.as_ptr().addr())
 }

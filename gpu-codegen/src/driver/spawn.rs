@@ -4,48 +4,62 @@ use super::folder::cannot_write;
 use super::{Compiled, Failure};
 use crate::child::{self, Reproducer, Request};
 use std::ffi::{CStr, OsStr};
+use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
-use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::path::{Path, PathBuf};
+use std::process::{self, Command, Stdio};
 use std::{fs, mem::MaybeUninit};
 
-pub(super) fn run(mut request: Request) -> Result<Vec<Compiled>, Failure> {
-    let mut log = String::new();
-    // After a crash, a second run takes one kernel at a time, and says which before it starts.
-    for careful in [false, true] {
-        request.careful = careful;
-        log = start(&request)?;
-        let reply = fs::read(request.reply_path()).ok().and_then(|bytes| postcard::from_bytes(&bytes).ok());
-        if let Some(reply) = reply {
-            return reply;
-        }
-    }
-    Err(Failure::Setup(Reproducer::in_hand(&request).save(&request, &log)))
+/// Waits for a request on its standard input, so it can start up while the device pass runs.
+pub(super) struct Child {
+    process: process::Child,
+    log: PathBuf,
 }
 
-/// Returns what the child printed.
-fn start(request: &Request) -> Result<String, Failure> {
-    let (source, path) = (request.scratch.join("child.rs"), request.scratch.join("request"));
-    let encoded = postcard::to_allocvec(request).map_err(std::io::Error::other);
-    let written = encoded.and_then(|bytes| fs::write(&path, bytes));
-    written
-        .and_then(|()| fs::write(&source, "#![no_std] macros::serve!();"))
-        .map_err(|error| cannot_write(&path, &error))?;
+impl Child {
+    pub(super) fn start(scratch: &Path) -> Result<Child, Failure> {
+        let (source, log) = (scratch.join("child"), scratch.join("log"));
+        let output = fs::write(&source, "#![no_std] macros::serve!();").and_then(|()| fs::File::create(&log));
+        let output = output.map_err(|error| cannot_write(scratch, &error))?;
 
-    let mut rustc = Command::new(super::INVOCATION.rustc());
-    rustc
-        .arg(&source)
-        .args(["--edition=2021", "--crate-type=lib", "--emit=metadata", "--out-dir"])
-        .arg(&request.scratch);
-    rustc.arg("--extern").arg(format!("macros={}", request.compiler.display()));
-    rustc.arg(format!("-Cllvm-args={}", crate::pipeline::llvm_options()));
-    rustc.env(child::VARIABLE, &path).stdin(Stdio::null());
-    share_jobserver(&mut rustc);
-    let output = rustc.output().map_err(|error| Failure::Setup(format!("could not run rustc again: {error}")))?;
-    if std::env::var_os(crate::pipeline::DUMP_VARIABLE).is_some() {
-        eprint!("{}", String::from_utf8_lossy(&output.stderr));
+        let mut rustc = Command::new(super::INVOCATION.rustc());
+        rustc.arg(&source).args(["--edition=2021", "--crate-type=lib", "--emit=metadata", "--out-dir"]).arg(scratch);
+        rustc.arg("--extern").arg(format!("macros={}", macro_library()?.display()));
+        rustc.arg(format!("-Cllvm-args={}", crate::pipeline::llvm_options()));
+        share_jobserver(rustc.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(output));
+        let process = rustc.spawn().map_err(|error| Failure::Setup(format!("could not run rustc again: {error}")))?;
+        Ok(Child { process, log })
     }
-    Ok(format!("{}\n{}", output.status, String::from_utf8_lossy(&output.stderr)))
+
+    pub(super) fn compile(self, mut request: Request) -> Result<Vec<Compiled>, Failure> {
+        self.ask(&request).or_else(|_| {
+            // After a crash, a second run takes one kernel at a time, and says which before it starts.
+            request.careful = true;
+            let reply = Child::start(&request.scratch)?.ask(&request);
+            reply.map_err(|log| Failure::Setup(Reproducer::in_hand(&request).save(&request, &log)))
+        })?
+    }
+
+    /// The reply, or else how the process ended.
+    fn ask(mut self, request: &Request) -> Result<Result<Vec<Compiled>, Failure>, String> {
+        let encoded = postcard::to_allocvec(request).map_err(|error| error.to_string())?;
+        // If it has died, the log says why.
+        let _ = self.process.stdin.take().map(|mut input| input.write_all(&encoded));
+        let status = self.process.wait().map_err(|error| error.to_string())?;
+        let log = String::from_utf8_lossy(&fs::read(&self.log).unwrap_or_default()).into_owned();
+        if std::env::var_os(crate::pipeline::DUMP_VARIABLE).is_some() {
+            eprint!("{log}");
+        }
+        let reply = fs::read(request.reply_path()).ok().and_then(|bytes| postcard::from_bytes(&bytes).ok());
+        reply.ok_or_else(|| format!("{status}\n{log}"))
+    }
+}
+
+impl Drop for Child {
+    /// Waiting closes its input, which ends one that was never asked.
+    fn drop(&mut self) {
+        let _ = self.process.wait();
+    }
 }
 
 /// Lets `command` take jobs from cargo, as this process can.

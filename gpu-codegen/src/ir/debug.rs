@@ -152,6 +152,10 @@ impl Value {
         self.set_metadata("prof", llvm!(LLVMMDNodeInContext2(context, operands.as_mut_ptr(), operands.len())));
     }
 
+    pub(crate) fn remove_metadata(self, kind: &str) {
+        llvm!(LLVMSetMetadata(self.0, self.metadata_kind(kind), std::ptr::null_mut()));
+    }
+
     fn set_metadata(self, kind: &str, node: LLVMMetadataRef) {
         llvm!(LLVMSetMetadata(self.0, self.metadata_kind(kind), LLVMMetadataAsValue(self.context(), node)));
     }

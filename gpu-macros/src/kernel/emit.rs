@@ -84,7 +84,9 @@ fn outer(function: &ItemFn, names: &[&str]) -> Vec<Attribute> {
 
 fn launch(function: &ItemFn, params: &[Param], generics: &Generics) -> TokenStream {
     let [queue, grid, sent] = ["queue", "grid", "arguments"].map(|name| Ident::new(name, Span::mixed_site()));
-    let (named, bounds, arguments) = (&generics.named, generics.where_clause(), generics.arguments());
+    let (named, arguments) = (&generics.named, generics.arguments());
+    let (bounds, assumptions) = (&generics.bounds, params.iter().filter_map(|param| param.assumption.as_ref()));
+    let bounds = quote!(where #(#bounds,)* #(#assumptions,)*);
     let values: Vec<_> = params.iter().map(|param| &param.name).collect();
     let (public, send) = (params.iter().map(|param| &param.public), params.iter().map(|param| &param.send));
     let mut body = match Pass::current() {

@@ -13,7 +13,7 @@ pub(super) struct Generics {
     /// One more type for each `impl Trait` among the parameters.
     pub(super) anonymous: Vec<GenericParam>,
     /// The bounds on `named`.
-    bounds: Vec<WherePredicate>,
+    pub(super) bounds: Vec<WherePredicate>,
     /// The parameters' types as written, with `'static` for every lifetime.
     pub(super) spelled: Vec<Type>,
     /// The same, with a name for each `impl Trait`.
@@ -58,7 +58,7 @@ impl Generics {
                 // Any other element may be an alias of a `Slot`.
                 let ty = array_element(ty);
                 bounds.extend((slot || self.includes(ty)).then(|| parse_quote!(#ty: ::warploom::Pod)));
-            } else if !matches!(bare(ty), Type::Reference(_)) {
+            } else if self.includes(array_element(ty)) {
                 let ty = array_element(ty);
                 bounds.push(parse_quote!(#ty: ::core::marker::Copy + ::core::marker::Send));
             }

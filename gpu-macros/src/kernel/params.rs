@@ -17,6 +17,8 @@ pub(super) struct Param {
     pub(super) named: TokenStream,
     /// The function that adds it to a launch's arguments.
     pub(super) send: TokenStream,
+    /// Lets `launch` assume that the type can be passed, so that only `receive` reports it if not.
+    pub(super) assumption: Option<TokenStream>,
     /// The expression that gives it to the kernel.
     pub(super) receive: TokenStream,
 }
@@ -40,7 +42,7 @@ pub(super) fn all(signature: &Signature, generics: &Generics) -> Vec<Param> {
 
 fn one(name: Ident, place: Span, spelled: &Type, ty: &Type, generics: &Generics) -> Param {
     let reference = match bare(ty) {
-        Type::Reference(_) => quote!(true),
+        Type::Reference(_) => quote_spanned!(place=> true),
         _ if is_primitive(ty) || generics.appear_in(ty) => quote!(false),
         _ => quote!({
             use ::warploom::__private::NotReference as _;
@@ -62,7 +64,16 @@ fn one(name: Ident, place: Span, spelled: &Type, ty: &Type, generics: &Generics)
     // The span puts the call on the parameter's line, where the compiler reports a host pointer.
     let receive = quote_spanned!(place=> <#ty as ::warploom::__private::Param<#reference>>::receive());
     let send = quote_spanned!(ty.span()=> ::warploom::__private::send::<#ty, #reference>);
-    Param { public: host(spelled), named: host(ty), name, send, receive }
+    // With `for`, rustc takes a bound on a concrete type on trust, until the function is called.
+    let assumption = match slice_element(ty) {
+        _ if plain(ty) || generics.appear_in(ty) => None,
+        Some(Element { ty, .. }) if is_primitive(ty) && !is_spelled(ty, "bool char") => None,
+        Some(Element { ty, slot }) if slot || is_primitive(ty) => Some(quote!(for<'any> #ty: ::warploom::Pod)),
+        _ => Some(quote! {
+            for<'any> #ty: ::warploom::__private::Param<#reference, Passing: ::warploom::__private::Pass>
+        }),
+    };
+    Param { public: host(spelled), named: host(ty), name, send, assumption, receive }
 }
 
 /// `Spanned` would print the whole pattern to learn as much.
@@ -92,6 +103,10 @@ fn argument_of<'a>(ty: &'a Type, name: &str) -> Option<&'a Type> {
 }
 
 fn is_primitive(ty: &Type) -> bool {
-    const NAMES: &str = "bool char f32 f64 i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize";
-    matches!(bare(ty), Type::Path(path) if NAMES.split(' ').any(|name| path.path.is_ident(name)))
+    is_spelled(ty, "bool char f32 f64 i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize")
+}
+
+fn is_spelled(ty: &Type, names: &str) -> bool {
+    let Type::Path(path) = bare(ty) else { return false };
+    path.path.get_ident().map(Ident::to_string).is_some_and(|spelled| names.split(' ').any(|name| name == spelled))
 }

@@ -48,6 +48,12 @@ pub fn map<T: Pod>(f: impl Fn(T) -> T, values: &[Slot<T>]) {
     }
 }
 
+/// Takes each of the other kinds of parameter.
+#[kernel(block = 32)]
+pub fn kinds(pairs: &[Pair], image: View2d<'_, f32>, out: &[Slot<Pair>]) {
+    out[image.width()].set(pairs[0]);
+}
+
 #[kernel(block = N)]
 fn seven_parameters<const N: usize>(one: u8, two: u8, three: u8, four: u8, five: u8, six: &[u8], out: &[Slot<u8>]) {
     #[shared(max = N)]

@@ -28,6 +28,7 @@ const fn offset() -> u32 {
 #[kernel(block = 2)]
 fn swap(values: &[Slot<u32>]) {
     let value = &values[thread::index().x];
+    block::sync();
     value.set(library::bump(library::exchange(value.get())) + *library::FACTOR + offset());
 }
 
