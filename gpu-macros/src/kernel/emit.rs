@@ -31,6 +31,7 @@ pub(super) fn launcher(mut function: ItemFn, keys: &Keys, generics: &Generics, s
     let launch = launch(&function, &params, generics);
     let instance = instance(&function, &params, keys, generics, share);
     let (declare, bounds, arguments) = (generics.declaration(), generics.where_clause(), generics.arguments());
+    let excused = excused(&params);
     let shape = descriptor::block(keys);
     let block = if generics.appear_in(&shape) {
         quote!(pub const fn block #declare() -> ::warploom::Dim3 #bounds { ::warploom::__private::dim3(#shape) })
@@ -44,6 +45,7 @@ pub(super) fn launcher(mut function: ItemFn, keys: &Keys, generics: &Generics, s
 
         #(#allowed)*
         #deprecated
+        #(#[allow(clippy::#excused)])*
         impl #name {
             /// The shape of a block, in threads.
             #block
@@ -70,6 +72,16 @@ pub(super) fn launcher(mut function: ItemFn, keys: &Keys, generics: &Generics, s
             fn __instance #declare() -> ::warploom::__private::Found #bounds { #instance }
         }
     }
+}
+
+/// The lints of clippy's that see through the macro, and that this kernel would draw through no fault of its own.
+fn excused(params: &[Param]) -> Vec<TokenStream> {
+    // `launch` has two more, and a view cannot be taken by reference.
+    let (many, views) = (params.len() + 2 > 7, params.iter().any(|param| param.may_be_view));
+    [many.then(|| quote!(too_many_arguments)), views.then(|| quote!(needless_pass_by_value))]
+        .into_iter()
+        .flatten()
+        .collect()
 }
 
 fn is_one_of(attribute: &Attribute, names: &[&str]) -> bool {

@@ -25,9 +25,18 @@ impl Generics {
         let mut declared = signature.generics.clone();
         let mut erase = EraseLifetimes(declared.lifetimes().map(|param| param.lifetime.clone()).collect());
         erase.visit_generics_mut(&mut declared);
-        let named: Vec<_> =
+        let mut named: Vec<_> =
             declared.params.into_iter().filter(|param| !matches!(param, GenericParam::Lifetime(_))).collect();
-        let bounds: Vec<_> = declared.where_clause.into_iter().flat_map(|clause| clause.predicates).collect();
+        let mut bounds: Vec<_> = declared.where_clause.into_iter().flat_map(|clause| clause.predicates).collect();
+        // More will follow, and clippy wants a type's bounds in one place.
+        for param in &mut named {
+            if let GenericParam::Type(syn::TypeParam { ident, colon_token, bounds: inline, .. }) = param
+                && colon_token.take().is_some()
+            {
+                let inline = std::mem::take(inline);
+                bounds.push(parse_quote!(#ident: #inline));
+            }
+        }
 
         let typed = signature.inputs.iter().filter_map(|input| match input {
             FnArg::Typed(typed) => Some((*typed.ty).clone()),

@@ -19,6 +19,7 @@ pub(super) struct Param {
     pub(super) send: TokenStream,
     /// Lets `launch` assume that the type can be passed, so that only `receive` reports it if not.
     pub(super) assumption: Option<TokenStream>,
+    pub(super) may_be_view: bool,
     /// The expression that gives it to the kernel.
     pub(super) receive: TokenStream,
 }
@@ -73,7 +74,8 @@ fn one(name: Ident, place: Span, spelled: &Type, ty: &Type, generics: &Generics)
             for<'any> #ty: ::warploom::__private::Param<#reference, Passing: ::warploom::__private::Pass>
         }),
     };
-    Param { public: host(spelled), named: host(ty), name, send, assumption, receive }
+    let may_be_view = matches!(bare(ty), Type::Path(_)) && !plain(ty);
+    Param { public: host(spelled), named: host(ty), name, send, assumption, may_be_view, receive }
 }
 
 /// `Spanned` would print the whole pattern to learn as much.
