@@ -108,7 +108,8 @@ impl Accumulator {
     /// Calls `visit(row, column, sum)` for each sum that this lane holds.
     #[inline(always)]
     pub fn for_each(self, mut visit: impl FnMut(usize, usize, f32)) {
-        for ((row, column), sum) in Self::positions().into_iter().zip(self.0) {
+        // By reference, since Rust 1.91 leaves zipped by-value iterators in local memory.
+        for (&(row, column), &sum) in Self::positions().iter().zip(&self.0) {
             marker::unroll(0);
             visit(row, column, sum);
         }
