@@ -36,6 +36,19 @@ impl Sources {
         (file.is_users && line != 0).then(|| Position { file: file.name.clone(), line, column })
     }
 
+    /// The crate that `frame` is in, unless it is the user's.
+    pub(crate) fn library_of(&self, frame: Location) -> Option<String> {
+        let file = Some(self.file(frame.file()?)).filter(|file| !file.is_users)?;
+        if device_library(&file.name).is_some() {
+            return Some("warploom".into());
+        }
+        let folder = match downloaded_package(&file.name) {
+            Some(package) => package.trim_end_matches('/').rsplit('/').next()?,
+            None => file.name.split_once("library/")?.1.split('/').next()?,
+        };
+        Some(without_version(folder).into())
+    }
+
     /// Whether `path` is in a package that the user works on, or in the one that defines the kernel.
     pub(crate) fn is_users(&self, path: &str) -> bool {
         // A user's own folder may have one of these names too.
@@ -59,8 +72,13 @@ impl Sources {
 /// The folder of Warploom's own device library, if `path` is in it.
 fn device_library(path: &str) -> Option<&str> {
     let (package, _) = path.rsplit_once("/src/")?;
-    let name = package.rsplit('/').next()?.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.' || c == '-');
-    (name == "gpu-device").then_some(package)
+    (without_version(package.rsplit('/').next()?) == "gpu-device").then_some(package)
+}
+
+fn without_version(folder: &str) -> &str {
+    let is_version =
+        |&(at, _): &(usize, &str)| folder[at + 1..].split('.').next().is_some_and(|major| major.parse::<u32>().is_ok());
+    folder.match_indices('-').find(is_version).map_or(folder, |(at, _)| &folder[..at])
 }
 
 /// A type as a person would write it: `a::B<c::D>` becomes `B<D>`.

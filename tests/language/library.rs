@@ -2,7 +2,9 @@
 
 use crate::{agree, numbers};
 use std::fmt::{self, Write};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::hint::black_box;
+use std::task::{Context, Poll, Waker};
 
 #[test]
 fn iterators_chain_and_adapt() {
@@ -159,5 +161,33 @@ fn integers_strings_and_derived_debug_are_formatted() {
 fn floats_are_formatted() {
     agree(&[0.0, -0.1, 1.0 / 3.0, 1e21, 5e-324, f64::NAN], |x: f64| {
         formatted::<80>(format_args!("{x:?} {:9.3} {x:.2e}", black_box(x as f32)))
+    });
+}
+
+async fn double_later(n: u32) -> u64 {
+    let mut polls = 0..n % 3;
+    std::future::poll_fn(|_| if polls.next().is_some() { Poll::Pending } else { Poll::Ready(()) }).await;
+    u64::from(n) * 2
+}
+
+#[test]
+fn futures_hashers_durations_and_sse2_need_no_host() {
+    agree(&numbers(), |n| {
+        let mut future = std::pin::pin!(async { double_later(n).await + double_later(5).await });
+        let mut polls = (1..).map(|count| (count, future.as_mut().poll(&mut Context::from_waker(Waker::noop()))));
+        let awaited =
+            polls.find_map(|(count, poll)| if let Poll::Ready(sum) = poll { Some(sum * count) } else { None });
+        // SAFETY: every x86-64 processor has SSE2.
+        let signs = unsafe {
+            use std::arch::x86_64::*;
+            let lanes = _mm_set1_epi32(n as i32);
+            _mm_movemask_epi8(_mm_cmpgt_epi8(_mm_adds_epu8(_mm_mullo_epi16(lanes, lanes), lanes), lanes))
+        };
+        [
+            awaited.unwrap_or(0),
+            BuildHasherDefault::<DefaultHasher>::new().hash_one((n, "text")),
+            std::time::Duration::from_secs_f64(f64::from(n) * 0.3).as_nanos() as u64,
+            signs as u64,
+        ]
     });
 }

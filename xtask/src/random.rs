@@ -15,6 +15,7 @@ pub(crate) fn batch(arguments: &[&str]) -> Result<()> {
         bail!("`{range}` is not a range of functions, such as 0..500");
     }
     let mut build = cargo(&["build", "--package", "random-tests"]);
+    build.args(["incremental", "debug"].map(|key| format!("--config=profile.dev.package.random-tests.{key}=false")));
     // One architecture, since each takes as long again.
     build.env("WARPLOOM_RANDOM", range).env("WARPLOOM_ARCH", env::var_os("WARPLOOM_ARCH").unwrap_or("sm_90".into()));
     let built = cargo::executables(&mut build)?;

@@ -115,9 +115,14 @@ fn describe(kernel: &Kernel, call: Value, marker: &str) -> Result<Parameter, Pro
             "kernel `{}` takes an argument that points into the host's memory: it holds {pointer}",
             kernel.name()
         );
+        let help = if pointer.contains("fn(") {
+            "take an `impl Fn`, which is compiled into the kernel"
+        } else {
+            "hold the value itself (a `move` closure copies what it captures), or upload it and pass a `&[T]`"
+        };
         return Err(Problem { place, ..Problem::new(crate::Key::Kernel, message) }
             .note("an argument is copied to the GPU byte for byte, and the GPU cannot follow a host's address")
-            .help("hold the value itself (a `move` closure copies what it captures), or upload it and pass a `&[T]`"));
+            .help(help));
     }
     let argument = |index| kernel.constant_argument(call, index);
     Ok(match (marker, argument(0)?) {

@@ -122,7 +122,8 @@ fn variable(kernel: &Kernel, variable: Value) -> Result<(), Problem> {
             .help("pass a `&[Slot<T>]` for what kernels change, or use `#[constant]` for what the host changes"))
     } else if refers_to_itself(variable) {
         Err(kernel
-            .refuse(variable, format!("uses the static `{path}`, which refers to itself, and PTX cannot express that")))
+            .refuse(variable, format!("uses the static `{path}`, which refers to itself, and PTX cannot express that"))
+            .help("link its parts by index"))
     } else {
         Ok(())
     }

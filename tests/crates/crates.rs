@@ -1,0 +1,137 @@
+//! Popular crates give the CPU's answer in a kernel, as they are and with no LTO.
+
+use std::fmt::Debug;
+use warploom::prelude::*;
+
+#[kernel(block = 32, arch = "sm_75", fma = false)]
+fn map<I: Pod, O: Pod>(function: impl Fn(I) -> O, inputs: &[I], outputs: &[Slot<O>]) {
+    let i = thread::global_index().x;
+    if let (Some(&input), Some(output)) = (inputs.get(i), outputs.get(i)) {
+        output.set(function(input));
+    }
+}
+
+#[track_caller]
+fn agree<I, O>(inputs: &[I], function: impl Fn(I) -> O + Copy + Send + 'static)
+where
+    I: Pod + Debug,
+    O: Pod + Debug + PartialEq,
+{
+    let gpu = Device::open().unwrap();
+    let mut outputs = gpu.zeros(inputs.len()).unwrap();
+    map::launch(&gpu, Grid::cover(inputs.len()), function, &gpu.upload(inputs).unwrap(), &mut outputs).unwrap();
+    for (&input, output) in inputs.iter().zip(outputs.to_vec().unwrap()) {
+        assert_eq!(output, function(input), "the kernel is on the left, for {input:?}");
+    }
+}
+
+fn quads() -> Vec<[f32; 4]> {
+    (1..40).map(|n| [n as f32 * 0.37, 5.5 - n as f32, (n * n % 11) as f32 - 4.25, 1e10 / (n as f32).powi(7)]).collect()
+}
+
+#[test]
+fn glam_with_its_simd_types() {
+    use glam::{DVec3, IVec4, Mat3A, Mat4, Quat, Vec3, Vec3A, Vec4, Vec4Swizzles};
+    agree(&quads().into_iter().map(Vec4::from).collect::<Vec<_>>(), |v| {
+        let (w, rotation) = (v.wzxy() * 0.5, Quat::from_vec4(v).normalize());
+        let matrix = Mat4::from_scale_rotation_translation(Vec3::splat(2.0), rotation, w.xyz());
+        let turned = Mat3A::from_quat(rotation) * Vec3A::from_vec4(w).cross(Vec3A::Y);
+        [
+            v.min(w) + v.max(w).abs() + Vec4::splat(v.min_element()),
+            Vec4::select(v.cmplt(w) | v.cmpeq(w.yyyy()), v.floor(), w.ceil()) + v.round() + w.trunc(),
+            v.clamp(Vec4::NEG_ONE, Vec4::ONE).lerp(w.signum(), 0.25) / v.length(),
+            matrix * matrix.transpose() * v,
+            turned.extend(v.cmpge(w).bitmask() as f32),
+            (rotation * rotation.conjugate() * v.xyz()).extend(DVec3::from(w.xyz()).length() as f32),
+            (v.as_ivec4() ^ IVec4::splat(5)).as_vec4(),
+        ]
+    });
+}
+
+#[test]
+fn num_complex() {
+    use num_complex::Complex;
+    agree(&quads(), |[a, b, c, _]| {
+        let (z, w) = (Complex::new(a, b), Complex::new(f64::from(c), 0.25));
+        let orbit = std::iter::successors(Some(z * 0.1), |&orbit| Some(orbit * orbit + z * 0.1));
+        let (quotient, power) = (z.conj() / (z + 1.0), w.powi(-3));
+        [quotient.re, quotient.im, power.re as f32, orbit.take(20).take_while(|z| z.norm_sqr() < 4.0).count() as f32]
+    });
+}
+
+#[test]
+fn num_traits() {
+    use num_traits::{Float, NumCast, PrimInt};
+    fn polynomial<F: Float>(x: F) -> F {
+        (1..5).fold(F::zero(), |sum, n| sum.mul_add(x, F::from(n).unwrap())).abs().sqrt().max(F::epsilon())
+    }
+    fn mixed<I: PrimInt>(n: I) -> u32 {
+        n.swap_bytes().rotate_left(3).count_ones() + n.checked_mul(&n).map_or(9, I::leading_zeros)
+    }
+    agree(&quads(), |[a, b, _, d]| {
+        let byte = <u8 as NumCast>::from(b).map_or(-1.0, Into::into);
+        [polynomial(a).into(), polynomial::<f64>(d.into()), byte, (mixed(d as u64) + mixed(b as i8)).into()]
+    });
+}
+
+#[test]
+fn half() {
+    use half::{bf16, f16};
+    agree(&quads(), |[a, b, c, d]| {
+        let (x, y) = (f16::from_f32(a), f16::from_f32(b));
+        let halves = [x * y + f16::ONE, x / y, f16::from_f32(d), f16::from_f32(1.0 / d), f16::from_f64(c.into()) - y];
+        let brains = [bf16::from_f32(bf16::from_f32(a).to_f32() * d), bf16::from_f32(x.to_f32())];
+        (halves.map(f16::to_bits).into_iter().chain(brains.map(bf16::to_bits)))
+            .fold(0u128, |all, bits| all << 16 | u128::from(bits))
+    });
+}
+
+#[kernel(arch = "sm_75")]
+fn narrow(x: f32, out: &[Slot<half::f16>]) {
+    out[0].set(half::f16::from_f32(x));
+}
+
+/// `half` asks the CPU for its features, and its portable code is hundreds of instructions.
+#[test]
+fn half_converts_in_one_instruction() {
+    assert!(narrow::ptx("sm_75").unwrap().contains("cvt.rn.f16.f32"));
+}
+
+#[test]
+fn bytemuck() {
+    agree(&quads(), |quad| {
+        let bytes: &[u8] = bytemuck::cast_slice(&quad);
+        let start = bytes[0] as usize % 8;
+        let aligned = bytemuck::try_cast_slice::<u8, u32>(&bytes[start..start + 8]).map_or(1, |words| words[1]);
+        let checked = bytemuck::checked::try_cast::<u32, char>(quad[1] as u32 * 14_000).map_or(2, u32::from);
+        [
+            bytemuck::pod_read_unaligned(&bytes[start..start + 4]),
+            aligned,
+            checked,
+            bytemuck::cast::<_, [u32; 4]>(quad)[3],
+        ]
+    });
+}
+
+#[test]
+fn rand() {
+    use rand::{Rng, SeedableRng, rngs::SmallRng};
+    agree(&(0..50).collect::<Vec<u64>>(), |seed| {
+        let (mut rng, mut deck) = (SmallRng::seed_from_u64(seed), [1u8, 2, 3, 4, 5, 6, 7, 8]);
+        deck.swap(0, rng.random_range(..8usize));
+        let real = rng.random::<f64>() + f64::from(rng.random_range(-1.0f32..2.0));
+        [rng.random(), rng.random_range(10..=seed + 10), real.to_bits(), u64::from_le_bytes(deck)]
+    });
+}
+
+#[test]
+fn nalgebra_of_fixed_size() {
+    use nalgebra::{Matrix3, Matrix3x2, Vector3};
+    agree(&quads(), |[a, b, c, _]| {
+        let (m, v) = (Matrix3::new(a, b, c, 1.0, c, 2.0, b, 0.5, a), Vector3::new(c, a, 1.0));
+        let product = m.transpose() * Matrix3x2::from_columns(&[v, v.cross(&Vector3::x())]);
+        let inverse = m.try_inverse().unwrap_or_else(Matrix3::identity);
+        let solved = m.lu().solve(&v).unwrap_or_default();
+        [product[(2, 1)], (inverse * v).norm(), m.determinant(), solved.x, solved.dot(&v.normalize())]
+    });
+}

@@ -1,0 +1,51 @@
+use std::arch::x86_64::{__m128, _mm_rcp_ps};
+use std::sync::atomic::{AtomicU32, Ordering};
+use warploom::prelude::*;
+
+fn root(mut x: f32) -> f32 {
+    unsafe { std::arch::asm!("sqrtss {0}, {0}", inout(xmm_reg) x, options(pure, nomem, nostack)) };
+    x
+}
+
+#[kernel(arch = "sm_75")]
+fn assembly(out: &[Slot<f32>]) {
+    out[0].update(root);
+}
+
+#[kernel(arch = "sm_75")]
+fn intrinsic(out: &[Slot<[f32; 4]>]) {
+    let lanes: __m128 = unsafe { std::mem::transmute(out[0].get()) };
+    out[0].set(unsafe { std::mem::transmute(_mm_rcp_ps(lanes)) });
+}
+
+unsafe extern "C" {
+    safe fn rand() -> i32;
+}
+
+#[kernel(arch = "sm_75")]
+fn foreign(out: &[Slot<i32>]) {
+    out[0].set(rand());
+}
+
+static mut TOTAL: u32 = 0;
+static COUNTER: AtomicU32 = AtomicU32::new(0);
+
+#[kernel(arch = "sm_75")]
+fn static_mut(out: &[Slot<u32>]) {
+    out[0].set(unsafe { TOTAL });
+}
+
+#[kernel(arch = "sm_75")]
+fn static_atomic() {
+    COUNTER.fetch_add(1, Ordering::Relaxed);
+}
+
+struct Ring(u32, &'static Ring);
+static RING: Ring = Ring(1, &RING);
+
+#[kernel(arch = "sm_75")]
+fn cyclic(out: &[Slot<u32>]) {
+    out[0].set(std::hint::black_box(&RING).1.0);
+}
+
+fn main() {}
