@@ -7,6 +7,7 @@ mod forms;
 mod handover;
 mod host;
 mod library;
+mod profile;
 mod tensor;
 
 use warploom::Device;

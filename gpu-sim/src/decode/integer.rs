@@ -30,7 +30,7 @@ impl Decoder<'_, '_> {
                 let (larger, relu) = (name == "max", self.modifiers.take("relu"));
                 (2, Compute::wide(move |a, b, _| extreme(int, larger, relu, a, b)))
             }
-            // Division by zero gives all ones, as on the GPU.
+            // PTX leaves division by zero open; here it gives all ones.
             "div" if int.signed => (2, signed_division(int, i64::wrapping_div)),
             "rem" if int.signed => (2, signed_division(int, i64::wrapping_rem)),
             "div" => (2, Compute::each(move |[a, b, ..]| int.extend(a).checked_div(int.extend(b)).unwrap_or(u64::MAX))),
