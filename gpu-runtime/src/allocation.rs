@@ -1,26 +1,14 @@
-//! A piece of a device's memory, which is given back after its last use, and the table that leads a span to it.
+//! A piece of a device's memory, which is given back after its last use.
 
 use std::ops::Range;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, PoisonError, RwLock, Weak};
 
 use crate::backend::{ALIGNMENT, StreamHandle, TextureHandle};
 use crate::engine::{Access, Engine, HistoryId, Lane, Mode};
+use crate::locator::{self, MOST_BYTES, Place};
 use crate::texture::Layout;
 use crate::{Error, ErrorKind, Result};
-
-/// A `&Span` has room for only a word beside its length. These low bits of it hold an offset, and the rest a place in
-/// [`TABLE`].
-const OFFSET_BITS: u32 = 40;
-const MOST_BYTES: usize = (1 << OFFSET_BITS) - 1;
-const MOST_ALLOCATIONS: usize = (1 << (usize::BITS - OFFSET_BITS)) - 2;
-
-static TABLE: RwLock<Table> = RwLock::new(Table { allocations: Vec::new(), vacant: Vec::new() });
-
-struct Table {
-    allocations: Vec<Weak<Allocation>>,
-    vacant: Vec<usize>,
-}
 
 pub(crate) struct Allocation {
     pub(crate) engine: Arc<Engine>,
@@ -32,7 +20,7 @@ pub(crate) struct Allocation {
     /// How many loans to cudarc hold it.
     loans: AtomicUsize,
     bytes: usize,
-    place: Option<usize>,
+    place: Place,
 }
 
 pub(crate) enum Storage {
@@ -143,28 +131,15 @@ impl Allocation {
         storage: Storage,
         history: HistoryId,
     ) -> Result<Arc<Self>> {
+        let (engine, place) = (engine.clone(), Place::take());
         let (graphs, loans) = (AtomicUsize::new(0), AtomicUsize::new(0));
-        let mut allocation =
-            Self { engine: engine.clone(), address, history, storage, graphs, loans, bytes, place: None };
-        engine.lock().allocated += allocation.counted_bytes();
+        // Made before the checks, so that failing one frees the memory.
+        let allocation = Arc::new(Self { engine, address, history, storage, graphs, loans, bytes, place });
+        allocation.engine.lock().allocated += allocation.counted_bytes();
         if bytes > MOST_BYTES {
             return Err(Error::invalid(format!("a buffer holds at most {MOST_BYTES} bytes, and this has {bytes}")));
         }
-        let mut table = TABLE.write().unwrap_or_else(PoisonError::into_inner);
-        let place = table.vacant.pop().unwrap_or(table.allocations.len());
-        if place == MOST_ALLOCATIONS {
-            drop(table);
-            return Err(Error::new(
-                ErrorKind::OutOfMemory,
-                format!("a process has at most {MOST_ALLOCATIONS} buffers"),
-            ));
-        }
-        allocation.place = Some(place);
-        let allocation = Arc::new(allocation);
-        match table.allocations.get_mut(place) {
-            Some(entry) => *entry = Arc::downgrade(&allocation),
-            None => table.allocations.push(Arc::downgrade(&allocation)),
-        }
+        allocation.place.fill(Arc::as_ptr(&allocation))?;
         Ok(allocation)
     }
 
@@ -174,7 +149,7 @@ impl Allocation {
 
     /// The word that stands for its first byte. It is never zero, and adding an offset to it names a later byte.
     pub(crate) fn locator(&self) -> usize {
-        (self.place.unwrap_or(MOST_ALLOCATIONS) + 1) << OFFSET_BITS
+        self.place.locator()
     }
 
     /// The allocation and the offset that a locator stands for.
@@ -184,16 +159,19 @@ impl Allocation {
     /// The allocation must be alive for `'a`.
     #[inline]
     pub(crate) unsafe fn locate<'a>(locator: usize) -> (&'a Self, usize) {
-        let table = TABLE.read().unwrap_or_else(PoisonError::into_inner);
+        let (allocation, offset) = locator::resolve(locator);
         // SAFETY: an allocation keeps its place while it is alive, which the caller promises.
-        (unsafe { &*table.allocations[(locator >> OFFSET_BITS) - 1].as_ptr() }, locator & MOST_BYTES)
+        (unsafe { &*allocation }, offset)
     }
 
     /// Keeps it alive past the borrow.
     fn share(&self) -> Arc<Self> {
-        let table = TABLE.read().unwrap_or_else(PoisonError::into_inner);
-        let shared = self.place.and_then(|place| table.allocations[place].upgrade());
-        shared.expect("a borrowed allocation is alive and in the table")
+        let (allocation, _) = locator::resolve(self.locator());
+        // SAFETY: its place holds `Arc::as_ptr` of the `Arc` that `self` is borrowed from.
+        unsafe {
+            Arc::increment_strong_count(allocation);
+            Arc::from_raw(allocation)
+        }
     }
 
     #[inline]
@@ -251,11 +229,6 @@ fn cannot_allocate(error: Error, bytes: usize) -> Error {
 
 impl Drop for Allocation {
     fn drop(&mut self) {
-        if let Some(place) = self.place {
-            let mut table = TABLE.write().unwrap_or_else(PoisonError::into_inner);
-            table.allocations[place] = Weak::new();
-            table.vacant.push(place);
-        }
         let engine = &*self.engine;
         // An error here means that the context is lost, and with it the memory.
         match self.storage {

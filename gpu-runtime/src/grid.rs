@@ -92,8 +92,11 @@ impl Grid {
 
     /// The blocks along each axis, checked against the hardware's limits.
     pub(crate) fn count_blocks(&self, kernel: &Manifest) -> Result<[u32; 3]> {
-        let mut blocks = [0; 3];
+        let mut blocks = [1; 3];
         for (axis, name) in ['x', 'y', 'z'].into_iter().enumerate() {
+            if self.size[axis] == 1 && kernel.cluster.is_none() {
+                continue;
+            }
             // Wide enough that rounding up cannot overflow.
             let cluster = kernel.cluster.map(|cluster| u128::from(cluster[axis]));
             let count = match self.unit {

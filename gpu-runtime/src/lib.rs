@@ -18,6 +18,7 @@ mod grid;
 pub mod interop;
 #[doc(hidden)]
 pub mod launch;
+mod locator;
 mod pinned;
 mod properties;
 mod queue;

@@ -136,7 +136,7 @@ impl Module {
     /// Checks a launch against the kernel and the device.
     pub(super) fn admit(&self, grid: &Grid, parameters: &Parameters) -> Result<Shape> {
         let expected = &self.image.parameters;
-        if expected.strip_suffix(&HIDDEN_PARAMETERS) != Some(parameters.sizes()) {
+        if !expected.iter().eq(parameters.sizes().iter().chain(&HIDDEN_PARAMETERS)) {
             let given = parameters.sizes();
             return Err(Error::internal(format_args!("its parameters have sizes {expected:?}, but it got {given:?}")));
         }

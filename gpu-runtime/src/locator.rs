@@ -1,0 +1,79 @@
+//! How a `&Span`, which has room for one word beside its length, finds its allocation.
+//!
+//! That word is a locator: a place in one table for the whole process, above an offset in bytes. Each argument of each
+//! launch looks in the table, so reading it takes no lock.
+
+use std::sync::atomic::{AtomicPtr, Ordering};
+use std::sync::{Mutex, OnceLock};
+
+use crate::allocation::Allocation;
+use crate::engine::lock;
+use crate::{Error, ErrorKind, Result};
+
+const OFFSET_BITS: u32 = 40;
+const PLACE_BITS: u32 = usize::BITS - OFFSET_BITS;
+pub(crate) const MOST_BYTES: usize = (1 << OFFSET_BITS) - 1;
+
+/// Row `n` holds the places from 2ⁿ up to 2ⁿ⁺¹, so the table grows without moving. No place is 0, as no reference is.
+static ROWS: [OnceLock<Box<[AtomicPtr<Allocation>]>>; PLACE_BITS as usize] =
+    [const { OnceLock::new() }; PLACE_BITS as usize];
+
+static VACANT: Mutex<Vacant> = Mutex::new(Vacant { returned: Vec::new(), highest_taken: 0 });
+
+struct Vacant {
+    returned: Vec<usize>,
+    highest_taken: usize,
+}
+
+#[inline]
+fn entry(place: usize) -> &'static AtomicPtr<Allocation> {
+    let row = place.ilog2() as usize;
+    &ROWS[row].get_or_init(|| (0..1 << row).map(|_| AtomicPtr::default()).collect())[place - (1 << row)]
+}
+
+/// The allocation and the offset in a locator. The pointer dangles once the allocation has been dropped.
+#[inline]
+pub(crate) fn resolve(locator: usize) -> (*const Allocation, usize) {
+    (entry(locator >> OFFSET_BITS).load(Ordering::Acquire), locator & MOST_BYTES)
+}
+
+/// One allocation's claim on the table.
+pub(crate) struct Place(usize);
+
+impl Place {
+    pub(crate) fn take() -> Self {
+        let mut vacant = lock(&VACANT);
+        Self(vacant.returned.pop().unwrap_or_else(|| {
+            vacant.highest_taken += 1;
+            vacant.highest_taken
+        }))
+    }
+
+    fn is_in_table(&self) -> bool {
+        self.0 >> PLACE_BITS == 0
+    }
+
+    /// Fails if the table was full.
+    pub(crate) fn fill(&self, allocation: *const Allocation) -> Result<()> {
+        if !self.is_in_table() {
+            let message = format!("a process has fewer than {} buffers at a time", 1usize << PLACE_BITS);
+            return Err(Error::new(ErrorKind::OutOfMemory, message));
+        }
+        entry(self.0).store(allocation.cast_mut(), Ordering::Release);
+        Ok(())
+    }
+
+    /// The locator of the allocation's first byte.
+    #[inline]
+    pub(crate) fn locator(&self) -> usize {
+        self.0 << OFFSET_BITS
+    }
+}
+
+impl Drop for Place {
+    fn drop(&mut self) {
+        if self.is_in_table() {
+            lock(&VACANT).returned.push(self.0);
+        }
+    }
+}
