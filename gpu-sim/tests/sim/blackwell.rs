@@ -1,4 +1,4 @@
-//! Forms that begin with sm_100, which the H100 of the trust tests lacks. The reference is the CPU.
+//! Forms that begin with sm_100, which the H200 of the trust tests lacks. The reference is the CPU.
 
 use crate::harness::grid;
 

@@ -92,7 +92,7 @@ fn pieces(text: &str) -> Vec<&str> {
 
 #[test]
 fn mutated_programs_load_and_run_without_a_panic() {
-    let mut lines: Vec<&str> = include_str!("trust/h100.txt").lines().map(|line| &line[9..]).collect();
+    let mut lines: Vec<&str> = include_str!("trust/digests.txt").lines().map(|line| &line[9..]).collect();
     lines.extend(CONTROL.repeat(60));
     let odd = [
         " 0",

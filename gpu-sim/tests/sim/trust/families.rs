@@ -12,6 +12,7 @@ pub(super) fn integers() -> Family {
         setp.ne.b16 %p, %s1, 0; @%p (div|rem).(u|s)16 %h, %s0, %s1
         setp.ne.b32 %p, %i1, 0; @%p (div|rem).(u|s)32 %r, %i0, %i1
         setp.ne.b64 %p, %x1, 0; @%p (div|rem).(u|s)64 %d, %x0, %x1
+        (div|rem).(u|s)(16 %h, %s0, %s1|32 %r, %i0, %i1|64 %d, %x0, %x1)
         (add|sub).sat.s32 %r, %i0, %i1
         (abs|neg).(s16 %h, %s0|s32 %r, %i0|s64 %d, %x0)
         (mad.lo|mad.hi|sad).(u|s)(16 %h, %s0, %s1, %s2|32 %r, %i0, %i1, %i2|64 %d, %x0, %x1, %x2)
@@ -82,7 +83,8 @@ pub(super) fn floats() -> Family {
             (add|sub|mul|div).(rn|rz|rm|rp).f64 %d, %g0, %g1
             fma.(rn|rz|rm|rp).f64 %d, %g0, %g1, %g2
             (rcp|sqrt).(rn|rz|rm|rp).f64 %d, %g0
-            (min|max).f64 %d, %g0, %g1",
+            (min|max).f64 %d, %g0, %g1
+            add.u32 %t0, %f0, 1; sub.u32 %t1, %f1, 1; mul.(rn|rp).ftz.f32 %r, %t0, %t1",
         )
         .add(AnyNan(F32), "(abs|neg)(|.ftz).f32 %r, %f0")
         .add(AnyNan(F64), "(abs|neg).f64 %d, %g0")
@@ -142,6 +144,7 @@ pub(super) fn conversions() -> Family {
         cvt.(f32.f16 %r, %e0|f64.f16 %d, %e0|f64.f32 %d, %f0|ftz.f64.f32 %d, %f0|f32.bf16 %r, %b0|ftz.f32.f32 %r, %f0)
         cvt.(rn|rz|rm|rp).(f32.f64 %r, %g0|ftz.f32.f64 %r, %g0|f16.f32 %h, %f0|f16.f64 %h, %g0)
         cvt.(rn|rz)(|.relu)(|.satfinite).(f16|bf16)(.f32 %h, %f0|x2.f32 %r, %f0, %f1)
+        mul.rn.f64 %w, %g0, 0d3810000000000000; cvt.rn.ftz.f32.f64 %r, %w
         cvt.rna(|.satfinite).tf32.f32 %r, %f0
         cvt.pack.sat.(u|s)(16.s32 %r, %i0, %i1|8.s32.b32 %r, %i0, %i1, %i2|4.s32.b32 %r, %i0, %i1, %i2)",
     )

@@ -1,6 +1,6 @@
 //! Runs seeded operands through each family of instructions, on the simulator and on a GPU, and compares the bits.
 //!
-//! Without a GPU, the simulator is compared with the digests in `h100.txt`, which an H100 gave for every instruction
+//! Without a GPU, the simulator is compared with the digests in `digests.txt`, which an H200 gave for every instruction
 //! whose result is exact. To renew them, run this test on a GPU with `WARPLOOM_TRUST_DIR` naming a folder. That also
 //! keeps the GPU's whole output there, which stands in for a GPU when the same folder is named on another machine.
 
@@ -18,7 +18,7 @@ use gpu_sim::{Launch, Options, Simulator};
 
 use kernel::{BLOCK, Family, Line, THREADS, Tolerance};
 
-const DIGESTS: &str = include_str!("h100.txt");
+const DIGESTS: &str = include_str!("digests.txt");
 
 fn simulate(family: &Family, ptx: &str, input: &[u64]) -> gpu_sim::Result<Vec<u64>> {
     let simulator = Simulator::new(Options::default());
@@ -50,7 +50,7 @@ fn measure(family: &Family, ptx: &str, input: &[u64]) -> Option<Vec<u64>> {
     Some(output)
 }
 
-/// A line of `h100.txt`, unless the instruction is approximate.
+/// A line of `digests.txt`, unless the instruction is approximate.
 fn digest(line: &Line, results: &[u64]) -> Option<String> {
     let mut hash = 0u64;
     for &result in results {
@@ -67,7 +67,7 @@ fn check(family: Family) {
     for (index, (line, ours)) in family.lines.iter().zip(simulated.chunks(THREADS)).enumerate() {
         let Some(measured) = &measured else {
             if digest(line, ours).is_some_and(|digest| !DIGESTS.lines().any(|known| known == digest)) {
-                writeln!(report, "{}: not the digest that the H100 gave", line.text).unwrap();
+                writeln!(report, "{}: not the digest that the H200 gave", line.text).unwrap();
             }
             continue;
         };
