@@ -4,7 +4,8 @@ use super::{Bench, Random, timing};
 use anyhow::{Context, Result};
 use warploom::prelude::*;
 
-const CHAINS: usize = 16;
+const POINTS: usize = 8;
+const ANGLE: f32 = 0.01;
 const STEPS: usize = 1 << 14;
 
 /// What a case cannot avoid doing.
@@ -26,15 +27,16 @@ pub struct Ceilings {
     pub(super) arithmetic: f64,
 }
 
+/// Turns points about the origin. Each multiply-add reads two registers, so they need never share a bank.
 #[kernel]
-fn multiply_adds(factor: f32, values: &[Slot<f32>]) {
+fn multiply_adds(values: &[Slot<f32>]) {
     let value = &values[thread::global_index().x];
-    let mut chains: [f32; CHAINS] = std::array::from_fn(|chain| value.get() + chain as f32);
+    let mut points: [_; POINTS] = std::array::from_fn(|point| (value.get(), point as f32));
     #[unroll(32)]
     for _ in 0..STEPS {
-        chains = chains.map(|chain| chain.mul_add(factor, 0.5));
+        points = points.map(|(x, y)| (y.mul_add(ANGLE, x), y)).map(|(x, y)| (x, x.mul_add(-ANGLE, y)));
     }
-    value.set(chains.iter().sum());
+    value.set(points.iter().map(|(x, y)| x + y).sum::<f32>().fract());
 }
 
 impl Ceilings {
@@ -48,8 +50,8 @@ impl Ceilings {
             anyhow::Ok(amount as f64 / times.first().context("there are no rounds to time")?.median())
         };
         let copy = rate(8 * source.len(), &mut || target.copy_from_on(&bench.stream, &source))?;
-        let arithmetic = rate(2 * threads * CHAINS * STEPS, &mut || {
-            multiply_adds::launch(&bench.stream, Grid::cover(threads), -0.99, &mut target)
+        let arithmetic = rate(4 * threads * POINTS * STEPS, &mut || {
+            multiply_adds::launch(&bench.stream, Grid::cover(threads), &mut target)
         })?;
         Ok(Self { copy, arithmetic })
     }

@@ -28,6 +28,11 @@ pub(super) struct Entrant {
 
 type Launch<'a, T> = Box<dyn FnMut(&mut Span<T>) -> Result<()> + 'a>;
 
+/// Every case is small enough for a kernel's 32-bit variant, if it has one.
+fn registers(used: Resources) -> u32 {
+    used.narrow_registers.unwrap_or(used.registers)
+}
+
 /// A race that is being set up. Each entrant is a function that queues its work on the bench's stream.
 pub struct Race<'a, T> {
     bench: &'a Bench,
@@ -66,7 +71,7 @@ impl<'a, T: Element> Race<'a, T> {
         resources: Option<Resources>,
         launch: impl FnMut(&mut Span<T>) -> Result<()> + 'a,
     ) -> Self {
-        self.enter(Role::Ours, label, resources.map(|used| used.registers), Box::new(launch))
+        self.enter(Role::Ours, label, resources.map(registers), Box::new(launch))
     }
 
     /// Enters the Rust kernel without its checks.
@@ -75,7 +80,7 @@ impl<'a, T: Element> Race<'a, T> {
         resources: Option<Resources>,
         launch: impl FnMut(&mut Span<T>) -> Result<()> + 'a,
     ) -> Self {
-        self.enter(Role::Unchecked, "unchecked", resources.map(|used| used.registers), Box::new(launch))
+        self.enter(Role::Unchecked, "unchecked", resources.map(registers), Box::new(launch))
     }
 
     /// Enters the CUDA C++ kernel `name`, with the values of its `__constant__` variables.

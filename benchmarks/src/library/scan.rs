@@ -62,6 +62,7 @@ pub fn scan_tiles<const THREADS: usize, const VECTORS: usize, const BLOCKS: usiz
 }
 
 /// The sum of all tiles before `tile`, whose own sum is `own`. One warp calls it, and looks at 32 tiles at a time.
+#[device]
 fn look_back(statuses: &[Slot<u64>], tile: usize, own: u32) -> u32 {
     let lane = warp::lane();
     let publish = |kind: u64, sum: u32| {
@@ -113,7 +114,7 @@ fn store<const VECTORS: usize>(run: &[Slot<u32>], items: [[u32; 4]; VECTORS]) {
 }
 
 /// Scans integers on one stream, with the memory through which its blocks talk.
-pub struct Scan<'a, const THREADS: usize = 256, const VECTORS: usize = 8, const BLOCKS: usize = 3> {
+pub struct Scan<'a, const THREADS: usize = 256, const VECTORS: usize = 16, const BLOCKS: usize = 2> {
     stream: &'a Stream,
     board: Buffer<u64>,
 }
@@ -150,7 +151,7 @@ pub(crate) fn run(bench: &Bench) -> Result<Outcome> {
     let mut scan: Scan = Scan::new(&bench.stream)?;
     bench
         .race(format!("{} u32", Count(n)), Work::Bytes(8 * n), n)
-        .ours(scan_tiles::resources::<256, 8, 3>(&bench.arch), |output| scan.run(&input, output))
+        .ours(scan_tiles::resources::<256, 16, 2>(&bench.arch), |output| scan.run(&input, output))
         .library("CUB", cub::entrant(bench, "scan", &input))
         .run(Tolerance::EXACT, |i| before_chunk[i / chunk].wrapping_add(total(i - i % chunk..i + 1)).into())
 }

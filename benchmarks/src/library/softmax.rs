@@ -6,8 +6,8 @@ use anyhow::{Result, ensure};
 use std::array::from_fn;
 use warploom::prelude::*;
 
-const THREADS: usize = 256;
-const VECTORS: usize = 4;
+const THREADS: usize = 512;
+const VECTORS: usize = 2;
 
 /// Writes the softmax of each row of `width` vectors, which must be no more than a block holds.
 #[kernel(block = THREADS, max_local = 0)]

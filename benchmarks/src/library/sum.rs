@@ -34,15 +34,15 @@ pub fn block_sums<const THREADS: usize, const LOADS: usize>(input: &[f32], sums:
 }
 
 /// Sums floats on one stream, with the memory between its two launches.
-pub struct Sum<'a, const THREADS: usize = 256, const LOADS: usize = 4, const WAVES: usize = 4> {
+pub struct Sum<'a, const THREADS: usize = 256, const LOADS: usize = 4> {
     stream: &'a Stream,
     sums: Buffer<f32>,
 }
 
-impl<'a, const THREADS: usize, const LOADS: usize, const WAVES: usize> Sum<'a, THREADS, LOADS, WAVES> {
-    /// Prepares for inputs of any length, with enough blocks to fill the device `WAVES` times.
+impl<'a, const THREADS: usize, const LOADS: usize> Sum<'a, THREADS, LOADS> {
+    /// Prepares for inputs of any length, with enough blocks to fill the device once.
     pub fn new(stream: &'a Stream) -> Result<Self> {
-        let blocks = WAVES * block_sums::resident_blocks::<THREADS, LOADS>(&stream.device())?;
+        let blocks = block_sums::resident_blocks::<THREADS, LOADS>(&stream.device())?;
         Ok(Self { stream, sums: stream.zeros(blocks)? })
     }
 
