@@ -20,6 +20,7 @@ pub(super) fn run(module: &Module) {
     for function in module.definitions() {
         let (flow, cold) = (Flow::of(function), Cold::of(function));
         let looping: HashSet<_> = flow.loops().into_iter().flat_map(|cycle| cycle.blocks).collect();
+        function.instructions().into_iter().filter(|each| each.is(Op::Gep)).for_each(|gep| _ = rejoin(module, gep));
         let mut anchors: Vec<Access> = Vec::new();
         for &block in flow.blocks.iter().filter(|&&block| !cold.contains(block)) {
             for instruction in block.instructions() {
@@ -34,6 +35,20 @@ pub(super) fn run(module: &Module) {
             }
         }
     }
+}
+
+/// LLVM splits `a[row + x]` into two steps, which costs twice the scaling and hides the sum that a guard computed.
+fn rejoin(module: &Module, outer: Value) -> Option<()> {
+    let [inner, second] = outer.operands()[..] else { return None };
+    (inner.is_instruction() && inner.is(Op::Gep) && inner.block() == outer.block() && inner.users().len() == 1)
+        .then_some(())?;
+    let [start, first] = inner.operands()[..] else { return None };
+    let varies = |index: Value| !index.is_constant() && index.ty().int_bits() == Some(64);
+    (varies(first) && varies(second) && module.stride(inner) == module.stride(outer)).then_some(())?;
+    outer.set_operand(0, start);
+    outer.set_operand(1, Builder::before(outer).binary(Op::Add, first, second));
+    outer.drop_promises();
+    Some(())
 }
 
 fn address_operand(instruction: Value) -> usize {

@@ -3,25 +3,24 @@
 //! The back end would make it `max(a, b) < n`, and a 64-bit maximum costs four instructions where a comparison costs two.
 
 use crate::ir::{Asm, Builder, Compare, Module, Op, Slot, Value};
+use std::collections::HashSet;
 
 pub(super) fn keep_apart(module: &Module) {
-    for join in module.instructions().into_iter().filter(|each| each.ty().int_bits() == Some(1)) {
-        let tests: Vec<Value> = match join.op() {
-            Some(Op::And | Op::Or | Op::Select) => {
-                join.operands().into_iter().filter(|&test| relation(test).is_some()).collect()
+    let is_join =
+        |user: &Value| user.ty().int_bits() == Some(1) && matches!(user.op(), Some(Op::And | Op::Or | Op::Select));
+    for block in module.definitions().into_iter().flat_map(Value::blocks) {
+        let mut compared = HashSet::new();
+        for test in block.instructions() {
+            let Some(name) = relation(test).filter(|_| test.users().iter().any(is_join)) else { continue };
+            let fresh = test.operands().into_iter().filter(|&operand| compared.insert(operand)).count();
+            if fresh < 2 {
+                let template = &format!("setp.{name}64 $0, $1, $2;");
+                let asm = Asm { template, constraints: "=b,l,l", result: test.ty(), effects: false };
+                let opaque = Builder::before(test).asm(&asm, &test.operands());
+                opaque.touches_nothing();
+                opaque.add_flags(Slot::Function, &["willreturn"]);
+                test.replace(opaque);
             }
-            _ => continue,
-        };
-        let &[first, second] = &tests[..] else { continue };
-        if let Some(name) =
-            relation(second).filter(|_| first.operands().iter().any(|operand| second.operands().contains(operand)))
-        {
-            let template = &format!("setp.{name}64 $0, $1, $2;");
-            let asm = Asm { template, constraints: "=b,l,l", result: second.ty(), effects: false };
-            let opaque = Builder::before(second).asm(&asm, &second.operands());
-            opaque.touches_nothing();
-            opaque.add_flags(Slot::Function, &["willreturn"]);
-            second.replace_uses(opaque);
         }
     }
 }

@@ -60,6 +60,7 @@ impl Merger<'_> {
         let (blocks, paths) = self.stretch(head);
         let later: HashSet<Block> = blocks[1..].iter().copied().collect();
         let available = |value: Value| !value.is_instruction() || !later.contains(&value.block());
+        self.start_loads_early(&blocks, &paths, &available);
         let mut moved = self.choose(&blocks, &paths, &available);
         while moved.len() > 1 && self.tests(&moved, Failure::Certain).len() > MOST_TESTS {
             moved.truncate(moved.len() * 3 / 4);
@@ -152,19 +153,32 @@ impl Merger<'_> {
         None
     }
 
+    /// Moves loads that are known to be safe above the check that ends the first block, which waits for a load itself.
+    fn start_loads_early(
+        &mut self,
+        blocks: &[Block],
+        paths: &HashMap<Block, Option<Path>>,
+        available: &dyn Fn(Value) -> bool,
+    ) {
+        let unconditional = blocks[1..].iter().filter(|block| paths[block].as_ref().is_some_and(Vec::is_empty));
+        let loads = unconditional.flat_map(|block| block.instructions()).filter(|load| self.safe_loads.contains(load));
+        let ready: Vec<Value> =
+            loads.filter(|load| speculate::is_computable(load.operand(0), available)).take(MOST_TESTS).collect();
+        let builder = Builder::before(blocks[0].terminator());
+        let mut speculator = Speculator::new(&builder, available);
+        for load in ready {
+            load.set_operand(0, speculator.copy(load.operand(0)));
+            builder.take(load);
+        }
+    }
+
     fn choose(
         &self,
         blocks: &[Block],
         paths: &HashMap<Block, Option<Path>>,
         available: &dyn Fn(Value) -> bool,
     ) -> Vec<Moved> {
-        let can_load = |value: Value| {
-            let unconditional =
-                || paths.get(&value.block()).is_some_and(|path| path.as_ref().is_some_and(Vec::is_empty));
-            self.safe_loads.contains(&value) && unconditional() && speculate::is_computable(value.operand(0), available)
-        };
-        let computable =
-            |clause: &Clause| speculate::is_computable(clause.condition, &|value| available(value) || can_load(value));
+        let computable = |clause: &Clause| speculate::is_computable(clause.condition, available);
         let (mut moved, mut overtakes) = (Vec::new(), false);
         for (index, &block) in blocks.iter().enumerate().filter(|&(index, &block)| index == 0 || is_quiet(block)) {
             let Some(check) = self.cold.check(block) else { continue };
