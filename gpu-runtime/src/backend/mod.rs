@@ -58,6 +58,12 @@ pub(crate) struct Shape {
     pub(crate) shared: u32,
 }
 
+/// One operation of a graph.
+pub(crate) enum Node<'a> {
+    Transfer(Transfer),
+    Launch { function: &'a dyn Function, shape: Shape, own: &'a Parameters, hidden: [u64; 2] },
+}
+
 /// Streams and the events that order them.
 pub(crate) trait Streams: Send + Sync {
     fn create_stream(&self) -> Result<StreamHandle>;
@@ -116,15 +122,15 @@ pub(crate) trait Backend: Streams + Any {
     /// Gives each thread at least this much stack, or else a size fit for recursion.
     fn reserve_stack(&self, bytes: Option<usize>) -> Result<()>;
 
-    /// Makes a graph of what `queue` puts on the stream that it is given. `None` if the device has no graphs.
-    fn capture(&self, queue: &mut dyn FnMut(StreamHandle) -> Result<()>) -> Result<Option<GraphHandle>>;
+    /// Makes a graph that runs these one after another. `None` if the device has no graphs.
+    fn create_graph(&self, nodes: &[Node<'_>]) -> Result<Option<GraphHandle>>;
     fn launch_graph(&self, stream: StreamHandle, graph: GraphHandle) -> Result<()>;
     /// Launches of it that are queued still run.
     fn destroy_graph(&self, graph: GraphHandle);
 }
 
 /// A loaded kernel.
-pub(crate) trait Function: Send {
+pub(crate) trait Function: Send + Any {
     fn image(&self) -> &'static Image;
     /// The address of a variable of its module.
     fn symbol(&self, name: &str) -> Result<u64>;

@@ -10,7 +10,9 @@ use gpu_model::manifest::{Image, Manifest};
 use gpu_model::{Arch, Resources};
 use gpu_sim::{Launch, Module, Options, Profile, Simulator, TextureLayout};
 
-use super::{Backend, EventHandle, Function, GraphHandle, Shape, StreamHandle, Streams, TextureHandle, Transfer, Word};
+use super::{
+    Backend, EventHandle, Function, GraphHandle, Node, Shape, StreamHandle, Streams, TextureHandle, Transfer, Word,
+};
 use crate::launch::Parameters;
 use crate::texture::{Channel, Layout};
 use crate::{AddressMode, Error, Properties, Result};
@@ -195,7 +197,7 @@ impl Backend for Simulated {
         Ok(())
     }
 
-    fn capture(&self, _: &mut dyn FnMut(StreamHandle) -> Result<()>) -> Result<Option<GraphHandle>> {
+    fn create_graph(&self, _: &[Node<'_>]) -> Result<Option<GraphHandle>> {
         Ok(None)
     }
 

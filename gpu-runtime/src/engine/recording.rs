@@ -5,8 +5,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use super::mailbox::Tag;
 use super::{Access, Lane, Mode, State};
-use crate::backend::{Backend, GraphHandle, Shape, StreamHandle, Transfer};
+use crate::backend::{Backend, GraphHandle, Node, Shape, Transfer};
 use crate::launch::{Decoded, KernelId, Parameters};
 use crate::{Grid, Result};
 
@@ -96,7 +97,10 @@ impl State {
         }
         let queued = match graph {
             Some(graph) => self.backend.launch_graph(stream, graph),
-            None => self.queue_steps(lane, stream, Some(step), &recording.steps),
+            None => recording.steps.iter().try_for_each(|step| match step {
+                Step::Transfer(transfer) => self.backend.transfer(stream, transfer),
+                Step::Launch(kernel, shape, parameters) => self.start(lane, *kernel, *shape, parameters),
+            }),
         };
         self.schedule.commit(lane, recording.accesses.iter());
         for (&key, written) in &recording.constants {
@@ -105,20 +109,24 @@ impl State {
         queued
     }
 
-    fn graph_for(&mut self, lane: Lane, recording: &mut Recording) -> Result<Option<GraphHandle>> {
+    fn graph_for(&self, lane: Lane, recording: &mut Recording) -> Result<Option<GraphHandle>> {
         if let Some(&(_, graph)) = recording.graphs.iter().find(|(made_for, _)| *made_for == lane) {
             return Ok(graph);
         }
-        let backend = self.backend.clone();
-        let graph = backend.capture(&mut |stream| self.queue_steps(lane, stream, None, &recording.steps))?;
+        let (mailbox, mut nodes) = (&self.mailboxes[lane.0], Vec::new());
+        for step in &recording.steps {
+            match *step {
+                Step::Transfer(transfer) => nodes.push(Node::Transfer(transfer)),
+                Step::Launch(kernel, shape, ref own) => {
+                    let module = self.modules.loaded(kernel)?;
+                    nodes.extend(module.image.cooperative.then(|| Node::Transfer(mailbox.reset_arrivals())));
+                    let hidden = [mailbox.address, Tag::new(kernel, None).0];
+                    nodes.push(Node::Launch { function: &*module.function, shape, own, hidden });
+                }
+            }
+        }
+        let graph = self.backend.create_graph(&nodes).map_err(|error| error.during("cannot build the graph"))?;
         recording.graphs.push((lane, graph));
         Ok(graph)
-    }
-
-    fn queue_steps(&mut self, lane: Lane, stream: StreamHandle, at: Option<u64>, steps: &[Step]) -> Result<()> {
-        steps.iter().try_for_each(|step| match step {
-            Step::Transfer(transfer) => self.backend.transfer(stream, transfer),
-            Step::Launch(kernel, shape, parameters) => self.start(lane, stream, at, *kernel, *shape, parameters),
-        })
     }
 }

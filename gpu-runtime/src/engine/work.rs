@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::mailbox::Tag;
 use super::{Access, Lane, Mode, State};
-use crate::backend::{Shape, StreamHandle, Transfer};
+use crate::backend::{Shape, Transfer};
 use crate::grid::most_shared_bytes;
 use crate::launch::{Decoded, KernelId, Parameters};
 use crate::{Grid, Result};
@@ -57,9 +57,8 @@ impl State {
         let accesses = accesses.map(|access| -> &Access { access }).chain(&constants);
         self.schedule.prepare(lane, accesses.clone())?;
 
-        let (stream, step) = (self.schedule.stream(lane), self.schedule.next(lane).step);
         self.expect(lane, kernel.id)?;
-        let started = self.start(lane, stream, Some(step), kernel.id, shape, parameters);
+        let started = self.start(lane, kernel.id, shape, parameters);
         self.schedule.commit(lane, accesses);
         started
     }
@@ -71,23 +70,16 @@ impl State {
         self.mailboxes[lane.0].expect(&*self.backend, stream, step, (module.kernel, module.image))
     }
 
-    /// Puts a kernel on `stream`: the lane's own at `step`, or else one that captures a graph for the lane.
-    pub(super) fn start(
-        &mut self,
-        lane: Lane,
-        stream: StreamHandle,
-        step: Option<u64>,
-        kernel: KernelId,
-        shape: Shape,
-        parameters: &Parameters,
-    ) -> Result<()> {
+    /// Queues a kernel as part of the lane's next step.
+    pub(super) fn start(&mut self, lane: Lane, kernel: KernelId, shape: Shape, parameters: &Parameters) -> Result<()> {
+        let (stream, step) = (self.schedule.stream(lane), self.schedule.next(lane).step);
         let (module, mailbox) = (self.modules.loaded(kernel)?, &mut self.mailboxes[lane.0]);
         if module.image.cooperative {
             self.backend.transfer(stream, &mailbox.reset_arrivals())?;
         }
-        let hidden = [mailbox.address, Tag::new(kernel, step).0];
+        let hidden = [mailbox.address, Tag::new(kernel, Some(step)).0];
         if let Some(fault) = module.function.launch(stream, shape, parameters, hidden)? {
-            mailbox.defer(&*self.backend, step.unwrap_or_default(), fault);
+            mailbox.defer(&*self.backend, step, fault);
         }
         Ok(())
     }

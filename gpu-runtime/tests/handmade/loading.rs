@@ -4,12 +4,17 @@ use gpu_runtime::ErrorKind::{Budget, Internal, InvalidInput, Unsupported};
 use gpu_runtime::launch::{Arguments, Kernel, launch};
 use gpu_runtime::{Device, Grid, Result};
 
-use crate::{assert_fails, kernel, queue};
+use crate::{assert_fails, kernel, queue, queue_on};
 
 const COUNT: &str = "red.global.add.u32 [%out], 1;";
 
-fn count_threads(gpu: &Device, kernel: &'static Kernel, grid: Grid) -> Result<u32> {
-    Ok(queue(gpu, kernel, grid)?.to_vec()?[0])
+/// The word that a kernel leaves, which must be the same from a launch and from a graph.
+fn run(gpu: &Device, kernel: &'static Kernel, grid: Grid) -> Result<u32> {
+    let launched = queue(gpu, kernel, grid)?.to_vec()?;
+    let mut replayed = gpu.zeros(1)?;
+    gpu.capture(|graph| replayed.copy_from_on(graph, &queue_on(gpu, graph, kernel, grid)?))?.replay(gpu)?;
+    assert_eq!(replayed.to_vec()?, launched);
+    Ok(launched[0])
 }
 
 #[test]
@@ -20,20 +25,20 @@ fn ptx_serves_when_the_driver_refuses_the_cubin() -> Result<()> {
         manifest.images[0].arch = arch;
         manifest.images[0].assembled = Some(Assembled { cubin: vec![0; 4096], resources: Resources::new(arch, 32) });
     });
-    assert_eq!(count_threads(&gpu, stale, Grid::cover(33))?, 64);
+    assert_eq!(run(&gpu, stale, Grid::cover(33))?, 64);
     Ok(())
 }
 
 #[test]
 fn code_for_a_later_gpu_runs_only_on_the_simulator() -> Result<()> {
     let gpu = Device::open()?;
-    let counted = count_threads(&gpu, kernel(COUNT, |manifest| manifest.images[0].arch = Arch::Sm120), Grid::blocks(1));
+    let counted = run(&gpu, kernel(COUNT, |manifest| manifest.images[0].arch = Arch::Sm120), Grid::blocks(1));
     if gpu.is_simulator() || gpu.properties().compute_capability >= (12, 0) {
         assert_eq!(counted?, 32);
     } else {
         assert_fails(counted, Unsupported, &["`probe`", "built for sm_120", &gpu.properties().name, "WARPLOOM_ARCH"]);
     }
-    assert_eq!(count_threads(&gpu, kernel(COUNT, |_| ()), Grid::blocks(1))?, 32);
+    assert_eq!(run(&gpu, kernel(COUNT, |_| ()), Grid::blocks(1))?, 32);
     Ok(())
 }
 
@@ -41,8 +46,8 @@ fn code_for_a_later_gpu_runs_only_on_the_simulator() -> Result<()> {
 fn a_gpu_checks_a_budget_that_the_build_did_not() -> Result<()> {
     let gpu = Device::open()?;
     let within = |registers| kernel(COUNT, |manifest| manifest.budget.max_registers = Some(registers));
-    assert_eq!(count_threads(&gpu, within(32), Grid::blocks(1))?, 32);
-    match count_threads(&gpu, within(2), Grid::blocks(1)) {
+    assert_eq!(run(&gpu, within(32), Grid::blocks(1))?, 32);
+    match run(&gpu, within(2), Grid::blocks(1)) {
         counted if gpu.is_simulator() => assert_eq!(counted?, 32),
         counted => assert_fails(counted, Budget, &["`probe`", "`max_registers` allows 2"]),
     }
@@ -68,7 +73,7 @@ fn launch_sized_shared_memory_follows_the_fixed_part() -> Result<()> {
         shared.launch_sized = Some(LaunchSized { element: 4, max_length: 15_000 });
         manifest.carveout = Some(50);
     });
-    let bytes = |grid| count_threads(&gpu, sized, grid);
+    let bytes = |grid| run(&gpu, sized, grid);
     assert_eq!(bytes(Grid::blocks(1).with_shared(0))?, 16);
     assert_eq!(bytes(Grid::blocks(1).with_shared(15_000))?, 60_016);
     assert_fails(bytes(Grid::blocks(1).with_shared(15_001)), InvalidInput, &["15001", "at most 15000"]);
@@ -83,8 +88,8 @@ fn a_cooperative_grid_must_be_resident() -> Result<()> {
     let cooperative = kernel(arrive, |manifest| manifest.images[0].cooperative = true);
     let most = cooperative.resident_blocks(&gpu)?;
     // The second count is right only if the counter was zeroed between the launches.
-    assert_eq!(count_threads(&gpu, cooperative, Grid::blocks(most))? as usize, most * 32);
-    assert_eq!(count_threads(&gpu, cooperative, Grid::blocks(2))?, 64);
+    assert_eq!(run(&gpu, cooperative, Grid::blocks(most))? as usize, most * 32);
+    assert_eq!(run(&gpu, cooperative, Grid::blocks(2))?, 64);
     assert_fails(queue(&gpu, cooperative, Grid::blocks([most, 2])), InvalidInput, &[&format!("holds {most}")]);
     Ok(())
 }
@@ -93,7 +98,7 @@ fn a_cooperative_grid_must_be_resident() -> Result<()> {
 fn a_grid_is_whole_clusters() -> Result<()> {
     let gpu = Device::open()?;
     let clustered = kernel(COUNT, |manifest| manifest.cluster = Some([2, 1, 1]));
-    assert_eq!(count_threads(&gpu, clustered, Grid::cover(65))?, 128);
+    assert_eq!(run(&gpu, clustered, Grid::cover(65))?, 128);
     assert_fails(queue(&gpu, clustered, Grid::blocks(3)), InvalidInput, &["no multiple of the cluster's 2"]);
     Ok(())
 }

@@ -6,7 +6,7 @@ mod mailbox;
 use gpu_model::manifest::{Image, Manifest, SourceLine};
 use gpu_model::{Arch, Budget};
 use gpu_runtime::launch::{Arguments, Kernel, launch};
-use gpu_runtime::{Device, Grid, Result};
+use gpu_runtime::{Buffer, Device, Grid, Queue, Result};
 
 /// A kernel of 32 threads a block, with `%out` at its one buffer, `%box` at its mailbox, and `%tag`.
 fn kernel(body: &str, edit: impl FnOnce(&mut Manifest)) -> &'static Kernel {
@@ -50,11 +50,15 @@ fn kernel(body: &str, edit: impl FnOnce(&mut Manifest)) -> &'static Kernel {
 }
 
 /// Queues a kernel on a new buffer of one word.
-fn queue(gpu: &Device, kernel: &'static Kernel, grid: Grid) -> Result<gpu_runtime::Buffer<u32>> {
+fn queue(gpu: &Device, kernel: &'static Kernel, grid: Grid) -> Result<Buffer<u32>> {
+    queue_on(gpu, gpu, kernel, grid)
+}
+
+fn queue_on(gpu: &Device, queue: &impl Queue, kernel: &'static Kernel, grid: Grid) -> Result<Buffer<u32>> {
     let mut word = gpu.zeros(1)?;
     let mut arguments = Arguments::new();
     arguments.writes(&mut word);
-    launch(gpu, kernel, grid, arguments)?;
+    launch(queue, kernel, grid, arguments)?;
     Ok(word)
 }
 

@@ -71,3 +71,23 @@ fn a_loan_keeps_graphs_and_the_host_away() -> Result<()> {
     assert_eq!(pinned.as_mut_slice()?, [0]);
     Ok(())
 }
+
+#[test]
+fn graphs_build_while_another_library_synchronises_the_context() -> Result<()> {
+    let Some(gpu) = gpu()? else { return Ok(()) };
+    let (theirs, mut value) = (gpu.default_stream().to_cudarc()?, gpu.zeros::<u32>(1)?);
+    std::thread::scope(|scope| {
+        let builder = scope.spawn(|| {
+            (0..100).try_for_each(|_| {
+                gpu.capture(|graph| (0..20).try_for_each(|_| add::launch(graph, Grid::cover(1), &mut value)))?
+                    .replay(&gpu)
+            })
+        });
+        while !builder.is_finished() {
+            theirs.context().synchronize().unwrap();
+        }
+        builder.join().unwrap()
+    })?;
+    assert_eq!(value.to_vec()?, [4000]);
+    Ok(())
+}

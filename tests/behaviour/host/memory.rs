@@ -42,9 +42,17 @@ fn fills_of_every_width_touch_only_their_range() -> Result<()> {
     fn check<T: Pod + PartialEq + Debug>(gpu: &Device, value: T) -> Result<()> {
         for range in [0..0, 1..2, 1..38, 0..40] {
             let (mut buffer, mut expected) = (gpu.zeros::<T>(40)?, vec![T::zeroed(); 40]);
+            let (mut replayed, mut pinned) = (gpu.zeros::<T>(40)?, gpu.pinned::<T>(40)?);
             buffer[range.clone()].fill(value)?;
+            let graph = gpu.capture(|graph| {
+                replayed[range.clone()].fill_on(graph, value)?;
+                pinned[range.clone()].fill_on(graph, value)
+            })?;
+            graph.replay(gpu)?;
             expected[range].fill(value);
-            assert_eq!(buffer.to_vec()?, expected);
+            for filled in [&*buffer, &replayed, &pinned] {
+                assert_eq!(filled.to_vec()?, expected);
+            }
         }
         Ok(())
     }

@@ -21,8 +21,8 @@ const PORTABLE_CLUSTER: u32 = 8;
 pub(super) struct Module {
     gpu: &'static Gpu,
     module: sys::CUmodule,
-    function: sys::CUfunction,
-    kernel: &'static Manifest,
+    pub(super) function: sys::CUfunction,
+    pub(super) kernel: &'static Manifest,
     image: &'static Image,
 }
 
@@ -103,6 +103,15 @@ fn load_code(code: Code<'_>) -> Result<sys::CUmodule> {
             _ => error,
         }
     })
+}
+
+/// Parameters as the driver takes them.
+#[inline]
+pub(super) fn point_at(own: &Parameters, hidden: &[u64; 2]) -> SmallVec<[*const u8; 32]> {
+    let mut pointers = SmallVec::new();
+    own.iter().for_each(|parameter| pointers.push(parameter.as_ptr()));
+    hidden.iter().for_each(|parameter| pointers.push(ptr::from_ref(parameter).cast()));
+    pointers
 }
 
 fn c_string(text: &str) -> Result<CString> {
@@ -214,9 +223,7 @@ impl Function for Module {
 
     fn launch(&self, stream: StreamHandle, shape: Shape, own: &Parameters, hidden: [u64; 2]) -> Result<Option<Error>> {
         self.gpu.bind()?;
-        let mut pointers = SmallVec::<[*const u8; 32]>::new();
-        own.iter().for_each(|parameter| pointers.push(parameter.as_ptr()));
-        hidden.iter().for_each(|parameter| pointers.push(ptr::from_ref(parameter).cast()));
+        let mut pointers = point_at(own, &hidden);
         let (Shape { blocks: [x, y, z], shared }, [m, n, k]) = (shape, self.kernel.block);
         let (function, stream, pointers) = (self.function, stream.raw(), pointers.as_mut_ptr().cast());
         // SAFETY: the engine has checked the parameters' sizes against the image, the driver copies them before it

@@ -4,6 +4,7 @@
 
 mod driver;
 mod function;
+mod graph;
 mod streams;
 mod tensor_map;
 mod texture;
@@ -19,7 +20,7 @@ use gpu_model::manifest::Manifest;
 
 pub(crate) use self::driver::{Check, count_gpus};
 use self::driver::{Gpu, output};
-use super::{Backend, EventHandle, Function, GraphHandle, StreamHandle, Streams, TextureHandle, Transfer, Word};
+use super::{Backend, EventHandle, Function, GraphHandle, Node, StreamHandle, Streams, TextureHandle, Transfer, Word};
 use crate::texture::Layout;
 use crate::{ErrorKind, Properties, Result};
 
@@ -182,7 +183,7 @@ impl Backend for Cuda {
                 Transfer::Set { to, word: Word::U16(word), count } => sys::cuMemsetD16Async(to, word, count, stream),
                 Transfer::Set { to, word: Word::U32(word), count } => sys::cuMemsetD32Async(to, word, count, stream),
                 Transfer::ToTexture { to, layout, from } => {
-                    sys::cuMemcpy3DAsync_v2(&texture::describe_copy(to, &layout, from), stream)
+                    sys::cuMemcpy3DAsync_v2(&texture::describe_upload(to, &layout, from), stream)
                 }
             }
         };
@@ -223,27 +224,9 @@ impl Backend for Cuda {
         raised.map_err(|error| error.during(format_args!("cannot give each thread {bytes} bytes of stack")))
     }
 
-    fn capture(&self, queue: &mut dyn FnMut(StreamHandle) -> Result<()>) -> Result<Option<GraphHandle>> {
-        // A stream of its own, since whoever else holds one of ours may be using it.
-        let stream = self.gpu.context.new_stream().check()?;
-        let stream = stream.cu_stream();
-        // The other modes would make unrelated calls fail while this lasts.
-        let mode = sys::CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED;
-        // SAFETY: the stream lives to the end of the function, each `output` call writes its handle, and the
-        // executable graph does not need the graph that it was made from.
-        unsafe {
-            sys::cuStreamBeginCapture_v2(stream, mode).check()?;
-            let queued = queue(StreamHandle(stream as usize));
-            let graph = output(|graph| sys::cuStreamEndCapture(stream, graph));
-            let made = queued.and_then(|()| {
-                let graph = graph.clone()?;
-                output(|made| sys::cuGraphInstantiateWithFlags(made, graph, 0))
-            });
-            if let Ok(graph) = graph {
-                let _ = sys::cuGraphDestroy(graph);
-            }
-            made.map(|made: sys::CUgraphExec| Some(GraphHandle(made as usize)))
-        }
+    fn create_graph(&self, nodes: &[Node<'_>]) -> Result<Option<GraphHandle>> {
+        self.gpu.bind()?;
+        graph::create(self.gpu, nodes).map(Some)
     }
 
     fn launch_graph(&self, stream: StreamHandle, graph: GraphHandle) -> Result<()> {

@@ -5,7 +5,7 @@ use std::ptr;
 use cudarc::driver::sys::{self, CUaddress_mode, CUarray_format, CUdevice_attribute::*, CUfilter_mode, CUmemorytype};
 
 use super::Check;
-use super::driver::{Gpu, output};
+use super::driver::{Gpu, describe_copy, output};
 use crate::backend::TextureHandle;
 use crate::texture::{Channel, Layout};
 use crate::{AddressMode, Result};
@@ -87,34 +87,16 @@ fn describe_sampling(layout: &Layout) -> sys::CUDA_TEXTURE_DESC {
     sampling
 }
 
-pub(super) fn describe_copy(to: TextureHandle, layout: &Layout, from: u64) -> sys::CUDA_MEMCPY3D {
+pub(super) fn describe_upload(to: TextureHandle, layout: &Layout, from: u64) -> sys::CUDA_MEMCPY3D {
     let [width, height, depth] = layout.size;
-    let row = width * layout.texel_bytes();
     sys::CUDA_MEMCPY3D {
-        srcXInBytes: 0,
-        srcY: 0,
-        srcZ: 0,
-        srcLOD: 0,
-        srcMemoryType: CUmemorytype::CU_MEMORYTYPE_UNIFIED,
-        srcHost: ptr::null(),
-        srcDevice: from,
-        srcArray: ptr::null_mut(),
-        reserved0: ptr::null_mut(),
-        srcPitch: row,
         srcHeight: height,
-        dstXInBytes: 0,
-        dstY: 0,
-        dstZ: 0,
-        dstLOD: 0,
         dstMemoryType: CUmemorytype::CU_MEMORYTYPE_ARRAY,
-        dstHost: ptr::null_mut(),
-        dstDevice: 0,
         dstArray: to.array as _,
-        reserved1: ptr::null_mut(),
         dstPitch: 0,
         dstHeight: 0,
-        WidthInBytes: row,
         Height: height,
         Depth: depth,
+        ..describe_copy(0, from, width * layout.texel_bytes())
     }
 }
