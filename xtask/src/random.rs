@@ -5,17 +5,22 @@ use anyhow::{Context, Result, bail};
 use std::{env, path::Path};
 
 pub(crate) fn batch(arguments: &[&str]) -> Result<()> {
-    let (range, to) = match *arguments {
+    let (optimised, arguments): (Vec<&str>, Vec<&str>) = arguments.iter().partition(|&&word| word == "--optimised");
+    let (range, to) = match arguments[..] {
         [range] => (range, None),
         [range, "--to", file] => (range, Some(file)),
-        _ => bail!("usage: cargo xtask random FIRST..END [--to FILE]"),
+        _ => bail!("usage: cargo xtask random FIRST..END [--optimised] [--to FILE]"),
     };
     let bounds = range.split_once("..").map(|(first, end)| (first.parse::<u32>(), end.parse::<u32>()));
     if !matches!(bounds, Some((Ok(first), Ok(end))) if first < end) {
         bail!("`{range}` is not a range of functions, such as 0..500");
     }
     let mut build = cargo(&["build", "--package", "random-tests"]);
-    build.args(["incremental", "debug"].map(|key| format!("--config=profile.dev.package.random-tests.{key}=false")));
+    // Only an optimised build gives a kernel its variant with 32-bit indices.
+    let level = if optimised.is_empty() { "opt-level=0" } else { "opt-level=1" };
+    for setting in ["incremental=false", "debug=false", level] {
+        build.arg(format!("--config=profile.dev.package.random-tests.{setting}"));
+    }
     // One architecture, since each takes as long again.
     build.env("WARPLOOM_RANDOM", range).env("WARPLOOM_ARCH", env::var_os("WARPLOOM_ARCH").unwrap_or("sm_90".into()));
     let built = cargo::executables(&mut build)?;

@@ -36,17 +36,22 @@ fn waits(flow: &Flow, cycle: &Loop) -> bool {
     if !cycle.blocks.iter().flat_map(|block| block.instructions()).any(communicates) {
         return false;
     }
-    let inputs = exit_inputs(flow, cycle);
+    let inputs = exit_inputs(flow, cycle, &exits(cycle));
     // A loop that can end only in a panic, or not at all, has no inputs here.
     inputs.is_empty()
         || inputs.into_iter().any(|value| cycle.defines(value) && (communicates(value) || value.is(Op::Load)))
 }
 
-/// What decides whether the loop goes on: the values inside it, and those from outside that they use.
-fn exit_inputs(flow: &Flow, cycle: &Loop) -> Vec<Value> {
-    let leaves = |block: &&Block| block.successors().iter().any(|&next| !cycle.contains(next) && !next.is_dead_end());
+/// The blocks that can leave the loop other than by a panic.
+fn exits(cycle: &Loop) -> Vec<Block> {
+    let leaves = |block: &Block| block.successors().iter().any(|&next| !cycle.contains(next) && !next.is_dead_end());
+    cycle.blocks.iter().copied().filter(leaves).collect()
+}
+
+/// What decides whether the loop leaves by `exits`: the values inside it, and those from outside that they use.
+fn exit_inputs(flow: &Flow, cycle: &Loop, exits: &[Block]) -> Vec<Value> {
     let mut pending = Vec::new();
-    for &exit in cycle.blocks.iter().filter(leaves) {
+    for &exit in exits {
         pending.extend(exit.terminator().condition());
         // The tests on the way to an exit that not every round reaches.
         let is_skipped = |block: &Block| !cycle.latches.iter().all(|&latch| flow.dominates(*block, latch));
@@ -70,7 +75,16 @@ fn exit_inputs(flow: &Flow, cycle: &Loop) -> Vec<Value> {
 /// The branch that leads to the loop, and the numbers from other threads that decide how long it runs, if it has any.
 fn received_counts(flow: &Flow, cycle: &Loop) -> Option<(Value, Vec<Value>)> {
     let before = flow.dominator(cycle.header)?;
-    let mut counts = exit_inputs(flow, cycle);
+    let exits = exits(cycle);
+    let counts_by_itself = |&exit: &Block| {
+        let inputs = exit_inputs(flow, cycle, &[exit]);
+        let has_counter = inputs.iter().any(|&value| value.is(Op::Phi) && value.block() == cycle.header);
+        has_counter && !inputs.into_iter().any(|value| !cycle.defines(value) && is_received(value))
+    };
+    if exits.iter().any(counts_by_itself) {
+        return None;
+    }
+    let mut counts = exit_inputs(flow, cycle, &exits);
     counts.retain(|&value| {
         let is_wide = value.ty().int_bits().is_some_and(|bits| bits >= 32);
         is_wide && value.is_instruction() && flow.dominates(value.block(), before) && is_received(value)

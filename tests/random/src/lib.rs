@@ -2,6 +2,7 @@
 //!
 //! Each function is generic over its writable memory: `Slot`s in a kernel, and cells in the binary that checks it.
 
+#[allow(dead_code, reason = "a small batch need not use everything")]
 mod values;
 
 use warploom::{Result, prelude::*};

@@ -108,19 +108,23 @@ impl Round {
         };
         let (out, results) = (out.to_vec()?, results.to_vec()?);
 
-        let wrong_result = (0..THREADS).find(|&g| results[g] != *cpu.threads[g].as_ref().unwrap_or(&UNFINISHED));
+        // A check may be made early, and a loop may give up after another thread's panic. So a thread that stopped
+        // need not have made its last stores, but it makes no others.
+        let stopped = |g: usize| panic.is_some() && results[g] == UNFINISHED;
+        let is_allowed = |at: usize| {
+            out[at] == cpu.out[at].get() || stopped(at % THREADS) && cpu.out[at].earlier.borrow().contains(&out[at])
+        };
+        let wrong_result = (0..THREADS).find(|&g| !stopped(g) && cpu.threads[g].as_ref().ok() != Some(&results[g]));
         let (g, what) = if let Some(g) = wrong_result {
             (g, format!("returned {:x}", results[g]))
-        } else if let Some(at) = (0..out.len()).find(|&at| !cpu.allows(at, out[at])) {
+        } else if let Some(at) = (0..out.len()).find(|&at| !is_allowed(at)) {
             (at % THREADS, format!("left {:x} in out[{at}], and not {:x}", out[at], cpu.out[at].get()))
-        } else if let Some(error) = panic {
+        } else if let Some(error) = &panic {
             let text = error.message();
             match (0..THREADS).find(|g| text.contains(&place(*g))) {
                 Some(g) if cpu.threads[g].as_ref().is_err_and(|panic| panic.is_told_by(text, g)) => return Ok(None),
                 g => (g.unwrap_or(0), format!("reported `{text}`")),
             }
-        } else if let Some(g) = cpu.threads.iter().position(Result::is_err) {
-            (g, "reported no panic".into())
         } else {
             return Ok(None);
         };
@@ -133,12 +137,6 @@ impl Round {
 }
 
 impl Expected {
-    /// A check may be made early, so a thread that panics need not have made its last stores. It makes no others.
-    fn allows(&self, at: usize, value: u32) -> bool {
-        let word = &self.out[at];
-        value == word.get() || self.threads[at % THREADS].is_err() && word.earlier.borrow().contains(&value)
-    }
-
     /// How many threads panic.
     pub(crate) fn panics(&self) -> usize {
         self.threads.iter().filter(|thread| thread.is_err()).count()
