@@ -28,6 +28,8 @@ pub struct TensorMap<'a, M: Matrix, const RANK: usize = 2> {
 }
 
 /// As [`TensorMap`], for a kernel's [`&tma::Destination<M, RANK>`](tma::Destination). A launch counts as writing.
+///
+/// Its rows must also end at multiples of 16 bytes, since the hardware stores no less.
 pub struct TensorMapMut<'a, M: Matrix, const RANK: usize = 2> {
     span: &'a mut Span<M::Element>,
     encoded: EncodedMap,
@@ -46,7 +48,7 @@ impl<'a, M: Matrix, const RANK: usize> TensorMap<'a, M, RANK> {
 
     /// As [`new`](Self::new), with the distance in elements between neighbours along each axis. The last is 1.
     pub fn with_strides(span: &'a Span<M::Element>, size: [usize; RANK], strides: [usize; RANK]) -> Result<Self> {
-        Ok(Self { encoded: encode::<M, RANK>(span, size, strides)?, span })
+        Ok(Self { encoded: encode::<M, RANK>(span, size, strides, false)?, span })
     }
 }
 
@@ -58,7 +60,7 @@ impl<'a, M: Matrix, const RANK: usize> TensorMapMut<'a, M, RANK> {
 
     /// As [`TensorMap::with_strides`].
     pub fn with_strides(span: &'a mut Span<M::Element>, size: [usize; RANK], strides: [usize; RANK]) -> Result<Self> {
-        Ok(Self { encoded: encode::<M, RANK>(span, size, strides)?, span })
+        Ok(Self { encoded: encode::<M, RANK>(span, size, strides, true)?, span })
     }
 
     /// The same map for one launch, which leaves this one for the next.
@@ -75,6 +77,7 @@ fn encode<M: Matrix, const RANK: usize>(
     span: &Span<M::Element>,
     size: [usize; RANK],
     strides: [usize; RANK],
+    writable: bool,
 ) -> Result<EncodedMap> {
     let (columns, swizzle) = const {
         let element = size_of::<M::Element>();
@@ -86,7 +89,7 @@ fn encode<M: Matrix, const RANK: usize>(
         assert!(RANK > 1 || M::ROWS == 1, "a tensor of one axis is copied as `[[T; N]; 1]`");
         (columns, swizzle)
     };
-    TensorLayout { size: &size, strides: &strides, panel: [M::ROWS, columns], swizzle }.encode(span)
+    TensorLayout { size: &size, strides: &strides, panel: [M::ROWS, columns], swizzle, writable }.encode(span)
 }
 
 impl<M: Matrix, const RANK: usize> Pass for tma::Source<M, RANK> {

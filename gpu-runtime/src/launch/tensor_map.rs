@@ -21,6 +21,8 @@ pub struct TensorLayout<'a> {
     pub panel: [usize; 2],
     /// The bytes within which shared memory is swizzled, or 0.
     pub swizzle: usize,
+    /// Whether a kernel may store through it.
+    pub writable: bool,
 }
 
 /// CUDA's `CUtensorMap`.
@@ -58,6 +60,11 @@ impl TensorLayout<'_> {
                     "it has a stride of {stride} elements, and each must be a multiple of {unit} ({ALIGNMENT} bytes)"
                 ));
             }
+        }
+        // The hardware clips a store only at whole chunks, and would write zeros past the row, or past the span.
+        if self.writable && self.size.last().is_some_and(|row| !(row * element).is_multiple_of(ALIGNMENT)) {
+            let unit = ALIGNMENT / element;
+            return refuse(format!("to be written, its rows must be a multiple of {unit} long ({ALIGNMENT} bytes)"));
         }
         let reach = |(&axis, &stride): (&usize, &usize)| (axis as u128 - 1) * stride as u128;
         let needed = self.size.iter().zip(self.strides).map(reach).sum::<u128>() + 1;

@@ -1,7 +1,7 @@
 //! The rules of a tensor map, which are the same on every device.
 
 use crate::device;
-use warploom::{ErrorKind, Result, TensorMap, Tile};
+use warploom::{ErrorKind, Result, TensorMap, TensorMapMut, Tile};
 
 #[test]
 fn a_bad_tensor_is_an_error_that_states_the_rule() -> Result<()> {
@@ -23,5 +23,15 @@ fn a_bad_tensor_is_an_error_that_states_the_rule() -> Result<()> {
         let error = error.unwrap_err();
         assert!(error.kind() == ErrorKind::InvalidInput && error.message().contains(told), "{error}");
     }
+    Ok(())
+}
+
+/// The hardware would write zeros up to the next 16 bytes, which here are another span's.
+#[test]
+fn a_destinations_rows_must_be_whole_chunks() -> Result<()> {
+    let mut values = device().zeros::<f32>(64)?;
+    TensorMapMut::<Tile<f32, 8, 32>>::with_strides(&mut values, [2, 28], [32, 1])?;
+    let error = TensorMapMut::<Tile<f32, 8, 32>>::with_strides(&mut values[..61], [2, 29], [32, 1]).unwrap_err();
+    assert!(error.message().contains("rows must be a multiple of 4 long"), "{error}");
     Ok(())
 }

@@ -35,12 +35,14 @@ fn relay<M: Matrix, const RANK: usize>(
     }
 }
 
-/// Relays between two tensors of one shape, on different streams, and compares every element of the span.
+/// Relays on another stream to a like tensor, with rows rounded up to 16 bytes, and compares the whole span.
 fn relays<M, const RANK: usize>(size: [usize; RANK], strides: [usize; RANK], at: [[i32; RANK]; 2]) -> Result<()>
 where
     M: Matrix<Element: From<u8> + PartialEq + Debug>,
 {
-    let place = |mut at: [i32; RANK], i: usize| {
+    let mut padded = size;
+    padded[RANK - 1] = size[RANK - 1].next_multiple_of(16 / size_of::<M::Element>());
+    let place = |mut at: [i32; RANK], size: [usize; RANK], i: usize| {
         at[RANK - 1] += (i % M::COLUMNS) as i32;
         at[RANK.saturating_sub(2)] += (i / M::COLUMNS) as i32;
         (0..RANK)
@@ -50,7 +52,7 @@ where
     let values: Vec<M::Element> = (0..size[0] * strides[0] + 16).map(|i| (1 + (i % 251) as u8).into()).collect();
     let (mut loaded, mut stored) = (Vec::new(), vec![255.into(); values.len()]);
     for i in 0..M::ROWS * M::COLUMNS {
-        let [from, to]: [Option<usize>; 2] = at.map(|corner| place(corner, i));
+        let [from, to]: [Option<usize>; 2] = [place(at[0], size, i), place(at[1], padded, i)];
         loaded.push(from.map_or(0.into(), |from| values[from]));
         to.inspect(|&to| stored[to] = loaded[i]);
     }
@@ -61,7 +63,7 @@ where
         source.copy_from_on(&writer, &original)?;
         destination.fill_on(&writer, 255.into())?;
         let from = TensorMap::<M, RANK>::with_strides(&source, size, strides)?;
-        let to = TensorMapMut::with_strides(&mut destination, size, strides)?;
+        let to = TensorMapMut::with_strides(&mut destination, padded, strides)?;
         relay::launch(&launcher, Grid::blocks(1), from, to, at, &mut seen)?;
         drop(source);
         assert_eq!(destination.to_vec()?, stored);
@@ -77,7 +79,7 @@ fn tiles_of_several_panels_cross_every_edge() -> Result<()> {
 }
 
 #[test]
-fn a_row_may_end_within_sixteen_bytes() -> Result<()> {
+fn a_sources_row_may_end_within_sixteen_bytes() -> Result<()> {
     relays::<Tile<u16, 16, 128>, 2>([12, 101], [112, 1], [[0, 8], [0, 0]])
 }
 
