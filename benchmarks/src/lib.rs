@@ -33,6 +33,8 @@ pub const CASES: &[Case] = &[
     Case { name: "matmul", needs: Some(Program::Twins), run: suite::matmul::run },
     Case { name: "row_softmax", needs: None, run: library::softmax::run },
     Case { name: "sgemm", needs: None, run: library::sgemm::run },
+    Case { name: "bf16_gemm_4096", needs: None, run: library::bf16_gemm::run::<4096> },
+    Case { name: "bf16_gemm_8192", needs: None, run: library::bf16_gemm::run::<8192> },
     Case { name: "sum", needs: Some(Program::Cub), run: library::sum::run },
     Case { name: "one_pass_scan", needs: Some(Program::Cub), run: library::scan::run },
 ];

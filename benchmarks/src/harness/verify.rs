@@ -39,6 +39,13 @@ macro_rules! elements {
 }
 elements!(u32, f32, f64; UInt4, Float4);
 
+impl Element for warploom::bf16 {
+    #[inline]
+    fn lane(self, _: usize) -> f64 {
+        self.to_f32().into()
+    }
+}
+
 /// How far a number may be from its reference: the sum of both parts.
 #[derive(Clone, Copy)]
 pub struct Tolerance {

@@ -1,5 +1,6 @@
 //! The benchmark's kernels at small sizes against the CPU, on whichever device `WARPLOOM_DEVICE` chooses.
 
+mod bf16_gemm;
 mod library;
 mod verification;
 
