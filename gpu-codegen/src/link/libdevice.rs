@@ -36,7 +36,7 @@ pub(crate) fn link(kernel: &Kernel) -> Result<(), Problem> {
         let answer = if asks("__CUDA_ARCH") { major * 100 + minor * 10 } else { asks("__CUDA_PREC_").into() };
         call.replace(call.ty().constant(answer.into()));
     }
-    kernel.run("function(instsimplify,simplifycfg),globaldce")
+    kernel.run("function(instsimplify,simplifycfg<no-speculate-blocks>),globaldce")
 }
 
 fn damaged() -> Problem {
