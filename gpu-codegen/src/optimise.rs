@@ -4,6 +4,8 @@ mod addresses;
 mod alignment;
 mod checks;
 mod compares;
+#[cfg(test)]
+mod filetests;
 mod float_casts;
 mod narrow;
 mod null_checks;

@@ -3,7 +3,7 @@
 //! `a[(y + 8) * width + x]` is then one multiply-add away from `a[y * width + x]`. Inside a loop, LLVM does the like.
 
 use super::checks::Cold;
-use super::polynomial::Polynomial;
+use super::polynomial::{self, Polynomial};
 use super::speculate::{self, Speculator};
 use crate::ir::{Builder, Flow, Module, Op, Space, Value};
 use std::collections::HashSet;
@@ -75,8 +75,12 @@ fn follow(flow: &Flow, anchor: &Access, access: &Access) -> Option<()> {
     let mut dominators = std::iter::successors(Some(first.block()), |&block| flow.dominator(block));
     let common = dominators.find(|&block| flow.dominates(block, here))?;
     let place = if common == first.block() { first } else { common.terminator() };
+    // Where the anchor is skipped, what only it uses may be poison, as the difference in a failed `checked_sub` is.
+    let parts = |user: Value| polynomial::parts(user.operand(address_operand(user)));
+    let doubtful = if common == first.block() { HashSet::new() } else { &parts(first) - &parts(access.instruction) };
     // What the anchor uses from its own block comes before it.
-    let available = |value: Value| !value.is_instruction() || flow.dominates(value.block(), common);
+    let available =
+        |value: Value| !value.is_instruction() || flow.dominates(value.block(), common) && !doubtful.contains(&value);
     let is_settled =
         |factor: Value| available(factor) && !(factor.is_instruction() && factor.block() == here && common == here);
     let address = first.operand(address_operand(first));

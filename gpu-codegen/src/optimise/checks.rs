@@ -9,6 +9,7 @@ pub(super) mod merge;
 
 mod hull;
 mod replay;
+mod test;
 mod trips;
 
 use crate::ir::{Block, Builder, Compare, Op, Space, Value};
@@ -171,7 +172,8 @@ fn effect(instruction: Value) -> Effect {
 fn intrinsic_effect(intrinsic: Value) -> Effect {
     let name = intrinsic.name();
     let is_any = |starts: &[&str]| starts.iter().any(|start| name["llvm.".len()..].starts_with(start));
-    if is_any(&["memcpy", "memmove", "memset"]) {
+    // A replay that repeats the stores to a local variable must begin its lifetime too.
+    if is_any(&["memcpy", "memmove", "memset", "lifetime"]) {
         Effect::Stores
     } else if is_any(&[
         "nvvm.barrier.cta.sync",
@@ -182,9 +184,7 @@ fn intrinsic_effect(intrinsic: Value) -> Effect {
         "nvvm.match",
     ]) {
         Effect::Converges
-    } else if intrinsic.is_pure() && !intrinsic.has("convergent")
-        || is_any(&["lifetime", "assume", "experimental.noalias"])
-    {
+    } else if intrinsic.is_pure() && !intrinsic.has("convergent") || is_any(&["assume", "experimental.noalias"]) {
         Effect::None
     } else {
         Effect::Other

@@ -2,15 +2,37 @@
 
 use super::speculate::exact_op;
 use crate::ir::{Op, Value};
+use std::collections::HashSet;
+
+/// How many instructions deep an index is read.
+const DEPTH: usize = 12;
 
 /// A sum of weighted products of values, modulo 2^64. A constant is the empty product.
 #[derive(Clone, Default)]
 pub(super) struct Polynomial(Vec<(Vec<Value>, u64)>);
 
+/// Whether a polynomial or an address is read through `value`, taking it at its word if it promises not to wrap.
+pub(super) fn is_arithmetic(value: Value) -> bool {
+    use Op::*;
+    exact_op(value).is_some()
+        || value.is_instruction() && matches!(value.op(), Some(Add | Sub | Mul | Shl | ZExt | Gep))
+}
+
+/// The instructions that `value` is added and multiplied from, itself included. If it is not poison, none of them is.
+pub(super) fn parts(value: Value) -> HashSet<Value> {
+    let (mut parts, mut level) = (HashSet::new(), vec![value]);
+    // An address has a few steps of its own above its index.
+    for _ in 0..DEPTH + 4 {
+        level.retain(|&part| part.is_instruction() && parts.insert(part));
+        level = level.into_iter().filter(|&part| is_arithmetic(part)).flat_map(Value::operands).collect();
+    }
+    parts
+}
+
 impl Polynomial {
     /// For an integer of 64 bits.
     pub(super) fn of(value: Value) -> Polynomial {
-        Polynomial::expand(value, false, 12)
+        Polynomial::expand(value, false, DEPTH)
     }
 
     /// `value`, extended without its sign if it is `narrow`.
@@ -61,6 +83,10 @@ impl Polynomial {
             product.sort();
             sum.plus(&Polynomial(vec![(product, left.1)]), right.1)
         })
+    }
+
+    pub(super) fn products(&self) -> impl Iterator<Item = &[Value]> {
+        self.0.iter().map(|(product, _)| &product[..])
     }
 
     pub(super) fn as_constant(&self) -> Option<i64> {

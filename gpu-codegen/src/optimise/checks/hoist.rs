@@ -64,7 +64,9 @@ fn guard(module: &Module, flow: &Flow, cycle: &Loop, loops: Loops, cold: &mut Co
         let path = path_to(&counted, flow, cold, check.branch.block());
         let mut clauses = hoistable(&counted, path.clone().unwrap_or_default(), check, &mut ranges);
         if path.is_none() && !clauses.is_empty() {
-            if loops == Loops::All && replay.is_dry { failure = Failure::Possible } else { clauses.clear() }
+            // Only the replay shows that the iterations which would fail skip the check.
+            let vouches = replay.is_dry && replay.is_repeatable;
+            if loops == Loops::All && vouches { failure = Failure::Possible } else { clauses.clear() }
         }
         hoisted.push(clauses);
     }

@@ -5,6 +5,7 @@
 
 use crate::ir::Value;
 use crate::optimise::polynomial::Polynomial;
+use std::collections::HashSet;
 
 /// What [`reduce`] needs a limit to be below. A step is then too, and `MOST_STEPS` of them cannot wrap.
 pub(super) const MOST_LIMIT: u64 = 1 << 49;
@@ -18,11 +19,20 @@ pub(super) struct Corner {
     pub(super) span: u64,
 }
 
-/// The corners of `indices`, which are 64 bits wide and have one limit.
-pub(super) fn reduce(indices: &[Value]) -> Vec<Corner> {
+/// The corners of `indices`, which are 64 bits wide and have one limit. If there must be more than `most`, it is not
+/// worth the search, and every index is one.
+pub(super) fn reduce(indices: &[Value], most: usize) -> Vec<Corner> {
     let mut runs: Vec<(Polynomial, Corner)> = Vec::new();
+    let (mut products, mut novel) = (HashSet::new(), 0);
     for &index in indices {
         let form = Polynomial::of(index);
+        // An index with a term that no earlier one has cannot lie between them.
+        let known = products.len();
+        products.extend(form.products().filter(|product| !product.is_empty()).map(<[Value]>::to_vec));
+        novel += usize::from(products.len() > known);
+        if novel > most {
+            return indices.iter().map(|&index| Corner { index, span: 0 }).collect();
+        }
         let near = |(start, _): &(Polynomial, Corner)| {
             form.minus(start).as_constant().filter(|gap| (-MOST_SPAN..MOST_SPAN).contains(gap))
         };
@@ -33,7 +43,7 @@ pub(super) fn reduce(indices: &[Value]) -> Vec<Corner> {
         }
     }
     let mut first = 0;
-    while first + 3 < runs.len() {
+    while first + 3 < runs.len() && first <= most {
         drop_between(&mut runs, first);
         first += 1;
     }

@@ -3,16 +3,16 @@
 //! A branch between two loads keeps the second from starting, and one inside an `if` keeps ptxas from predicating it.
 //! A check whose index comes from a load stays behind that load, and starts the next guard.
 
-use super::hull::{self, MOST_LIMIT};
+use super::hull::MOST_LIMIT;
 use super::replay::{Failure, Replay};
-use super::{Bound, Check, Clause, Cold, Effect, all, effect, implies, is_invariant, with_sense};
-use crate::ir::{Block, Builder, Compare, Flow, Module, Op, Value};
+use super::test::{MOST_TESTS, Test};
+use super::{Bound, Check, Clause, Cold, Effect, all, effect, is_invariant};
+use crate::ir::{Block, Builder, Flow, Module, Op, Value};
+use crate::optimise::polynomial;
 use crate::optimise::ranges::Ranges;
 use crate::optimise::speculate::{self, Speculator};
 use std::collections::{HashMap, HashSet};
 
-/// What a guard computes stays in registers until it is used.
-const MOST_TESTS: usize = 16;
 const MOST_BLOCKS: usize = 512;
 
 /// What must hold for a block to be reached from the start of its stretch, if nothing panics.
@@ -35,11 +35,13 @@ pub(in crate::optimise) fn run(module: &Module) {
         let mut merger =
             Merger { module, cold: Cold::of(function), loops, ranges: Ranges::default(), safe_loads: HashSet::new() };
         // A guard splits its block, and the second half keeps the handle.
+        let mut barren = HashSet::new();
         for head in flow.blocks {
             if !merger.cold.contains(head)
+                && !barren.contains(&head)
                 && head.terminator().condition().is_some_and(|condition| !condition.is_constant())
             {
-                merger.merge_after(head);
+                merger.merge_after(head, &mut barren);
             }
         }
     }
@@ -56,8 +58,14 @@ struct Merger<'a> {
 }
 
 impl Merger<'_> {
-    fn merge_after(&mut self, head: Block) {
+    /// Adds to `barren` the blocks from which another search would find nothing.
+    fn merge_after(&mut self, head: Block, barren: &mut HashSet<Block>) {
         let (blocks, paths) = self.stretch(head);
+        if self.safe_loads.is_empty() && blocks.iter().all(|&block| self.cold.check(block).is_none()) {
+            let seen_through = if blocks.len() > MOST_BLOCKS { MOST_BLOCKS / 2 } else { blocks.len() };
+            barren.extend(blocks[..seen_through].iter().filter(|&&block| is_quiet(block)));
+            return;
+        }
         let later: HashSet<Block> = blocks[1..].iter().copied().collect();
         let available = |value: Value| !value.is_instruction() || !later.contains(&value.block());
         self.start_loads_early(&blocks, &paths, &available);
@@ -81,7 +89,9 @@ impl Merger<'_> {
 
         let front = Block::split_before(head.terminator());
         let builder = Builder::at_end(front).on_line_of(moved[0].check.branch);
-        let quiet: Vec<Block> = blocks[..=last].iter().copied().filter(|&block| is_quiet(block)).collect();
+        // A replay that returned would leave the thread's work undone.
+        let replays = |block: &Block| is_quiet(*block) && !block.terminator().is(Op::Ret);
+        let quiet: Vec<Block> = blocks[..=last].iter().copied().filter(replays).collect();
         let Some(replay) = Replay::plan(&quiet, &self.cold) else {
             builder.jump(head);
             return;
@@ -93,7 +103,9 @@ impl Merger<'_> {
         } else {
             (exact, Failure::Certain)
         };
-        let mut speculator = Speculator::new(&builder, &available);
+        let doubtful = if failure == Failure::Possible { unshared_arithmetic(&moved) } else { HashSet::new() };
+        let trusted = |value: Value| available(value) && !doubtful.contains(&value);
+        let mut speculator = Speculator::new(&builder, &trusted);
         let passes = all(&builder, tests.iter().map(|test| test.build(&builder, &mut speculator)).collect::<Vec<_>>());
         replay.guard(self.module, [front, head], passes, failure, &mut self.cold);
         for each in &moved {
@@ -105,14 +117,14 @@ impl Merger<'_> {
     /// The blocks that can be reached only through `head`, with nothing on the way that a guard may not skip.
     fn stretch(&self, head: Block) -> (Vec<Block>, HashMap<Block, Option<Path>>) {
         let (mut blocks, mut paths) = (vec![head], HashMap::from([(head, Some(Path::new()))]));
-        let mut index = 0;
+        let (mut index, mut open) = (0, HashSet::new());
         while let Some(&block) = blocks.get(index).filter(|_| index < MOST_BLOCKS) {
-            // Such a block ends the stretch, but still shows where its arms rejoin.
-            let is_open = |block: &Block| *block == head || is_quiet(*block);
-            for next in if is_open(&block) { self.cold.warm_successors(block) } else { Vec::new() } {
+            // Any other block ends the stretch, but still shows where its arms rejoin.
+            let is_open = (block == head || is_quiet(block)) && open.insert(block);
+            for next in if is_open { self.cold.warm_successors(block) } else { Vec::new() } {
                 let sources = next.predecessors();
                 let is_new = !paths.contains_key(&next) && self.loops.get(&next) == self.loops.get(&head);
-                if is_new && sources.iter().all(|source| blocks[..=index].contains(source) && is_open(source)) {
+                if is_new && sources.iter().all(|source| open.contains(source)) {
                     paths.insert(next, self.path_to(next, &sources, &blocks, &paths));
                     blocks.push(next);
                 }
@@ -242,6 +254,19 @@ impl Merger<'_> {
     }
 }
 
+/// The arithmetic that some indices under one limit use, and others do not. Where only those others are reached it
+/// may be poison, so it cannot vouch for them until it is done again without its promises.
+fn unshared_arithmetic(moved: &[Moved]) -> HashSet<Value> {
+    let (mut shared, mut unshared) = (HashMap::new(), HashSet::new());
+    for bound in moved.iter().flat_map(|each| &each.clauses).filter_map(|clause| clause.bound()) {
+        let parts = polynomial::parts(bound.index);
+        let common: &mut HashSet<Value> = shared.entry(bound.limit).or_insert_with(|| parts.clone());
+        unshared.extend(common.symmetric_difference(&parts).filter(|&&part| polynomial::is_arithmetic(part)));
+        common.retain(|part| parts.contains(part));
+    }
+    unshared
+}
+
 fn is_quiet(block: Block) -> bool {
     block.instructions().into_iter().all(|instruction| effect(instruction) <= Effect::Stores)
 }
@@ -254,55 +279,4 @@ fn element_of(module: &Module, load: Value) -> Option<(Value, Value)> {
     let length = *start.parameter_of().parameters().iter().skip_while(|&&each| each != start).nth(1)?;
     let size = length.parameter_of().text_at(length.parameter_slot(), crate::legalise::ELEMENT_SIZE)?.parse().ok()?;
     (module.stride(element) == size && module.size_of(load.ty()) <= size).then_some((index, length))
-}
-
-/// One term of a guard: where `path` is taken, `clause` holds, or all of `indices` and `span` past them are in `bound`.
-#[derive(Clone)]
-struct Test {
-    path: Path,
-    clause: Clause,
-    bound: Option<Bound>,
-    indices: Vec<Value>,
-    span: u64,
-    overtakes: bool,
-}
-
-impl Test {
-    fn corners(self) -> Vec<Test> {
-        if self.indices.len() < 2 {
-            return vec![Test { bound: None, ..self }];
-        }
-        hull::reduce(&self.indices)
-            .into_iter()
-            .map(|corner| Test { indices: vec![corner.index], span: corner.span, ..self.clone() })
-            .collect()
-    }
-
-    fn build(&self, builder: &Builder, speculator: &mut Speculator) -> Value {
-        let mut truth = |clause: &Clause| with_sense(builder, speculator.copy(clause.condition), clause.holds);
-        let taken = all(builder, self.path.iter().map(&mut truth).collect::<Vec<_>>());
-        let holds = match self.bound {
-            None => truth(&self.clause),
-            Some(Bound { limit, inclusive, .. }) => {
-                // The limit is small, so what the span leaves of it is right as a signed number.
-                let margin = limit.ty().constant(self.span.wrapping_sub(inclusive.into()).into());
-                let (index, room) =
-                    (speculator.copy(self.indices[0]), builder.binary(Op::Sub, speculator.copy(limit), margin));
-                if self.span == 0 {
-                    builder.compare(Compare::Ult, index, room)
-                } else {
-                    all(
-                        builder,
-                        [
-                            builder.compare(Compare::Sge, index, limit.ty().zero()),
-                            builder.compare(Compare::Slt, index, room),
-                        ],
-                    )
-                }
-            }
-        };
-        // Ahead of a check that it came after, it may be poison. Either answer is then right, as that check fails.
-        let passes = implies(builder, taken, holds);
-        if self.overtakes { builder.freeze(passes) } else { passes }
-    }
 }

@@ -18,6 +18,8 @@ pub(super) struct Replay {
     needed: HashSet<Value>,
     /// Whether it changes nothing, so that the original can still run after it.
     pub(super) is_dry: bool,
+    /// Whether the original would take the same branches after it. A race or a fused product may turn them.
+    pub(super) is_repeatable: bool,
 }
 
 /// What it means that a guard failed.
@@ -48,14 +50,16 @@ impl Replay {
         slice(decisive.collect(), &members, &mut needed);
 
         let with_effect = |wanted| instructions.iter().copied().filter(move |&each| effect(each) == wanted);
-        if needed.iter().any(|&each| each.is(Op::Load) && !is_invariant(each)) {
+        let may_race = needed.iter().any(|&each| each.is(Op::Load) && !is_invariant(each));
+        let is_repeatable = !may_race && !needed.iter().any(|each| each.is(Op::FMul));
+        if may_race {
             // What it reads may come from its own stores, or across a barrier from another thread's.
             with_effect(Effect::Converges).next().is_none().then_some(())?;
             slice(with_effect(Effect::Stores).collect(), &members, &mut needed);
         }
         let alone = !with_effect(Effect::Converges).any(|each| needed.contains(&each));
         let is_dry = !with_effect(Effect::Stores).any(|each| needed.contains(&each));
-        (alone && needed.len() <= MOST_INSTRUCTIONS).then_some(Replay { blocks, needed, is_dry })
+        (alone && needed.len() <= MOST_INSTRUCTIONS).then_some(Replay { blocks, needed, is_dry, is_repeatable })
     }
 
     /// Ends `from`, which has no terminator: on to `onward` if `passes`, and otherwise into the copy. `onward` has no
