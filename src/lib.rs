@@ -43,7 +43,6 @@ mod passing;
 mod print;
 mod tensor_map;
 
-pub use bytemuck::{Pod, Zeroable};
 pub use constant_memory::Constant;
 pub use core::sync::atomic::Ordering;
 pub use gpu_device::{Atomic, AtomicInteger, AtomicValue, Scope, fence, fence_in};
@@ -58,6 +57,13 @@ pub use gpu_runtime::{
     Properties, Queue, Result, Rows, Sampler, Span, Stream, Texel, Texture, interop, simulator,
 };
 pub use macros::*;
+pub use macros::{Pod, Zeroable};
+pub use plain::*;
+
+/// Any crate in the build may turn on bytemuck's own derives. Through a glob, they give way to ours.
+mod plain {
+    pub use bytemuck::{Pod, Zeroable};
+}
 pub use tensor_map::{TensorMap, TensorMapMut};
 
 /// What a typical program needs.

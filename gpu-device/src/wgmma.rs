@@ -133,6 +133,7 @@ impl<const N: usize> Accumulator<N> {
     #[inline(always)]
     unsafe fn execute<const I: usize>(&mut self, instruction: &'static Operation, others: [u64; I]) {
         let mut words = [0; 4 * MOST_FRAGMENTS + 6];
+        #[allow(clippy::needless_range_loop)] // A counted loop is what unrolls into registers.
         for index in 0..N / 2 {
             marker::unroll(0);
             words[index] = self.0[index / 4].0[index % 4].to_bits().into();

@@ -14,7 +14,7 @@ fn across_block(mut value: f32, of_warps: &[Slot<f32>], combine: impl Fn(f32, f3
         value = combine(value, warp::shuffle_xor(value, mask));
     }
     let t = thread::index().x;
-    if t % 32 == 0 {
+    if t.is_multiple_of(32) {
         of_warps[t / 32].set(value);
     }
     block::sync();

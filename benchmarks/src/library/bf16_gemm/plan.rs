@@ -61,7 +61,7 @@ impl Plan {
         let (height, within) = ((self.rows - top).min(self.band.get()).max(1), patch - top * self.columns.get());
         let (row, column) = (top + within % height, within / height);
         // Every other band runs backwards, to start on the columns of `b` that the one before left in L2.
-        let column = if band % 2 == 0 { column } else { self.columns.get() - 1 - column };
+        let column = if band.is_multiple_of(2) { column } else { self.columns.get() - 1 - column };
         let row = row as usize * cluster::size().x + cluster::block_rank();
         Corner { row: (row * TILE_M) as i32, column: (column as usize * TILE_N) as i32 }
     }
