@@ -79,6 +79,9 @@ pub(crate) fn run(kernel: &Kernel) -> Result<(), Problem> {
         }
     }
     tidy(&format!("{UNROLL},{TIDY}"))?;
+    if alignment::assume_tested(module)? {
+        tidy("infer-address-spaces,infer-alignment")?;
+    }
     drop_assumptions(module);
     if has_checks() {
         checks::merge::run(module);

@@ -3,12 +3,13 @@
 //! Rust tests the generic address, and LLVM knows nothing of its bits. Every space's window is aligned to a page, so
 //! the low bits are those of the address within the space.
 
-use crate::ir::{Builder, Module, Op, Space, Value};
+use crate::ir::{Builder, Compare, Module, Op, Space, Value};
+use crate::problem::Problem;
 
 const PAGE: u64 = 4096;
 
 pub(super) fn expose(module: &Module) {
-    for mask in module.instructions().into_iter().filter(|each| each.is(Op::And) && each.operand(0).is(Op::PtrToInt)) {
+    for mask in address_masks(module) {
         let builder = Builder::before(mask);
         if mask.operand(1).as_int().is_some_and(|bits| bits < PAGE)
             && let Some(pointer) = in_own_space(&builder, mask.operand(0).operand(0))
@@ -16,6 +17,40 @@ pub(super) fn expose(module: &Module) {
             mask.set_operand(0, builder.cast(Op::PtrToInt, pointer, mask.ty()));
         }
     }
+}
+
+/// States the outcome of each test that is left, as in `cast_slice`, where it has passed. Says whether there was one.
+///
+/// The fields of a vector are loaded with their own alignment, and join into one load only if LLVM learns the vector's.
+/// It learns that from assumptions, and not from branches.
+pub(super) fn assume_tested(module: &Module) -> Result<bool, Problem> {
+    let mut any = false;
+    for mask in address_masks(module).collect::<Vec<_>>() {
+        for start in mask.users().into_iter().flat_map(where_zero) {
+            let builder = Builder::before(start);
+            let aligned = builder.compare(Compare::Eq, mask, mask.ty().zero());
+            builder.call(module.intrinsic("llvm.assume", &[])?, &[aligned]);
+            any = true;
+        }
+    }
+    Ok(any)
+}
+
+/// If `test` compares with zero, the start of each block that is reached only when the two are equal.
+fn where_zero(test: Value) -> Vec<Value> {
+    let side = match test.comparison().filter(|_| test.operand(1).as_int() == Some(0)) {
+        Some(Compare::Eq) => 0,
+        Some(Compare::Ne) => 1,
+        _ => return Vec::new(),
+    };
+    let branches = test.users().into_iter().filter(|&user| user.is(Op::Branch));
+    let passed =
+        branches.map(|branch| branch.block().successors()[side]).filter(|block| block.predecessors().len() == 1);
+    passed.filter_map(|block| block.instructions().into_iter().find(|each| !each.is(Op::Phi))).collect()
+}
+
+fn address_masks(module: &Module) -> impl Iterator<Item = Value> {
+    module.instructions().into_iter().filter(|each| each.is(Op::And) && each.operand(0).is(Op::PtrToInt))
 }
 
 fn in_own_space(builder: &Builder, pointer: Value) -> Option<Value> {
