@@ -114,7 +114,7 @@ fn store<const VECTORS: usize>(run: &[Slot<u32>], items: [[u32; 4]; VECTORS]) {
 }
 
 /// Scans integers on one stream, with the memory through which its blocks talk.
-pub struct Scan<'a, const THREADS: usize = 256, const VECTORS: usize = 16, const BLOCKS: usize = 2> {
+pub struct Scan<'a, const THREADS: usize = 512, const VECTORS: usize = 16, const BLOCKS: usize = 1> {
     stream: &'a Stream,
     board: Buffer<u64>,
 }
@@ -141,7 +141,7 @@ impl<'a, const THREADS: usize, const VECTORS: usize, const BLOCKS: usize> Scan<'
 }
 
 pub(crate) fn run(bench: &Bench) -> Result<Outcome> {
-    let ((n, chunk), random) = (bench.size((20_001, 16), (1 << 28, 4096)), Random::new(1));
+    let ((n, chunk), random) = (bench.size((40_001, 16), (1 << 28, 4096)), Random::new(1));
     let input = bench.words(random, n)?;
     let total = |places: std::ops::Range<usize>| places.map(|i| random.word(i)).fold(0, u32::wrapping_add);
     let mut before_chunk = vec![0u32];
@@ -151,7 +151,7 @@ pub(crate) fn run(bench: &Bench) -> Result<Outcome> {
     let mut scan: Scan = Scan::new(&bench.stream)?;
     bench
         .race(format!("{} u32", Count(n)), Work::Bytes(8 * n), n)
-        .ours(scan_tiles::resources::<256, 16, 2>(&bench.arch), |output| scan.run(&input, output))
+        .ours(scan_tiles::resources::<512, 16, 1>(&bench.arch), |output| scan.run(&input, output))
         .library("CUB", cub::entrant(bench, "scan", &input))
         .run(Tolerance::EXACT, |i| before_chunk[i / chunk].wrapping_add(total(i - i % chunk..i + 1)).into())
 }

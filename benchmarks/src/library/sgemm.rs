@@ -88,16 +88,13 @@ pub fn sgemm_tiles<
 
     let mut sums = [[[[0.0; 4]; ACROSS]; 4]; DOWN];
     let steps = shape.k / DEPTH;
-    let mut fetched = fetch(0);
-    stash(0, fetched);
+    stash(0, fetch(0));
+    let mut fetched = fetch(1.min(steps - 1));
     block::sync();
     let mut next = factors(0, 0);
     #[unroll(1)]
     for step in 0..steps {
         let half = step % 2;
-        if step + 1 < steps {
-            fetched = fetch(step + 1);
-        }
         #[unroll]
         for d in 0..DEPTH {
             let (ys, xs) = next;
@@ -107,6 +104,10 @@ pub fn sgemm_tiles<
             } else {
                 stash(1 - half, fetched);
                 block::sync();
+                // ptxas moves a load down towards its use, but not into the loop's next round.
+                if step + 2 < steps {
+                    fetched = fetch(step + 2);
+                }
                 factors(1 - half, 0)
             };
             #[unroll]

@@ -37,9 +37,9 @@ pub fn reduction(input: &[u32], sums: &[Slot<u32>]) {
 }
 
 pub(crate) fn run(bench: &Bench) -> Result<Outcome> {
-    let (n, random) = (bench.size(10_000, 1 << 28), Random::new(1));
+    let (n, random) = (bench.size(100_000, 1 << 28), Random::new(1));
     let (stream, input) = (&bench.stream, bench.words(random, n)?);
-    let blocks = bench.one_wave(THREADS).next_multiple_of(4);
+    let blocks = 4 * bench.one_wave(THREADS);
     let (mut our_sums, their_sums) = (stream.zeros::<u32>(blocks)?, stream.zeros::<u32>(blocks)?);
     let part = |part: usize| (part * n / 16..(part + 1) * n / 16).fold(0, |sum, i| random.word(i).wrapping_add(sum));
     let total = in_parallel(16, part).into_iter().fold(0, u32::wrapping_add);

@@ -42,7 +42,7 @@ fn scan_takes_any_length() -> Result<()> {
     let mut scan: Scan = Scan::new(&bench.stream)?;
     // These tiles are so small that a look-back can go past its first 32.
     let mut tiny = Scan::<32, 1, 1>::new(&bench.stream)?;
-    for len in [0, 1, 5, 1024, 8192, 33_003, 8193] {
+    for len in [0, 1, 5, 2048, 32_768, 33_003, 2049] {
         let mut expected: Vec<u32> = (0..len).map(|i| RANDOM.word(i)).collect();
         (1..len).for_each(|i| expected[i] = expected[i].wrapping_add(expected[i - 1]));
         let (mut output, mut from_tiny) = (bench.gpu.zeros(len)?, bench.gpu.zeros(len)?);

@@ -1,6 +1,7 @@
 //! The benchmark's kernels at small sizes against the CPU, on whichever device `WARPLOOM_DEVICE` chooses.
 
 mod bf16_gemm;
+mod code;
 mod library;
 mod verification;
 
