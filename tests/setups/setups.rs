@@ -4,6 +4,7 @@
 
 mod errors;
 mod flags;
+mod packages;
 mod places;
 mod rebuilds;
 mod toolchain;
