@@ -10,6 +10,9 @@ use gpu_model::manifest::{Notation, Shown, Style};
 /// A `fmt::rt::Argument` is the address of a value and the function that shows it.
 const ARGUMENT: u64 = 16;
 
+/// A `fmt::rt::Placeholder` is a precision, a width, the index of a value, and flags.
+const PLACEHOLDER: usize = 48;
+
 const NOTATIONS: [Notation; 7] = {
     use Notation::*;
     [Debug, LowerHex, UpperHex, Octal, Binary, LowerExp, UpperExp]
@@ -69,14 +72,23 @@ impl Writer<'_> {
     fn pieces(&mut self, arguments: Value) -> Option<()> {
         let number = |offset| self.stored(arguments, offset)?.as_word();
         let (pieces, count) = (self.module.data(self.stored(arguments, 0)?)?, number(8)?);
-        // Options may reorder the values.
-        let (values, known) = (self.stored(arguments, 16)?, if number(32)? == 0 { number(24)? } else { 0 });
-        for index in 0..count {
-            self.text(&pieces.at(index as usize * 16).text()?);
-            if index < known {
-                self.argument(values, index, Style::default());
-            } else if index + 1 < count {
-                self.text("{…}");
+        let (values, options) = (self.stored(arguments, 16)?, self.module.data(self.stored(arguments, 32)?));
+        let places = number(if options.is_some() { 40 } else { 24 })?;
+        for index in 0..count.max(places) {
+            if index < count {
+                self.text(&pieces.at(index as usize * 16).text()?);
+            }
+            match options.map(|all| all.at(index as usize * PLACEHOLDER)) {
+                _ if index >= places => {}
+                None => self.argument(values, index, Style::default()),
+                Some(option) => {
+                    // A count's tag is 0 for a number, 1 for an argument, and 2 for none.
+                    let [precision, width] = [0, 16].map(|count| match option.at(count).number(2)? {
+                        0 => Some(option.at(count + 2).number(2)? as u64),
+                        _ => None,
+                    });
+                    self.argument(values, option.at(32).u64()?, style(option.at(40).u32()?.into(), width, precision));
+                }
             }
         }
         Some(())
