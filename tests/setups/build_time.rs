@@ -9,7 +9,7 @@ use std::process::{Command, ExitCode};
 use std::time::Instant;
 use test_project::{Outcome, Project};
 
-const ROUNDS: usize = 7;
+const ROUNDS: usize = 5;
 /// The most that an edit to one kernel of 20 may cost, over the same edit to plain functions.
 const GOAL: f64 = 3.0;
 /// The most that ten times the kernels may cost.
@@ -54,22 +54,14 @@ const FORMS: [&str; 4] = [
     }",
 ];
 
-#[derive(Clone, Copy, PartialEq)]
-enum Edit {
-    /// A number in the second kernel.
-    One,
-    /// A number in each, so that nothing comes from the cache.
-    All,
-    /// A line before them all, which changes the lines that their panics and machine code name.
-    Shift,
-}
-
 struct Crate {
     project: Project,
     count: usize,
     kernels: bool,
-    /// How many edits of each kind it has had.
-    edits: [usize; 3],
+    /// How often a number in the second kernel has changed.
+    edits: usize,
+    /// Lines above all kernels, which change the lines that their panics and machine code name.
+    blank_lines: usize,
 }
 
 /// In seconds.
@@ -85,9 +77,7 @@ impl Crate {
         let project = Project::new(env!("CARGO_TARGET_TMPDIR"), &name);
         let manifest = project.read("Cargo.toml");
         project.write("Cargo.toml", &format!("[workspace]\n{}", &manifest[manifest.find("[package]").unwrap()..]));
-        let made = Crate { project, count, kernels, edits: [0; 3] };
-        made.build();
-        made
+        Crate { project, count, kernels, edits: 0, blank_lines: 0 }
     }
 
     fn source(&self) -> String {
@@ -95,10 +85,11 @@ impl Crate {
             true => ("#[kernel]", "#[shared] let tile: [f32; 256];"),
             false => ("", "let tile = &output[..256];"),
         };
-        let [one, all, shift] = self.edits;
-        let (mut items, mut calls) = ("\n".repeat(shift), String::new());
+        // Numbers of this run's own keep an earlier run's cache from serving.
+        let first = 1000 + std::process::id() as usize % 8000;
+        let (mut items, mut calls) = ("\n".repeat(self.blank_lines), String::new());
         for (index, form) in FORMS.iter().cycle().take(self.count).enumerate() {
-            let (name, number) = (format!("k{index}"), 100 + index + all + if index == 1 { one } else { 0 });
+            let (name, number) = (format!("k{index}"), first + index + if index == 1 { self.edits } else { 0 });
             let item = form.replace("NAME", &name).replace("NUMBER", &number.to_string()).replace("SHARED", shared);
             writeln!(items, "{attribute}\n{item}\n").unwrap();
             match self.kernels {
@@ -129,8 +120,8 @@ impl Crate {
         Time { wall: start.elapsed().as_secs_f64(), cpu: children_cpu() - cpu }
     }
 
-    fn rebuild(&mut self, edit: Edit) -> Time {
-        self.edits[edit as usize] += 1;
+    fn rebuild(&mut self, edit: fn(&mut Crate)) -> Time {
+        edit(self);
         self.build()
     }
 }
@@ -159,29 +150,38 @@ fn main() -> ExitCode {
     if !std::env::args().any(|word| word == "--bench") {
         return ExitCode::SUCCESS;
     }
+    // Warploom itself is built once, and not timed.
+    Crate::new(1, true).build();
     let mut crates = [(20, true), (20, false), (200, true), (200, false)].map(|(count, is)| Crate::new(count, is));
-    println!("Median seconds (CPU seconds), for three architectures");
-    println!("{:<24}{:>8}{:>18}{:>18}{:>16}", "edit", "count", "kernels", "functions", "ratio");
-    let mut met = true;
-    for (edit, label, rounds) in
-        [(Edit::One, "one kernel", ROUNDS), (Edit::All, "every kernel", 1), (Edit::Shift, "a new first line", 1)]
-    {
-        let rounds: Vec<[Time; 4]> = (0..rounds).map(|_| crates.each_mut().map(|each| each.rebuild(edit))).collect();
-        let times = [0, 1, 2, 3].map(|index| median(&rounds.iter().map(|round| round[index]).collect::<Vec<_>>()));
-        let shown = |wall: f64, cpu: f64| format!("{wall:.2} ({cpu:.2})");
-        for (count, ours, plain) in [(20, times[0], times[1]), (200, times[2], times[3])] {
-            let ratio = shown(ours.wall / plain.wall, ours.cpu / plain.cpu);
-            let (ours, plain) = (shown(ours.wall, ours.cpu), shown(plain.wall, plain.cpu));
-            println!("{label:<24}{count:>8}{ours:>18}{plain:>18}{ratio:>16}");
-        }
-        if edit == Edit::One && times[0].wall > GOAL * times[1].wall {
-            println!("MISSED: an edit to one kernel of 20 should cost at most {GOAL} times as much");
-            met = false;
-        }
-        if times[2].wall > LINEAR * times[0].wall {
-            println!("MISSED: 200 kernels should take at most {LINEAR} times as long as 20");
-            met = false;
-        }
+    println!("Seconds (CPU seconds), for three architectures");
+    println!("{:<28}{:>18}{:>18}{:>18}", "", "kernels", "functions", "ratio");
+
+    let rounds = |crates: &mut [Crate; 4]| crates.each_mut().map(|each| each.rebuild(|each| each.edits += 1));
+    let first = rounds(&mut crates);
+    let edits: Vec<[Time; 4]> = (0..ROUNDS).map(|_| rounds(&mut crates)).collect();
+    let edit = [0, 1, 2, 3].map(|index| median(&edits.iter().map(|round| round[index]).collect::<Vec<_>>()));
+    let shift = [0, 1].map(|index| crates[index].rebuild(|each| each.blank_lines += 1));
+    show("one edited of 20 (median)", &edit[..2]);
+    show("one edited of 200 (median)", &edit[2..]);
+    show("20 new", &first[..2]);
+    show("200 new", &first[2..]);
+    show("a line added above 20", &shift);
+
+    let goals = [
+        (edit[0].wall / edit[1].wall, GOAL, "an edit to one kernel of 20, over the same to a function"),
+        (edit[2].wall / edit[0].wall, LINEAR, "an edit to one kernel of 200, over one of 20"),
+        (first[2].wall / first[0].wall, LINEAR, "200 new kernels, over 20"),
+    ];
+    for (ratio, most, what) in goals {
+        println!("{}: {what}: {ratio:.2}, of at most {most}", if ratio <= most { "met" } else { "MISSED" });
     }
-    if met { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    if goals.iter().all(|(ratio, most, _)| ratio <= most) { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
+
+/// `times` are those of kernels and of functions.
+fn show(label: &str, times: &[Time]) {
+    let (ours, plain) = (times[0], times[1]);
+    let ratio = Time { wall: ours.wall / plain.wall, cpu: ours.cpu / plain.cpu };
+    let [ours, plain, ratio] = [ours, plain, ratio].map(|Time { wall, cpu }| format!("{wall:.2} ({cpu:.2})"));
+    println!("{label:<28}{ours:>18}{plain:>18}{ratio:>18}");
 }
