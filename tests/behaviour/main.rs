@@ -1,6 +1,7 @@
 //! What kernels and the runtime do, on whichever device `WARPLOOM_DEVICE` chooses, against results from the CPU.
 
 mod basics;
+mod bounds;
 mod budgets;
 mod checks;
 mod forms;
