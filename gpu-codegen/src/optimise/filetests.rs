@@ -81,6 +81,7 @@ fn apply(pass: &str, kernel: &Kernel) -> Result<(), Problem> {
     match pass {
         "addresses" => addresses::run(module),
         "alignment" => alignment::expose(module),
+        "alignment_tested" => _ = alignment::assume_tested(module)?,
         "compares" => compares::keep_apart(module),
         "float_casts" => float_casts::run(module)?,
         "hoist" => _ = hoist::run(module, hoist::Loops::All)?,
