@@ -113,7 +113,7 @@ fn strings_parse_as_numbers() {
     agree(&texts::<32>(&inputs), |bytes| {
         let text = unpadded(&bytes).unwrap_or_default();
         [
-            text.parse::<i32>().map_or_else(|error| error.kind().clone() as u64, |n| n as u64),
+            text.parse::<i32>().map_or_else(|error| *error.kind() as u64, |n| n as u64),
             u64::from_str_radix(text, 36).unwrap_or(1),
             text.parse::<f64>().map_or(2, f64::to_bits),
         ]

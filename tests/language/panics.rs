@@ -130,13 +130,14 @@ fn other_values_show_as_their_types() {
         "byte range 0..1 is out of bounds or not on a char boundary in a str of length 2",
     ];
     let function = |[case, n]: [u32; 2]| {
+        let chosen = black_box("chosen");
         match case {
             0 => panic!("at {:?} of {n}", Point(n, 1)),
             1 => assert_eq!(Some(Point(n, 1)), None, "near {n}"),
             2 => assert_eq!([n, 2][..], [1][..], "in {n}"),
             3 => _ = u8::try_from(n * 100).unwrap(),
             4 => panic!("{n} {} {} {} {}", n + 1, n + 2, n + 3, n + 4),
-            5 => _ = n.checked_sub(8).expect(black_box("chosen")),
+            5 => _ = n.checked_sub(8).expect(chosen),
             6 => _ = &"ß"[..n as usize - 6],
             _ => {}
         }

@@ -46,9 +46,9 @@ fn barrier_in_helper(values: &[u32], out: &[Slot<u32>]) {
     let t = thread::index().x;
     tile[t].set(1);
     block::sync();
-    let value = if values[t] % 2 == 0 { values[t] * 10 } else { values[t] };
+    let value = if values[t].is_multiple_of(2) { values[t] * 10 } else { values[t] };
     let gained = exchange(&tile[t], &tile[63 - t], value);
-    if values[t] % 2 == 0 {
+    if values[t].is_multiple_of(2) {
         out[t].set(gained);
     }
 }

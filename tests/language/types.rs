@@ -96,7 +96,7 @@ fn token(n: u32) -> Token {
         0 => Token::End,
         1 | 2 => char::from_u32(n).map_or(Token::End, Token::Letter),
         3..=4 => Token::Number { value: -i128::from(n) << 80, is_exact: n > 10 },
-        _ => Token::Pair((n as u8).try_into().ok(), (n > 6).then_some((n > 15).then_some(n % 2 == 0))),
+        _ => Token::Pair((n as u8).try_into().ok(), (n > 6).then_some((n > 15).then_some(n.is_multiple_of(2)))),
     }
 }
 
@@ -129,7 +129,8 @@ extern "C" fn reversed(bytes: Bytes) -> Bytes {
 #[repr(C)]
 struct Bytes([u8; 35]);
 
-static STEPS: [Option<fn(u32) -> u32>; 4] = [Some(halve), None, Some(u32::reverse_bits), Some(|n| n ^ 0xff)];
+type Step = fn(u32) -> u32;
+static STEPS: [Option<Step>; 4] = [Some(halve), None, Some(u32::reverse_bits), Some(|n| n ^ 0xff)];
 
 #[test]
 fn function_pointers_and_closures_are_called() {
