@@ -41,6 +41,7 @@ impl<'c> Kernel<'c> {
             constants: Vec::new(),
             locals: Vec::new(),
             recursion: None,
+            indirect_calls: false,
             panics: Vec::new(),
             panic_traps: false,
             cooperative: false,

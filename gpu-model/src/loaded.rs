@@ -88,6 +88,7 @@ mod tests {
             constants: Vec::new(),
             locals: Vec::new(),
             recursion: None,
+            indirect_calls: false,
             panics: Vec::new(),
             panic_traps: false,
             cooperative: false,

@@ -61,6 +61,8 @@ pub struct Image {
     pub locals: Vec<Variable>,
     /// A function that calls itself, which leaves the stack without a bound.
     pub recursion: Option<String>,
+    /// Whether it calls through a pointer. As with recursion, the driver then cannot size its stack.
+    pub indirect_calls: bool,
     /// The places where it can panic.
     pub panics: Vec<PanicSite>,
     /// Whether a panic traps, and so ruins the CUDA context, since other threads could not be released.

@@ -146,6 +146,19 @@ fn function_pointers_and_closures_are_called() {
     });
 }
 
+/// Its frame is larger than the stack that recursion gets, let alone the driver's default. And it calls through a
+/// pointer itself, which ptxas takes for recursion.
+fn with_large_frame(n: u32) -> u32 {
+    let mut table = [1; 5000];
+    black_box(&mut table)[n as usize % 5000] = black_box(u64::count_ones as fn(u64) -> u32)(n.into());
+    table[n as usize % 5000] ^ table[4999] ^ table[0]
+}
+
+#[test]
+fn a_call_through_a_pointer_has_room_for_its_frame() {
+    agree(&numbers(), |n| black_box(with_large_frame as Step)(n));
+}
+
 fn fibonacci(n: u32) -> u32 {
     if n < 2 { n } else { fibonacci(n - 1) + fibonacci(n - 2) }
 }

@@ -1,4 +1,4 @@
-//! Finishes read-modify-write operations, now that their address spaces are known.
+//! Finishes atomic accesses, now that their address spaces are known.
 //!
 //! The hardware faults on an atomic operation in local memory, where a plain one is as good. And the back end writes
 //! no scope, which means the device's, so the other scopes become inline PTX. What has no instruction becomes a
@@ -10,9 +10,11 @@ use crate::{kernel::Kernel, problem::Problem};
 
 pub(super) fn lower(kernel: &Kernel) -> Result<(), Problem> {
     let has_locals = !kernel.image.locals.is_empty();
-    for access in kernel.module.instructions().into_iter().filter(|each| each.is(Op::AtomicRmw) || each.is(Op::CmpXchg))
-    {
-        let space = access.operand(0).ty();
+    for access in kernel.module.instructions() {
+        if access.orderings().is_none() || access.is(Op::Fence) {
+            continue;
+        }
+        let space = address(access).ty();
         if space.is_pointer_in(Space::Local) {
             access.replace(plain(kernel, &Builder::before(access), access)?);
             continue;
@@ -29,31 +31,39 @@ pub(super) fn lower(kernel: &Kernel) -> Result<(), Problem> {
     Ok(())
 }
 
+fn address(access: Value) -> Value {
+    access.operand(access.is(Op::Store).into())
+}
+
 /// Tests at run time whether `access` is to local memory.
 fn guard(kernel: &Kernel, access: Value) -> Result<(), Problem> {
     let (head, join) = (Block::split_before(access), access.block());
     let (local, other) = (join.insert_before(), join.insert_before());
-    let result = Builder::before(access).phi(access.ty());
-    access.replace_uses(result);
+    let result = (!access.is(Op::Store)).then(|| Builder::before(access).phi(access.ty()));
+    result.inspect(|&result| access.replace_uses(result));
 
     let builder = Builder::at_end(head).on_line_of(access);
     builder.branch(
-        builder.call(kernel.module.intrinsic("llvm.nvvm.isspacep.local", &[])?, &[access.operand(0)]),
+        builder.call(kernel.module.intrinsic("llvm.nvvm.isspacep.local", &[])?, &[address(access)]),
         local,
         other,
     );
     let builder = Builder::at_end(local).on_line_of(access);
-    result.add_incoming(plain(kernel, &builder, access)?, local);
+    let own = plain(kernel, &builder, access)?;
+    result.inspect(|result| result.add_incoming(own, local));
     builder.jump(join);
     let builder = Builder::at_end(other).on_line_of(access);
     builder.take(access);
-    result.add_incoming(access, other);
+    result.inspect(|result| result.add_incoming(access, other));
     builder.jump(join);
     Ok(())
 }
 
 fn needs_loop(access: Value) -> bool {
     use Rmw::{LLVMAtomicRMWBinOpFMax as FMax, LLVMAtomicRMWBinOpFMin as FMin, LLVMAtomicRMWBinOpNand as Nand};
+    if access.is(Op::Load) || access.is(Op::Store) {
+        return false;
+    }
     let is_narrow = access.operand(1).ty().int_bits().is_some_and(|bits| bits < 32);
     is_narrow || access.is(Op::AtomicRmw) && matches!(access.rmw(), Nand | FMin | FMax)
 }
@@ -91,7 +101,12 @@ fn repeat(kernel: &Kernel, access: Value) -> Result<(), Problem> {
 }
 
 fn plain(kernel: &Kernel, builder: &Builder, access: Value) -> Result<Value, Problem> {
-    let at = access.operand(0);
+    let at = address(access);
+    match access.op() {
+        Some(Op::Load) => return Ok(builder.load(access.ty(), at)),
+        Some(Op::Store) => return Ok(builder.store(access.operand(0), at)),
+        _ => {}
+    }
     let (new, result) = apply(kernel, builder, access, builder.load(access.operand(1).ty(), at))?;
     builder.store(new, at);
     Ok(result)

@@ -8,6 +8,8 @@ use std::collections::HashSet;
 pub(super) fn describe(kernel: &mut Kernel) {
     let slots = kernel.module.instructions().into_iter().filter(|instruction| instruction.is(Op::Alloca));
     kernel.image.locals = slots.map(|slot| local(kernel, slot)).collect();
+    let is_indirect = |call: Value| call.is(Op::Call) && !call.is_asm() && call.callee().is_none();
+    kernel.image.indirect_calls = kernel.module.instructions().into_iter().any(is_indirect);
     let taken: Vec<Value> =
         kernel.module.definitions().into_iter().filter(|function| function.is_address_taken()).collect();
     kernel.image.recursion = cycle(kernel.entry(), &taken, &mut Vec::new(), &mut HashSet::new()).map(Value::path);

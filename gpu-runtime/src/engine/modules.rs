@@ -117,8 +117,11 @@ impl Module {
     fn load(backend: &dyn Backend, schedule: &mut Schedule, kernel: &'static Manifest) -> Result<Self> {
         let function = backend.load(kernel)?;
         let image = function.image();
-        if image.recursion.is_some() {
+        if image.recursion.is_some() || image.indirect_calls {
             backend.reserve_stack(None)?;
+            // One frame of each function may be more than that. The rest is for spills and saved registers.
+            let variables: usize = image.locals.iter().map(|local| local.bytes as usize).sum();
+            backend.reserve_stack(Some(variables + (4 << 10)))?;
         }
         let mut constants = Vec::new();
         for constant in image.constants.iter().filter(|constant| constant.variable.bytes > 0) {

@@ -29,6 +29,7 @@ fn kernel(body: &str, edit: impl FnOnce(&mut Manifest)) -> &'static Kernel {
         constants: Vec::new(),
         locals: Vec::new(),
         recursion: None,
+        indirect_calls: false,
         panics: Vec::new(),
         panic_traps: false,
         cooperative: false,
