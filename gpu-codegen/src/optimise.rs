@@ -26,10 +26,11 @@ use crate::{kernel::Kernel, legalise::PANIC, problem::Problem};
 use checks::hoist::Loops;
 
 /// Shared addresses have 32 bits. And a GPU wants far more unrolling than a CPU, since it hides latency with
-/// independent loads. Sinking is left to the back end, after `pins`. Strength reduction would give each address in a
+/// independent loads. Sinking is left to the back end, after `pins`, and not done on machine code, where a load would lose
+/// its line. Strength reduction would give each address in a
 /// loop a 64-bit counter of its own, and registers are scarcer than additions.
 pub(crate) const LLVM_OPTIONS: &str = "-nvptx-short-ptr -unroll-threshold=2000 -unroll-partial-threshold=150 \
-    -unroll-runtime-multi-exit -unroll-max-count=4 -instcombine-code-sinking=false -disable-lsr";
+    -unroll-runtime-multi-exit -unroll-max-count=4 -instcombine-code-sinking=false -disable-lsr -disable-machine-sink";
 
 /// The first half of O3, which inlines, simplifies, and unrolls the loops whose counts are known.
 const SIMPLIFY: &str = "thinlto-pre-link<O3>";

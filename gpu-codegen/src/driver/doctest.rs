@@ -12,8 +12,10 @@ use std::process::{Command, Stdio};
 /// How rustdoc tells rustc where a doctest is.
 const PLACE: [&str; 2] = ["UNSTABLE_RUSTDOC_TEST_PATH", "UNSTABLE_RUSTDOC_TEST_LINE"];
 
+/// It reads every doctest to the end, since rustdoc dies of a closed pipe.
 const SCRIPT: &str = r#"
 if [ "$UNSTABLE_RUSTDOC_TEST_PATH:$UNSTABLE_RUSTDOC_TEST_LINE" = "$WARPLOOM_DOCTEST" ]; then cat > "$0.$$.rs"; fi
+cat > /dev/null
 exit 1
 "#;
 

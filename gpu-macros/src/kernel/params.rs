@@ -67,7 +67,8 @@ fn one(name: Ident, place: Span, spelled: &Type, ty: &Type, generics: &Generics)
     let send = quote_spanned!(ty.span()=> ::warploom::__private::send::<#ty, #reference>);
     // With `for`, rustc takes a bound on a concrete type on trust, until the function is called.
     let assumption = match slice_element(ty) {
-        _ if plain(ty) || generics.appear_in(ty) => None,
+        // A path may hide a lifetime, which a bound cannot.
+        _ if plain(ty) || generics.appear_in(ty) || matches!(bare(ty), Type::Path(_)) => None,
         Some(Element { ty, .. }) if is_primitive(ty) && !is_spelled(ty, "bool char") => None,
         Some(Element { ty, slot }) if slot || is_primitive(ty) => Some(quote!(for<'any> #ty: ::warploom::Pod)),
         _ => Some(quote! {

@@ -16,7 +16,7 @@ fn few_registers(data: &[Slot<f32>]) {
     data.iter().take(1).for_each(|first| first.set(1.0));
 }
 
-#[kernel(arch = "sm_90", max_registers = 64, max_spill = 108)]
+#[kernel(arch = "sm_90", max_registers = 64, max_spill = 92)]
 fn spill(data: &[Slot<f32>], rounds: u32) {
     churn::<64>(data, rounds);
 }
@@ -110,7 +110,7 @@ fn largest_block() {}
 fn main() {
     let on_hopper = |resources: fn(&str) -> Option<warploom::Resources>| resources("sm_90").unwrap();
     assert_eq!(on_hopper(few_registers::resources).registers, 8);
-    assert_eq!(on_hopper(spill::resources).spill, 108);
+    assert_eq!(on_hopper(spill::resources).spill, 92);
     assert_eq!(on_hopper(blocks_by_registers::resources).occupancy().blocks_per_sm, 3);
     assert_eq!(on_hopper(blocks_by_shared::resources).occupancy().blocks_per_sm, 4);
     assert_eq!(on_hopper(shared_bytes::resources).shared, 4096);
