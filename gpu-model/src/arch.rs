@@ -86,6 +86,7 @@ impl Arch {
     }
 
     /// The oldest PTX ISA version that knows it, as ten times the major plus the minor: 78 is 7.8.
+    #[doc(hidden)]
     pub const fn ptx_version(self) -> u32 {
         match self {
             Arch::Sm20 => 20,
@@ -102,11 +103,13 @@ impl Arch {
     }
 
     /// Whether machine code built for it runs on a GPU of this compute capability.
+    #[doc(hidden)]
     pub fn cubin_runs_on(self, gpu: (u32, u32)) -> bool {
         self.ptx_runs_on(gpu) && self.compute_capability().0 == gpu.0
     }
 
     /// Whether the driver can compile its PTX for a GPU of this compute capability, which may be newer than the model.
+    #[doc(hidden)]
     pub fn ptx_runs_on(self, gpu: (u32, u32)) -> bool {
         match self {
             Arch::Sm90a => self.compute_capability() == gpu,

@@ -27,11 +27,6 @@ impl Budget {
         self.max_registers.is_some() || self.min_blocks_per_sm.is_some() || self.min_occupancy.is_some()
     }
 
-    /// Whether it can be checked only against machine code. That is every key but `max_shared`.
-    pub fn needs_machine_code(&self) -> bool {
-        self.caps_registers() || self.max_spill.is_some() || self.max_local.is_some()
-    }
-
     /// The bytes that may be spilled: `max_spill`, or else none where registers are capped, since any cap can be met
     /// by spilling.
     pub fn allowed_spill(&self) -> Option<u32> {

@@ -24,6 +24,7 @@ mod sm;
 pub mod toolkit;
 
 pub use arch::Arch;
+#[doc(hidden)]
 pub use budget::Budget;
 pub use occupancy::{Limiter, Occupancy};
 pub use resources::Resources;

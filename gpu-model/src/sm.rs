@@ -149,16 +149,19 @@ impl Sm {
     }
 
     /// The registers that a warp takes when each of its threads uses `registers`.
+    #[doc(hidden)]
     pub fn warp_registers(&self, registers: u32) -> u64 {
         (u64::from(registers) * u64::from(WARP_SIZE)).next_multiple_of(self.register_unit.into())
     }
 
     /// The shared memory that a block takes when it uses `bytes`.
+    #[doc(hidden)]
     pub fn block_shared(&self, bytes: u32) -> u64 {
         (u64::from(bytes) + u64::from(self.shared_reserved)).next_multiple_of(self.shared_unit.into())
     }
 
     /// The shared memory that it has while running blocks that use `bytes` and prefer a carve-out of `percent`.
+    #[doc(hidden)]
     pub fn carved_out(&self, bytes: u32, percent: Option<u32>) -> u32 {
         let preferred = percent.map_or(self.shared(), |percent| percent.min(100) * self.shared() / 100);
         let needed = self.block_shared(bytes).max(preferred.into());

@@ -62,16 +62,6 @@ impl Simulator {
         Self { state: Arc::new(Mutex::new(State { options, ..State::default() })) }
     }
 
-    /// The current options.
-    pub fn options(&self) -> Options {
-        lock(&self.state).options
-    }
-
-    /// Changes the options for later calls.
-    pub fn set_options(&self, options: Options) {
-        lock(&self.state).options = options;
-    }
-
     /// Parses and decodes PTX, and allocates its variables.
     pub fn load(&self, ptx: &str) -> Result<Module> {
         let source = ptx::parse(ptx)?;
