@@ -6,11 +6,16 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+/// The root of the checkout.
+pub(crate) fn root() -> PathBuf {
+    let xtask = env::var_os("CARGO_MANIFEST_DIR").unwrap_or(env!("CARGO_MANIFEST_DIR").into());
+    Path::new(&xtask).join("..")
+}
+
 /// `program`, to be run at the root of the checkout.
 pub(crate) fn command(program: impl AsRef<Path>) -> Command {
-    let xtask = env::var_os("CARGO_MANIFEST_DIR").unwrap_or(env!("CARGO_MANIFEST_DIR").into());
     let mut command = Command::new(program.as_ref());
-    command.current_dir(Path::new(&xtask).join(".."));
+    command.current_dir(root());
     // `cargo run` describes xtask in these. Build scripts that watch them would run again, and rebuild their crates.
     for (name, _) in env::vars_os() {
         if name.to_str().is_some_and(|name| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_")) {

@@ -8,6 +8,7 @@ type Step = (&'static str, fn() -> Result<()>);
 
 /// The quickest to fail come first.
 const STEPS: &[Step] = &[
+    ("the manual's pages and links", crate::manual::check),
     ("rustfmt and clippy are installed", install_components),
     ("rustfmt", || run(&mut cargo(&["fmt", "--all", "--check"]))),
     // The tests expect the register counts of the pinned ptxas, whatever toolkit is installed.

@@ -1,0 +1,32 @@
+//! Makes each Rust block of the manual a doctest. `cargo xtask test` fails if a page is missing here.
+
+#[doc = include_str!("../README.md")]
+mod readme {}
+#[doc = include_str!("../docs/architecture.md")]
+mod architecture {}
+#[doc = include_str!("../docs/budgets.md")]
+mod budgets {}
+#[doc = include_str!("../docs/building.md")]
+mod building {}
+#[doc = include_str!("../docs/cuda.md")]
+mod cuda {}
+#[doc = include_str!("../docs/host.md")]
+mod host {}
+#[doc = include_str!("../docs/memory.md")]
+mod memory {}
+#[doc = include_str!("../docs/model.md")]
+mod model {}
+#[doc = include_str!("../docs/performance.md")]
+mod performance {}
+#[doc = include_str!("../docs/profiling.md")]
+mod profiling {}
+#[doc = include_str!("../docs/rust.md")]
+mod rust {}
+#[doc = include_str!("../docs/safety.md")]
+mod safety {}
+#[doc = include_str!("../docs/tensor-cores.md")]
+mod tensor_cores {}
+#[doc = include_str!("../docs/testing.md")]
+mod testing {}
+#[doc = include_str!("../docs/tool.md")]
+mod tool {}
