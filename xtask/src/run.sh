@@ -58,8 +58,11 @@ done
 mkdir -p out && cd out || exit 2
 summary="" status=0
 for tool in ${tools:-none}; do
-    # Tests of bad input make driver calls fail on purpose.
+    # Tests of bad input make driver calls fail on purpose, and those of faults fault in child processes.
     sanitizer="compute-sanitizer --tool $tool --error-exitcode 1 --report-api-errors no"
+    sanitizer="$sanitizer --target-processes application-only"
+    # racecheck all but stops when several threads launch at once.
+    [ "$tool" = racecheck ] && export RUST_TEST_THREADS=1
     suffix=" under $tool"
     [ "$tool" = none ] && sanitizer="" suffix=""
     for program in $programs; do
