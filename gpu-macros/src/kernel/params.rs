@@ -67,8 +67,7 @@ fn one(name: Ident, place: Span, spelled: &Type, ty: &Type, generics: &Generics)
     let send = quote_spanned!(ty.span()=> ::warploom::__private::send::<#ty, #reference>);
     // With `for`, rustc takes a bound on a concrete type on trust, until the function is called.
     let assumption = match slice_element(ty) {
-        // A path may hide a lifetime, which a bound cannot.
-        _ if plain(ty) || generics.appear_in(ty) || matches!(bare(ty), Type::Path(_)) => None,
+        _ if plain(ty) || generics.appear_in(ty) || may_hide_lifetime(ty) => None,
         Some(Element { ty, .. }) if is_primitive(ty) && !is_spelled(ty, "bool char") => None,
         Some(Element { ty, slot }) if slot || is_primitive(ty) => Some(quote!(for<'any> #ty: ::warploom::Pod)),
         _ => Some(quote! {
@@ -77,6 +76,15 @@ fn one(name: Ident, place: Span, spelled: &Type, ty: &Type, generics: &Generics)
     };
     let may_be_view = matches!(bare(ty), Type::Path(_)) && !plain(ty);
     Param { public: host(spelled), named: host(ty), name, send, assumption, may_be_view, receive }
+}
+
+/// A view or an alias may leave its lifetime out, which a bound cannot. The heap's types have none to leave out.
+fn may_hide_lifetime(ty: &Type) -> bool {
+    let Type::Path(path) = bare(ty) else { return false };
+    path.path
+        .segments
+        .last()
+        .is_none_or(|last| !["Vec", "String", "Box", "Rc", "Arc"].iter().any(|name| last.ident == name))
 }
 
 /// `Spanned` would print the whole pattern to learn as much.
