@@ -7,6 +7,7 @@ mod copies;
 mod launch_words;
 mod lines;
 mod names;
+mod negations;
 mod polls;
 mod report;
 mod shared;
@@ -33,7 +34,8 @@ pub(crate) fn run(kernel: &mut Kernel) -> Result<(), Problem> {
     names::assign(kernel);
     lines::rewrite(kernel);
     kernel.module.verify()?;
-    kernel.image.ptx = Machine::new(kernel.image.arch, kernel.ptx_version)?.emit(&kernel.module)?;
+    let ptx = Machine::new(kernel.image.arch, kernel.ptx_version)?.emit(&kernel.module)?;
+    kernel.image.ptx = negations::respell(&ptx);
     Ok(())
 }
 

@@ -1,6 +1,7 @@
-//! 128-bit integers and their casts, and overflow.
+//! 128-bit integers and their casts, narrow ones, and overflow.
 
 use crate::{agree, device, run};
+use warploom::prelude::*;
 
 /// Around every power of two that matters to a cast or to a division in halves, and some with every bit in use.
 fn wide_numbers() -> Vec<u128> {
@@ -50,4 +51,54 @@ fn overflow_wraps() {
         [most + 1, least - 1, most * 3, -least, 1 << shift, least >> shift, least.abs(), most.pow(2), summed]
     });
     assert_eq!(wrapped.unwrap(), [[i32::MIN, i32::MAX, i32::MAX - 2, i32::MIN, 2, -1 << 30, i32::MIN, 1, -2]]);
+}
+
+/// A GPU holds 8 and 16 bits in a register of 32, so each result that wraps is shown to all that look at its top.
+macro_rules! narrow_results_wrap {
+    ($($test:ident $narrow:ident)*) => {$(
+        #[test]
+        fn $test() {
+            let (least, most) = ($narrow::MIN, $narrow::MAX);
+            let edges = [least, least + 1, most / 2, most / 2 + 1, most - 1, most, !0, !1, 0, 1, 2, 3, 7];
+            let pairs: Vec<_> = edges.into_iter().flat_map(|a| edges.map(|b| [a, b])).collect();
+            agree(&pairs, |[a, b]| {
+                let seen = |n: $narrow| {
+                    let signs = [n < b, n > 0, n == b].map(i64::from);
+                    let values = [n >> 3, n.max(b), n / 3, n.midpoint(b), n.saturating_sub(b)].map(i64::from);
+                    [n.into(), n as f32 as i64, i64::from(n) * i64::from(b), signs[0] + 2 * signs[1] + 4 * signs[2]]
+                        .into_iter()
+                        .chain(values)
+                        .fold(0, |digest: i64, part| digest.wrapping_mul(1021).wrapping_add(part))
+                };
+                let (sum, product, signed) = (a.wrapping_add(b), a.wrapping_mul(b), a as i16);
+                [
+                    seen(a.wrapping_neg()),
+                    seen(signed.wrapping_abs() as $narrow),
+                    seen(a.wrapping_sub(b)),
+                    seen(a.abs_diff(b) as $narrow),
+                    seen(sum),
+                    seen(product),
+                    seen(product.wrapping_add(sum)),
+                    seen(a.wrapping_div(b | 1)),
+                    seen(a.wrapping_rem(b | 1)),
+                    seen(a.wrapping_shl(b as u32)),
+                    seen(a.rotate_left(b as u32)),
+                    seen(a.swap_bytes()),
+                    seen(!a),
+                ]
+            });
+        }
+    )*};
+}
+narrow_results_wrap!(i8_wraps i8 u8_wraps u8 i16_wraps i16 u16_wraps u16);
+
+/// The simulator runs these instructions as the PTX manual says, so without a GPU only the text shows the fault.
+#[test]
+fn ptxas_is_given_no_signed_16_bit_negation() {
+    #[kernel(arch = "sm_75")]
+    fn negate(a: i16, b: i16, out: &[Slot<[i16; 3]>]) {
+        out[0].set([a.wrapping_neg(), b.wrapping_abs(), a.wrapping_sub(b)]);
+    }
+    let ptx = negate::ptx("sm_75").unwrap();
+    assert!(ptx.contains("sub.u16") && !["neg.s16", "abs.s16", "sub.s16"].iter().any(|bad| ptx.contains(bad)), "{ptx}");
 }
