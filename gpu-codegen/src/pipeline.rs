@@ -120,7 +120,13 @@ struct Dump(Option<PathBuf>);
 impl Dump {
     fn new(instance: &Instance, arch: Arch, narrow: bool) -> Dump {
         let variant = if narrow { ".narrow" } else { "" };
-        let name = instance.manifest.name.replace(|c: char| !c.is_alphanumeric(), "_");
+        let Instance { function, manifest, key, .. } = instance;
+        // Two instances can have one name, since it leaves out the modules of their types.
+        let suffix = if manifest.name == *function { String::new() } else { format!("-{:06x}", key & 0xff_ffff) };
+        let path = format!("{}::{}", manifest.module, manifest.name);
+        let words: Vec<&str> =
+            path.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty()).collect();
+        let name = words.join("-") + &suffix;
         Dump(std::env::var_os(DUMP_VARIABLE).map(|folder| Path::new(&folder).join(format!("{name}.{arch}{variant}"))))
     }
 

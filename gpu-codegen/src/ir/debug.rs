@@ -226,18 +226,23 @@ impl Drop for LineTable {
 }
 
 impl Module<'_> {
-    /// Says that the kernel `entry` only reads its by-value parameter `index`, where it lies.
-    pub(crate) fn mark_grid_constant(&self, entry: Value, index: usize) {
+    /// Says that the kernel `entry` only reads these by-value `parameters`, where they lie.
+    pub(crate) fn mark_grid_constants(&self, entry: Value, parameters: &[usize]) {
         let (mut major, mut minor, mut patch) = (0, 0, 0);
         llvm!(LLVMGetVersion(&mut major, &mut minor, &mut patch));
-        if major >= 22 {
-            return entry.add_text(super::Slot::Parameter(index), "nvvm.grid_constant", "");
+        if major >= 22 || parameters.is_empty() {
+            return parameters
+                .iter()
+                .for_each(|&at| entry.add_text(super::Slot::Parameter(at), "nvvm.grid_constant", ""));
         }
+        // LLVM 21 reads only a function's first such note, so one must list them all.
         const KEY: &str = "grid_constant";
         let context = self.context();
-        let mut number = llvm!(LLVMValueAsMetadata(self.int(32).constant(index as u128 + 1).0));
+        let number = |&at: &usize| llvm!(LLVMValueAsMetadata(self.int(32).constant(at as u128 + 1).0));
+        let mut numbers: Vec<_> = parameters.iter().map(number).collect();
+        let list = llvm!(LLVMMDNodeInContext2(context, numbers.as_mut_ptr(), numbers.len()));
         let key = llvm!(LLVMMDStringInContext2(context, KEY.as_ptr().cast(), KEY.len()));
-        let mut note = [llvm!(LLVMValueAsMetadata(entry.0)), key, llvm!(LLVMMDNodeInContext2(context, &mut number, 1))];
+        let mut note = [llvm!(LLVMValueAsMetadata(entry.0)), key, list];
         let note = llvm!(LLVMMetadataAsValue(context, LLVMMDNodeInContext2(context, note.as_mut_ptr(), 3)));
         llvm!(LLVMAddNamedMetadataOperand(self.raw(), c"nvvm.annotations".as_ptr(), note));
     }

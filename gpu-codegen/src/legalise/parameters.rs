@@ -91,6 +91,10 @@ pub(super) fn lower(kernel: &mut Kernel) -> Result<(), Problem> {
         entry.add_flags(Slot::Parameter(index), &["noundef"]);
         call.replace(parameter.receive(module, entry, index, *call));
     }
+    // Or the back end would copy them to local memory, where the copy engine cannot read a tensor map.
+    let is_in_place = |&index: &usize| matches!(parameters[index].1, Parameter::InPlace { .. });
+    let in_place: Vec<usize> = (0..parameters.len()).filter(is_in_place).collect();
+    module.mark_grid_constants(entry, &in_place);
     for call in marker::calls(module, "mailbox") {
         let builder = Builder::before(call);
         call.replace(builder.to_space(LaunchWord::Mailbox.read(module, &builder), Space::Generic));
@@ -98,7 +102,7 @@ pub(super) fn lower(kernel: &mut Kernel) -> Result<(), Problem> {
 
     let sizes = parameters.iter().map(|(_, parameter)| parameter.size()).chain([8, 8]);
     kernel.image.parameters = sizes.map(|size| u32::try_from(size).unwrap_or(u32::MAX)).collect();
-    if parameters.iter().any(|(_, parameter)| matches!(parameter, Parameter::InPlace { .. })) {
+    if !in_place.is_empty() {
         kernel.needs_ptx(77);
     }
     // Each may be padded to its alignment.
@@ -174,8 +178,6 @@ impl Parameter {
                 entry.add_type(slot, "byval", module.int(8).array(size));
                 entry.add_number(slot, "align", align);
                 entry.add_flags(slot, &["noalias", "readonly"]);
-                // Or the back end would copy it to local memory.
-                module.mark_grid_constant(entry, index);
                 value
             }
         }

@@ -5,7 +5,7 @@ use std::fmt::Debug;
 use warploom::{Matrix, Mbarrier, Result, TensorMap, TensorMapMut, Tile, prelude::*, tma};
 
 /// Loads a matrix, shows it in `seen`, and stores it elsewhere.
-#[kernel(block = 64, arch = "sm_90", max_registers = 32, max_shared = size_of::<M>() + 8)]
+#[kernel(block = 64, arch = "sm_90", max_registers = 32, max_shared = size_of::<M>() + 8, max_local = 0)]
 fn relay<M: Matrix, const RANK: usize>(
     source: &tma::Source<M, RANK>,
     destination: &tma::Destination<M, RANK>,
