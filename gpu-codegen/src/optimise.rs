@@ -3,7 +3,9 @@
 mod addresses;
 mod alignment;
 mod checks;
+mod clause;
 mod compares;
+mod counters;
 #[cfg(test)]
 mod filetests;
 mod float_casts;
@@ -16,6 +18,7 @@ mod ranges;
 mod small_launch;
 mod speculate;
 mod thaw;
+mod trips;
 mod wide_copies;
 
 pub(crate) use checks::Cold;
@@ -79,7 +82,9 @@ pub(crate) fn run(kernel: &Kernel) -> Result<(), Problem> {
             break;
         }
     }
-    tidy(&format!("{UNROLL},{TIDY}"))?;
+    tidy("loop-simplify")?;
+    counters::run(module);
+    tidy(&format!("instcombine<no-verify-fixpoint>,adce,{UNROLL},{TIDY}"))?;
     if alignment::assume_tested(module)? {
         tidy("infer-address-spaces,infer-alignment")?;
     }

@@ -1,12 +1,13 @@
 #!/bin/sh
 # Runs the programs of a Warploom bundle. It needs NVIDIA's driver and nothing else.
 
-usage="Usage: run.sh [--memcheck] [--racecheck] [PART]... [-- ARGS]
+usage="Usage: run.sh [--memcheck] [--racecheck] [--timeout SECONDS] [PART]... [-- ARGS]
 
 A PART is tests, examples, benches, or the name of one program. The default is all of them, or under
 compute-sanitizer all but the benchmarks. ARGS go to each program. Files that they write go to out/.
 
   --memcheck, --racecheck  Run under that tool of compute-sanitizer; any report is a failure
+  --timeout SECONDS        Stop a program that runs longer, as a failure. The default is 600
   WARPLOOM_DEVICE          The device. The default is cuda:0, so nothing falls back to the simulator"
 
 refuse() {
@@ -17,13 +18,18 @@ refuse() {
 cd "$(dirname "$0")" || exit 2
 export WARPLOOM_DEVICE="${WARPLOOM_DEVICE:-cuda:0}"
 
-tools="" parts=""
+tools="" parts="" limit=600
 while [ $# -gt 0 ]; do
     word=$1
     shift
     case $word in
         --) break ;;
         --memcheck | --racecheck) tools="$tools ${word#--}" ;;
+        --timeout)
+            case ${1-} in '' | *[!0-9]*) refuse "--timeout takes a number of seconds" ;; esac
+            limit=$1
+            shift
+            ;;
         -h | --help) printf '%s\n' "$usage"; exit 0 ;;
         -*) refuse "unknown option $word; try --help" ;;
         *) parts="$parts $word" ;;
@@ -68,7 +74,12 @@ for tool in ${tools:-none}; do
     for program in $programs; do
         printf '\n== %s%s\n' "$program" "$suffix"
         start=$(date +%s)
-        if $sanitizer "../$program" "$@"; then verdict="ok    "; else verdict=FAILED status=1; fi
+        timeout --foreground --kill-after 5 "$limit" $sanitizer "../$program" "$@"
+        case $? in
+            0) verdict="ok     " ;;
+            124) verdict=TIMEOUT status=1 ;;
+            *) verdict="FAILED " status=1 ;;
+        esac
         summary="$summary$verdict  $program$suffix ($(($(date +%s) - start)) s)
 "
     done

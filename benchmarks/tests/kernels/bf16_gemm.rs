@@ -1,6 +1,7 @@
 //! The `bf16` product's edges and rules. On a Hopper GPU this is the `wgmma` kernel, and elsewhere the `mma` one.
 
 use crate::rehearsal;
+use benchmarks::harness::Random;
 use benchmarks::library::bf16_gemm::{bf16_gemm, race};
 use benchmarks::library::sgemm::Shape;
 use warploom::bf16;
@@ -8,13 +9,32 @@ use warploom::bf16;
 #[test]
 fn shapes_need_not_be_whole_tiles() -> anyhow::Result<()> {
     let bench = rehearsal();
-    let mut shapes = vec![[1, 8, 8], [257, 264, 8], [3, 16, 328], [5, 8, 0]];
-    if !bench.gpu.is_simulator() {
-        // Several tiles for each block and a lower last band, with fewer and with more steps than the epilogue takes.
-        shapes.extend([[4400, 2056, 8], [2200, 4104, 328]]);
-    }
-    for [m, n, k] in shapes {
+    for [m, n, k] in [[1, 8, 8], [257, 264, 8], [3, 16, 328], [5, 8, 0]] {
         race(&bench, Shape { m, n, k }).map_err(|error| error.context(format!("{m} × {n} × {k}")))?;
+    }
+    Ok(())
+}
+
+/// Rows of `a` and columns of `b` repeat with prime periods, so the CPU knows each element from a small table.
+#[test]
+fn every_element_of_a_product_of_many_tiles_is_exact() -> anyhow::Result<()> {
+    const PERIODS: [usize; 2] = [61, 67];
+    let bench = rehearsal();
+    // Several tiles for each block and a lower last band, with fewer and with more steps than the epilogue takes.
+    let on_gpu = [[4400, 2056, 8], [2200, 4104, 328]];
+    for &[m, n, k] in if bench.gpu.is_simulator() { &[[70, 136, 8]][..] } else { &on_gpu } {
+        let factor = |side: usize, line: usize, d: usize| {
+            (Random::new(side as _).word(line % PERIODS[side] * k + d) % 7) as f32 - 3.0
+        };
+        let a: Vec<_> = (0..m * k).map(|i| bf16::from_f32(factor(0, i / k, i % k))).collect();
+        let b: Vec<_> = (0..k * n).map(|i| bf16::from_f32(factor(1, i % n, i / n))).collect();
+        let element = |y, x| bf16::from_f32((0..k).map(|d| factor(0, y, d) * factor(1, x, d)).sum()).to_f32();
+        let table: Vec<Vec<f32>> = (0..PERIODS[0]).map(|y| (0..PERIODS[1]).map(|x| element(y, x)).collect()).collect();
+
+        let mut c = bench.gpu.upload(&vec![bf16::from_f32(f32::NAN); m * n])?;
+        bf16_gemm(&bench.stream, &bench.gpu.upload(&a)?, &bench.gpu.upload(&b)?, &mut c, Shape { m, n, k })?;
+        let is_wrong = |(i, found): (usize, &bf16)| found.to_f32() != table[i / n % PERIODS[0]][i % n % PERIODS[1]];
+        assert_eq!(c.to_vec()?.iter().enumerate().position(is_wrong), None, "{m} × {n} × {k}");
     }
     Ok(())
 }

@@ -10,26 +10,11 @@ pub(super) mod merge;
 mod hull;
 mod replay;
 mod test;
-mod trips;
 
-use crate::ir::{Block, Builder, Compare, Op, Space, Value};
+use super::clause::{Bound, Clause};
+use crate::ir::{Block, Builder, Op, Space, Value};
 use crate::legalise::PANIC;
 use std::collections::HashSet;
-
-/// A condition, and the value that it must have.
-#[derive(Clone, Copy, PartialEq, Eq)]
-struct Clause {
-    condition: Value,
-    holds: bool,
-}
-
-/// `index < limit`, or `index <= limit`.
-#[derive(Clone, Copy)]
-struct Bound {
-    index: Value,
-    limit: Value,
-    inclusive: bool,
-}
 
 /// A branch that goes on if all its clauses hold, and otherwise to code that can only panic.
 struct Check {
@@ -99,39 +84,6 @@ impl Check {
         let left = self.clauses.iter().filter(|clause| !covered.contains(clause));
         let passes = all(&builder, left.map(|clause| with_sense(&builder, clause.condition, clause.holds)));
         self.branch.set_condition(with_sense(&builder, passes, self.passes_on_true));
-    }
-}
-
-impl Clause {
-    /// The clauses that together say the same, in the order in which they shield each other from poison.
-    fn split(self) -> Vec<Clause> {
-        let Clause { condition, holds } = self;
-        let both = |a, b| {
-            [a, b].into_iter().flat_map(|index| Clause { condition: condition.operand(index), holds }.split()).collect()
-        };
-        let is = |index, truth: bool| condition.operand(index).as_int() == Some(truth.into());
-        match (condition.is_instruction().then(|| condition.op()).flatten(), holds) {
-            (Some(Op::And), true) | (Some(Op::Or), false) => both(0, 1),
-            (Some(Op::Select), true) if is(2, false) => both(0, 1),
-            (Some(Op::Select), false) if is(1, true) => both(0, 2),
-            (Some(Op::Xor), _) if is(1, true) => Clause { condition: condition.operand(0), holds: !holds }.split(),
-            _ => vec![self],
-        }
-    }
-
-    fn bound(self) -> Option<Bound> {
-        let how = self.condition.comparison()?;
-        let (left, right) = (self.condition.operand(0), self.condition.operand(1));
-        left.ty().int_bits().filter(|&bits| bits <= 64)?;
-        match if self.holds { how } else { how.negated() } {
-            how @ (Compare::Ult | Compare::Ule) => {
-                Some(Bound { index: left, limit: right, inclusive: how == Compare::Ule })
-            }
-            how @ (Compare::Ugt | Compare::Uge) => {
-                Some(Bound { index: right, limit: left, inclusive: how == Compare::Uge })
-            }
-            _ => None,
-        }
     }
 }
 

@@ -83,6 +83,7 @@ fn apply(pass: &str, kernel: &Kernel) -> Result<(), Problem> {
         "alignment" => alignment::expose(module),
         "alignment_tested" => _ = alignment::assume_tested(module)?,
         "compares" => compares::keep_apart(module),
+        "counters" => counters::run(module),
         "float_casts" => float_casts::run(module)?,
         "hoist" => _ = hoist::run(module, hoist::Loops::All)?,
         "hoist_nested" => _ = hoist::run(module, hoist::Loops::Nested)?,

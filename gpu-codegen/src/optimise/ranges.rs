@@ -20,6 +20,11 @@ impl Range {
         Range { least: 0, most }
     }
 
+    /// All that `value`'s type can hold.
+    pub(super) fn of_type(value: Value) -> Range {
+        Range::up_to(u64::MAX >> (64 - value.ty().int_bits().unwrap_or(64).min(64)))
+    }
+
     fn union(self, other: Range) -> Range {
         Range { least: self.least.min(other.least), most: self.most.max(other.most) }
     }
@@ -31,7 +36,7 @@ impl Ranges {
         if let Some(&known) = self.0.get(&value) {
             return known;
         }
-        let full = Range::up_to(u64::MAX >> (64 - value.ty().int_bits().unwrap_or(64).min(64)));
+        let full = Range::of_type(value);
         // A cycle through a phi finds this.
         self.0.insert(value, full);
         let narrow = |operand: &Value| operand.ty().int_bits().is_none_or(|bits| bits <= 64);
@@ -39,6 +44,11 @@ impl Ranges {
         let range = computable.then(|| self.compute(value, full)).flatten().filter(|range| range.most <= full.most);
         self.0.insert(value, range.unwrap_or(full));
         range.unwrap_or(full)
+    }
+
+    /// Records a bound that was found in another way.
+    pub(super) fn limit(&mut self, value: Value, most: u64) {
+        self.0.insert(value, Range::up_to(most));
     }
 
     /// `None` where the result may wrap.

@@ -3,11 +3,11 @@
 //! The loop then has one exit, so LLVM unrolls it, and no index but the address to keep in registers.
 
 use super::replay::{Failure, Replay};
-use super::trips::Counted;
 use super::{Bound, Check, Clause, Cold, Effect, all, effect, implies, with_sense};
 use crate::ir::{Block, Builder, Compare, Flow, Loop, Module, Op, Value};
 use crate::optimise::ranges::Ranges;
 use crate::optimise::speculate::{self, Speculator};
+use crate::optimise::trips::Counted;
 use crate::problem::Problem;
 
 /// A clause that a guard takes over, and the unchanging conditions under which every iteration reaches it.
@@ -74,11 +74,15 @@ fn guard(module: &Module, flow: &Flow, cycle: &Loop, loops: Loops, cold: &mut Co
         return Ok(false);
     };
 
+    let is_short = ending.extent(flow, &counted, &mut ranges).is_some_and(|extent| extent.turns <= 1 << 32);
     let front = Block::split_before(counted.entry.terminator());
     let builder = Builder::at_end(front).on_line_of(first_check.0.branch);
     let outside = |value| !cycle.defines(value);
     let [mut first, mut second] = [false, true].map(|second| counted.iteration(second, &builder, &outside));
-    let repeats = ending.repeats(module, &builder, &mut first);
+    let mut repeats = ending.repeats(module, &builder, &mut first);
+    if is_short {
+        repeats = builder.resize(builder.resize(repeats, builder.int(32), false), repeats.ty(), false);
+    }
     let mut tests = Vec::new();
     for Hoisted { clause, path } in hoisted.iter().flatten() {
         let mut truth = |clause: &Clause| with_sense(&builder, first.copy(clause.condition), clause.holds);
@@ -98,15 +102,13 @@ fn guard(module: &Module, flow: &Flow, cycle: &Loop, loops: Loops, cold: &mut Co
 
 /// `cycle`, if only its latch or a panic ends it, and it does nothing that a guard may not skip.
 fn counted<'a>(cycle: &'a Loop, cold: &Cold) -> Option<Counted<'a>> {
-    let entries: Vec<Block> = cycle.header.predecessors().into_iter().filter(|&block| !cycle.contains(block)).collect();
-    let (&[entry], &[latch]) = (&entries[..], &cycle.latches[..]) else { return None };
+    let counted @ Counted { entry, latch, .. } = Counted::of(cycle)?;
     let leaves = |block: Block| cold.warm_successors(block).iter().any(|&next| !cycle.contains(next));
     let mut instructions = cycle.blocks.iter().flat_map(|block| block.instructions());
     let plain = entry.successors().len() == 1
-        && latch.terminator().is(Op::Branch)
         && cycle.blocks.iter().all(|&block| leaves(block) == (block == latch))
         && instructions.all(|instruction| effect(instruction) <= Effect::Converges);
-    plain.then_some(Counted { cycle, entry, latch })
+    plain.then_some(counted)
 }
 
 fn has_inner_loop(flow: &Flow, cycle: &Loop) -> bool {

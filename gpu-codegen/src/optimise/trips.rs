@@ -1,22 +1,43 @@
 //! What a loop's values are in a given iteration, and which iteration is its last.
 
-use crate::ir::{Block, Builder, Compare, Loop, Module, Op, Value};
-use crate::optimise::ranges::Ranges;
-use crate::optimise::speculate::{self, Speculator, exact_op};
+use super::clause::Clause;
+use super::ranges::{Range, Ranges};
+use super::speculate::{self, Speculator, exact_op};
+use crate::ir::{Block, Builder, Compare, Flow, Loop, Module, Op, Value};
 
 /// A loop with one way in and one way round.
+#[derive(Clone, Copy)]
 pub(super) struct Counted<'a> {
     pub(super) cycle: &'a Loop,
     pub(super) entry: Block,
     pub(super) latch: Block,
 }
 
+/// A phi that starts at something, and has a fixed step added in each iteration.
+#[derive(Clone, Copy)]
+pub(super) struct Recurrence {
+    pub(super) phi: Value,
+    pub(super) start: Value,
+    pub(super) next: Value,
+    pub(super) step: Value,
+}
+
 /// The loop goes round again while `counter` compares so with `limit`.
 pub(super) struct Ending {
+    pub(super) stepped: Recurrence,
+    /// The phi of `stepped`, or its next value.
     counter: Value,
     how: Compare,
-    limit: Value,
+    pub(super) limit: Value,
     step: Step,
+}
+
+/// How far a loop can go.
+pub(super) struct Extent {
+    /// The most iterations.
+    pub(super) turns: u64,
+    /// The largest value of the ending's phi and its next value, neither of which wraps.
+    pub(super) most: u64,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -27,7 +48,14 @@ enum Step {
     By(Value),
 }
 
-impl Counted<'_> {
+impl<'a> Counted<'a> {
+    pub(super) fn of(cycle: &'a Loop) -> Option<Self> {
+        let entries: Vec<_> = cycle.header.predecessors().into_iter().filter(|&block| !cycle.contains(block)).collect();
+        let (&[entry], &[latch]) = (&entries[..], &cycle.latches[..]) else { return None };
+        let ways_round = latch.successors().into_iter().filter(|&next| next == cycle.header).count();
+        (latch.terminator().is(Op::Branch) && ways_round == 1).then_some(Counted { cycle, entry, latch })
+    }
+
     pub(super) fn is_fixed(&self, value: Value) -> bool {
         speculate::is_computable(value, &|input| !self.cycle.defines(input))
     }
@@ -40,7 +68,7 @@ impl Counted<'_> {
         let linear = |index| depth > 0 && self.is_linear(value.operand(index), wide, depth - 1);
         let fixed = |index| self.is_fixed(value.operand(index));
         match exact_op(value).or(value.op().filter(|&op| !wide || op == Op::Phi)) {
-            Some(Op::Phi) => self.recurrence(value).is_some_and(|(_, next, _)| !wide || exact_op(next).is_some()),
+            Some(Op::Phi) => self.recurrence(value).is_some_and(|each| !wide || exact_op(each.next).is_some()),
             Some(Op::Add | Op::Sub) => linear(0) && linear(1),
             Some(Op::Mul) => linear(0) && fixed(1) || fixed(0) && linear(1),
             Some(Op::Shl) => linear(0) && value.operand(1).as_int().is_some(),
@@ -51,8 +79,12 @@ impl Counted<'_> {
         }
     }
 
-    /// For a phi that starts at something and has a fixed step added each time: the start, the sum and the step.
-    fn recurrence(&self, phi: Value) -> Option<(Value, Value, Value)> {
+    pub(super) fn recurrences(&self) -> Vec<Recurrence> {
+        let phis = self.cycle.header.instructions().into_iter().filter(|each| each.is(Op::Phi));
+        phis.filter_map(|phi| self.recurrence(phi)).collect()
+    }
+
+    fn recurrence(&self, phi: Value) -> Option<Recurrence> {
         let from = |block| phi.incoming().into_iter().find(|&(_, source)| source == block).map(|(value, _)| value);
         let (start, next) = (from(self.entry).filter(|_| phi.block() == self.cycle.header)?, from(self.latch)?);
         phi.ty().int_bits().filter(|&bits| bits <= 64 && next.is_instruction() && next.is(Op::Add))?;
@@ -60,7 +92,7 @@ impl Counted<'_> {
             .into_iter()
             .find(|&[own, _]| next.operand(own) == phi)
             .map(|[_, other]| next.operand(other))?;
-        self.is_fixed(step).then_some((start, next, step))
+        self.is_fixed(step).then_some(Recurrence { phi, start, next, step })
     }
 
     /// Computes linear values as they are in the first or the `second` iteration.
@@ -71,8 +103,7 @@ impl Counted<'_> {
         outside: &'b dyn Fn(Value) -> bool,
     ) -> Speculator<'b> {
         let mut speculator = Speculator::new(builder, outside);
-        for phi in self.cycle.header.instructions().into_iter().filter(|each| each.is(Op::Phi)) {
-            let Some((start, _, step)) = self.recurrence(phi) else { continue };
+        for Recurrence { phi, start, step, .. } in self.recurrences() {
             let step = if second { speculator.copy(step) } else { step.ty().zero() };
             let widen = |value| builder.resize(value, builder.int(64), false);
             speculator.assume(phi, false, builder.binary(Op::Add, start, step));
@@ -91,25 +122,48 @@ impl Counted<'_> {
             if self.is_fixed(right) { (left, how, right) } else { (right, how.swapped(), left) };
         self.is_fixed(limit).then_some(())?;
 
-        let phis = self.cycle.header.instructions().into_iter().filter(|each| each.is(Op::Phi));
-        let (_, _, amount) = phis
-            .filter_map(|phi| self.recurrence(phi).filter(|&(_, next, _)| counter == phi || counter == next))
-            .next()?;
+        let stepped = self.recurrences().into_iter().find(|each| counter == each.phi || counter == each.next)?;
+        let amount = stepped.step;
         let step = match (amount.as_signed(), how) {
             (Some(1), Compare::Ne | Compare::Ult | Compare::Slt) => Step::Up,
             (Some(-1), Compare::Ne | Compare::Ugt | Compare::Sgt) => Step::Down,
             (_, Compare::Ult) => {
-                let (amounts, full) = (ranges.of(amount), u64::MAX >> (64 - counter.ty().int_bits()?));
+                let (amounts, full) = (ranges.of(amount), Range::of_type(counter).most);
                 let fits = ranges.of(limit).most.checked_add(amounts.most).is_some_and(|most| most <= full);
                 (amounts.least > 0 && fits).then_some(Step::By(amount))?
             }
             _ => return None,
         };
-        Some(Ending { counter, how, limit, step })
+        Some(Ending { stepped, counter, how, limit, step })
     }
 }
 
 impl Ending {
+    pub(super) fn extent(&self, flow: &Flow, counted: &Counted, ranges: &mut Ranges) -> Option<Extent> {
+        let Recurrence { start, next, step, .. } = self.stepped;
+        let (first, last, steps) = (ranges.of(start), ranges.of(self.limit), ranges.of(step));
+        // Otherwise the counter could start at or beyond its limit, and go all the way round to it.
+        let is_less = |small: Value, large: Value, by_range: bool| {
+            self.counter == next
+                && (by_range || Clause::known_at(flow, counted.entry).into_iter().any(|fact| fact.orders(small, large)))
+        };
+        match (self.step, self.how) {
+            (Step::Up, Compare::Ne) if is_less(start, self.limit, first.most < last.least) => {
+                Some(Extent { turns: last.most.saturating_sub(first.least), most: last.most })
+            }
+            (Step::Down, Compare::Ne | Compare::Ugt) if is_less(self.limit, start, last.most < first.least) => {
+                Some(Extent { turns: first.most.saturating_sub(last.least), most: first.most })
+            }
+            (Step::Up | Step::By(_), Compare::Ult) => {
+                let late = u64::from(self.counter != next);
+                let highest = last.most.saturating_sub(1).checked_add(late * steps.most)?.max(first.most);
+                let most = highest.checked_add(steps.most).filter(|&most| most <= Range::of_type(start).most)?;
+                Some(Extent { turns: (most - first.least) / steps.least, most })
+            }
+            _ => None,
+        }
+    }
+
     /// How many times the loop goes round again, as an `i64`. `first` computes values in the first iteration.
     pub(super) fn repeats(&self, module: &Module, builder: &Builder, first: &mut Speculator) -> Value {
         let (counter, limit) = (first.copy(self.counter), first.copy(self.limit));
