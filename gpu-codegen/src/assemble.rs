@@ -8,7 +8,7 @@ mod log;
 pub(crate) use crate::budget::exceeds_hardware;
 
 use gpu_model::manifest::{Assembled, Image};
-use gpu_model::{Arch, Resources, toolkit};
+use gpu_model::{Arch, Resources, stalls, toolkit};
 use log::Log;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -56,7 +56,10 @@ impl Ptxas {
 
     /// Assembles `image` for blocks of `threads` threads. It works in a folder of its own under `scratch`.
     pub(crate) fn assemble(&self, image: &Image, threads: u32, scratch: &Path) -> Result<Output, Failure> {
-        let (cubin, log) = self.run(&image.ptx, image.arch, scratch)?;
+        let (mut cubin, log) = self.run(&image.ptx, image.arch, scratch)?;
+        if stalls::mend(&mut cubin, image.arch.compute_capability()).is_none() {
+            return Err(self.cannot_run(image.arch, "what it wrote is no cubin".into()));
+        }
         let Some(usage) = log.usage() else {
             return Err(self.cannot_run(image.arch, "it did not say how many registers the kernel uses".into()));
         };
@@ -146,5 +149,31 @@ impl Folder {
 impl Drop for Folder {
     fn drop(&mut self) {
         let _ = fs::remove_dir_all(&self.0);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// ptxas 13.0 zeroes the product two cycles before it multiplies, where ptxas 13.5 leaves four.
+    const PRODUCT_OR_ZERO: &str = ".version 8.0\n.target sm_75\n.address_size 64
+        .visible .entry k(.param .u64 address, .param .u32 skips) {
+            .reg .b64 at, term, sum; .reg .b32 word; .reg .pred skip;
+            ld.param.u64 at, [address]; ld.param.u32 word, [skips]; setp.eq.u32 skip, word, 0;
+            ld.global.u32 term, [at]; mov.b64 sum, 0;
+            @skip bra done; ld.global.u32 word, [at+8]; mul.wide.u32 sum, word, 31;
+            done: add.s64 sum, sum, term; st.global.u64 [at], sum; ret;
+        }";
+
+    #[test]
+    fn a_predicated_wide_product_waits_for_the_write_before_it() {
+        let ptxas = Ptxas::find(Arch::Sm90).expect("this test needs ptxas");
+        let image = Image { ptx: PRODUCT_OR_ZERO.into(), ..Image::new(Arch::Sm90) };
+        let cubin = ptxas.assemble(&image, 32, &std::env::temp_dir()).unwrap().assembled.cubin;
+        // `CS2R Rn, SRZ`, with the cycles to wait in bits 105 to 108.
+        let zeroes = |code: &&[u8; 16]| code[..2] == [0x05, 0x78] && code[8..11] == [0x00, 0xff, 0x01];
+        let waits: Vec<u8> = cubin.as_chunks().0.iter().filter(zeroes).map(|code| code[13] >> 1 & 15).collect();
+        assert!(matches!(waits[..], [4..=6]), "{waits:?}");
     }
 }

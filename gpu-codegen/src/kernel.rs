@@ -31,23 +31,7 @@ impl<'c> Kernel<'c> {
         instance: &'c Instance,
         arch: Arch,
     ) -> Result<Self, Problem> {
-        let image = Image {
-            arch,
-            entry: String::new(),
-            ptx: String::new(),
-            assembled: None,
-            parameters: Vec::new(),
-            shared: Default::default(),
-            constants: Vec::new(),
-            locals: Vec::new(),
-            recursion: None,
-            indirect_calls: false,
-            panics: Vec::new(),
-            panic_traps: false,
-            cooperative: false,
-            prints: false,
-            narrow: None,
-        };
+        let image = Image::new(arch);
         let (machine, sources) = (Machine::new(arch, arch.ptx_version())?, Sources::new(&instance.manifest.at.file));
         machine.adopt(&module);
         Ok(Kernel { context, module, machine, instance, sources, image, ptx_version: arch.ptx_version() })

@@ -19,6 +19,8 @@ mod occupancy;
 mod piece;
 mod resources;
 mod sm;
+#[doc(hidden)]
+pub mod stalls;
 #[cfg(feature = "std")]
 #[doc(hidden)]
 pub mod toolkit;

@@ -78,23 +78,8 @@ mod tests {
 
     /// Checks a kernel of 256 threads that has 40 registers, 20 bytes of arrays, 8 spilled, and 6 blocks on an SM.
     fn verdict(budget: Budget) -> Result<(), String> {
-        let image = Image {
-            arch: Arch::Sm75,
-            entry: String::new(),
-            ptx: "\t.local .align 4 .b8 \t__local_depot0[20];\n\tld.local.b32 %r1, [%rd1];\n".into(),
-            assembled: None,
-            parameters: Vec::new(),
-            shared: Default::default(),
-            constants: Vec::new(),
-            locals: Vec::new(),
-            recursion: None,
-            indirect_calls: false,
-            panics: Vec::new(),
-            panic_traps: false,
-            cooperative: false,
-            prints: false,
-            narrow: None,
-        };
+        let ptx = "\t.local .align 4 .b8 \t__local_depot0[20];\n\tld.local.b32 %r1, [%rd1];\n".into();
+        let image = Image { ptx, ..Image::new(Arch::Sm75) };
         let manifest = Manifest {
             name: "k".into(),
             module: String::new(),

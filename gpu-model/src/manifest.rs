@@ -75,6 +75,29 @@ pub struct Image {
     pub narrow: Option<Box<(SmallLaunch, Image)>>,
 }
 
+impl Image {
+    /// An image with no code, which uses nothing.
+    pub fn new(arch: Arch) -> Image {
+        Image {
+            arch,
+            entry: String::new(),
+            ptx: String::new(),
+            assembled: None,
+            parameters: Vec::new(),
+            shared: SharedLayout::default(),
+            constants: Vec::new(),
+            locals: Vec::new(),
+            recursion: None,
+            indirect_calls: false,
+            panics: Vec::new(),
+            panic_traps: false,
+            cooperative: false,
+            prints: false,
+            narrow: None,
+        }
+    }
+}
+
 /// What a launch must meet for a kernel to index in 32 bits.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SmallLaunch {

@@ -19,23 +19,7 @@ fn kernel(body: &str, edit: impl FnOnce(&mut Manifest)) -> &'static Kernel {
             ret;
         }}"
     );
-    let image = Image {
-        arch: Arch::Sm75,
-        entry: "probe".into(),
-        ptx,
-        assembled: None,
-        parameters: vec![8; 4],
-        shared: Default::default(),
-        constants: Vec::new(),
-        locals: Vec::new(),
-        recursion: None,
-        indirect_calls: false,
-        panics: Vec::new(),
-        panic_traps: false,
-        cooperative: false,
-        prints: false,
-        narrow: None,
-    };
+    let image = Image { entry: "probe".into(), ptx, parameters: vec![8; 4], ..Image::new(Arch::Sm75) };
     let mut manifest = Manifest {
         name: "probe".into(),
         module: "handmade".into(),

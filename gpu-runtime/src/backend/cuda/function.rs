@@ -1,15 +1,15 @@
 //! Choosing, loading and launching a kernel's code on a GPU.
 
-use std::ffi::{CStr, CString, c_int, c_void};
+use std::ffi::{CString, c_int};
 use std::ptr;
 
-use cudarc::driver::sys::{self, CUfunction_attribute as Attribute, CUjit_option, CUresult};
+use cudarc::driver::sys::{self, CUfunction_attribute as Attribute, CUresult};
 use gpu_model::loaded::{self, Loaded};
 use gpu_model::manifest::{Image, Manifest};
 use smallvec::SmallVec;
 
-use super::Check;
 use super::driver::{self, Gpu, output};
+use super::{Check, jit};
 use crate::backend::{Function, Shape, StreamHandle};
 use crate::grid::most_shared_bytes;
 use crate::launch::Parameters;
@@ -66,7 +66,7 @@ pub(super) fn load(gpu: &'static Gpu, kernel: &'static Manifest) -> Result<Modul
     let capability = gpu.properties.compute_capability;
     let mut refusal = no_code(kernel, &gpu.properties.name, capability);
     for code in candidates(kernel, capability) {
-        match load_code(code) {
+        match load_code(code, capability) {
             Ok(module) => {
                 let mut module = Module { gpu, module, function: ptr::null_mut(), kernel, image: code.image };
                 module.configure()?;
@@ -81,28 +81,11 @@ pub(super) fn load(gpu: &'static Gpu, kernel: &'static Manifest) -> Result<Modul
     Err(refusal)
 }
 
-fn load_code(code: Code<'_>) -> Result<sys::CUmodule> {
-    let ptx;
-    let data: *const c_void = match code.cubin {
-        Some(cubin) => cubin.as_ptr().cast(),
-        None => {
-            ptx = c_string(&code.image.ptx)?;
-            ptx.as_ptr().cast()
-        }
-    };
-    let mut log = [0u8; 4096];
-    let mut options = [CUjit_option::CU_JIT_ERROR_LOG_BUFFER, CUjit_option::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES];
-    let mut values = [log.as_mut_ptr().cast(), ptr::without_provenance_mut(log.len() - 1)];
-    // SAFETY: the data is a whole cubin or a C string, the log is as long as stated, and the call writes the module.
-    let module =
-        unsafe { output(|module| sys::cuModuleLoadDataEx(module, data, 2, options.as_mut_ptr(), values.as_mut_ptr())) };
-    module.map_err(|error| {
-        let error = error.during(format_args!("the driver refused its {} code", code.image.arch));
-        match CStr::from_bytes_until_nul(&log) {
-            Ok(log) if !log.is_empty() => error.with_line(log.to_string_lossy()),
-            _ => error,
-        }
-    })
+fn load_code(code: Code<'_>, gpu: (u32, u32)) -> Result<sys::CUmodule> {
+    // SAFETY: the data is a whole cubin, and the call writes the module.
+    let load = |cubin: &[u8]| unsafe { output(|module| sys::cuModuleLoadData(module, cubin.as_ptr().cast())) };
+    let module = code.cubin.map_or_else(|| load(&jit::compile(&code.image.ptx, gpu)?), load);
+    module.map_err(|error| error.during(format_args!("the driver refused its {} code", code.image.arch)))
 }
 
 /// Parameters as the driver takes them.

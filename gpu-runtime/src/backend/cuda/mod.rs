@@ -5,6 +5,7 @@
 mod driver;
 mod function;
 mod graph;
+mod jit;
 mod streams;
 mod tensor_map;
 mod texture;
