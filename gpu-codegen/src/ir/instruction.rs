@@ -158,6 +158,11 @@ impl Value {
         matches!(self.op(), Some(Op::Add | Op::Sub | Op::Mul | Op::Shl)) && llvm!(LLVMGetNUW(self.0)) != 0
     }
 
+    /// Whether a sum promises not to wrap as a signed number.
+    pub(crate) fn never_overflows(self) -> bool {
+        llvm!(LLVMGetNSW(self.0)) != 0
+    }
+
     /// Whether an `or` promises that it is also a sum.
     pub(crate) fn is_disjoint(self) -> bool {
         llvm!(LLVMGetIsDisjoint(self.0)) != 0

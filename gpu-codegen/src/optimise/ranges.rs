@@ -69,6 +69,7 @@ impl Ranges {
                 .reduce(Range::union),
             Op::Phi => self
                 .counter(value)
+                .or_else(|| self.rising(value, full))
                 .or_else(|| value.operands().into_iter().map(|each| self.of(each)).reduce(Range::union)),
             Op::Call => self.call(value),
             op @ (Op::Add
@@ -100,6 +101,23 @@ impl Ranges {
         } else {
             declared(callee, Slot::Result)
         }
+    }
+
+    /// A counter that starts in the lower half of its type and promises not to leave it, as `counters` makes them.
+    fn rising(&mut self, phi: Value, full: Range) -> Option<Range> {
+        let half = Range::up_to(full.most / 2);
+        let mut stays = |value: Value| {
+            let steps = value.is_instruction() && value.is(Op::Add) && value.operand(0) == phi;
+            if steps {
+                value.never_overflows() && self.of(value.operand(1)).most <= half.most
+            } else {
+                self.of(value).most <= half.most
+            }
+        };
+        let operands = phi.operands();
+        (operands.iter().any(|each| each.is_instruction() && each.operands().first() == Some(&phi))
+            && operands.into_iter().all(&mut stays))
+        .then_some(half)
     }
 
     /// A loop's counter, which comes round again only while it is below a limit or has not reached it.
