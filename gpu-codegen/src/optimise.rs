@@ -9,6 +9,7 @@ mod counters;
 #[cfg(test)]
 mod filetests;
 mod float_casts;
+mod latches;
 mod narrow;
 mod null_checks;
 mod options;
@@ -33,7 +34,7 @@ use checks::hoist::Loops;
 /// its line. Strength reduction would give each address in a
 /// loop a 64-bit counter of its own, and registers are scarcer than additions.
 pub(crate) const LLVM_OPTIONS: &str = "-nvptx-short-ptr -unroll-threshold=2000 -unroll-partial-threshold=150 \
-    -unroll-runtime-multi-exit -unroll-max-count=4 -instcombine-code-sinking=false -disable-lsr -disable-machine-sink";
+    -unroll-runtime-multi-exit -unroll-max-count=4 -scev-cheap-expansion-budget=8 -instcombine-code-sinking=false -disable-lsr -disable-machine-sink";
 
 /// The first half of O3, which inlines, simplifies, and unrolls the loops whose counts are known.
 const SIMPLIFY: &str = "thinlto-pre-link<O3>";
@@ -58,6 +59,12 @@ pub(crate) fn run(kernel: &Kernel) -> Result<(), Problem> {
         kernel.run(SIMPLIFY)
     };
     simplify()?;
+    for _ in 0..NESTING {
+        if !latches::run(module) {
+            break;
+        }
+        simplify()?;
+    }
     // An array's iterator holds its counter beside the elements. Each round frees the counters of one more level of
     // loops from memory, which lets those loops unroll, which frees the elements.
     for _ in 0..NESTING {

@@ -11,7 +11,7 @@ mod hull;
 mod replay;
 mod test;
 
-use super::clause::{Bound, Clause};
+use super::clause::{Bound, Clause, all, implies, with_sense};
 use crate::ir::{Block, Builder, Op, Space, Value};
 use crate::legalise::PANIC;
 use std::collections::HashSet;
@@ -85,21 +85,6 @@ impl Check {
         let passes = all(&builder, left.map(|clause| with_sense(&builder, clause.condition, clause.holds)));
         self.branch.set_condition(with_sense(&builder, passes, self.passes_on_true));
     }
-}
-
-fn with_sense(builder: &Builder, condition: Value, holds: bool) -> Value {
-    if holds { condition } else { builder.binary(Op::Xor, condition, condition.ty().constant(1)) }
-}
-
-/// Whether all of `conditions` hold. One may be poison if an earlier one is false.
-fn all(builder: &Builder, conditions: impl IntoIterator<Item = Value>) -> Value {
-    let both = |first, second| builder.select(first, second, builder.int(1).zero());
-    conditions.into_iter().reduce(both).unwrap_or_else(|| builder.int(1).constant(1))
-}
-
-/// `conclusion`, or true where `premise` is false.
-fn implies(builder: &Builder, premise: Value, conclusion: Value) -> Value {
-    builder.select(premise, conclusion, builder.int(1).constant(1))
 }
 
 fn effect(instruction: Value) -> Effect {

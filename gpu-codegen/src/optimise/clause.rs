@@ -1,6 +1,6 @@
 //! What a branch's condition says, taken apart.
 
-use crate::ir::{Block, Compare, Flow, Op, Value};
+use crate::ir::{Block, Builder, Compare, Flow, Op, Value};
 
 /// A condition, and the value that it must have.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -18,15 +18,24 @@ pub(super) struct Bound {
 }
 
 impl Clause {
+    /// What is known on the way from `source` to its successor `target`.
+    pub(super) fn on_edge(source: Block, target: Block) -> Vec<Clause> {
+        let end = source.terminator();
+        match (end.condition(), &source.successors()[..]) {
+            (Some(condition), &[yes, no]) if end.is(Op::Branch) && yes != no => {
+                Clause { condition, holds: yes == target }.split()
+            }
+            _ => Vec::new(),
+        }
+    }
+
     /// What the branches on every way to `block` have shown.
     pub(super) fn known_at(flow: &Flow, block: Block) -> Vec<Clause> {
-        let on_entry = |block: Block| {
-            let [source] = block.predecessors()[..] else { return None };
-            let condition = source.terminator().condition().filter(|_| source.terminator().is(Op::Branch))?;
-            Some(Clause { condition, holds: source.successors()[0] == block })
+        let on_entry = |block: Block| match block.predecessors()[..] {
+            [source] => Clause::on_edge(source, block),
+            _ => Vec::new(),
         };
-        let dominators = std::iter::successors(Some(block), |&block| flow.dominator(block));
-        dominators.filter_map(on_entry).flat_map(Clause::split).collect()
+        std::iter::successors(Some(block), |&block| flow.dominator(block)).flat_map(on_entry).collect()
     }
 
     /// The clauses that together say the same, in the order in which they shield each other from poison.
@@ -60,11 +69,21 @@ impl Clause {
         }
     }
 
-    /// Whether this says that `small < large`, as unsigned numbers of any width.
-    pub(super) fn orders(self, small: Value, large: Value) -> bool {
-        if let Some(Bound { index, limit, inclusive: false }) = self.bound() {
-            let is_zero_or_index = small.as_int() == Some(0) || same_number(index, small);
-            return is_zero_or_index && same_number(limit, large);
+    /// The truth of `other`, if it is this condition or its opposite.
+    pub(super) fn decides(self, other: Value) -> Option<bool> {
+        if other == self.condition {
+            return Some(self.holds);
+        }
+        let (own, how) = (self.condition.comparison()?, other.comparison()?);
+        (other.operands() == self.condition.operands() && [own, own.negated()].contains(&how))
+            .then_some((how == own) == self.holds)
+    }
+
+    /// Whether this says that `small < large`, or with `inclusive` that `small <= large`, as unsigned numbers.
+    pub(super) fn orders(self, small: Value, large: Value, inclusive: bool) -> bool {
+        if let Some(bound) = self.bound() {
+            let is_zero_or_index = small.as_int() == Some(0) || same_number(bound.index, small);
+            return is_zero_or_index && same_number(bound.limit, large) && (inclusive || !bound.inclusive);
         }
         let differ = self.condition.comparison() == Some(if self.holds { Compare::Ne } else { Compare::Eq });
         differ
@@ -72,6 +91,21 @@ impl Clause {
             && same_number(self.condition.operand(0), large)
             && same_number(self.condition.operand(1), small)
     }
+}
+
+pub(super) fn with_sense(builder: &Builder, condition: Value, holds: bool) -> Value {
+    if holds { condition } else { builder.binary(Op::Xor, condition, condition.ty().constant(1)) }
+}
+
+/// Whether all of `conditions` hold. One may be poison if an earlier one is false.
+pub(super) fn all(builder: &Builder, conditions: impl IntoIterator<Item = Value>) -> Value {
+    let both = |first, second| builder.select(first, second, builder.int(1).zero());
+    conditions.into_iter().reduce(both).unwrap_or_else(|| builder.int(1).constant(1))
+}
+
+/// `conclusion`, or true where `premise` is false.
+pub(super) fn implies(builder: &Builder, premise: Value, conclusion: Value) -> Value {
+    builder.select(premise, conclusion, builder.int(1).constant(1))
 }
 
 fn same_number(a: Value, b: Value) -> bool {

@@ -87,6 +87,7 @@ fn apply(pass: &str, kernel: &Kernel) -> Result<(), Problem> {
         "float_casts" => float_casts::run(module)?,
         "hoist" => _ = hoist::run(module, hoist::Loops::All)?,
         "hoist_nested" => _ = hoist::run(module, hoist::Loops::Nested)?,
+        "latches" => _ = latches::run(module),
         "merge" => merge::run(module),
         "narrow" => narrow::run(module)?,
         "null_checks" => null_checks::remove(module),

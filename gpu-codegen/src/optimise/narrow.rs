@@ -10,8 +10,10 @@ use std::collections::HashMap;
 pub(super) fn run(module: &Module) -> Result<(), Problem> {
     for function in module.definitions() {
         widen_divisions(function);
-        let mut ranges = Ranges::default();
-        let instructions = Flow::of(function).blocks.into_iter().flat_map(|block| block.instructions());
+        let flow = Flow::of(function);
+        let mut ranges = Ranges::by_induction(&flow);
+        narrow_conversions(function, &mut ranges);
+        let instructions = flow.blocks.into_iter().flat_map(|block| block.instructions());
         let chosen: Vec<(Value, Fit)> =
             instructions.filter_map(|each| Some((each, fits(each, &mut ranges)?))).collect();
         let mut narrowed = HashMap::new();
@@ -42,6 +44,16 @@ pub(super) fn run(module: &Module) -> Result<(), Problem> {
         expose_parameters(function);
     }
     Ok(())
+}
+
+/// From 64 bits, a conversion to a float takes a slower unit.
+fn narrow_conversions(function: Value, ranges: &mut Ranges) {
+    for conversion in function.instructions().into_iter().filter(|each| each.is(Op::UiToFp)) {
+        let (source, builder) = (conversion.operand(0), Builder::before(conversion));
+        if source.ty().int_bits() == Some(64) && u32::try_from(ranges.of(source).most).is_ok() {
+            conversion.set_operand(0, builder.resize(source, builder.int(32), false));
+        }
+    }
 }
 
 /// Shows the back end, which does not read a parameter's range, that its upper half is zero.

@@ -2,7 +2,8 @@
 //!
 //! They hold wherever the value is not poison, and owe nothing to the branches around a use.
 
-use crate::ir::{Compare, Op, Slot, Value};
+use super::clause::Clause;
+use crate::ir::{Compare, Flow, Op, Slot, Value};
 use std::collections::HashMap;
 
 /// Both ends are included.
@@ -31,6 +32,30 @@ impl Range {
 }
 
 impl Ranges {
+    /// Knows also which of a function's 64-bit phis stay within 31 bits because they all do, like the ends of a search.
+    pub(super) fn by_induction(flow: &Flow) -> Ranges {
+        const MOST: u64 = i32::MAX as u64;
+        let loops = flow.loops();
+        let mut plain = Ranges::default();
+        let phis = loops.iter().flat_map(|cycle| cycle.header.instructions()).filter(|each| each.is(Op::Phi));
+        let mut small: Vec<Value> =
+            phis.filter(|&phi| phi.ty().int_bits() == Some(64) && plain.of(phi).most > u32::MAX.into()).collect();
+        loop {
+            let mut ranges = Ranges(small.iter().map(|&phi| (phi, Range::up_to(MOST))).collect());
+            let before = small.len();
+            small.retain(|phi| {
+                phi.incoming().into_iter().all(|(value, from)| {
+                    let bounds = Clause::on_edge(from, phi.block()).into_iter().filter_map(Clause::bound);
+                    let limits = bounds.filter(|bound| bound.index == value).map(|bound| bound.limit);
+                    limits.chain([value]).any(|limit| ranges.of(limit).most <= MOST)
+                })
+            });
+            if small.len() == before {
+                return ranges;
+            }
+        }
+    }
+
     /// For an integer of at most 64 bits.
     pub(super) fn of(&mut self, value: Value) -> Range {
         if let Some(&known) = self.0.get(&value) {

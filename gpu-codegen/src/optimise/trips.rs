@@ -112,6 +112,25 @@ impl<'a> Counted<'a> {
         speculator
     }
 
+    /// Turns `counter != limit` back into `counter < limit`, in a test that every iteration passes.
+    ///
+    /// LLVM writes it so for a counter that steps by one from no further than the limit.
+    pub(super) fn restore_order(&self, Clause { condition, holds }: Clause) -> Option<()> {
+        (condition.comparison()? == if holds { Compare::Ne } else { Compare::Eq }).then_some(())?;
+        let sides = [[0, 1], [1, 0]].map(|sides| sides.map(|side| condition.operand(side)));
+        let is_counter = |value: Value| value.is_instruction() && value.is(Op::Phi);
+        let [counter, limit] =
+            sides.into_iter().find(|&[counter, limit]| is_counter(counter) && self.is_fixed(limit))?;
+        let Recurrence { start, step, .. } = self.recurrence(counter)?;
+        let is_greater = limit.is_instruction()
+            && limit.callee().is_some_and(|callee| callee.name().starts_with("llvm.umax."))
+            && limit.arguments().contains(&start);
+        (step.as_int() == Some(1) && (start.as_int() == Some(0) || is_greater)).then_some(())?;
+        let how = if holds { Compare::Ult } else { Compare::Uge };
+        condition.replace_uses(Builder::before(condition).compare(how, counter, limit));
+        Some(())
+    }
+
     /// How the latch decides, if the number of iterations follows from that.
     pub(super) fn ending(&self, ranges: &mut Ranges) -> Option<Ending> {
         let test = self.latch.terminator().condition()?;
@@ -142,20 +161,25 @@ impl Ending {
     pub(super) fn extent(&self, flow: &Flow, counted: &Counted, ranges: &mut Ranges) -> Option<Extent> {
         let Recurrence { start, next, step, .. } = self.stepped;
         let (first, last, steps) = (ranges.of(start), ranges.of(self.limit), ranges.of(step));
-        // Otherwise the counter could start at or beyond its limit, and go all the way round to it.
-        let is_less = |small: Value, large: Value, by_range: bool| {
-            self.counter == next
-                && (by_range || Clause::known_at(flow, counted.entry).into_iter().any(|fact| fact.orders(small, large)))
+        let late = u64::from(self.counter != next);
+        // Otherwise the counter could start beyond its limit, and go all the way round to it.
+        let mut is_ordered = |small: Value, large: Value| {
+            let inclusive = late == 1;
+            let (most, least) = (ranges.of(small).most, ranges.of(large).least);
+            let facts = || Clause::known_at(flow, counted.entry).into_iter();
+            most < least || inclusive && most == least || facts().any(|fact| fact.orders(small, large, inclusive))
         };
+        // One below a limit of zero has wrapped, which matters only if something looks at it.
+        let ends_whole = late == 0 || last.least > 0 || next.users().len() == 1;
         match (self.step, self.how) {
-            (Step::Up, Compare::Ne) if is_less(start, self.limit, first.most < last.least) => {
-                Some(Extent { turns: last.most.saturating_sub(first.least), most: last.most })
+            (Step::Up, Compare::Ne) if is_ordered(start, self.limit) => {
+                let most = last.most.checked_add(late).filter(|&most| most <= Range::of_type(start).most)?;
+                Some(Extent { turns: most.saturating_sub(first.least), most })
             }
-            (Step::Down, Compare::Ne | Compare::Ugt) if is_less(self.limit, start, last.most < first.least) => {
-                Some(Extent { turns: first.most.saturating_sub(last.least), most: first.most })
+            (Step::Down, Compare::Ne | Compare::Ugt) if ends_whole && is_ordered(self.limit, start) => {
+                Some(Extent { turns: first.most.saturating_sub(last.least).checked_add(late)?, most: first.most })
             }
             (Step::Up | Step::By(_), Compare::Ult) => {
-                let late = u64::from(self.counter != next);
                 let highest = last.most.saturating_sub(1).checked_add(late * steps.most)?.max(first.most);
                 let most = highest.checked_add(steps.most).filter(|&most| most <= Range::of_type(start).most)?;
                 Some(Extent { turns: (most - first.least) / steps.least, most })

@@ -51,7 +51,10 @@ fn guard(module: &Module, flow: &Flow, cycle: &Loop, loops: Loops, cold: &mut Co
     let mut ranges = Ranges::default();
     let Some(counted) = counted(cycle, cold) else { return Ok(false) };
     let Some(ending) = counted.ending(&mut ranges) else { return Ok(false) };
-    let checks: Vec<Check> = cycle.blocks.iter().filter_map(|&block| cold.check(block)).collect();
+    let checks = || cycle.blocks.iter().filter_map(|&block| cold.check(block));
+    let unavoidable = checks().filter(|check| flow.dominates(check.branch.block(), counted.latch));
+    unavoidable.flat_map(|check| check.clauses).for_each(|clause| _ = counted.restore_order(clause));
+    let checks: Vec<Check> = checks().collect();
     if checks.iter().flat_map(|check| &check.clauses).any(|clause| is_gather(cycle, clause.condition))
         && !has_inner_loop(flow, cycle)
     {
