@@ -1,6 +1,8 @@
 //! What Warploom kernels call: indices, memory, warps and maths.
 //!
-//! Use it through the `warploom` crate, which exports all of it. Its functions panic when called on the host.
+//! This crate is an internal part of `warploom`. Depend on that: only what it exports is stable.
+//!
+//! What needs a GPU's threads or memory panics when it is called on the host.
 #![no_std]
 
 mod atomic;

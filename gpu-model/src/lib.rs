@@ -1,4 +1,7 @@
 //! Warploom's model of NVIDIA multiprocessors: limits, occupancy and kernel resources.
+//!
+//! This crate is an internal part of `warploom`. Depend on that: only what it exports is stable. The hidden modules are
+//! how the compiler, the runtime and the tool speak to each other, and change with any release.
 #![no_std]
 
 extern crate alloc;

@@ -4,6 +4,8 @@ use crate::{Arch, Occupancy};
 use serde::{Deserialize, Serialize};
 
 /// What one kernel uses on one architecture, as ptxas measured it.
+///
+/// Its serialised form, like that of [`Arch`], may change with any release.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Resources {
@@ -32,8 +34,7 @@ impl Resources {
     /// A kernel that uses nothing. Set the fields to ask what another would achieve.
     ///
     /// ```
-    /// use gpu_model::{Arch, Limiter, Resources};
-    ///
+    /// # use gpu_model::{Arch, Limiter, Resources};
     /// let mut kernel = Resources::new(Arch::Sm90, 256);
     /// kernel.registers = 40;
     /// assert_eq!(kernel.occupancy().blocks_per_sm, 6);

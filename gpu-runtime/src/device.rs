@@ -85,7 +85,7 @@ impl Device {
 
     /// Opens a simulator, with the options that the `WARPLOOM_SIM_*` variables give.
     pub fn simulator() -> Result<Self> {
-        Self::simulator_with(Options::from_env().map_err(Error::from_simulator)?)
+        Self::simulator_with(gpu_sim::options_from_env().map_err(Error::from_simulator)?)
     }
 
     /// Opens a simulator with these options.

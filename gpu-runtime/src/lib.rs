@@ -1,4 +1,6 @@
-//! Warploom's devices, buffers, streams and launches. Use them through the `warploom` crate.
+//! Warploom's devices, buffers, streams and launches.
+//!
+//! This crate is an internal part of `warploom`. Depend on that: only what it exports is stable.
 //!
 //! The public types are thin. They call the `engine`, which orders work, keeps memory alive and reports panics, in the
 //! same way for each `backend`: an NVIDIA GPU or the simulator.

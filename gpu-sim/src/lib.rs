@@ -1,6 +1,9 @@
 //! Warploom's PTX simulator, with race and memory checks.
 //!
-//! A [`Simulator`] is one device: it owns memory and textures, loads PTX into [`Module`]s and runs their kernels.
+//! This crate is an internal part of `warploom`. Depend on that: only what it exports is stable, which here is the
+//! options and the reports.
+//!
+//! A `Simulator` is one device: it owns memory and textures, loads PTX into `Module`s and runs their kernels.
 //!
 //! ```
 //! use gpu_sim::{Error, FaultKind, Launch, Options, Simulator};
@@ -41,11 +44,16 @@ mod sample;
 mod simulator;
 mod texture;
 
-pub use error::{Error, Result};
 pub use fault::{Fault, FaultKind, Origin, SourceLine};
-pub use launch::Launch;
-pub use module::{Module, Symbol};
 pub use options::Options;
 pub use profile::{Counts, LineProfile, Profile};
-pub use simulator::Simulator;
-pub use texture::{AddressMode, Channel, Filter, TextureLayout};
+// The rest is for the runtime.
+#[doc(hidden)]
+pub use {
+    error::{Error, Result},
+    launch::Launch,
+    module::{Module, Symbol},
+    options::options_from_env,
+    simulator::Simulator,
+    texture::{AddressMode, Channel, Filter, TextureLayout},
+};

@@ -4,7 +4,8 @@ use crate::{Error, Result};
 
 /// How the simulator runs kernels.
 ///
-/// Start from [`Options::default`] or [`Options::from_env`] and assign to the fields.
+/// Start from [`Options::default`], assign to the fields, and pass it to `Device::simulator_with`. The other ways to
+/// open a simulator read the variables that each field names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Options {
@@ -34,12 +35,13 @@ impl Default for Options {
     }
 }
 
-impl Options {
-    /// The defaults, overridden by the `WARPLOOM_SIM_*` variables that are set. A malformed value is an error.
-    pub fn from_env() -> Result<Self> {
-        Self::from_variables(|name| std::env::var_os(name).map(|value| value.to_string_lossy().into_owned()))
-    }
+/// The defaults, overridden by the `WARPLOOM_SIM_*` variables that are set. A malformed value is an error.
+// As a method, it would put this crate's `Error` into `warploom`'s API.
+pub fn options_from_env() -> Result<Options> {
+    Options::from_variables(|name| std::env::var_os(name).map(|value| value.to_string_lossy().into_owned()))
+}
 
+impl Options {
     fn from_variables(get: impl Fn(&str) -> Option<String>) -> Result<Self> {
         let default = Self::default();
         let variables = Variables(get);

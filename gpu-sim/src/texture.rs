@@ -1,4 +1,7 @@
-//! Textures and their layouts.
+//! Textures and their layouts, as the hardware has them.
+//!
+//! The runtime has types of its own for the part that users see. Those may grow, and only their own crate can match
+//! them exhaustively.
 
 use std::collections::HashMap;
 
