@@ -18,8 +18,8 @@ use cudarc::driver::sys::CUdeviceptr;
 use cudarc::driver::{CudaSlice, CudaStream, CudaView, CudaViewMut, DevicePtr, DevicePtrMut, DeviceSlice, SyncOnDrop};
 
 use crate::allocation::{Allocation, Held, Storage, size_of_array};
-use crate::backend::StreamHandle;
 use crate::backend::cuda::{Check, Cuda};
+use crate::backend::{ALIGNMENT, StreamHandle};
 use crate::engine::{Access, Engine, Mode, lock};
 use crate::{Buffer, Device, Error, Queue, Result, Span, Stream};
 
@@ -109,8 +109,8 @@ impl Stream {
     /// A buffer of memory that is ready once this stream gets to where it is now.
     fn foreign<T: Pod>(&self, address: u64, len: usize, storage: Storage) -> Result<Buffer<T>> {
         let bytes = size_of_array::<T>(len)?;
-        // cudarc's empty slices are null, which a kernel's slice must not be.
-        let address = if bytes == 0 { align_of::<T>() as u64 } else { address };
+        // cudarc's empty slices are null, which a kernel's slice must not be. Aligned like any buffer, it can be cast.
+        let address = if bytes == 0 { ALIGNMENT as u64 } else { address };
         if !address.is_multiple_of(align_of::<T>() as u64) {
             return Err(Error::invalid(format!("cudarc's memory is not aligned to {} bytes", align_of::<T>())));
         }

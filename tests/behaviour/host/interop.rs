@@ -55,6 +55,15 @@ fn our_kernels_work_on_cudarc_memory_in_program_order() -> Result<()> {
 }
 
 #[test]
+fn an_empty_slice_of_cudarcs_is_aligned_like_any_buffer() -> Result<()> {
+    let Some(gpu) = gpu()? else { return Ok(()) };
+    let stream = gpu.default_stream();
+    let empty = stream.adopt(stream.to_cudarc()?.null::<f32>().unwrap())?;
+    assert!(empty.address() != 0 && empty.address().is_multiple_of(256));
+    Ok(())
+}
+
+#[test]
 fn a_loan_keeps_graphs_and_the_host_away() -> Result<()> {
     let Some(gpu) = gpu()? else { return Ok(()) };
     let (mut buffer, mut pinned) = (gpu.zeros::<u32>(1)?, gpu.pinned::<u32>(1)?);
