@@ -5,14 +5,23 @@
 //! | Streams | [`Stream::to_cudarc`] | [`Device::stream_from_cudarc`] |
 //! | Memory | [`Stream::lend`], [`Stream::lend_mut`] | [`Stream::adopt`], [`Stream::borrow`], [`Stream::borrow_mut`] |
 //!
-//! Work on shared memory stays in program order on both sides. All of this is an `Err` on the simulator.
+//! Work on memory that passes between them stays in program order on both sides; [`Lent`] has the one condition. All of
+//! this is an `Err` on the simulator.
+//!
+//! # Versions
+//!
+//! These methods take and give the types of cudarc 0.19, and [`cudarc`] here is that version. Both stay so in every
+//! compatible release of Warploom. A later cudarc would be added beside them, under other names.
+//!
+//! A program may have another version of cudarc too, but cannot pass that one's types here.
 
+use std::fmt;
 use std::marker::PhantomData;
 use std::mem::ManuallyDrop;
 use std::sync::Arc;
 
 use bytemuck::Pod;
-/// The version of cudarc whose types these are. Depend on it yourself to turn on features such as `cublas`.
+/// cudarc 0.19. Only its `driver` module is sure to be on: depend on it yourself for features such as `cublas`.
 pub use cudarc;
 use cudarc::driver::sys::CUdeviceptr;
 use cudarc::driver::{CudaSlice, CudaStream, CudaView, CudaViewMut, DevicePtr, DevicePtrMut, DeviceSlice, SyncOnDrop};
@@ -77,6 +86,8 @@ impl Stream {
     }
 
     /// Lets `work` read memory of cudarc's as a span. cudarc's later work on it comes after what `work` queues.
+    ///
+    /// Like cudarc's own copies, this trusts `slice` to give its true address and length.
     pub fn borrow<T: Pod, R>(&self, slice: &impl DevicePtr<T>, work: impl FnOnce(&Span<T>) -> Result<R>) -> Result<R> {
         let ours = self.follow_cudarc(slice.stream())?;
         let (address, _recorded_at_drop) = slice.device_ptr(&ours);
@@ -84,7 +95,7 @@ impl Stream {
         work(&Borrowed { buffer, ours: &ours, theirs: slice.stream() }.buffer)
     }
 
-    /// Lets `work` write memory of cudarc's as a span. cudarc's later work on it comes after what `work` queues.
+    /// As [`borrow`](Self::borrow), for `work` to write too.
     pub fn borrow_mut<T: Pod, R>(
         &self,
         slice: &mut impl DevicePtrMut<T>,
@@ -137,6 +148,10 @@ impl<T> Drop for Borrowed<'_, T> {
 }
 
 /// A span that cudarc may read, from [`Stream::lend`]. It is a [`DevicePtr`].
+///
+/// Work on it is ordered if it is queued on the stream that lent it. Other streams rely on cudarc's events, which a
+/// `CudaContext` that you made yourself does not use while it has only its default stream. For that stream, lend from
+/// [`Device::stream_from_cudarc`].
 pub struct Lent<'a, T> {
     /// Never dropped as such, which would free the memory.
     slice: ManuallyDrop<CudaSlice<T>>,
@@ -147,7 +162,7 @@ pub struct Lent<'a, T> {
     span: PhantomData<&'a Span<T>>,
 }
 
-/// A span that cudarc may write, from [`Stream::lend_mut`]. It is a [`DevicePtrMut`].
+/// A span that cudarc may write, from [`Stream::lend_mut`]. It is a [`DevicePtrMut`], ordered like a [`Lent`].
 pub struct LentMut<'a, T>(Lent<'a, T>);
 
 impl<'a, T> Lent<'a, T> {
@@ -187,6 +202,18 @@ impl<T> Drop for Lent<'_, T> {
         // SAFETY: the slice is not used again. Leaking it orders our stream after what cudarc has queued on it.
         unsafe { ManuallyDrop::take(&mut self.slice) }.leak();
         self.stream.engine.lock().schedule.commit(self.stream.lane, [&self.access].into_iter());
+    }
+}
+
+impl<T> fmt::Debug for Lent<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Lent<{}>({} elements)", std::any::type_name::<T>(), self.len())
+    }
+}
+
+impl<T> fmt::Debug for LentMut<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "LentMut<{}>({} elements)", std::any::type_name::<T>(), self.len())
     }
 }
 

@@ -10,7 +10,7 @@ fn gpu() -> Result<Option<Device>> {
     let gpu = Device::open()?;
     if gpu.is_simulator() {
         assert_fails(gpu.default_stream().to_cudarc(), Unsupported, &["needs a GPU"]);
-        assert_fails(gpu.default_stream().lend(&gpu.zeros::<u8>(1)?).map(drop), Unsupported, &["needs a GPU"]);
+        assert_fails(gpu.default_stream().lend(&gpu.zeros::<u8>(1)?), Unsupported, &["needs a GPU"]);
         return Ok(None);
     }
     Ok(Some(gpu))
@@ -29,6 +29,21 @@ fn cudarc_works_on_our_memory_in_program_order() -> Result<()> {
         add::launch(&gpu, Grid::cover(4), &mut second)?;
         assert_eq!(second.to_vec()?, [2, 2, 7, 7]);
     }
+    Ok(())
+}
+
+#[test]
+fn views_of_loans_are_ordered_too() -> Result<()> {
+    let Some(gpu) = gpu()? else { return Ok(()) };
+    let (stream, input) = (gpu.stream()?, gpu.upload(&[5; 4])?);
+    let (mut first, mut second) = (gpu.zeros::<u32>(4)?, gpu.zeros::<u32>(4)?);
+    mix::launch(&gpu, Grid::cover(4), delay(&gpu), 0, &input, &mut first)?;
+    let (from, mut to) = (stream.lend(&first)?, stream.lend_mut(&mut second[1..])?);
+    stream.to_cudarc()?.memcpy_dtod(&from.view().slice(..2), &mut to.view_mut().slice_mut(1..)).unwrap();
+    drop((from, to));
+    first.fill(0)?;
+    add::launch(&gpu, Grid::cover(4), &mut second)?;
+    assert_eq!(second.to_vec()?, [2, 2, 7, 7]);
     Ok(())
 }
 
