@@ -84,6 +84,21 @@ fn a_sources_row_may_end_within_sixteen_bytes() -> Result<()> {
 }
 
 #[test]
+fn one_map_serves_several_launches() -> Result<()> {
+    let row = Vec::from_iter(1..=48u8);
+    on_hopper("mbarrier.init", |gpu| {
+        let (source, mut destination, mut seen) = (gpu.upload(&row)?, gpu.zeros(96)?, gpu.zeros(48)?);
+        let from = TensorMap::<[[u8; 48]; 1], 1>::new(&source, [48])?;
+        let mut to = TensorMapMut::new(&mut destination, [96])?;
+        for start in [0, 48] {
+            relay::launch(gpu, Grid::blocks(1), from, to.reborrow(), [[0], [start]], &mut seen)?;
+        }
+        assert_eq!(destination.to_vec()?, row.repeat(2));
+        Ok(())
+    })
+}
+
+#[test]
 fn every_rank_and_swizzle() -> Result<()> {
     relays::<[[u8; 48]; 1], 1>([96], [1], [[64], [16]])?;
     relays::<Tile<u32, 8, 48>, 3>([3, 10, 60], [600, 60, 1], [[2, 4, 20], [1, 0, 4]])?;
