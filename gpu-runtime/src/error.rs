@@ -11,7 +11,6 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 ///
 /// `Debug` prints the same text as `Display`, so that `?` in `main` and `unwrap` read well.
 #[derive(Clone)]
-#[non_exhaustive]
 pub struct Error(Box<Details>);
 
 #[derive(Clone)]

@@ -35,7 +35,7 @@ impl Simulated {
             ordinal: None,
             compute_capability: ARCH.compute_capability(),
             multiprocessors: MULTIPROCESSORS,
-            threads_per_multiprocessor: (ARCH.sm().warps * gpu_model::WARP_SIZE) as usize,
+            threads_per_multiprocessor: ARCH.sm().threads() as usize,
             shared_per_block: ARCH.sm().shared_per_block as usize,
             memory: options.memory_limit as usize,
             l2_cache: 0,

@@ -32,7 +32,7 @@ impl State {
         let address = self.backend.allocate(bytes, Some(self.schedule.stream(lane)))?;
         let history = self.schedule.add_history();
         let zero = Transfer::Set { to: address, word: Word::U8(0), count: bytes };
-        self.transfer(lane, &[Access::whole(history, Mode::Write)], &[zero]).inspect_err(|_| {
+        self.transfer(lane, &[Access::whole(history, Mode::Write)], None, &[zero]).inspect_err(|_| {
             self.backend.free(address, self.schedule.stream(lane));
             self.forget(history);
         })?;

@@ -10,12 +10,8 @@ use crate::launch::{Decoded, KernelId, Parameters};
 use crate::{Grid, Result};
 
 impl State {
-    pub(crate) fn transfer(&mut self, lane: Lane, accesses: &[Access], transfers: &[Transfer]) -> Result<()> {
-        self.transfer_after(lane, accesses, None, transfers)
-    }
-
     /// Queues `transfers`, after writing some bytes from the host to an address.
-    pub(crate) fn transfer_after(
+    pub(crate) fn transfer(
         &mut self,
         lane: Lane,
         accesses: &[Access],

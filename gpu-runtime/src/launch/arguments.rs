@@ -93,7 +93,7 @@ impl<'a> Arguments<'a> {
 
     /// Adds a parameter through which the kernel reaches `region`, which is then ordered and kept alive.
     #[inline]
-    pub(crate) fn describing(&mut self, parameter: &[u8], region: Region<'a>) {
+    fn describing(&mut self, parameter: &[u8], region: Region<'a>) {
         self.parameters.push(parameter);
         self.regions.push(region);
     }

@@ -1,11 +1,15 @@
 //! Images that kernels read through the texture unit.
 
+mod sampler;
+mod texel;
+
 use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use bytemuck::Pod;
-
+pub use self::sampler::{AddressMode, Sampler};
+pub(crate) use self::texel::Channel;
+pub use self::texel::Texel;
 use crate::allocation::{Allocation, Region};
 use crate::backend::{TextureHandle, Transfer};
 use crate::copies::same_length;
@@ -30,114 +34,6 @@ pub struct Texture<T, const D: usize> {
     handle: TextureHandle,
     layout: Layout,
     texels: PhantomData<T>,
-}
-
-/// What a texture can hold: `f32` or an integer of up to 32 bits, alone or in an array of 2 or 4.
-///
-/// Kernels read 8-bit and 16-bit integers as `f32`, from 0 to 1 or, if signed, from −1 to 1. They read `u32` and `i32`
-/// as they are, and so cannot filter them. The trait cannot be implemented outside this crate.
-#[diagnostic::on_unimplemented(
-    message = "a texture cannot hold `{Self}`",
-    note = "a texel is `f32` or an integer of up to 32 bits, alone or in an array of 2 or 4"
-)]
-pub trait Texel: Pod {
-    #[doc(hidden)]
-    const CHANNEL: Channel;
-}
-
-/// No other crate can name this, which seals [`Texel`].
-#[derive(Clone, Copy, Debug)]
-pub enum Channel {
-    U8,
-    U16,
-    U32,
-    I8,
-    I16,
-    I32,
-    F32,
-}
-
-macro_rules! texels {
-    ($($scalar:ty: $channel:ident),*) => {$(
-        texels!(@ $channel: $scalar, [$scalar; 2], [$scalar; 4]);
-    )*};
-    (@ $channel:ident: $($texel:ty),*) => {$(
-        impl Texel for $texel {
-            const CHANNEL: Channel = Channel::$channel;
-        }
-    )*};
-}
-
-texels!(u8: U8, u16: U16, u32: U32, i8: I8, i16: I16, i32: I32, f32: F32);
-
-impl Channel {
-    fn bytes(self) -> usize {
-        match self {
-            Self::U8 | Self::I8 => 1,
-            Self::U16 | Self::I16 => 2,
-            Self::U32 | Self::I32 | Self::F32 => 4,
-        }
-    }
-
-    /// Whether kernels read it as a fraction of its range.
-    pub(crate) fn is_normalised(self) -> bool {
-        matches!(self, Self::U8 | Self::I8 | Self::U16 | Self::I16)
-    }
-
-    /// Whether kernels read it as an integer.
-    pub(crate) fn is_integer(self) -> bool {
-        matches!(self, Self::U32 | Self::I32)
-    }
-}
-
-/// What a coordinate beyond a texture's edge reads.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum AddressMode {
-    /// The texel at the edge.
-    Clamp,
-    /// The texture repeats. It needs normalised coordinates.
-    Wrap,
-    /// The texture repeats, flipped each time. It needs normalised coordinates.
-    Mirror,
-    /// Zero.
-    Border,
-}
-
-/// How a texture is sampled. At first, coordinates count texels, with centres at 0.5, 1.5 and so on, and are clamped.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[must_use]
-pub struct Sampler {
-    pub(crate) linear: bool,
-    pub(crate) normalised: bool,
-    pub(crate) address: [AddressMode; 3],
-}
-
-impl Sampler {
-    /// Reads the texel that holds the coordinate.
-    pub const fn nearest() -> Self {
-        Self { linear: false, normalised: false, address: [AddressMode::Clamp; 3] }
-    }
-
-    /// Blends the texels around the coordinate, with weights in steps of 1/256.
-    pub const fn linear() -> Self {
-        Self { linear: true, ..Self::nearest() }
-    }
-
-    /// Makes coordinates run from 0 to 1 along each axis.
-    pub const fn normalised(self) -> Self {
-        Self { normalised: true, ..self }
-    }
-
-    /// Sets what lies beyond every edge.
-    pub const fn address(self, mode: AddressMode) -> Self {
-        self.address_by_axis([mode; 3])
-    }
-
-    /// Sets what lies beyond the edges along x, y and z.
-    pub const fn address_by_axis(self, address: [AddressMode; 3]) -> Self {
-        Self { address, ..self }
-    }
 }
 
 /// All that a back end needs to know of a texture.
