@@ -64,7 +64,7 @@ macro_rules! arithmetic {
                 Self(self.0 & !$sign)
             }
 
-            /// The lesser value. Any number wins over NaN.
+            /// The lesser value. Any number wins over NaN, and of two zeros either may win.
             #[inline(always)]
             pub fn min(self, other: Self) -> Self {
                 if marker::arch() < 80 {
@@ -73,7 +73,7 @@ macro_rules! arithmetic {
                 arithmetic!(@ "min.", $ptx, $class, self, other)
             }
 
-            /// The greater value. Any number wins over NaN.
+            /// The greater value. Any number wins over NaN, and of two zeros either may win.
             #[inline(always)]
             pub fn max(self, other: Self) -> Self {
                 if marker::arch() < 80 {

@@ -24,6 +24,8 @@ unsafe impl<T: Pod, const ROWS: usize, const COLUMNS: usize> Zeroable for Tile<T
 unsafe impl<T: Pod, const ROWS: usize, const COLUMNS: usize> Pod for Tile<T, ROWS, COLUMNS> {}
 
 /// A matrix in shared memory: a swizzled [`Tile`], or a plain `[[T; COLUMNS]; ROWS]`.
+///
+/// The trait cannot be implemented outside this crate.
 #[diagnostic::on_unimplemented(message = "expected a `Tile` or an array of arrays, found `{Self}`")]
 pub trait Matrix: Pod + sealed::Layout {
     /// The type of its elements.

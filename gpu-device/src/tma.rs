@@ -124,6 +124,10 @@ const fn store(rank: usize) -> Template {
 
 impl<M: Matrix, const RANK: usize> Map<M, RANK> {
     /// Executes `copy` for each panel, since a swizzled box is one panel wide.
+    ///
+    /// # Safety
+    ///
+    /// `copy` is one of the templates above, and the conditions of the public method that runs it hold.
     #[inline(always)]
     #[track_caller]
     unsafe fn copy(&self, copy: &'static Operation, at: [i32; RANK], matrix: &Slot<M>, [barrier, mask]: [u64; 2]) {

@@ -102,6 +102,9 @@ pub unsafe fn increase_registers<const REGISTERS: usize>() {
     unsafe { setmaxnreg::<true, REGISTERS>() }
 }
 
+/// # Safety
+///
+/// As for [`increase_registers`] if `MORE`, and else as for [`decrease_registers`].
 #[inline(always)]
 unsafe fn setmaxnreg<const MORE: bool, const REGISTERS: usize>() {
     const {

@@ -130,6 +130,10 @@ impl<const N: usize> Accumulator<N> {
     }
 
     /// Executes an instruction that reads and writes the sums, and then takes `others`.
+    ///
+    /// # Safety
+    ///
+    /// Those are its operands, and the whole warpgroup executes it together, under the instruction's own conditions.
     #[inline(always)]
     unsafe fn execute<const I: usize>(&mut self, instruction: &'static Operation, others: [u64; I]) {
         let mut words = [0; 4 * MOST_FRAGMENTS + 6];

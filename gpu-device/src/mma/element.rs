@@ -40,6 +40,8 @@ impl core::fmt::Debug for tf32 {
 }
 
 /// What tensor cores multiply: [`f16`](struct@f16), [`bf16`] or [`tf32`].
+///
+/// The trait cannot be implemented outside this crate.
 #[diagnostic::on_unimplemented(message = "tensor cores multiply `f16`, `bf16` or `tf32`, not `{Self}`")]
 pub trait Element: Pod + sealed::Format {
     /// The depth of one product: 16, or 8 for `tf32`.
