@@ -37,6 +37,7 @@
 pub mod __private;
 mod constant_memory;
 mod instances;
+pub mod interop;
 mod launcher;
 mod macros;
 #[cfg(doctest)]
@@ -46,6 +47,7 @@ mod print;
 mod tensor_map;
 
 pub use constant_memory::Constant;
+#[doc(no_inline)]
 pub use core::sync::atomic::Ordering;
 pub use gpu_device::{Atomic, AtomicInteger, AtomicValue, Scope, fence, fence_in};
 pub use gpu_device::{Dim3, Slot, block, grid, thread};
@@ -56,7 +58,7 @@ pub use gpu_device::{bf16, bf16x2, cast_slice, clock, f16, f16x2, fast, try_cast
 pub use gpu_model::{Arch, Limiter, Occupancy, Resources, Sm};
 pub use gpu_runtime::{
     AddressMode, Buffer, Capture, Device, Error, ErrorKind, Event, Extent, Graph, Grid, MemoryUsage, Pinned,
-    Properties, Queue, Result, Rows, Sampler, Span, Stream, Texel, Texture, interop, simulator,
+    Properties, Queue, Result, Rows, Sampler, Span, Stream, Texel, Texture, simulator,
 };
 pub use macros::*;
 pub use macros::{Pod, Zeroable};
@@ -73,7 +75,9 @@ mod plain {
 
 /// What a typical program needs.
 pub mod prelude {
-    pub use crate::{Buffer, Device, Grid, Pod, Slot, Span, Stream, Zeroable};
-    pub use crate::{Float2, Float4, Output, Output2d, Vector, View2d, cast_slice, fast, fence, warp};
-    pub use crate::{block, constant, device, grid, kernel, thread};
+    #[doc(no_inline)]
+    pub use crate::{
+        Buffer, Device, Float2, Float4, Grid, Output, Output2d, Pod, Slot, Span, Stream, Vector, View2d, Zeroable,
+        block, cast_slice, constant, device, fast, fence, grid, kernel, thread, warp,
+    };
 }

@@ -1,19 +1,4 @@
-//! Sharing streams and memory with [`cudarc`], without copies, and through it with cuBLAS, NCCL and their kin.
-//!
-//! | | Ours to cudarc | cudarc's to us |
-//! | --- | --- | --- |
-//! | Streams | [`Stream::to_cudarc`] | [`Device::stream_from_cudarc`] |
-//! | Memory | [`Stream::lend`], [`Stream::lend_mut`] | [`Stream::adopt`], [`Stream::borrow`], [`Stream::borrow_mut`] |
-//!
-//! Work on memory that passes between them stays in program order on both sides; [`Lent`] has the one condition. All of
-//! this is an `Err` on the simulator.
-//!
-//! # Versions
-//!
-//! These methods take and give the types of cudarc 0.19, and [`cudarc`] here is that version. Both stay so in every
-//! compatible release of Warploom. A later cudarc would be added beside them, under other names.
-//!
-//! A program may have another version of cudarc too, but cannot pass that one's types here.
+//! Sharing streams and memory with cudarc. `warploom::interop` says what is promised.
 
 use std::fmt;
 use std::marker::PhantomData;
@@ -21,7 +6,7 @@ use std::mem::ManuallyDrop;
 use std::sync::Arc;
 
 use bytemuck::Pod;
-/// cudarc 0.19. Only its `driver` module is sure to be on: depend on it yourself for features such as `cublas`.
+#[doc(no_inline)]
 pub use cudarc;
 use cudarc::driver::sys::CUdeviceptr;
 use cudarc::driver::{CudaSlice, CudaStream, CudaView, CudaViewMut, DevicePtr, DevicePtrMut, DeviceSlice, SyncOnDrop};
