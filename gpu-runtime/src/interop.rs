@@ -1,25 +1,19 @@
-//! Sharing streams and memory with [`cudarc`], without copies, and through it with cuBLAS, NCCL and their kin.
-//!
-//! | | Ours to cudarc | cudarc's to us |
-//! | --- | --- | --- |
-//! | Streams | [`Stream::to_cudarc`] | [`Device::stream_from_cudarc`] |
-//! | Memory | [`Stream::lend`], [`Stream::lend_mut`] | [`Stream::adopt`], [`Stream::borrow`], [`Stream::borrow_mut`] |
-//!
-//! Work on shared memory stays in program order on both sides. All of this is an `Err` on the simulator.
+//! Sharing streams and memory with cudarc. `warploom::interop` says what is promised.
 
+use std::fmt;
 use std::marker::PhantomData;
 use std::mem::ManuallyDrop;
 use std::sync::Arc;
 
 use bytemuck::Pod;
-/// The version of cudarc whose types these are. Depend on it yourself to turn on features such as `cublas`.
+#[doc(no_inline)]
 pub use cudarc;
 use cudarc::driver::sys::CUdeviceptr;
 use cudarc::driver::{CudaSlice, CudaStream, CudaView, CudaViewMut, DevicePtr, DevicePtrMut, DeviceSlice, SyncOnDrop};
 
 use crate::allocation::{Allocation, Held, Storage, size_of_array};
-use crate::backend::StreamHandle;
 use crate::backend::cuda::{Check, Cuda};
+use crate::backend::{ALIGNMENT, StreamHandle};
 use crate::engine::{Access, Engine, Mode, lock};
 use crate::{Buffer, Device, Error, Queue, Result, Span, Stream};
 
@@ -77,6 +71,8 @@ impl Stream {
     }
 
     /// Lets `work` read memory of cudarc's as a span. cudarc's later work on it comes after what `work` queues.
+    ///
+    /// Like cudarc's own copies, this trusts `slice` to give its true address and length.
     pub fn borrow<T: Pod, R>(&self, slice: &impl DevicePtr<T>, work: impl FnOnce(&Span<T>) -> Result<R>) -> Result<R> {
         let ours = self.follow_cudarc(slice.stream())?;
         let (address, _recorded_at_drop) = slice.device_ptr(&ours);
@@ -84,7 +80,7 @@ impl Stream {
         work(&Borrowed { buffer, ours: &ours, theirs: slice.stream() }.buffer)
     }
 
-    /// Lets `work` write memory of cudarc's as a span. cudarc's later work on it comes after what `work` queues.
+    /// As [`borrow`](Self::borrow), for `work` to write too.
     pub fn borrow_mut<T: Pod, R>(
         &self,
         slice: &mut impl DevicePtrMut<T>,
@@ -109,8 +105,8 @@ impl Stream {
     /// A buffer of memory that is ready once this stream gets to where it is now.
     fn foreign<T: Pod>(&self, address: u64, len: usize, storage: Storage) -> Result<Buffer<T>> {
         let bytes = size_of_array::<T>(len)?;
-        // cudarc's empty slices are null, which a kernel's slice must not be.
-        let address = if bytes == 0 { align_of::<T>() as u64 } else { address };
+        // cudarc's empty slices are null, which a kernel's slice must not be. Aligned like any buffer, it can be cast.
+        let address = if bytes == 0 { ALIGNMENT as u64 } else { address };
         if !address.is_multiple_of(align_of::<T>() as u64) {
             return Err(Error::invalid(format!("cudarc's memory is not aligned to {} bytes", align_of::<T>())));
         }
@@ -137,6 +133,10 @@ impl<T> Drop for Borrowed<'_, T> {
 }
 
 /// A span that cudarc may read, from [`Stream::lend`]. It is a [`DevicePtr`].
+///
+/// Work on it is ordered if it is queued on the stream that lent it. Other streams rely on cudarc's events, which a
+/// `CudaContext` that you made yourself does not use while it has only its default stream. For that stream, lend from
+/// [`Device::stream_from_cudarc`].
 pub struct Lent<'a, T> {
     /// Never dropped as such, which would free the memory.
     slice: ManuallyDrop<CudaSlice<T>>,
@@ -147,7 +147,7 @@ pub struct Lent<'a, T> {
     span: PhantomData<&'a Span<T>>,
 }
 
-/// A span that cudarc may write, from [`Stream::lend_mut`]. It is a [`DevicePtrMut`].
+/// A span that cudarc may write, from [`Stream::lend_mut`]. It is a [`DevicePtrMut`], ordered like a [`Lent`].
 pub struct LentMut<'a, T>(Lent<'a, T>);
 
 impl<'a, T> Lent<'a, T> {
@@ -187,6 +187,18 @@ impl<T> Drop for Lent<'_, T> {
         // SAFETY: the slice is not used again. Leaking it orders our stream after what cudarc has queued on it.
         unsafe { ManuallyDrop::take(&mut self.slice) }.leak();
         self.stream.engine.lock().schedule.commit(self.stream.lane, [&self.access].into_iter());
+    }
+}
+
+impl<T> fmt::Debug for Lent<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Lent<{}>({} elements)", std::any::type_name::<T>(), self.len())
+    }
+}
+
+impl<T> fmt::Debug for LentMut<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "LentMut<{}>({} elements)", std::any::type_name::<T>(), self.len())
     }
 }
 
