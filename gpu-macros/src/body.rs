@@ -1,10 +1,12 @@
 //! Rewrites `#[shared]` and `#[unroll]` inside a function, since stable Rust runs no attribute macro on a statement.
 
 use crate::errors::{self, Errors};
+use crate::spelling::bare;
 use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
 use quote::{quote, quote_spanned};
 use syn::visit_mut::{self, VisitMut};
-use syn::{Attribute, Expr, Ident, ItemFn, Local, Meta, Pat, Stmt, Type, parse_quote, spanned::Spanned};
+use syn::{Attribute, Expr, ExprForLoop, ExprLoop, ExprWhile, Ident, ItemFn, Local, Meta, Pat, Stmt, Type};
+use syn::{parse_quote, spanned::Spanned};
 
 /// The function `item`, whose text is `text`, with its body rewritten.
 ///
@@ -62,23 +64,15 @@ pub(crate) fn declaration(tag: &Ident, name: &Ident) -> TokenStream {
     }
 }
 
-/// `ty` without the parentheses and invisible groups that `macro_rules` may have put around it.
-pub(crate) fn bare(ty: &Type) -> &Type {
-    match ty {
-        Type::Group(group) => bare(&group.elem),
-        Type::Paren(paren) => bare(&paren.elem),
-        _ => ty,
-    }
-}
-
 struct Rewriter<'a> {
     errors: &'a mut Errors,
 }
 
 impl VisitMut for Rewriter<'_> {
     fn visit_local_mut(&mut self, local: &mut Local) {
+        let attribute = take(&mut local.attrs, "shared");
         visit_mut::visit_local_mut(self, local);
-        let Some(attribute) = take(&mut local.attrs, "shared") else { return };
+        let Some(attribute) = attribute else { return };
         let binding = if let Pat::Type(typed) = &local.pat { &*typed.pat } else { &local.pat };
         // rustc says nothing more about a variable whose value is an error.
         let value = shared(&attribute, local).unwrap_or_else(syn::Error::into_compile_error);
@@ -90,15 +84,25 @@ impl VisitMut for Rewriter<'_> {
     }
 
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
-        visit_mut::visit_expr_mut(self, expr);
-        let (attributes, body) = match expr {
-            Expr::ForLoop(each) => (&mut each.attrs, &mut each.body),
-            Expr::While(until) => (&mut until.attrs, &mut until.body),
-            Expr::Loop(forever) => (&mut forever.attrs, &mut forever.body),
-            _ => return,
-        };
-        if let Some(marker) = take(attributes, "unroll").and_then(|attribute| self.errors.keep(unroll(&attribute))) {
+        if let Expr::ForLoop(ExprForLoop { attrs, body, .. })
+        | Expr::While(ExprWhile { attrs, body, .. })
+        | Expr::Loop(ExprLoop { attrs, body, .. }) = expr
+            && let Some(marker) = take(attrs, "unroll").and_then(|attribute| self.errors.keep(unroll(&attribute)))
+        {
             body.stmts.insert(0, marker);
+        }
+        visit_mut::visit_expr_mut(self, expr);
+    }
+
+    /// Those in their right place are gone by now. Of the rest, rustc would say only that it cannot find them.
+    fn visit_attributes_mut(&mut self, attributes: &mut Vec<Attribute>) {
+        for (name, message) in [
+            ("shared", "`#[shared]` goes on a `let`, as in `#[shared] let tile: [f32; 256];`"),
+            ("unroll", "`#[unroll]` goes on a `for`, `while` or `loop`"),
+        ] {
+            for stray in attributes.extract_if(.., |attribute| attribute.path().is_ident(name)) {
+                self.errors.at(stray, message);
+            }
         }
     }
 }

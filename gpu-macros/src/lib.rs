@@ -9,6 +9,7 @@ mod kernel;
 mod pod;
 mod ptx;
 mod quiet;
+mod spelling;
 
 use proc_macro::TokenStream;
 

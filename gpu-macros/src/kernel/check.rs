@@ -1,7 +1,8 @@
 //! The mistakes that show in the tokens. Types are left to rustc, and numbers to the compiler.
 
 use super::keys::{self, Keys};
-use crate::{body::bare, errors::Errors};
+use crate::errors::Errors;
+use crate::spelling::{bare, slice_element, word};
 use quote::ToTokens;
 use syn::{Expr, FnArg, Ident, ReturnType, Signature, Type};
 
@@ -66,17 +67,24 @@ pub(super) fn signature(signature: &Signature, errors: &mut Errors) -> bool {
         if let Some(cfg) = typed.attrs.iter().find(|attribute| attribute.path().is_ident("cfg")) {
             refuse(cfg, "a kernel's parameter cannot have `#[cfg]`; put it on the whole kernel");
         }
-        if let Type::Reference(reference) = bare(&typed.ty)
-            && reference.mutability.is_some()
-        {
-            let element = match bare(&reference.elem) {
-                Type::Slice(slice) => slice.elem.to_token_stream(),
-                other => other.to_token_stream(),
-            };
-            let message =
-                format!("every thread would hold this `&mut` at once; take `&[Slot<{element}>]`, and write with `set`");
+        if let Some(message) = misspelt(&typed.ty) {
             refuse(&typed.ty, &message);
         }
     }
     launchable
+}
+
+/// What to write in the place of a parameter's type, where rustc would give no advice or much.
+fn misspelt(ty: &Type) -> Option<String> {
+    let shown = |element| word(element).map_or("T".into(), Ident::to_string);
+    match bare(ty) {
+        Type::Reference(reference) if reference.mutability.is_some() => {
+            let element = shown(slice_element(ty).map_or(&*reference.elem, |element| element.ty));
+            Some(format!(
+                "every thread would hold this `&mut` at once; take `&[Slot<{element}>]`, and write with `set`"
+            ))
+        }
+        Type::Slice(slice) => Some(format!("a slice is passed by reference; take `&[{}]`", shown(&slice.elem))),
+        _ => None,
+    }
 }

@@ -21,7 +21,7 @@ pub(super) fn request(name: &Ident, keys: &Keys, origin: u64, key: &TokenStream,
     give("block", shape);
     give("cluster", shape);
     give("fma", |fma| quote!(#fma));
-    give("min_occupancy", |share| quote!((#share) as f64, has_min_occupancy: true));
+    give("min_occupancy", |share| quote_spanned!(quiet::span(share.span())=> (#share) as f64, has_min_occupancy: true));
     keys::INTEGERS.into_iter().for_each(|key| give(key, integer));
     quote! {
         ::warploom::__private::instance(const {

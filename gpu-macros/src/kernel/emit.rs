@@ -31,7 +31,7 @@ pub(super) fn launcher(mut function: ItemFn, keys: &Keys, generics: &Generics, s
     let launch = launch(&function, &params, generics);
     let instance = instance(&function, &params, keys, generics, share);
     let (declare, bounds, arguments) = (generics.declaration(), generics.where_clause(), generics.arguments());
-    let excused = excused(&params);
+    let (excused, constants) = (excused(&params), params.iter().map(|param| &param.constant));
     let shape = descriptor::block(keys);
     let block = if generics.appear_in(&shape) {
         quote!(pub const fn block #declare() -> ::warploom::Dim3 #bounds { ::warploom::__private::dim3(#shape) })
@@ -69,6 +69,7 @@ pub(super) fn launcher(mut function: ItemFn, keys: &Keys, generics: &Generics, s
                 ::warploom::__private::resident_blocks(Self::__instance #arguments(), device)
             }
 
+            #(#constants)*
             fn __instance #declare() -> ::warploom::__private::Found #bounds { #instance }
         }
     }
@@ -96,9 +97,7 @@ fn outer(function: &ItemFn, names: &[&str]) -> Vec<Attribute> {
 
 fn launch(function: &ItemFn, params: &[Param], generics: &Generics) -> TokenStream {
     let [queue, grid, sent] = ["queue", "grid", "arguments"].map(|name| Ident::new(name, Span::mixed_site()));
-    let (named, arguments) = (&generics.named, generics.arguments());
-    let (bounds, assumptions) = (&generics.bounds, params.iter().filter_map(|param| param.assumption.as_ref()));
-    let bounds = quote!(where #(#bounds,)* #(#assumptions,)*);
+    let (named, bounds, arguments) = (&generics.named, generics.where_clause(), generics.arguments());
     let values: Vec<_> = params.iter().map(|param| &param.name).collect();
     let (public, send) = (params.iter().map(|param| &param.public), params.iter().map(|param| &param.send));
     let mut body = match Pass::current() {

@@ -1,7 +1,6 @@
 //! A kernel's generics as its launcher needs them: no lifetimes, no `impl Trait`, and the bounds that passing implies.
 
-use super::params::{Element, slice_element};
-use crate::body::bare;
+use crate::spelling::{Element, array_element, slice_element, word};
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
 use syn::visit_mut::{self, VisitMut};
@@ -102,7 +101,7 @@ impl Generics {
 
     /// Whether `ty` is just one of these.
     pub(super) fn includes(&self, ty: &Type) -> bool {
-        self.all().filter_map(name).any(|param| is_named(ty, param))
+        word(ty).is_some_and(|word| self.all().filter_map(name).any(|param| param == word))
     }
 
     /// Whether `tokens` may depend on any of these.
@@ -135,15 +134,6 @@ fn mentions(tokens: TokenStream, names: &[&Ident]) -> bool {
         TokenTree::Ident(ident) => names.contains(&&ident),
         _ => false,
     })
-}
-
-/// What `ty` is made of, through any depth of arrays.
-fn array_element(ty: &Type) -> &Type {
-    if let Type::Array(array) = bare(ty) { array_element(&array.elem) } else { ty }
-}
-
-fn is_named(ty: &Type, name: &Ident) -> bool {
-    matches!(bare(ty), Type::Path(path) if path.qself.is_none() && path.path.is_ident(name))
 }
 
 /// The launcher's signature does not depend on how long the kernel borrows.

@@ -9,6 +9,12 @@ fn mutable(out: &mut [u32]) { // error: Slot
 }
 
 #[kernel]
+fn mutable_slots(_out: &mut [Slot<u32>]) {} // error: take `&[Slot<u32>]`
+
+#[kernel]
+fn mutable_vector(_out: &mut Vec<u32>) {} // error: take `&[Slot<T>]`
+
+#[kernel]
 fn returns() -> u32 { // error: returns nothing
     1
 }
@@ -26,6 +32,10 @@ fn shared(out: &[Slot<u32>]) {
     for slot in out {
         slot.set(0);
     }
+    #[unroll] // error: goes on a `for`
+    out.iter().for_each(|slot| slot.set(0));
+    #[shared] // error: goes on a `let`
+    static _TILE: [u32; 4] = [0; 4];
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
