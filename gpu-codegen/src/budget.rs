@@ -1,6 +1,6 @@
 //! Step 7: what a kernel uses, against what it declared and what the hardware has.
 //!
-//! Takes a manifest, and leaves one [`Violation`] for each cause. A cause that holds on several architectures is told
+//! Takes a manifest, and leaves one [`Problem`] for each cause. A cause that holds on several architectures is told
 //! for the worst of them, so that following its advice mends them all.
 
 mod declaration;
@@ -9,11 +9,12 @@ mod hardware;
 mod memory;
 mod registers;
 
-pub(crate) use declaration::check_declaration;
+pub use declaration::check_block;
+pub(crate) use declaration::{check_cluster, check_declaration};
 pub(crate) use hardware::exceeds_hardware;
 pub(crate) use registers::register_cap;
 
-use crate::assemble::Ptxas;
+use crate::{assemble::Ptxas, problem::Problem};
 use finding::{Cause, Finding};
 use gpu_model::manifest::{Image, Manifest};
 use gpu_model::{Arch, Budget, Occupancy, Resources, toolkit};
@@ -39,18 +40,9 @@ pub enum Key {
     Kernel,
 }
 
-/// A reason to fail the build.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Violation {
-    /// Where it belongs.
-    pub key: Key,
-    /// A headline, then lines that begin with `= note:` or `= help:`.
-    pub message: String,
-}
-
 /// Judges every image of a kernel. A budget that cannot be measured fails only in a `primary_package`; elsewhere the
 /// runtime checks it at load.
-pub(crate) fn check(manifest: &Manifest, primary_package: bool, scratch: &Path) -> Vec<Violation> {
+pub(crate) fn check(manifest: &Manifest, primary_package: bool, scratch: &Path) -> Vec<Problem> {
     let mut findings = Vec::new();
     for image in &manifest.images {
         let kernel = Subject::new(manifest, image);

@@ -121,8 +121,7 @@ fn judge(instance: &Instance, built: Vec<Result<Built, Problem>>, request: &Requ
         }
     }
     if errors.is_empty() {
-        let violations = crate::budget::check(&manifest, request.primary_package, &request.scratch);
-        errors.extend(violations.into_iter().map(Problem::from));
+        errors = crate::budget::check(&manifest, request.primary_package, &request.scratch);
     }
     warnings.dedup_by(|a, b| a.message == b.message);
     let Manifest { name, module, at, .. } = instance.manifest.clone();

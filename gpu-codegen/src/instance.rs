@@ -1,6 +1,6 @@
 //! Reads the descriptor of each kernel instance out of the crate's IR.
 
-use crate::budget::{Key, check_declaration};
+use crate::budget::{Key, check_cluster, check_declaration};
 use crate::ir::{Data, Module, Value};
 use crate::{marker, problem::Problem, targets};
 use gpu_model::descriptor::{ABSENT, Kernel as Descriptor};
@@ -75,7 +75,7 @@ fn read(descriptor: Data) -> Option<(Instance, Value)> {
         Vec::new()
     });
     if faults.is_empty() {
-        faults.extend(check_declaration(&name, block.map(u64::from), &budget, &archs).into_iter().map(Problem::from));
+        faults.extend(check_declaration(&name, block.map(u64::from), &budget, &archs));
         faults.extend(cluster.and_then(|cluster| check_cluster(&name, cluster, &archs)));
     }
     let at = SourceLine { file: field!(file).text()?, line: field!(line).u32()? };
@@ -114,17 +114,4 @@ impl Numbers {
         let [x, y, z] = [0, 8, 16].map(|offset| self.read(field.at(offset), key, u32::MAX));
         Some([x?, y?, z?])
     }
-}
-
-fn check_cluster(name: &str, cluster: [u32; 3], archs: &[Arch]) -> Option<Problem> {
-    const PORTABLE: u128 = 8;
-    let blocks: u128 = cluster.iter().map(|&side| u128::from(side)).product();
-    if !(1..=PORTABLE).contains(&blocks) {
-        let message =
-            format!("kernel `{name}` has a cluster of {blocks} blocks, but the hardware allows 1 to {PORTABLE}");
-        return Some(Problem::new(Key::Cluster, message));
-    }
-    let old = archs.iter().find(|&&arch| arch < Arch::Sm90)?;
-    let message = format!("kernel `{name}` uses clusters, which {old} lacks; sm_90 is the first that has them");
-    Some(Problem::new(Key::Cluster, message).help(r#"add `arch = "sm_90"` to the kernel's attribute"#))
 }

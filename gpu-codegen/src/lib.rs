@@ -3,6 +3,8 @@
 //! It runs inside the `#[kernel]` macro. [`compile_crate`] has rustc compile the crate again to bitcode, then starts a
 //! child process that takes each kernel through `pipeline`. LLVM runs only in that child, since it aborts on what it
 //! cannot select and its options are global.
+//!
+//! Depend on `warploom`. What is public here is for `gpu-macros` alone, and may change in any release.
 
 mod assemble;
 mod budget;
@@ -21,8 +23,8 @@ mod problem;
 mod source;
 mod targets;
 
-pub use budget::{Key, Violation};
+pub use budget::{Key, check_block};
 pub use child::serve;
 pub use driver::{Compiled, ENVIRONMENT, Failure, Pass, compile_crate};
 pub use problem::{Place, Position, Problem};
-pub use targets::{check_block, parse_arch};
+pub use targets::parse_arch;

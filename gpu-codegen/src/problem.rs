@@ -1,6 +1,6 @@
 //! Why a kernel was not built, in words for its author.
 
-use crate::budget::{Key, Violation};
+use crate::budget::Key;
 use serde::{Deserialize, Serialize};
 use std::fmt::Display;
 
@@ -53,11 +53,5 @@ impl Problem {
     pub(crate) fn help(mut self, help: impl Display) -> Problem {
         self.message += &format!("\n= help: {help}");
         self
-    }
-}
-
-impl From<Violation> for Problem {
-    fn from(violation: Violation) -> Problem {
-        Problem::new(violation.key, violation.message)
     }
 }

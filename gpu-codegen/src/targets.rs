@@ -1,7 +1,6 @@
 //! Which architectures a kernel is built for.
 
-use crate::budget::{Violation, check_declaration};
-use gpu_model::{Arch, Budget};
+use gpu_model::Arch;
 
 pub(crate) const VARIABLE: &str = "WARPLOOM_ARCH";
 const DEFAULT: [Arch; 3] = [Arch::Sm75, Arch::Sm80, Arch::Sm90];
@@ -17,11 +16,6 @@ pub fn parse_arch(name: &str) -> Result<Arch, String> {
         None => format!("unknown architecture `{name}`"),
     };
     Err(format!("{fault}\n= help: the targets are {}", targets.join(", ")))
-}
-
-/// What is wrong with a block of this shape on any target.
-pub fn check_block(kernel: &str, block: [u64; 3]) -> Vec<Violation> {
-    check_declaration(kernel, block, &Budget::default(), &DEFAULT)
 }
 
 /// The kernel's own list, else the environment's, else the default; oldest first.

@@ -1,9 +1,10 @@
 //! Hands each expansion its share of what the compiler made for the crate: code to embed, errors and warnings.
 
+use crate::blame::{Anchors, here, locate};
 use crate::errors::Errors;
-use gpu_codegen::{Compiled, Failure, Key, Pass, Place, Problem};
+use gpu_codegen::{Compiled, Failure, Key, Pass, Place};
 use gpu_model::descriptor::FOREIGN;
-use proc_macro2::{Literal, Span, TokenStream, TokenTree};
+use proc_macro2::{Literal, Span, TokenStream};
 use quote::{quote, quote_spanned};
 use std::collections::BTreeSet;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
@@ -11,12 +12,6 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{LazyLock, Mutex, PoisonError};
 
 static CRATE: LazyLock<Result<Vec<Compiled>, Failure>> = LazyLock::new(gpu_codegen::compile_crate);
-
-/// The tokens of a kernel that errors can point at.
-pub(crate) trait Anchors {
-    fn key(&self, key: Key) -> TokenStream;
-    fn source(&self) -> TokenStream;
-}
 
 /// What one kernel's expansion embeds.
 pub(crate) struct Share {
@@ -167,43 +162,5 @@ impl Gathered {
         let registry = (!instances.is_empty()).then(|| quote!(::warploom::__private::register!(#(#instances),*);));
         let statements = (!statements.is_empty()).then(|| quote!(const _: () = { #statements };));
         quote!(#registry #statements #errors)
-    }
-}
-
-fn here() -> TokenStream {
-    quote!(here)
-}
-
-/// The best tokens to blame for `problem`, and its message.
-fn locate(problem: &Problem, compiled: &Compiled, anchors: Option<&dyn Anchors>) -> (TokenStream, String) {
-    let Some(anchors) = anchors else {
-        return (here(), format!("{}\n= note: `{}` is defined at {}", problem.message, compiled.name, compiled.at));
-    };
-    let tokens = match &problem.place {
-        Place::Key(key) => anchors.key(*key),
-        Place::Source(places) => {
-            let mut leaves = Vec::new();
-            flatten(anchors.source(), &mut leaves);
-            let find = |place: &gpu_codegen::Position| {
-                let on_line = |token: &&TokenTree| {
-                    let span = token.span().unwrap();
-                    span.line() == place.line as usize && place.file.ends_with(&span.file())
-                };
-                let from_column = |token: &&TokenTree| token.span().unwrap().column() >= place.column as usize;
-                let mut candidates = leaves.iter().filter(on_line);
-                candidates.clone().find(from_column).or_else(|| candidates.next()).cloned()
-            };
-            places.iter().find_map(find).map_or_else(|| anchors.key(Key::Kernel), TokenStream::from)
-        }
-    };
-    (tokens, problem.message.clone())
-}
-
-fn flatten(tokens: TokenStream, leaves: &mut Vec<TokenTree>) {
-    for token in tokens {
-        match token {
-            TokenTree::Group(group) => flatten(group.stream(), leaves),
-            leaf => leaves.push(leaf),
-        }
     }
 }

@@ -7,8 +7,8 @@ mod generics;
 mod keys;
 mod params;
 
-use crate::compiled::{self, Anchors};
 use crate::errors::{self, Errors};
+use crate::{blame::Anchors, compiled};
 use gpu_codegen::Key;
 use keys::Keys;
 use proc_macro2::TokenStream;

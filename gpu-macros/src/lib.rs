@@ -1,6 +1,8 @@
-//! Warploom's attribute macros. Use them through the `warploom` crate, which documents them.
+//! Warploom's attribute macros. Use them through the `warploom` crate, which documents them: they expand to paths
+//! in it.
 #![allow(missing_docs)]
 
+mod blame;
 mod body;
 mod compiled;
 mod constant;

@@ -1,20 +1,20 @@
 //! What is wrong with `#[kernel(…)]` whatever the kernel's body.
 
 use super::finding::{self, Cause, Finding, count, fraction};
-use super::{Key, Residency, Violation};
+use super::{Key, Residency};
+use crate::problem::Problem;
 use gpu_model::{Arch, Budget, Resources, WARP_SIZE};
 
 /// Checks the block's shape, the ranges of the keys, and that an empty kernel would pass.
-pub(crate) fn check_declaration(name: &str, block: [u64; 3], budget: &Budget, archs: &[Arch]) -> Vec<Violation> {
+pub(crate) fn check_declaration(name: &str, block: [u64; 3], budget: &Budget, archs: &[Arch]) -> Vec<Problem> {
     let faults = [
-        (Key::Block, shape(name, block)),
+        (Key::Block, check_block(name, block)),
         (Key::MaxRegisters, budget.max_registers.and_then(register_range)),
         (Key::MinOccupancy, budget.min_occupancy.and_then(occupancy_range)),
     ];
-    let violations: Vec<_> =
-        faults.into_iter().filter_map(|(key, message)| Some(Violation { key, message: message? })).collect();
-    if !violations.is_empty() {
-        return violations;
+    let problems: Vec<_> = faults.into_iter().filter_map(|(key, message)| Some(Problem::new(key, message?))).collect();
+    if !problems.is_empty() {
+        return problems;
     }
     let threads = block.iter().product::<u64>() as u32;
     finding::merge(archs.iter().filter_map(|&arch| out_of_reach(name, threads, budget, arch)).collect())
@@ -23,7 +23,8 @@ pub(crate) fn check_declaration(name: &str, block: [u64; 3], budget: &Budget, ar
 /// Every target agrees with this one on blocks and on registers a thread.
 const ANY_TARGET: Arch = Arch::Sm75;
 
-fn shape(name: &str, block: [u64; 3]) -> Option<String> {
+/// What is wrong with the kernel `name` having a block of this shape, on any target.
+pub fn check_block(name: &str, block: [u64; 3]) -> Option<String> {
     let sm = ANY_TARGET.sm();
     let threads = block.iter().fold(1u128, |threads, &side| threads.saturating_mul(side.into()));
     if threads == 0 {
@@ -39,6 +40,19 @@ fn shape(name: &str, block: [u64; 3]) -> Option<String> {
     let mut sides = block.into_iter().zip(sm.block_shape).zip(["x", "y", "z"]);
     let ((side, most), axis) = sides.find(|&((side, most), _)| side > most.into())?;
     Some(format!("kernel `{name}` has a block of {side} threads along {axis}, but the hardware allows {most}"))
+}
+
+pub(crate) fn check_cluster(name: &str, cluster: [u32; 3], archs: &[Arch]) -> Option<Problem> {
+    const PORTABLE: u128 = 8;
+    let blocks: u128 = cluster.iter().map(|&side| u128::from(side)).product();
+    if !(1..=PORTABLE).contains(&blocks) {
+        let message =
+            format!("kernel `{name}` has a cluster of {blocks} blocks, but the hardware allows 1 to {PORTABLE}");
+        return Some(Problem::new(Key::Cluster, message));
+    }
+    let old = archs.iter().find(|&&arch| arch < Arch::Sm90)?;
+    let message = format!("kernel `{name}` uses clusters, which {old} lacks; sm_90 is the first that has them");
+    Some(Problem::new(Key::Cluster, message).help(r#"add `arch = "sm_90"` to the kernel's attribute"#))
 }
 
 fn register_range(declared: u32) -> Option<String> {

@@ -1,6 +1,7 @@
 //! What is wrong on one architecture, and how such findings become one error in rustc's manner.
 
-use super::{Key, Violation};
+use super::Key;
+use crate::problem::Problem;
 use gpu_model::Arch;
 use gpu_model::manifest::Variable;
 use std::cmp::Reverse;
@@ -89,8 +90,8 @@ impl Finding {
     }
 }
 
-/// One violation for each cause.
-pub(super) fn merge(mut findings: Vec<Finding>) -> Vec<Violation> {
+/// One problem for each cause.
+pub(super) fn merge(mut findings: Vec<Finding>) -> Vec<Problem> {
     findings.sort_by_key(|finding| (finding.cause, Reverse(finding.severity), finding.arch));
     let tell = |group: &[Finding]| {
         let (worst, others) = (&group[0], &group[1..]);
@@ -105,7 +106,7 @@ pub(super) fn merge(mut findings: Vec<Finding>) -> Vec<Violation> {
         let spill = group.iter().try_fold(0, |most, finding| Some(finding.spill?.max(most)));
         let accept = spill.map(|bytes| format!("to accept the spill instead, add `max_spill = {bytes}`"));
         let helps = worst.helps.iter().chain(&accept).map(|help| format!("\n= help: {help}"));
-        Violation { key: worst.key, message: [worst.headline.clone()].into_iter().chain(notes).chain(helps).collect() }
+        Problem::new(worst.key, worst.headline.clone() + &notes.chain(helps).collect::<String>())
     };
     findings.chunk_by(|a, b| a.cause == b.cause).map(tell).collect()
 }

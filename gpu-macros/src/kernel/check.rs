@@ -21,11 +21,11 @@ pub(super) fn keys(keys: &Keys, name: &Ident, errors: &mut Errors) {
         && !(1..=3).contains(&array.elems.len())
     {
         errors.at(axes, "a block has one to three axes");
-    } else if let Some(block) = keys.value("block").and_then(literal_shape) {
+    } else if let Some(block) = keys.value("block").and_then(literal_shape)
+        && let Some(message) = gpu_codegen::check_block(&name.to_string(), block)
+    {
         // The compiler would say the same, but `cargo check` and the editor never run it.
-        for violation in gpu_codegen::check_block(&name.to_string(), block) {
-            errors.at(keys.tokens(violation.key), violation.message);
-        }
+        errors.at(keys.tokens(gpu_codegen::Key::Block), message);
     }
 }
 
