@@ -6,6 +6,7 @@ mod chart;
 mod html;
 mod json;
 mod kernel;
+mod selection;
 mod table;
 
 use crate::output;
@@ -37,7 +38,7 @@ pub(crate) struct Options {
     #[arg(long, value_delimiter = ',', value_parser = crate::parse_arch)]
     arch: Vec<Arch>,
     #[command(flatten, next_help_heading = "What to build")]
-    selection: build::Selection,
+    selection: selection::Selection,
 }
 
 pub(crate) fn run(options: &Options) -> Result<()> {

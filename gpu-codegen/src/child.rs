@@ -34,7 +34,7 @@ pub(crate) struct Request {
     pub(crate) cache: Option<PathBuf>,
     pub(crate) scratch: PathBuf,
     pub(crate) reproducers: PathBuf,
-    /// Where `cargo warploom report` looks for the manifests.
+    /// Where `cargo warploom report` looks for our version, and then the manifests.
     pub(crate) summary: Option<PathBuf>,
     /// Whether to work on one thread, and leave a note of each kernel before starting on it.
     pub(crate) careful: bool,
@@ -87,8 +87,9 @@ fn compile(request: &Request) -> Result<Vec<Compiled>, Failure> {
         all.push(compiled);
         manifests.push(manifest);
     }
-    if let (Some(path), Ok(bytes)) = (&request.summary, postcard::to_allocvec(&manifests)) {
-        // Only the report needs it, and the report says so if it is missing.
+    if let (Some(path), Ok(bytes)) = (&request.summary, postcard::to_allocvec(&(env!("CARGO_PKG_VERSION"), manifests)))
+    {
+        // Only the report needs it.
         let _ = fs::write(path, bytes);
     }
     Ok(all)

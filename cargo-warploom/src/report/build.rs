@@ -3,112 +3,16 @@
 //! The macro leaves them beside rustc's outputs, in `<crate><hash>.kernels`. Such files remain from every earlier
 //! build too, so one counts only if cargo reports the output beside it as part of this build.
 
+use super::selection::Selection;
 use anyhow::{Context, Result, ensure};
 use gpu_model::manifest::Manifest;
 use gpu_model::toolkit;
 use serde::Deserialize;
 use std::collections::BTreeSet;
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::{env, fs};
+use std::{fs, process::Command};
 
-/// The options that go to `cargo build`.
-#[derive(clap::Args)]
-pub(super) struct Selection {
-    /// The package to build
-    #[arg(short, long, value_name = "SPEC")]
-    package: Vec<String>,
-    /// Build every package of the workspace
-    #[arg(long)]
-    workspace: bool,
-    /// Build only the library
-    #[arg(long)]
-    lib: bool,
-    /// Build this binary
-    #[arg(long, value_name = "NAME")]
-    bin: Vec<String>,
-    /// Build this example
-    #[arg(long, value_name = "NAME")]
-    example: Vec<String>,
-    /// Build all examples
-    #[arg(long)]
-    examples: bool,
-    /// Build this test target
-    #[arg(long, value_name = "NAME")]
-    test: Vec<String>,
-    /// Build all targets
-    #[arg(long)]
-    all_targets: bool,
-    /// Features to turn on
-    #[arg(short = 'F', long)]
-    features: Vec<String>,
-    /// Turn on every feature
-    #[arg(long)]
-    all_features: bool,
-    /// Leave the default features off
-    #[arg(long)]
-    no_default_features: bool,
-    /// Build with the release profile
-    #[arg(short, long)]
-    release: bool,
-    /// Build with this profile
-    #[arg(long, value_name = "NAME")]
-    profile: Option<String>,
-    /// The path of Cargo.toml
-    #[arg(long, value_name = "PATH")]
-    manifest_path: Option<PathBuf>,
-    /// Leave Cargo.lock as it is
-    #[arg(long)]
-    locked: bool,
-    /// Use no network
-    #[arg(long)]
-    offline: bool,
-    /// Anything else for `cargo build`
-    #[arg(last = true, value_name = "CARGO OPTIONS")]
-    rest: Vec<OsString>,
-}
-
-impl Selection {
-    fn cargo(&self, subcommand: &str) -> Command {
-        let mut cargo = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
-        cargo.arg(subcommand).stderr(Stdio::inherit());
-        if let Some(path) = &self.manifest_path {
-            cargo.arg("--manifest-path").arg(path);
-        }
-        cargo
-    }
-
-    fn cargo_build(&self) -> Command {
-        let switches = [
-            ("--workspace", self.workspace),
-            ("--lib", self.lib),
-            ("--examples", self.examples),
-            ("--all-targets", self.all_targets),
-            ("--all-features", self.all_features),
-            ("--no-default-features", self.no_default_features),
-            ("--release", self.release),
-            ("--locked", self.locked),
-            ("--offline", self.offline),
-        ];
-        let lists = [
-            ("--package", &self.package[..]),
-            ("--bin", &self.bin),
-            ("--example", &self.example),
-            ("--test", &self.test),
-            ("--features", &self.features),
-            ("--profile", self.profile.as_slice()),
-        ];
-        let mut cargo = self.cargo("build");
-        cargo.arg("--message-format=json-render-diagnostics");
-        cargo.args(switches.into_iter().filter_map(|(flag, given)| given.then_some(flag)));
-        cargo.args(
-            lists.into_iter().flat_map(|(flag, values)| values.iter().map(move |value| format!("{flag}={value}"))),
-        );
-        cargo.args(&self.rest);
-        cargo
-    }
-}
+const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 pub(super) struct Build {
     pub(super) manifests: Vec<Manifest>,
@@ -162,13 +66,20 @@ fn build(cargo: &mut Command, build_directory: &Path) -> Result<Vec<Manifest>> {
     let mut manifests = Vec::new();
     for list in lists.iter().filter(|list| is_current(list, &built)) {
         let bytes = fs::read(list).with_context(|| format!("could not read {}", list.display()))?;
-        let decoded = postcard::take_from_bytes::<Vec<Manifest>>(&bytes).ok().filter(|(_, rest)| rest.is_empty());
-        let (decoded, _) = decoded.with_context(|| {
-            let version = env!("CARGO_PKG_VERSION");
-            format!("{} is not from Warploom {version}; install the cargo-warploom of your version", list.display())
-        })?;
-        manifests.extend(decoded);
+        manifests.extend(decode(&bytes).with_context(|| format!("could not read {}", list.display()))?);
     }
+    Ok(manifests)
+}
+
+/// A list opens with the version of Warploom that wrote it, since another's manifests might decode to wrong figures.
+fn decode(list: &[u8]) -> Result<Vec<Manifest>> {
+    const DAMAGED: &str = "it is damaged; run `cargo clean`";
+    let (version, rest) = postcard::take_from_bytes::<&str>(list).ok().context(DAMAGED)?;
+    ensure!(
+        version == VERSION,
+        "it is from Warploom {version}, and this is cargo-warploom {VERSION}; install the tool of that version"
+    );
+    let (manifests, _) = postcard::take_from_bytes(rest).ok().filter(|(_, rest)| rest.is_empty()).context(DAMAGED)?;
     Ok(manifests)
 }
 
@@ -199,4 +110,19 @@ fn is_current(list: &Path, built: &[PathBuf]) -> bool {
 fn is_copy(file: &Path, original: &Path) -> bool {
     let size = |path: &Path| fs::metadata(path).map(|file| file.len()).ok();
     file == original || size(file) == size(original) && fs::read(file).ok() == fs::read(original).ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_whole_list_of_this_version_is_read() {
+        let list = |version: &str| postcard::to_allocvec(&(version, Vec::<Manifest>::new())).unwrap();
+        let refusal = |bytes: &[u8]| decode(bytes).unwrap_err().to_string();
+        assert!(decode(&list(VERSION)).unwrap().is_empty());
+        assert!(refusal(&list("99.0.0")).contains("from Warploom 99.0.0"));
+        assert!(refusal(&list(VERSION)[..=VERSION.len()]).contains("damaged"));
+        assert!(refusal(&[]).contains("damaged"));
+    }
 }

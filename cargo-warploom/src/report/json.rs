@@ -1,4 +1,6 @@
 //! The report for programs. A figure that was not measured is `null`.
+//!
+//! Fields may be added. Renaming or removing one takes a new `version`.
 
 use super::kernel::{self, Kernel, Row};
 use anyhow::Result;

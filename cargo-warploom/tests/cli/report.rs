@@ -61,6 +61,19 @@ fn a_package_is_reported_in_every_form_and_held_to_its_baseline() {
     }
     assert_eq!((&turing["limiter"], &turing["headroom"]["shared"]), (&"shared".into(), &0.into()));
 
+    // Other programs read these names.
+    let fields = |object: &Value| object.as_object().unwrap().keys().cloned().collect::<Vec<_>>().join(" ");
+    assert_eq!(
+        fields(turing),
+        "arch block blocks_per_sm budget constant file headroom limiter line local name occupancy path recursive \
+         registers shared spill warps_per_sm"
+    );
+    assert_eq!(
+        fields(&turing["budget"]),
+        "max_local max_registers max_shared max_spill min_blocks_per_sm min_occupancy"
+    );
+    assert_eq!(fields(&turing["headroom"]), "registers shared");
+
     let table = report(&["--arch", "sm_75"]).success();
     let words: Vec<_> = table.lines().nth(1).unwrap().split_whitespace().collect();
     let registers = turing["registers"].to_string();
