@@ -1,14 +1,15 @@
 //! `cargo warploom doctor`: what this machine has, and the fix for what it lacks.
 
 mod driver;
+mod toolchain;
 
-use crate::setup::Need;
+use crate::need::Need;
 use anyhow::{Result, ensure};
 use driver::{Driver, Gpu};
 use gpu_model::Arch;
 use gpu_model::toolkit::{self, Release};
 use std::process::Command;
-use std::{env, fs, path::Path};
+use std::{env, path::Path};
 
 /// The architectures that a kernel is built for when nothing names others.
 const DEFAULT_ARCHS: [Arch; 3] = [Arch::Sm75, Arch::Sm80, Arch::Sm90];
@@ -37,7 +38,7 @@ fn problem(found: impl Into<String>, fix: impl Into<String>) -> Verdict {
 
 pub(crate) fn run() -> Result<()> {
     let assembler = Need::Ptxas(Arch::Sm90);
-    let mut checks = vec![("toolchain", toolchain()), ("ptxas", file(assembler)), ("libdevice", file(Need::Libdevice))];
+    let mut checks = vec![("toolchain", rust()), ("ptxas", file(assembler)), ("libdevice", file(Need::Libdevice))];
     match Driver::ask() {
         Ok(driver) => {
             let ptxas = assembler.find().and_then(|ptxas| toolkit::ptxas_release(&ptxas));
@@ -73,14 +74,14 @@ pub(crate) fn run() -> Result<()> {
     Ok(())
 }
 
-fn toolchain() -> Verdict {
-    const FIX: &str = "use rustup's toolchain for a Linux host with glibc: `rustup toolchain install stable`";
+fn rust() -> Verdict {
+    let fix = format!("use {} from rustup, on x86-64 Linux with glibc", toolchain::RUST);
     let rustc = |arguments: &[&str]| {
         let output = Command::new(env::var_os("RUSTC").unwrap_or("rustc".into())).args(arguments).output().ok()?;
         output.status.success().then(|| String::from_utf8_lossy(&output.stdout).into_owned())
     };
     let (Some(about), Some(sysroot)) = (rustc(&["-vV"]), rustc(&["--print", "sysroot"])) else {
-        return problem("rustc does not run", FIX);
+        return problem("rustc does not run", fix);
     };
     let field = |name| about.lines().find_map(|line| line.strip_prefix(name)).unwrap_or("unknown");
     let (release, host) = (field("release: "), field("host: "));
@@ -92,14 +93,11 @@ fn toolchain() -> Verdict {
     if numbers(release) < numbers(oldest) {
         return problem(format!("{found}; Warploom needs {oldest} or later"), "run `rustup update`");
     }
-    if !host.ends_with("linux-gnu") {
-        return problem(format!("{found}; this host's toolchains have no shared LLVM"), FIX);
+    let libraries = Path::new(sysroot.trim_end()).join("lib");
+    match toolchain::check(&about).and_then(|()| toolchain::shared_llvm(&libraries)) {
+        Ok(_) => Verdict::Fine(found),
+        Err(why) => problem(why, fix),
     }
-    let mut libraries = fs::read_dir(Path::new(sysroot.trim_end()).join("lib")).into_iter().flatten().flatten();
-    if !libraries.any(|entry| entry.file_name().to_string_lossy().starts_with("libLLVM")) {
-        return problem(format!("{found}; there is no libLLVM in its sysroot"), FIX);
-    }
-    Verdict::Fine(found)
 }
 
 fn file(need: Need) -> Verdict {

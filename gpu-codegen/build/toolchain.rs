@@ -1,4 +1,4 @@
-//! Which toolchains Warploom can drive.
+//! Which toolchains Warploom can drive. `cargo warploom doctor` links to this file, so that it agrees with the build.
 
 use std::{fs, ops::RangeInclusive, path::Path};
 

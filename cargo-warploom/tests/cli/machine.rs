@@ -154,6 +154,20 @@ fn what_is_missing_is_named_with_its_fix() {
 }
 
 #[test]
+fn a_toolchain_that_the_build_refuses_is_a_problem() {
+    let machine = Machine::new("refused");
+    machine.file("lib/libLLVM-22.so", b"the system's");
+    for (host, llvm, told) in
+        [("aarch64", 22, "is for aarch64"), ("x86_64", 23, "LLVM 23"), ("x86_64", 22, "own shared")]
+    {
+        let about = format!("release: 1.95.0\nhost: {host}-unknown-linux-gnu\nLLVM version: {llvm}.1.0");
+        machine.program("bin/rustc", &format!("#!/bin/sh\n[ $1 = -vV ] && echo '{about}' || echo \"$ROOT\"\n"));
+        let diagnosis = Outcome::of(&mut machine.tool(&["doctor"])).stdout;
+        assert!(diagnosis.starts_with("problem  toolchain") && diagnosis.contains(told), "{diagnosis}");
+    }
+}
+
+#[test]
 fn the_toolchain_that_runs_the_tests_is_fine() {
     let diagnosis = Outcome::of(Command::new(crate::TOOL).arg("doctor")).stdout;
     assert!(diagnosis.starts_with("ok       toolchain"), "{diagnosis}");

@@ -1,0 +1,1 @@
+../../../gpu-codegen/build/toolchain.rs
