@@ -1,5 +1,5 @@
-//! Checks that the README lists each page of the manual, that the doctests run all its Rust, and that its links lead
-//! somewhere.
+//! Checks that the README lists each page of the manual, that the doctests run all its Rust, that its links lead
+//! somewhere, and that the errors it quotes are those that the UI tests expect.
 
 use crate::cargo::root;
 use anyhow::{Context, Result, ensure};
@@ -8,6 +8,8 @@ use std::path::Path;
 
 /// What a fenced block may be marked as. Anything else, such as `ignore` or a misspelling, could hide Rust from rustdoc.
 const LANGUAGES: &[&str] = &["rust", "llvm", "sh", "text", "toml"];
+
+const UI_TESTS: &str = "tests/ui/fail";
 
 pub(crate) fn check() -> Result<()> {
     let root = root();
@@ -18,7 +20,7 @@ pub(crate) fn check() -> Result<()> {
     names.retain(|name| name.ends_with(".md"));
 
     let (readme, doctests) = (read(&root.join("README.md"))?, read(&root.join("src/manual.rs"))?);
-    let mut problems = Vec::new();
+    let (errors, mut problems) = (expected_errors(&root)?, Vec::new());
     for name in &names {
         if !doctests.contains(&format!("include_str!(\"../{name}\")")) {
             problems.push(format!("{name}: src/manual.rs does not include it, so its Rust is not tested"));
@@ -28,8 +30,14 @@ pub(crate) fn check() -> Result<()> {
         }
         let path = root.join(name);
         let page = Page::parse(&read(&path)?);
-        for language in page.languages.iter().filter(|language| !LANGUAGES.contains(&language.as_str())) {
-            problems.push(format!("{name}: a block is marked `{language}`, which is none of {}", LANGUAGES.join(", ")));
+        for Block { language, text } in &page.blocks {
+            if !LANGUAGES.contains(&language.as_str()) {
+                let known = LANGUAGES.join(", ");
+                problems.push(format!("{name}: a block is marked `{language}`, which is none of {known}"));
+            }
+            if text.starts_with("error: kernel") && !errors.contains(&as_in_a_program(text)) {
+                problems.push(format!("{name}: no file in {UI_TESTS} expects this error:\n{text}"));
+            }
         }
         for link in &page.links {
             if !leads_somewhere(&path, link)? {
@@ -39,6 +47,23 @@ pub(crate) fn check() -> Result<()> {
     }
     ensure!(problems.is_empty(), "the manual needs mending\n{}", problems.join("\n"));
     Ok(())
+}
+
+fn expected_errors(root: &Path) -> Result<String> {
+    let mut errors = String::new();
+    for entry in fs::read_dir(root.join(UI_TESTS))? {
+        let path = entry?.path();
+        if path.extension().is_some_and(|extension| extension == "stderr") {
+            errors += &as_in_a_program(&read(&path)?);
+        }
+    }
+    Ok(errors)
+}
+
+/// `error` with `src/main.rs` for each source file, as a page may show it.
+fn as_in_a_program(error: &str) -> String {
+    let renamed = |word: &str| word.split_once(".rs:").map_or(word.into(), |(_, line)| format!("src/main.rs:{line}"));
+    error.split_inclusive([' ', '(', '\n']).map(renamed).collect()
 }
 
 fn leads_somewhere(page: &Path, link: &str) -> Result<bool> {
@@ -53,12 +78,17 @@ fn read(path: &Path) -> Result<String> {
 
 #[derive(Default)]
 struct Page {
-    /// What follows each opening fence.
-    languages: Vec<String>,
+    blocks: Vec<Block>,
     /// The names by which links reach the headings.
     anchors: Vec<String>,
     /// The links that stay within the checkout.
     links: Vec<String>,
+}
+
+/// What stands between two fences.
+struct Block {
+    language: String,
+    text: String,
 }
 
 impl Page {
@@ -67,8 +97,10 @@ impl Page {
         for line in text.lines() {
             if let Some(language) = line.trim_start().strip_prefix("```") {
                 fenced = !fenced;
-                page.languages.extend(fenced.then(|| language.to_owned()));
-            } else if !fenced {
+                page.blocks.extend(fenced.then(|| Block { language: language.into(), text: String::new() }));
+            } else if let Some(block) = page.blocks.last_mut().filter(|_| fenced) {
+                block.text += &format!("{line}\n");
+            } else {
                 page.anchors.extend(line.starts_with('#').then(|| anchor(line)));
                 let links = line.split("](").skip(1).filter_map(|rest| Some(rest.split_once(')')?.0));
                 page.links.extend(links.filter(|link| !link.contains("://")).map(str::to_owned));
