@@ -103,3 +103,11 @@ fn check_target(target: &str) -> Result<(), Failure> {
     }
     Err(Failure::Setup(format!("Warploom builds kernels only into programs for x86-64 Linux, not for {target}")))
 }
+
+#[test]
+fn a_foreign_target_is_refused_by_name() {
+    assert!(check_target("x86_64-unknown-linux-gnu").is_ok());
+    for target in ["aarch64-unknown-linux-gnu", "x86_64-pc-windows-msvc", "x86_64-unknown-linux-gnux32"] {
+        assert!(matches!(check_target(target), Err(Failure::Setup(said)) if said.ends_with(target)), "{target}");
+    }
+}

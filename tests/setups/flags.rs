@@ -29,6 +29,9 @@ fn flags_change_the_cfg_in_both_passes_and_nothing_else() {
     let released = output(&project, &mut build(flags));
     assert_eq!(parts(&released), [results, "false false", ptx]);
 
+    let small = output(&project, &mut build("-Copt-level=z -Cdebug-assertions=no -Clink-dead-code"));
+    assert_eq!(parts(&small), [results, "false true", ptx]);
+
     // The wrapper hands rustc its arguments in a file, as cargo does when they are many.
     let wrapper = r#"rustc=$1; shift; printf '%s\n' "$@" > "$0.$$"; exec "$rustc" "@$0.$$""#;
     let mut covered = build("-Cinstrument-coverage --remap-path-prefix=src=/elsewhere");
