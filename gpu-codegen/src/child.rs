@@ -34,7 +34,7 @@ pub(crate) struct Request {
     pub(crate) cache: Option<PathBuf>,
     pub(crate) scratch: PathBuf,
     pub(crate) reproducers: PathBuf,
-    /// Where `cargo warploom report` looks for the manifests.
+    /// Where `cargo warploom report` looks for our version, and then the manifests.
     pub(crate) summary: Option<PathBuf>,
     /// Whether to work on one thread, and leave a note of each kernel before starting on it.
     pub(crate) careful: bool,
@@ -87,8 +87,9 @@ fn compile(request: &Request) -> Result<Vec<Compiled>, Failure> {
         all.push(compiled);
         manifests.push(manifest);
     }
-    if let (Some(path), Ok(bytes)) = (&request.summary, postcard::to_allocvec(&manifests)) {
-        // Only the report needs it, and the report says so if it is missing.
+    if let (Some(path), Ok(bytes)) = (&request.summary, postcard::to_allocvec(&(env!("CARGO_PKG_VERSION"), manifests)))
+    {
+        // Only the report needs it.
         let _ = fs::write(path, bytes);
     }
     Ok(all)
@@ -121,8 +122,7 @@ fn judge(instance: &Instance, built: Vec<Result<Built, Problem>>, request: &Requ
         }
     }
     if errors.is_empty() {
-        let violations = crate::budget::check(&manifest, request.primary_package, &request.scratch);
-        errors.extend(violations.into_iter().map(Problem::from));
+        errors = crate::budget::check(&manifest, request.primary_package, &request.scratch);
     }
     warnings.dedup_by(|a, b| a.message == b.message);
     let Manifest { name, module, at, .. } = instance.manifest.clone();

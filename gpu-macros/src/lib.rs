@@ -1,6 +1,8 @@
-//! Warploom's attribute macros. Use them through the `warploom` crate, which documents them.
+//! Warploom's attribute macros. Use them through the `warploom` crate, which documents them: they expand to paths
+//! in it.
 #![allow(missing_docs)]
 
+mod blame;
 mod body;
 mod compiled;
 mod constant;
@@ -9,6 +11,7 @@ mod kernel;
 mod pod;
 mod ptx;
 mod quiet;
+mod spelling;
 
 use proc_macro::TokenStream;
 
