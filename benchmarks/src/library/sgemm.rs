@@ -136,9 +136,9 @@ pub fn sgemm_tiles<
     }
 }
 
-/// Queues setting `c` to `alpha·a·b`, all stored by rows. `n` must be a multiple of 4, and `k` a positive multiple of 8.
+/// Queues setting `c` to `alpha·a·b`, all stored by rows. `n` must be a multiple of 4, and `k` a positive multiple of 16.
 pub fn sgemm(stream: &Stream, alpha: f32, a: &Span<f32>, b: &Span<f32>, c: &mut Span<f32>, shape: Shape) -> Result<()> {
-    tuned::<64, 8, 4, 2, 1, 2, 1>(stream, alpha, a, b, c, shape)
+    tuned::<64, 16, 4, 2, 2, 4, 1>(stream, alpha, a, b, c, shape)
 }
 
 fn tuned<
@@ -182,7 +182,7 @@ pub(crate) fn run(bench: &Bench) -> Result<Outcome> {
     let (stream, a, b) = (&bench.stream, bench.floats(random[0], m * k)?, bench.floats(random[1], k * n)?);
     bench
         .race(format!("{m} × {n} × {k} f32"), Work::Flops(2 * m * n * k), m * n)
-        .ours(sgemm_tiles::resources::<64, 8, 4, 2, 1, 2, 1>(&bench.arch), |c| {
+        .ours(sgemm_tiles::resources::<64, 16, 4, 2, 2, 4, 1>(&bench.arch), |c| {
             sgemm(stream, 1.0, &a, &b, c, Shape { m, n, k })
         })
         .library("cuBLAS", |c| with_cublas(bench, &a, &b, c, Shape { m, n, k }))

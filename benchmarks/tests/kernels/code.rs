@@ -80,7 +80,7 @@ fn arithmetic_is_unrolled_and_fused_and_shares_its_loads() {
 #[test]
 fn the_tuned_kernels_keep_their_shape() {
     code!(softmax_in_registers<512, 2>).fits(40).has_just(2, "ld.global.nc.v4").has_just(8, "ex2.approx");
-    code!(sgemm_tiles<64, 8, 4, 2, 1, 2, 1>).fits(255).has_just(1024, "fma.rn.f32").lacks("ld.shared.b32");
+    code!(sgemm_tiles<64, 16, 4, 2, 2, 4, 1>).fits(255).has_just(2048, "fma.rn.f32").lacks("ld.shared.b32");
     let sum = code!(block_sums<256, 4>).fits(32);
     assert!(sum.count("ld.global.v4") + sum.count("ld.global.nc.v4") >= 4);
     code!(scan_tiles<512, 16, 1>).fits(128).has_just(16, "ld.global.nc.v4").has_just(16, "st.global.v4");
