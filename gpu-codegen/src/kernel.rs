@@ -45,6 +45,11 @@ impl<'c> Kernel<'c> {
         self.module.function(ENTRY).expect("the entry is external, so no pass removes it")
     }
 
+    /// Where a parameter lies in the parameters' bytes, set end to end.
+    pub(crate) fn parameter_start(&self, index: usize) -> u32 {
+        self.image.parameters[..index].iter().sum()
+    }
+
     /// Runs LLVM's passes, after which no earlier handle is valid.
     pub(crate) fn run(&self, passes: &str) -> Result<(), Problem> {
         self.machine.run(&self.module, passes)

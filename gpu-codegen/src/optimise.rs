@@ -28,6 +28,7 @@ pub(crate) use small_launch::assume as assume_small_launch;
 use crate::ir::{Module, Op, Value};
 use crate::{kernel::Kernel, legalise::PANIC, problem::Problem};
 use checks::hoist::Loops;
+use gpu_model::proof::Proof;
 
 /// Shared addresses have 32 bits. And a GPU wants far more unrolling than a CPU, since it hides latency with
 /// independent loads. Sinking is left to the back end, after `pins`, and not done on machine code, where a load would lose
@@ -47,11 +48,9 @@ const FINISH: &str = "infer-address-spaces,infer-alignment,instcombine<no-verify
 /// How many levels of loops get a round of their own.
 const NESTING: usize = 3;
 
-pub(crate) fn run(kernel: &Kernel) -> Result<(), Problem> {
+/// The first half, which all variants of a kernel go through.
+pub(crate) fn simplify(kernel: &Kernel) -> Result<(), Problem> {
     let module = &kernel.module;
-    let tidy = |passes: &str| kernel.run(&format!("function({passes})"));
-    let has_checks = || module.function(PANIC).is_some_and(|panic| panic.is_used());
-
     let simplify = || {
         null_checks::remove(module);
         alignment::expose(module);
@@ -75,6 +74,22 @@ pub(crate) fn run(kernel: &Kernel) -> Result<(), Problem> {
     }
     null_checks::remove(module);
     alignment::expose(module);
+    Ok(())
+}
+
+/// Removes the checks that the host can decide at a launch, and returns how it does so.
+pub(crate) fn prove(kernel: &Kernel) -> Result<Option<Proof>, Problem> {
+    let Some(proof) = checks::prove::run(kernel) else { return Ok(None) };
+    kernel.run(&format!("function({TIDY})"))?;
+    Ok(Some(proof))
+}
+
+/// The second half: the checks that are left, unrolling, and addresses.
+pub(crate) fn finish(kernel: &Kernel) -> Result<(), Problem> {
+    let module = &kernel.module;
+    let tidy = |passes: &str| kernel.run(&format!("function({passes})"));
+    let has_checks = || module.function(PANIC).is_some_and(|panic| panic.is_used());
+
     for round in 1..=NESTING {
         tidy("loop-simplify")?;
         if !has_checks() {

@@ -7,7 +7,8 @@ use crate::kernel::Kernel;
 use crate::link::Libraries;
 use crate::problem::{Place, Problem};
 use crate::{Key, emit, legalise, optimise};
-use gpu_model::manifest::{Assembled, Image, SmallLaunch};
+use gpu_model::manifest::{Assembled, Image, SmallLaunch, Variant};
+use gpu_model::proof::Proof;
 use gpu_model::{Arch, Resources};
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
@@ -36,55 +37,85 @@ pub(crate) fn compile(
     libraries: &Libraries,
     scratch: &Path,
 ) -> Result<Built, Problem> {
-    let (mut built, _) = variant(bitcode, instance, arch, libraries, scratch, false)?;
-    if instance.wants_narrow
-        && let (narrow, Some(limits)) = variant(bitcode, instance, arch, libraries, scratch, true)?
-        && narrow.warnings.len() <= built.warnings.len()
-    {
-        adopt(&mut built.image, limits, narrow.image);
+    let job = Job { bitcode, instance, arch, libraries, scratch };
+    let mut built = job.compile(Form::General)?.built;
+    if instance.wants_narrow {
+        let fastest = job.compile(Form::Proved)?;
+        // With nothing to prove, the two forms are one.
+        let (narrow, proved) = match fastest.proof {
+            Some(_) => (job.compile(Form::Narrow)?, Some(fastest)),
+            None => (fastest, None),
+        };
+        built.image.narrow = adopt(&mut built, narrow);
+        built.image.proved = proved.and_then(|proved| adopt(&mut built, proved));
     }
     Ok(built)
 }
 
-/// Keeps `narrow` beside `image` if it is no worse, so that what step 7 says of the one holds for the other.
-fn adopt(image: &mut Image, limits: SmallLaunch, narrow: Image) {
-    match (&mut image.assembled, &narrow.assembled) {
+struct Job<'a> {
+    bitcode: &'a [u8],
+    instance: &'a Instance,
+    arch: Arch,
+    libraries: &'a Libraries,
+    scratch: &'a Path,
+}
+
+/// What the code may assume about a launch.
+#[derive(Clone, Copy, PartialEq)]
+enum Form {
+    General,
+    /// Its sizes fit in 31 bits.
+    Narrow,
+    /// They do, and a proof holds.
+    Proved,
+}
+
+struct Compiled {
+    built: Built,
+    limits: Option<SmallLaunch>,
+    proof: Option<Proof>,
+}
+
+/// Keeps a variant only if it is no worse than `general`, so that what step 7 says of the one holds for the other.
+fn adopt(general: &mut Built, Compiled { built, limits, proof }: Compiled) -> Option<Box<Variant>> {
+    (built.warnings.len() <= general.warnings.len()).then_some(())?;
+    match (&mut general.image.assembled, &built.image.assembled) {
         (Some(wide), Some(Assembled { resources, .. })) => {
             let cost =
                 |used: &Resources| [used.spill, used.local, used.shared, u32::MAX - used.occupancy().blocks_per_sm];
-            if cost(resources).into_iter().zip(cost(&wide.resources)).any(|(narrow, wide)| narrow > wide) {
-                return;
-            }
+            cost(resources).into_iter().zip(cost(&wide.resources)).all(|(narrow, wide)| narrow <= wide).then_some(())?;
             wide.resources.narrow_registers = Some(resources.registers);
         }
         (None, None) => {}
-        _ => return,
+        _ => return None,
     }
-    image.narrow = Some(Box::new((limits, narrow)));
+    Some(Box::new(Variant { limits: limits?, proof, image: built.image }))
 }
 
-fn variant(
-    bitcode: &[u8],
-    instance: &Instance,
-    arch: Arch,
-    libraries: &Libraries,
-    scratch: &Path,
-    narrow: bool,
-) -> Result<(Built, Option<SmallLaunch>), Problem> {
-    let context = Context::new();
-    let mut kernel = Kernel::new(&context, context.read(bitcode)?, instance, arch)?;
-    let dump = Dump::new(instance, arch, narrow);
-    dump.write("1-host.ll", || kernel.module.text());
-    legalise::run(&mut kernel, libraries)?;
-    dump.write("3-legal.ll", || kernel.module.text());
-    let limits = narrow.then(|| optimise::assume_small_launch(&kernel));
-    optimise::run(&kernel)?;
-    dump.write("4-optimised.ll", || kernel.module.text());
-    emit::run(&mut kernel)?;
-    dump.write("ptx", || &kernel.image.ptx);
-    let built = assemble(kernel.image, instance, scratch)?;
-    built.image.assembled.as_ref().inspect(|assembled| dump.write("cubin", || &assembled.cubin));
-    Ok((built, limits))
+impl Job<'_> {
+    fn compile(&self, form: Form) -> Result<Compiled, Problem> {
+        let context = Context::new();
+        let mut kernel = Kernel::new(&context, context.read(self.bitcode)?, self.instance, self.arch)?;
+        let general = (form == Form::General).then(|| Dump::new(self.instance, self.arch, form));
+        general.as_ref().inspect(|dump| dump.write("1-host.ll", || kernel.module.text()));
+        legalise::run(&mut kernel, self.libraries)?;
+        general.inspect(|dump| dump.write("3-legal.ll", || kernel.module.text()));
+
+        let limits = (form != Form::General).then(|| optimise::assume_small_launch(&kernel));
+        optimise::simplify(&kernel)?;
+        let proof = if form == Form::Proved { optimise::prove(&kernel)? } else { None };
+        optimise::finish(&kernel)?;
+        let form = if form == Form::Proved && proof.is_none() { Form::Narrow } else { form };
+        let dump = Dump::new(self.instance, self.arch, form);
+        proof.as_ref().inspect(|proof| dump.write("proof", || proof.to_string()));
+        dump.write("4-optimised.ll", || kernel.module.text());
+
+        emit::run(&mut kernel)?;
+        dump.write("ptx", || &kernel.image.ptx);
+        let built = assemble(kernel.image, self.instance, self.scratch)?;
+        built.image.assembled.as_ref().inspect(|assembled| dump.write("cubin", || &assembled.cubin));
+        Ok(Compiled { built, limits, proof })
+    }
 }
 
 fn assemble(mut image: Image, instance: &Instance, scratch: &Path) -> Result<Built, Problem> {
@@ -118,8 +149,8 @@ fn blame(failure: &assemble::Failure, image: &Image, instance: &Instance) -> Pro
 struct Dump(Option<PathBuf>);
 
 impl Dump {
-    fn new(instance: &Instance, arch: Arch, narrow: bool) -> Dump {
-        let variant = if narrow { ".narrow" } else { "" };
+    fn new(instance: &Instance, arch: Arch, form: Form) -> Dump {
+        let variant = ["", ".narrow", ".proved"][form as usize];
         let Instance { function, manifest, key, .. } = instance;
         // Two instances can have one name, since it leaves out the modules of their types.
         let suffix = if manifest.name == *function { String::new() } else { format!("-{:06x}", key & 0xff_ffff) };

@@ -20,6 +20,8 @@ pub mod mailbox;
 pub mod manifest;
 mod occupancy;
 mod piece;
+#[doc(hidden)]
+pub mod proof;
 mod resources;
 mod sm;
 #[doc(hidden)]

@@ -3,6 +3,7 @@
 //! The compiler and the runtime of one program are always the same version, so the encoding may change freely.
 
 pub use crate::piece::{Notation, Piece, Shown, Style};
+use crate::proof::Proof;
 use crate::{Arch, Budget, Resources};
 use alloc::{boxed::Box, string::String, vec::Vec};
 use serde::{Deserialize, Serialize};
@@ -71,8 +72,21 @@ pub struct Image {
     pub cooperative: bool,
     /// Whether it writes to the mailbox's text.
     pub prints: bool,
-    /// Faster code for the launches that it suits, which needs no more of an SM than this image does.
-    pub narrow: Option<Box<(SmallLaunch, Image)>>,
+    /// Code with 32-bit indices, for the launches that it suits.
+    pub narrow: Option<Box<Variant>>,
+    /// The same, without the checks that the host can prove to pass.
+    pub proved: Option<Box<Variant>>,
+}
+
+/// Faster code for some launches, which needs no more of an SM than the general code does.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Variant {
+    /// The sizes that it assumes.
+    pub limits: SmallLaunch,
+    /// What must hold for the checks that it lacks to pass.
+    pub proof: Option<Proof>,
+    /// The code.
+    pub image: Image,
 }
 
 impl Image {
@@ -94,6 +108,7 @@ impl Image {
             cooperative: false,
             prints: false,
             narrow: None,
+            proved: None,
         }
     }
 }

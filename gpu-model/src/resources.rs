@@ -15,8 +15,8 @@ pub struct Resources {
     pub threads: u32,
     /// Registers a thread.
     pub registers: u32,
-    /// Registers a thread in the variant for launches whose sizes fit in 31 bits, which only optimised builds have.
-    /// It meets the same budgets, and its occupancy, spills and local memory are no worse.
+    /// Registers a thread in the fastest variant, for launches whose sizes fit in 31 bits. Only optimised builds have
+    /// one. It meets the same budgets, and its occupancy, spills and local memory are no worse.
     pub narrow_registers: Option<u32>,
     /// Bytes a thread spilled from registers, callees included.
     pub spill: u32,

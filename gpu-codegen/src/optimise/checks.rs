@@ -6,6 +6,7 @@
 
 pub(super) mod hoist;
 pub(super) mod merge;
+pub(super) mod prove;
 
 mod hull;
 mod replay;

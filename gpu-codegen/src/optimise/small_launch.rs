@@ -1,7 +1,7 @@
 //! Assumes that a launch's sizes fit in 31 bits, as nearly all do, and says what the runtime must check for that.
 //!
 //! CUDA C++ indexes with `int` and is wrong beyond it. Rust indexes with `usize`, so an optimised build compiles each
-//! kernel twice: once for any launch, and once under this assumption, where `narrow` finds most of its work.
+//! kernel for any launch, and again under this assumption, where `narrow` finds most of its work.
 
 use crate::ir::{Builder, Op, Slot, Value};
 use crate::kernel::Kernel;
@@ -20,9 +20,9 @@ pub(crate) fn assume(kernel: &Kernel) -> SmallLaunch {
     let is_size = |value: Value| value.ty().int_bits() == Some(64) && is_index(value);
     let (parameters, loads) = (entry.parameters(), entry.instructions().into_iter().filter(|each| each.is(Op::Load)));
     let loads: Vec<Value> = loads.filter(|&load| is_size(load)).collect();
-    let (mut words, mut start) = (Vec::new(), 0);
+    let mut words = Vec::new();
     for (index, &parameter) in parameters[..parameters.len() - LaunchWord::ALL.len()].iter().enumerate() {
-        let size = kernel.image.parameters[index];
+        let (start, size) = (kernel.parameter_start(index), kernel.image.parameters[index]);
         if is_size(parameter) {
             entry.add_range(Slot::Parameter(index), 64, 0, SmallLaunch::LIMIT);
             words.push(start);
@@ -36,7 +36,6 @@ pub(crate) fn assume(kernel: &Kernel) -> SmallLaunch {
                 words.push(start + offset as u32);
             }
         }
-        start += size;
     }
     words.sort_unstable();
     words.dedup();

@@ -4,9 +4,10 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use gpu_model::Resources;
-use gpu_model::manifest::{Image, Manifest, SmallLaunch};
+use gpu_model::manifest::{Image, Manifest};
 
 use super::Parameters;
+use super::variants::Faster;
 use crate::{Device, Error, Grid, Result};
 
 /// One kernel instance, for every architecture that it was built for.
@@ -22,8 +23,8 @@ pub(crate) struct KernelId(pub(crate) usize);
 pub(crate) struct Decoded {
     pub(crate) id: KernelId,
     pub(crate) manifest: Manifest,
-    /// The same kernel with 32-bit indices, which devices load as another.
-    narrow: Option<(SmallLaunch, Box<Decoded>)>,
+    /// The fastest first.
+    variants: Vec<Faster>,
 }
 
 impl Kernel {
@@ -65,34 +66,16 @@ impl Kernel {
 }
 
 impl Decoded {
-    fn new(mut manifest: Manifest) -> Self {
+    pub(super) fn new(mut manifest: Manifest) -> Self {
         static COUNT: AtomicUsize = AtomicUsize::new(0);
-        let narrow: Vec<_> = manifest.images.iter_mut().map(|image| image.narrow.take()).collect();
-        // The device chooses the image later, so a launch must suit them all.
-        let limits = narrow.iter().flatten().map(|narrow| narrow.0.clone()).reduce(|mut all, next| {
-            all.most_blocks = all.most_blocks.min(next.most_blocks);
-            all.words.extend(next.words);
-            all.words.sort_unstable();
-            all.words.dedup();
-            all
-        });
-        let narrow = limits.map(|limits| {
-            let images = narrow.into_iter().zip(&manifest.images);
-            let images = images.map(|(narrow, wide)| narrow.map_or_else(|| wide.clone(), |narrow| narrow.1)).collect();
-            (limits, Box::new(Self::new(Manifest { images, ..manifest.clone() })))
-        });
-        Self { id: KernelId(COUNT.fetch_add(1, Ordering::Relaxed)), manifest, narrow }
+        let variants = Faster::take_from(&mut manifest);
+        Self { id: KernelId(COUNT.fetch_add(1, Ordering::Relaxed)), manifest, variants }
     }
 
     /// The fastest form of the kernel that is right for this launch.
     #[inline]
     pub(super) fn suited_to(&self, grid: &Grid, parameters: &Parameters) -> &Self {
-        match &self.narrow {
-            Some((limits, narrow)) if limits.admits(grid.most_blocks_along_x(&self.manifest), parameters.bytes()) => {
-                narrow
-            }
-            _ => self,
-        }
+        self.variants.iter().find_map(|variant| variant.for_launch(grid, parameters.bytes())).unwrap_or(self)
     }
 
     /// Names the kernel in an error that is about it and does not yet say so.

@@ -6,6 +6,7 @@
 mod arguments;
 mod kernel;
 mod tensor_map;
+mod variants;
 
 pub use self::arguments::Arguments;
 pub(crate) use self::arguments::Parameters;

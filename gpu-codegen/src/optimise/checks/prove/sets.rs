@@ -1,0 +1,268 @@
+//! The set of each integer in a kernel, as steps of a proof.
+//!
+//! A set covers every execution in which the value is not poison and the facts of its scope hold. Only values that
+//! decide a branch are asked about, and those are not poison. A `freeze`, like a load, may be anything.
+
+use super::facts::{Fact, Facts, Scope, integer};
+use super::steps::Steps;
+use super::sum::Sum;
+use crate::ir::{Block, Flow, Op, Value};
+use crate::kernel::Kernel;
+use crate::optimise::checks::Cold;
+use crate::optimise::clause::Clause;
+use gpu_model::proof::{Earlier, Integer, Operation, Relation, Step};
+use std::collections::HashMap;
+
+/// How many instructions deep a value is followed.
+const DEPTH: usize = 64;
+/// For the operations that are the same at any width.
+const WIDEST: Integer = Integer { bits: 64, signed: true };
+
+pub(super) struct Sets<'a> {
+    kernel: &'a Kernel<'a>,
+    pub(super) flow: &'a Flow,
+    pub(super) facts: Facts,
+    pub(super) steps: Steps,
+    known: HashMap<(Value, Scope), Earlier>,
+    phis: HashMap<Value, Earlier>,
+    depth: usize,
+}
+
+impl<'a> Sets<'a> {
+    pub(super) fn new(kernel: &'a Kernel, flow: &'a Flow, cold: &Cold) -> Sets<'a> {
+        let (known, phis, depth) = Default::default();
+        Sets { kernel, flow, facts: Facts::of(flow, cold), steps: Steps::new(kernel), known, phis, depth }
+    }
+
+    /// Has the proof show that `clause` holds at the end of `block`, if it is likely to.
+    pub(super) fn prove(&mut self, clause: Clause, block: Block) -> bool {
+        let (scope, ways) = (self.facts.at(block), Clause { holds: !clause.holds, ..clause }.split());
+        let (mut failure, mut is_likely, mut is_exact) = (None, false, true);
+        for &way in &ways {
+            let before = self.facts.with(scope, ways.iter().copied().filter(|&other| other != way));
+            let Some([fact, _]) = Fact::sides(way, before) else { return false };
+            let (meeting, is_uniform) = self.meeting(&fact);
+            is_likely |= self.steps.can_empty(meeting);
+            is_exact &= is_uniform;
+            failure = Some(failure.map_or(meeting, |failure| self.steps.add(Step::Given(failure, meeting))));
+        }
+        failure.filter(|_| is_likely || is_exact).is_some_and(|failure| {
+            let failure = self.if_reached(failure, scope);
+            self.steps.require_empty(failure)
+        })
+    }
+
+    /// The values of its subject that meet `fact`, and whether all threads agree on it.
+    fn meeting(&mut self, fact: &Fact) -> (Earlier, bool) {
+        let [subject, other] = [fact.subject, fact.other].map(|side| self.of(side, fact.before));
+        let is_uniform = self.steps.is_uniform(subject) && self.steps.is_uniform(other);
+        (self.steps.add(Step::Where(subject, fact.relation, other, fact.ty)), is_uniform)
+    }
+
+    /// `set`, or nothing if the arguments keep every thread out of `scope`.
+    fn if_reached(&mut self, set: Earlier, scope: Scope) -> Earlier {
+        let mut reached = None;
+        for [fact, _] in self.facts.within(scope).iter().rev().filter(|_| set != Steps::ANY) {
+            if let (meeting, true) = self.meeting(fact) {
+                reached = Some(reached.map_or(meeting, |reached| self.steps.add(Step::Given(reached, meeting))));
+            }
+        }
+        reached.map_or(set, |reached| self.steps.add(Step::Given(set, reached)))
+    }
+
+    pub(super) fn of(&mut self, value: Value, scope: Scope) -> Earlier {
+        if let Some(&known) = self.known.get(&(value, scope)) {
+            return known;
+        }
+        // A cycle finds this.
+        self.known.insert((value, scope), Steps::ANY);
+        let Some(ty) = integer(value, false).filter(|_| self.depth < DEPTH) else { return Steps::ANY };
+        self.depth += 1;
+        let computed = self.compute(value, ty, scope).unwrap_or(Steps::ANY);
+        let set = if self.steps.is_uniform(computed) { computed } else { self.refine(value, computed, scope) };
+        self.depth -= 1;
+        self.known.insert((value, scope), set);
+        set
+    }
+
+    /// The part of `set` that the facts about `value` leave.
+    pub(super) fn refine(&mut self, value: Value, mut set: Earlier, scope: Scope) -> Earlier {
+        let sum = Sum::of(value);
+        for fact in self.facts.within(scope).iter().rev().flatten() {
+            let by_source = |(source, ty): &(Sum, Integer)| Some((source.beyond(&sum)?, Some(*ty)));
+            let related = fact.sum.beyond(&sum).map(|gap| (gap, None)).or(fact.source.as_ref().and_then(by_source));
+            let Some((gap, extension)) = related else { continue };
+            let other = self.of(fact.other, fact.before);
+            if other != Steps::ANY {
+                let subject = self.plus(set, gap);
+                let subject = extension.map_or(subject, |ty| self.read(subject, ty));
+                let meeting = self.steps.add(Step::Where(subject, fact.relation, other, fact.ty));
+                set = self.plus(meeting, gap.wrapping_neg());
+            }
+        }
+        set
+    }
+
+    fn compute(&mut self, value: Value, ty: Integer, scope: Scope) -> Option<Earlier> {
+        if let Some(number) = value.as_signed() {
+            return Some(self.constant(number));
+        }
+        if value.is_argument() {
+            return self.parameter(value, 0, ty);
+        }
+        let op = value.is_instruction().then(|| value.op())??;
+        let (operation, signed) = match op {
+            Op::Add | Op::Or if op == Op::Add || value.is_disjoint() => return Some(self.sum(value, scope)),
+            Op::Xor if value.operand(1).as_signed() == Some(-1) => {
+                let (ones, operand) = (self.constant(-1), self.of(value.operand(0), scope));
+                return Some(self.apply(ones, Operation::Subtract, operand, ty));
+            }
+            Op::Trunc => return Some(self.of(value.operand(0), scope)),
+            Op::ZExt | Op::SExt => {
+                let (source, ty) = (self.of(value.operand(0), scope), integer(value.operand(0), op == Op::SExt)?);
+                return Some(self.read(source, ty));
+            }
+            Op::ICmp => return Some(self.choice(value, [1, 0].map(|truth| value.ty().constant(truth)), scope)),
+            Op::Select => return Some(self.choice(value.operand(0), [1, 2].map(|arm| value.operand(arm)), scope)),
+            Op::Phi => return Some(self.phi(value)),
+            Op::Call => return self.call(value, ty, scope),
+            Op::Load => {
+                let (base, offset) = self.kernel.module.base_of(value.operand(0));
+                (base.is_argument() && base.is_marked("byval")).then_some(())?;
+                return self.parameter(base, offset, ty);
+            }
+            Op::Sub => (Operation::Subtract, false),
+            Op::Mul => (Operation::Multiply, false),
+            Op::UDiv | Op::SDiv => (Operation::Divide, op == Op::SDiv),
+            Op::URem | Op::SRem => (Operation::Remainder, op == Op::SRem),
+            Op::Shl => (Operation::ShiftLeft, false),
+            Op::LShr | Op::AShr => (Operation::ShiftRight, op == Op::AShr),
+            Op::And => (Operation::And, false),
+            Op::Or => (Operation::Or, false),
+            Op::Xor => (Operation::Xor, false),
+            _ => return None,
+        };
+        let [left, right] = [0, 1].map(|index| self.of(value.operand(index), scope));
+        Some(self.apply(left, operation, right, Integer { signed, ..ty }))
+    }
+
+    fn parameter(&mut self, parameter: Value, offset: u64, Integer { bits, .. }: Integer) -> Option<Earlier> {
+        let index = self.kernel.entry().parameters().iter().position(|&each| each == parameter)?;
+        let is_inside = offset.checked_add((bits / 8).into())? <= self.kernel.image.parameters[index].into();
+        let step = || Step::Parameter { at: self.kernel.parameter_start(index) + offset as u32, size: bits / 8 };
+        (is_inside && bits % 8 == 0).then(step).map(|step| self.steps.add(step))
+    }
+
+    /// Takes as one each group of terms that a fact is about.
+    fn sum(&mut self, value: Value, scope: Scope) -> Earlier {
+        let (whole, mut parts) = (Sum::of(value), Vec::new());
+        let mut rest = whole.clone();
+        for fact in self.facts.within(scope).iter().flatten() {
+            if (2..whole.terms.len()).contains(&fact.sum.terms.len())
+                && let Some(less) = rest.without(&fact.sum)
+            {
+                parts.push(self.of(fact.subject, scope));
+                rest = less;
+            }
+        }
+        if parts.is_empty() {
+            let [left, right] = [0, 1].map(|index| self.of(value.operand(index), scope));
+            return self.apply(left, Operation::Add, right, WIDEST);
+        }
+        for term in rest.terms {
+            let (set, narrower) = (self.of(term, scope), integer(term, false).filter(|_| term.ty() != value.ty()));
+            parts.push(narrower.map_or(set, |ty| self.read(set, ty)));
+        }
+        let total = parts.into_iter().reduce(|total, part| self.apply(total, Operation::Add, part, WIDEST));
+        self.plus(total.unwrap_or(Steps::ANY), rest.constant)
+    }
+
+    fn choice(&mut self, condition: Value, [yes, no]: [Value; 2], scope: Scope) -> Earlier {
+        let arms = [(yes, true), (no, false)];
+        let arms = arms.map(|(arm, holds)| (arm, self.facts.with(scope, Clause { condition, holds }.split())));
+        self.union(arms.into())
+    }
+
+    fn phi(&mut self, phi: Value) -> Earlier {
+        if let Some(&known) = self.phis.get(&phi) {
+            return known;
+        }
+        self.phis.insert(phi, Steps::ANY);
+        let set = if phi.incoming().iter().any(|&(_, from)| self.flow.dominates(phi.block(), from)) {
+            self.counter(phi).unwrap_or(Steps::ANY)
+        } else {
+            let arms = phi.incoming().into_iter().map(|(value, from)| (value, self.facts.on_edge(from, phi.block())));
+            let arms = arms.collect();
+            self.union(arms)
+        };
+        self.phis.insert(phi, set);
+        set
+    }
+
+    fn union(&mut self, arms: Vec<(Value, Scope)>) -> Earlier {
+        let mut union = None;
+        for (value, scope) in arms {
+            let set = self.of(value, scope);
+            if set == Steps::ANY {
+                return set;
+            }
+            let set = self.if_reached(set, scope);
+            union = Some(union.map_or(set, |union| self.steps.add(Step::Union(union, set))));
+        }
+        union.unwrap_or(Steps::ANY)
+    }
+
+    fn call(&mut self, call: Value, ty: Integer, scope: Scope) -> Option<Earlier> {
+        let name = call.callee()?.name();
+        let (name, suffix) = name.rsplit_once('.')?;
+        if let Some(register) = name.strip_prefix("llvm.nvvm.read.ptx.sreg.") {
+            let axis = ["x", "y", "z"].iter().position(|&axis| axis == suffix)?;
+            let size = match register {
+                "tid" => self.constant(self.kernel.instance.manifest.block[axis].into()),
+                "ctaid" | "nctaid" => self.steps.add(Step::Blocks(axis as u8)),
+                _ => return None,
+            };
+            return Some(if register == "nctaid" { size } else { self.steps.add(Step::Below(size)) });
+        }
+        let operation = match name {
+            "llvm.umin" | "llvm.smin" => Operation::Least,
+            "llvm.umax" | "llvm.smax" => Operation::Most,
+            "llvm.usub.sat" => Operation::Excess,
+            _ => return None,
+        };
+        let [left, right] = [0, 1].map(|index| self.of(call.operand(index), scope));
+        Some(self.apply(left, operation, right, Integer { signed: name.starts_with("llvm.s"), ..ty }))
+    }
+
+    pub(super) fn constant(&mut self, number: i64) -> Earlier {
+        self.steps.add(Step::Constant(number))
+    }
+
+    pub(super) fn plus(&mut self, set: Earlier, number: i64) -> Earlier {
+        if number == 0 {
+            return set;
+        }
+        let number = self.constant(number);
+        self.add(set, number)
+    }
+
+    pub(super) fn add(&mut self, left: Earlier, right: Earlier) -> Earlier {
+        self.apply(left, Operation::Add, right, WIDEST)
+    }
+
+    /// The size of its type says too little about what a byte from memory indexes.
+    pub(super) fn read(&mut self, set: Earlier, ty: Integer) -> Earlier {
+        if set == Steps::ANY { set } else { self.steps.add(Step::Read(set, ty)) }
+    }
+
+    fn apply(&mut self, left: Earlier, operation: Operation, right: Earlier, ty: Integer) -> Earlier {
+        use Operation::*;
+        let limits = matches!(operation, Remainder | And | Least | Most | ShiftRight);
+        let is_unknown = !limits && [left, right].contains(&Steps::ANY);
+        if is_unknown { Steps::ANY } else { self.steps.add(Step::Apply(left, operation, right, ty)) }
+    }
+
+    pub(super) fn select(&mut self, set: Earlier, relation: Relation, other: Earlier, ty: Integer) -> Earlier {
+        self.steps.add(Step::Where(set, relation, other, ty))
+    }
+}

@@ -1,0 +1,77 @@
+//! The forms of a kernel that are right only for some launches, and the test of each.
+
+use std::sync::{Mutex, PoisonError};
+
+use gpu_model::manifest::{Manifest, SmallLaunch, Variant};
+use gpu_model::proof::{Launch, Proof, Step};
+
+use super::Decoded;
+use crate::Grid;
+
+/// A variant for every architecture, which devices load as a kernel of its own.
+pub(super) struct Faster {
+    kernel: Decoded,
+    limits: SmallLaunch,
+    proofs: Vec<Proof>,
+    /// The bytes of the parameters that the proofs read.
+    read: Vec<usize>,
+    /// Sizes seldom change between launches, and a long proof takes as long as the launch itself.
+    last: Mutex<Option<Verdict>>,
+}
+
+struct Verdict {
+    grid: Grid,
+    read: Vec<u8>,
+    holds: bool,
+}
+
+impl Faster {
+    /// The fastest first.
+    pub(super) fn take_from(manifest: &mut Manifest) -> Vec<Faster> {
+        let (proved, narrow): (Vec<_>, Vec<_>) =
+            manifest.images.iter_mut().map(|image| (image.proved.take(), image.narrow.take())).unzip();
+        let proved = proved.iter().any(Option::is_some).then(|| {
+            proved.into_iter().zip(&narrow).map(|(proved, narrow)| proved.or_else(|| narrow.clone())).collect()
+        });
+        proved.into_iter().chain([narrow]).filter_map(|variants| Faster::new(manifest, variants)).collect()
+    }
+
+    /// The device chooses among the architectures later, so a launch must suit them all.
+    fn new(general: &Manifest, variants: Vec<Option<Box<Variant>>>) -> Option<Faster> {
+        let present = || variants.iter().flatten();
+        let most_blocks = present().map(|variant| variant.limits.most_blocks).min()?;
+        let words = distinct(present().flat_map(|variant| variant.limits.words.iter().copied()));
+        let mut proofs: Vec<Proof> = present().filter_map(|variant| variant.proof.clone()).collect();
+        proofs.dedup();
+        let read = distinct(proofs.iter().flat_map(|proof| &proof.steps).flat_map(|&step| match step {
+            Step::Parameter { at, size } => at as usize..at as usize + usize::from(size),
+            _ => 0..0,
+        }));
+        let images = variants.into_iter().zip(&general.images);
+        let images = images.map(|(variant, image)| variant.map_or_else(|| image.clone(), |variant| variant.image));
+        let kernel = Decoded::new(Manifest { images: images.collect(), ..general.clone() });
+        Some(Faster { kernel, limits: SmallLaunch { most_blocks, words }, proofs, read, last: Mutex::default() })
+    }
+
+    #[inline]
+    pub(super) fn for_launch(&self, grid: &Grid, parameters: &[u8]) -> Option<&Decoded> {
+        let is_small = self.limits.admits(grid.most_blocks_along_x(&self.kernel.manifest), parameters);
+        (is_small && (self.proofs.is_empty() || self.is_proved(grid, parameters))).then_some(&self.kernel)
+    }
+
+    fn is_proved(&self, grid: &Grid, parameters: &[u8]) -> bool {
+        let read = || self.read.iter().filter_map(|&at| parameters.get(at).copied());
+        let mut last = self.last.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(verdict) = last.as_ref().filter(|last| last.grid == *grid && read().eq(last.read.iter().copied())) {
+            return verdict.holds;
+        }
+        let all_hold = |blocks| self.proofs.iter().all(|proof| proof.holds(Launch { blocks, parameters }));
+        let holds = grid.count_blocks(&self.kernel.manifest).is_ok_and(all_hold);
+        *last = Some(Verdict { grid: *grid, read: read().collect(), holds });
+        holds
+    }
+}
+
+fn distinct<T: Ord>(items: impl Iterator<Item = T>) -> Vec<T> {
+    items.collect::<std::collections::BTreeSet<T>>().into_iter().collect()
+}
