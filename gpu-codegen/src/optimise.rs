@@ -6,11 +6,15 @@ mod checks;
 mod clause;
 mod compares;
 mod counters;
+mod cursors;
+mod extensions;
 #[cfg(test)]
 mod filetests;
 mod float_casts;
+mod indices;
 mod latches;
 mod narrow;
+mod nests;
 mod null_checks;
 mod options;
 mod pins;
@@ -55,6 +59,7 @@ pub(crate) fn simplify(kernel: &Kernel) -> Result<(), Problem> {
         null_checks::remove(module);
         alignment::expose(module);
         options::thread(kernel)?;
+        nests::keep_rolled(module);
         kernel.run(SIMPLIFY)
     };
     simplify()?;
@@ -79,7 +84,7 @@ pub(crate) fn simplify(kernel: &Kernel) -> Result<(), Problem> {
 
 /// Removes the checks that the host can decide at a launch, and returns how it does so.
 pub(crate) fn prove(kernel: &Kernel) -> Result<Option<Proof>, Problem> {
-    let Some(proof) = checks::prove::run(kernel) else { return Ok(None) };
+    let Some(proof) = checks::prove::run(kernel)? else { return Ok(None) };
     kernel.run(&format!("function({TIDY})"))?;
     Ok(Some(proof))
 }
@@ -119,9 +124,11 @@ pub(crate) fn finish(kernel: &Kernel) -> Result<(), Problem> {
     float_casts::run(module)?;
     tidy(FINISH)?;
     addresses::run(module);
+    tidy("instsimplify,dce")?;
     narrow::run(module)?;
     thaw::run(module);
     kernel.run("function(instsimplify,early-cse,div-rem-pairs,adce),globaldce")?;
+    extensions::repeat(module);
     compares::keep_apart(module);
     pins::insert(module);
     Ok(())

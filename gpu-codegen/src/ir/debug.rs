@@ -142,6 +142,11 @@ impl Value {
         latches.iter().for_each(|latch| latch.set_metadata("llvm.loop", node));
     }
 
+    /// Whether a latch says anything about its loop.
+    pub(crate) fn describes_loop(self) -> bool {
+        !llvm!(LLVMGetMetadata(self.0, self.metadata_kind("llvm.loop"))).is_null()
+    }
+
     /// Says of a conditional branch that it nearly always goes to its first successor.
     pub(crate) fn expect_first(self) {
         const KEY: &str = "branch_weights";

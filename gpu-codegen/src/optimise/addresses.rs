@@ -1,12 +1,19 @@
 //! Computes the addresses of neighbouring rows from the first one, and not each from its own index.
 //!
-//! `a[(y + 8) * width + x]` is then one multiply-add away from `a[y * width + x]`. Inside a loop, LLVM does the like.
+//! `a[(y + 8) * width + x]` is then one multiply-add away from `a[y * width + x]`. That first access, the *anchor*, gets
+//! the cheapest address that `cursors` or `indices` can give it.
 
 use super::checks::Cold;
 use super::polynomial::{self, Polynomial};
+use super::ranges::Ranges;
 use super::speculate::{self, Speculator};
-use crate::ir::{Builder, Flow, Module, Op, Space, Value};
-use std::collections::HashSet;
+use super::trips::Counted;
+use super::{cursors, indices};
+use crate::ir::{Builder, Flow, Loop, Module, Op, Space, Value};
+use std::collections::{HashMap, HashSet};
+
+/// Each takes two registers.
+const MOST_CURSORS: usize = 4;
 
 /// A load or store of global memory.
 struct Access {
@@ -14,27 +21,60 @@ struct Access {
     base: Value,
     /// In bytes.
     offset: Polynomial,
+    /// What the address is made of.
+    parts: HashSet<Value>,
+    form: Form,
+}
+
+enum Form {
+    Plain,
+    /// Right only in and just before the slice.
+    Narrow,
+    /// A cursor, whose parts cannot be computed again.
+    Carried,
 }
 
 pub(super) fn run(module: &Module) {
     for function in module.definitions() {
         let (flow, cold) = (Flow::of(function), Cold::of(function));
-        let looping: HashSet<_> = flow.loops().into_iter().flat_map(|cycle| cycle.blocks).collect();
+        let loops = flow.loops();
+        let innermost: HashMap<_, _> =
+            loops.iter().rev().flat_map(|cycle| cycle.blocks.iter().map(move |&block| (block, cycle))).collect();
         function.instructions().into_iter().filter(|each| each.is(Op::Gep)).for_each(|gep| _ = rejoin(module, gep));
-        let mut anchors: Vec<Access> = Vec::new();
+        let (mut anchors, mut ranges, mut header) = (Vec::new(), Ranges::default(), None);
+        let is_tight = |cycle: &&Loop| {
+            cycle.blocks.iter().all(|block| {
+                innermost[block].header == cycle.header && !block.instructions().into_iter().any(converges)
+            })
+        };
+        let mut spare: HashMap<_, _> =
+            loops.iter().filter(is_tight).map(|cycle| (cycle.header, MOST_CURSORS)).collect();
         for &block in flow.blocks.iter().filter(|&&block| !cold.contains(block)) {
+            // An anchor holds two registers, which is not worth it across a loop or a barrier.
+            let cycle = innermost.get(&block).copied();
+            if std::mem::replace(&mut header, cycle.map(|cycle| cycle.header)) != header {
+                anchors.clear();
+            }
             for instruction in block.instructions() {
-                // An anchor holds two registers, which is not worth it across a barrier or a loop.
-                if looping.contains(&block) || instruction.callee().is_some_and(|callee| callee.has("convergent")) {
+                if converges(instruction) {
                     anchors.clear();
-                } else if let Some(access) = Access::of(module, instruction)
+                } else if let Some(mut access) = Access::of(module, instruction)
                     && !anchors.iter().rev().take(8).any(|anchor| follow(&flow, anchor, &access).is_some())
                 {
+                    let spare = header.and_then(|header| spare.get_mut(&header)).filter(|spare| **spare > 0);
+                    match spare.zip(cycle) {
+                        Some((spare, cycle)) if access.carry(module, cycle).is_some() => *spare -= 1,
+                        _ => _ = access.narrow(module, cycle, &mut ranges),
+                    }
                     anchors.push(access);
                 }
             }
         }
     }
+}
+
+fn converges(instruction: Value) -> bool {
+    instruction.callee().is_some_and(|callee| callee.has("convergent"))
 }
 
 /// LLVM splits `a[row + x]` into two steps, which costs twice the scaling and hides the sum that a guard computed.
@@ -59,12 +99,35 @@ impl Access {
     fn of(module: &Module, instruction: Value) -> Option<Access> {
         matches!(instruction.op()?, Op::Load | Op::Store).then_some(())?;
         let (mut base, mut offset) = (instruction.operand(address_operand(instruction)), Polynomial::default());
+        let parts = polynomial::parts(base);
         while base.is_instruction() && base.is(Op::Gep) {
             let [start, index] = base.operands()[..] else { break };
             index.ty().int_bits().filter(|&bits| bits == 64)?;
             (offset, base) = (offset.plus(&Polynomial::of(index), module.stride(base)), start);
         }
-        base.ty().is_pointer_in(Space::Global).then_some(Access { instruction, base, offset })
+        base.ty().is_pointer_in(Space::Global).then_some(Access { instruction, base, offset, parts, form: Form::Plain })
+    }
+
+    fn address(&self) -> Value {
+        self.instruction.operand(address_operand(self.instruction))
+    }
+
+    fn set_address(&self, address: Value) {
+        self.instruction.set_operand(address_operand(self.instruction), address);
+    }
+
+    fn carry(&mut self, module: &Module, cycle: &Loop) -> Option<()> {
+        self.set_address(cursors::carry(module, &Counted::of(cycle)?, self.address())?);
+        self.parts.retain(|&part| !cycle.defines(part));
+        self.form = Form::Carried;
+        Some(())
+    }
+
+    fn narrow(&mut self, module: &Module, cycle: Option<&Loop>, ranges: &mut Ranges) -> Option<()> {
+        let is_paid = |step| cycle.is_some_and(|cycle| !cycle.defines(step));
+        self.set_address(indices::narrow(module, [self.instruction, self.address()], is_paid, ranges)?);
+        self.form = Form::Narrow;
+        Some(())
     }
 }
 
@@ -76,33 +139,27 @@ fn follow(flow: &Flow, anchor: &Access, access: &Access) -> Option<()> {
     let common = dominators.find(|&block| flow.dominates(block, here))?;
     let place = if common == first.block() { first } else { common.terminator() };
     // Where the anchor is skipped, what only it uses may be poison, as the difference in a failed `checked_sub` is.
-    let parts = |user: Value| polynomial::parts(user.operand(address_operand(user)));
-    let doubtful = if common == first.block() { HashSet::new() } else { &parts(first) - &parts(access.instruction) };
+    let doubtful = if common == first.block() { HashSet::new() } else { &anchor.parts - &access.parts };
+    let is_exact = match anchor.form {
+        Form::Plain => true,
+        Form::Narrow => common == first.block() || stride.is_none() && constant <= indices::MOST_LEAD,
+        Form::Carried => doubtful.is_empty(),
+    };
+    is_exact.then_some(())?;
     // What the anchor uses from its own block comes before it.
     let available =
         |value: Value| !value.is_instruction() || flow.dominates(value.block(), common) && !doubtful.contains(&value);
     let is_settled =
         |factor: Value| available(factor) && !(factor.is_instruction() && factor.block() == here && common == here);
-    let address = first.operand(address_operand(first));
+    let address = anchor.address();
     (speculate::is_computable(address, &available)
         && stride.is_none_or(|(factor, _)| is_settled(factor) || is_before(factor, access.instruction)))
     .then_some(())?;
 
     let builder = Builder::before(place);
     let address = Speculator::new(&builder, &available).copy(address);
-    first.set_operand(address_operand(first), address);
-
-    let builder = Builder::before(access.instruction);
-    let wide = builder.int(64);
-    let row = stride.map_or(address, |(factor, weight)| {
-        builder.displace(
-            address,
-            builder.binary(Op::Mul, builder.resize(factor, wide, false), wide.constant(weight.into())),
-        )
-    });
-    access
-        .instruction
-        .set_operand(address_operand(access.instruction), builder.displace(row, wide.constant(constant.into())));
+    anchor.set_address(address);
+    access.set_address(cursors::advance(&Builder::before(access.instruction), address, (stride, constant)));
     Some(())
 }
 

@@ -1,4 +1,4 @@
-//! Does in 32 bits the 64-bit arithmetic whose operands and result are known to fit.
+//! Does in 32 bits the 64-bit arithmetic that is known to fit, or whose upper half nothing reads.
 //!
 //! Rust indexes with `usize`, and a GPU takes two registers and two or more instructions for each such operation.
 
@@ -13,13 +13,13 @@ pub(super) fn run(module: &Module) -> Result<(), Problem> {
         let flow = Flow::of(function);
         let mut ranges = Ranges::by_induction(&flow);
         narrow_conversions(function, &mut ranges);
-        let instructions = flow.blocks.into_iter().flat_map(|block| block.instructions());
-        let chosen: Vec<(Value, Fit)> =
-            instructions.filter_map(|each| Some((each, fits(each, &mut ranges)?))).collect();
+        let chosen = choose(flow.blocks.into_iter().flat_map(|block| block.instructions()).collect(), &mut ranges);
         let mut narrowed = HashMap::new();
         for &(wide, fit) in &chosen {
             let narrow = rebuild(module, wide, fit, &narrowed)?;
-            if fit != Fit::Result && narrow.is_instruction() && matches!(narrow.op(), Some(Op::Add | Op::Mul | Op::Shl))
+            if fit <= Fit::Unsigned
+                && narrow.is_instruction()
+                && matches!(narrow.op(), Some(Op::Add | Op::Mul | Op::Shl))
             {
                 // The back end moves a constant out of an address only if it knows this.
                 narrow.promise_no_wrap(fit == Fit::Signed);
@@ -110,7 +110,7 @@ fn intrinsic(call: Value) -> Option<&'static str> {
 }
 
 /// Why an instruction can be narrowed.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
 enum Fit {
     /// Its operands and its result fit in 31 bits.
     Signed,
@@ -118,6 +118,36 @@ enum Fit {
     Unsigned,
     /// Its result does, and the upper halves of its operands make no other difference.
     Result,
+    /// Nothing reads its upper half.
+    Uses,
+}
+
+fn choose(instructions: Vec<Value>, ranges: &mut Ranges) -> Vec<(Value, Fit)> {
+    let mut fit_of = |each: Value| fits(each, ranges).or(has_own_low_half(each).then_some(Fit::Uses));
+    let mut chosen: HashMap<Value, Fit> = instructions.iter().filter_map(|&each| Some((each, fit_of(each)?))).collect();
+    let mut pending = instructions.clone();
+    while let Some(each) = pending.pop() {
+        let reads_low = |user: &Value| match chosen.get(user) {
+            Some(&fit) => fit != Fit::Result || !user.is(Op::Call),
+            None => user.is(Op::Trunc) && user.ty().int_bits() <= Some(32),
+        };
+        if chosen.get(&each) == Some(&Fit::Uses) && !each.users().iter().all(reads_low) {
+            chosen.remove(&each);
+            pending.extend(each.operands());
+        }
+    }
+    instructions.into_iter().filter_map(|each| Some((each, *chosen.get(&each)?))).collect()
+}
+
+/// Whether the low half of `instruction` comes from those of its operands alone.
+fn has_own_low_half(instruction: Value) -> bool {
+    use Op::*;
+    instruction.ty().int_bits() == Some(64)
+        && match instruction.op() {
+            Some(Add | Sub | Mul | And | Or | Xor | Phi | Select) => true,
+            Some(Shl) => instruction.operand(1).as_int().is_some_and(|bits| bits < 32),
+            _ => false,
+        }
 }
 
 fn fits(instruction: Value, ranges: &mut Ranges) -> Option<Fit> {

@@ -8,6 +8,7 @@ use super::replay::{Failure, Replay};
 use super::test::{MOST_TESTS, Test};
 use super::{Bound, Check, Clause, Cold, Effect, all, effect, is_invariant};
 use crate::ir::{Block, Builder, Flow, Module, Op, Value};
+use crate::optimise::indices::slice_at;
 use crate::optimise::polynomial;
 use crate::optimise::ranges::Ranges;
 use crate::optimise::speculate::{self, Speculator};
@@ -275,8 +276,6 @@ fn is_quiet(block: Block) -> bool {
 fn element_of(module: &Module, load: Value) -> Option<(Value, Value)> {
     let element = Some(load.operand(0)).filter(|address| address.is_instruction() && address.is(Op::Gep))?;
     let [start, index] = element.operands()[..] else { return None };
-    let start = Some(module.base_of(start)).filter(|&(start, offset)| start.is_argument() && offset == 0)?.0;
-    let length = *start.parameter_of().parameters().iter().skip_while(|&&each| each != start).nth(1)?;
-    let size = length.parameter_of().text_at(length.parameter_slot(), crate::legalise::ELEMENT_SIZE)?.parse().ok()?;
+    let (length, size) = slice_at(Some(module.base_of(start)).filter(|&(_, offset)| offset == 0)?.0)?;
     (module.stride(element) == size && module.size_of(load.ty()) <= size).then_some((index, length))
 }

@@ -8,15 +8,16 @@ mod loops;
 mod sets;
 mod steps;
 mod sum;
+mod widths;
 
 use super::{Check, Cold};
 use crate::ir::Flow;
-use crate::kernel::Kernel;
+use crate::{kernel::Kernel, problem::Problem};
 use gpu_model::proof::Proof;
 use sets::Sets;
 
-/// Returns the proof, if any check is gone.
-pub(in crate::optimise) fn run(kernel: &Kernel) -> Option<Proof> {
+/// Returns the proof, if anything has changed.
+pub(in crate::optimise) fn run(kernel: &Kernel) -> Result<Option<Proof>, Problem> {
     let (flow, cold) = (Flow::of(kernel.entry()), Cold::of(kernel.entry()));
     let mut sets = Sets::new(kernel, &flow, &cold);
     let checks = flow.blocks.iter().filter(|&&block| !cold.contains(block)).filter_map(|&block| cold.check(block));
@@ -26,6 +27,9 @@ pub(in crate::optimise) fn run(kernel: &Kernel) -> Option<Proof> {
         (!proved.is_empty()).then_some((check, proved))
     };
     let proved: Vec<_> = checks.filter_map(&mut prove).collect();
+    let fitting = widths::choose(&mut sets, &flow, &cold);
+    let has_changed = !proved.is_empty() || !fitting.is_empty();
     proved.iter().for_each(|(check, clauses)| check.settle(clauses));
-    (!proved.is_empty()).then(|| sets.steps.into_proof())
+    fitting.into_iter().try_for_each(|each| each.narrow(&kernel.module))?;
+    Ok(has_changed.then(|| sets.steps.into_proof()))
 }

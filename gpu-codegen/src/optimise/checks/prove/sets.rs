@@ -52,6 +52,18 @@ impl<'a> Sets<'a> {
         })
     }
 
+    /// Has the proof show that `values` fit in 32 bits, if they do in a large launch.
+    pub(super) fn prove_narrow(&mut self, values: &[Value], signed: bool, block: Block) -> bool {
+        let (scope, end, mut failure) = (self.facts.at(block), self.constant(1 << 32), None);
+        for &value in values {
+            let set = self.of(value, scope);
+            let raised = self.plus(set, if signed { 1 << 31 } else { 0 });
+            let beyond = self.select(raised, Relation::AtLeast, end, Integer { signed: false, ..WIDEST });
+            failure = Some(failure.map_or(beyond, |failure| self.steps.add(Step::Union(failure, beyond))));
+        }
+        failure.is_some_and(|failure| self.steps.is_empty_at_large(failure) && self.steps.require_empty(failure))
+    }
+
     /// The values of its subject that meet `fact`, and whether all threads agree on it.
     fn meeting(&mut self, fact: &Fact) -> (Earlier, bool) {
         let [subject, other] = [fact.subject, fact.other].map(|side| self.of(side, fact.before));

@@ -15,6 +15,9 @@ const MOST_WRITTEN: usize = 16 * MOST_KEPT;
 /// In a sample, every size is one of these, except that some slices are as long as can be.
 const SIZES: [u32; 3] = [1024, 64, 8];
 
+/// The size in one more sample, which comes first. Two of them can be multiplied in 31 bits, and three cannot.
+const LARGE: u32 = 30_000;
+
 pub(super) struct Steps {
     written: Vec<Step>,
     places: HashMap<Step, Earlier>,
@@ -41,6 +44,7 @@ impl Steps {
             (0..kernel.image.parameters.len()).filter(is_length).map(|index| kernel.parameter_start(index)).collect();
         let choices = lengths.iter().map(|&at| vec![at]).chain([lengths.clone()]);
         let samples = choices.flat_map(|long| SIZES.map(|size| Sample { size, long: long.clone(), sets: Vec::new() }));
+        let samples = [Sample { size: LARGE, long: Vec::new(), sets: Vec::new() }].into_iter().chain(samples);
         let (written, places, kept, failures) = Default::default();
         let mut steps = Steps { written, places, samples: samples.collect(), kept, failures };
         steps.add(Step::Any);
@@ -70,6 +74,10 @@ impl Steps {
         self.samples.iter().any(|Sample { sets, .. }| {
             sets[usize::from(step)].is_none() && inputs.iter().all(|input| sets[usize::from(**input)].is_some())
         })
+    }
+
+    pub(super) fn is_empty_at_large(&self, step: Earlier) -> bool {
+        self.samples[0].sets[usize::from(step)].is_none()
     }
 
     /// Has the proof show that `failure` is empty, unless it would grow too long.
