@@ -96,13 +96,14 @@ impl Job<'_> {
     fn compile(&self, form: Form) -> Result<Compiled, Problem> {
         let context = Context::new();
         let mut kernel = Kernel::new(&context, context.read(self.bitcode)?, self.instance, self.arch)?;
-        let general = (form == Form::General).then(|| Dump::new(self.instance, self.arch, form));
-        general.as_ref().inspect(|dump| dump.write("1-host.ll", || kernel.module.text()));
+        let dump = Dump::new(self.instance, self.arch, form);
+        dump.write("1-host.ll", || kernel.module.text());
         legalise::run(&mut kernel, self.libraries)?;
-        general.inspect(|dump| dump.write("3-legal.ll", || kernel.module.text()));
+        dump.write("3-legal.ll", || kernel.module.text());
 
         let limits = (form != Form::General).then(|| optimise::assume_small_launch(&kernel));
         optimise::simplify(&kernel)?;
+        dump.write("4-simplified.ll", || kernel.module.text());
         let proof = if form == Form::Proved { optimise::prove(&kernel)? } else { None };
         optimise::finish(&kernel)?;
         let form = if form == Form::Proved && proof.is_none() { Form::Narrow } else { form };

@@ -101,6 +101,11 @@ impl Value {
         self.is(Op::Call).then(|| self.called()).filter(|called| called.is_function())
     }
 
+    /// Whether this calls a barrier, a warp operation or the like.
+    pub(crate) fn is_convergent_call(self) -> bool {
+        self.callee().is_some_and(|callee| callee.has("convergent"))
+    }
+
     /// The type that a call expects of its callee.
     pub(crate) fn called_type(self) -> Type {
         Type(llvm!(LLVMGetCalledFunctionType(self.0)))

@@ -42,11 +42,7 @@ pub(super) fn run(module: &Module) {
             loops.iter().rev().flat_map(|cycle| cycle.blocks.iter().map(move |&block| (block, cycle))).collect();
         function.instructions().into_iter().filter(|each| each.is(Op::Gep)).for_each(|gep| _ = rejoin(module, gep));
         let (mut anchors, mut ranges, mut header) = (Vec::new(), Ranges::default(), None);
-        let is_tight = |cycle: &&Loop| {
-            cycle.blocks.iter().all(|block| {
-                innermost[block].header == cycle.header && !block.instructions().into_iter().any(converges)
-            })
-        };
+        let is_tight = |cycle: &&Loop| cursors::suit(cycle, &loops, &cold);
         let mut spare: HashMap<_, _> =
             loops.iter().filter(is_tight).map(|cycle| (cycle.header, MOST_CURSORS)).collect();
         for &block in flow.blocks.iter().filter(|&&block| !cold.contains(block)) {
@@ -56,7 +52,7 @@ pub(super) fn run(module: &Module) {
                 anchors.clear();
             }
             for instruction in block.instructions() {
-                if converges(instruction) {
+                if instruction.is_convergent_call() {
                     anchors.clear();
                 } else if let Some(mut access) = Access::of(module, instruction)
                     && !anchors.iter().rev().take(8).any(|anchor| follow(&flow, anchor, &access).is_some())
@@ -71,10 +67,6 @@ pub(super) fn run(module: &Module) {
             }
         }
     }
-}
-
-fn converges(instruction: Value) -> bool {
-    instruction.callee().is_some_and(|callee| callee.has("convergent"))
 }
 
 /// LLVM splits `a[row + x]` into two steps, which costs twice the scaling and hides the sum that a guard computed.

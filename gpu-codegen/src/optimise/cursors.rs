@@ -3,12 +3,24 @@
 //! ptxas unrolls such a loop further, and then folds each step into its access. LLVM's own strength reduction would
 //! spend two registers on every address, where this is asked only about those that no neighbour leads to.
 
+use super::checks::Cold;
 use super::polynomial::Polynomial;
 use super::trips::Counted;
-use crate::ir::{Builder, Module, Op, Value};
+use crate::ir::{Block, Builder, Loop, Module, Op, Value};
 
 /// How many instructions deep an index is read.
 const DEPTH: usize = 12;
+
+/// Whether ptxas may unroll `cycle`. One that is described is a remainder, or is unrolled as far as it will be.
+pub(super) fn suit(cycle: &Loop, all: &[Loop], cold: &Cold) -> bool {
+    let is_plain = |block: &Block| {
+        !block.successors().into_iter().any(|next| cold.contains(next))
+            && !block.instructions().into_iter().any(Value::is_convergent_call)
+    };
+    !cycle.latches[0].terminator().describes_loop()
+        && all.iter().all(|inner| inner.header == cycle.header || !cycle.contains(inner.header))
+        && cycle.blocks.iter().all(is_plain)
+}
 
 /// The pointer that equals `address` in each iteration.
 pub(super) fn carry(module: &Module, counted: &Counted, address: Value) -> Option<Value> {
