@@ -8,6 +8,7 @@ mod floats;
 mod hangs;
 mod integers;
 mod library;
+mod loops;
 mod panics;
 mod pitfalls;
 mod types;

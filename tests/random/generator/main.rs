@@ -2,6 +2,7 @@
 //!
 //! A function depends on its number alone, so one that fails in a large batch can be built again by itself.
 
+mod edges;
 mod expression;
 mod statement;
 mod types;

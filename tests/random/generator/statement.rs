@@ -48,6 +48,7 @@ const CHECK: &[(u32, &str)] = &[
 impl Writer {
     /// It returns a digest of every variable, so that none is dead.
     pub(crate) fn body(&mut self) {
+        self.line("let mut trace = 1u64;");
         self.declare();
         for _ in 0..self.rng.u32(2..5) {
             self.statement();
@@ -57,7 +58,7 @@ impl Writer {
     }
 
     fn digest(&self) -> String {
-        self.variables.iter().fold("1".into(), |digest, variable| format!("{}.digest({digest})", variable.name))
+        self.variables.iter().fold("trace".into(), |digest, variable| format!("{}.digest({digest})", variable.name))
     }
 
     fn statement(&mut self) {
@@ -156,7 +157,8 @@ impl Writer {
     fn repeat(&mut self) {
         let counter = self.name('i');
         let mut bound = vec![Variable { name: counter.clone(), ty: USIZE, is_mutable: false }];
-        let head = match self.rng.u32(..8) {
+        let mut end = "}";
+        let head = match self.rng.u32(..12) {
             0 => {
                 let (name, elements) = (self.name('w'), self.one_of(ELEMENTS, &U32, 0));
                 bound.push(Variable { name: name.clone(), ty: U32, is_mutable: false });
@@ -166,12 +168,16 @@ impl Writer {
                 let condition = self.fill("$K && ($B || $B)", &U32, 0);
                 format!("let mut {counter} = 0usize; while {counter} < {condition} {{ {counter} += 1;")
             }
+            2..6 => {
+                end = "} trace = at.digest(trace);";
+                self.loop_near_edge(&counter)
+            }
             _ => format!("for {counter} in {} {{", self.one_of(RANGE, &USIZE, 0)),
         };
         self.counters.push(counter);
         self.block(&head, bound);
         self.counters.pop();
-        self.line("}");
+        self.line(end);
     }
 
     /// Writes `head` and the statements that follow it, in whose scope `bound` are.
