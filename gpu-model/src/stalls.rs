@@ -76,3 +76,56 @@ fn code_sections(elf: &[u8]) -> Option<alloc::vec::Vec<Range<usize>>> {
     };
     (0..entries).map(|index| section(table + index * entry_size)).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use alloc::vec::Vec;
+
+    /// `@P0 IMAD.WIDE` of three registers.
+    const PREDICATED: u128 = 0x0225;
+    const UNPREDICATED: u128 = 0x7225;
+
+    /// A `MOV` that keeps the scheduler, and offers an operand for reuse.
+    fn writer(stall: u128) -> u128 {
+        0x7202 | stall << 105 | 1 << 109 | 1 << 122
+    }
+
+    /// An ELF file of one section.
+    fn file(flags: u8, code: [u128; 2]) -> Vec<u8> {
+        let mut headers = [0; 128];
+        headers[..6].copy_from_slice(b"\x7fELF\x02\x01");
+        for (at, byte) in [(0x28, 64), (0x3a, 64), (0x3c, 1), (64 + 8, flags), (64 + 0x18, 128), (64 + 0x20, 32)] {
+            headers[at] = byte;
+        }
+        headers.into_iter().chain(code.into_iter().flat_map(u128::to_le_bytes)).collect()
+    }
+
+    fn mended(mut cubin: Vec<u8>, capability: (u32, u32)) -> Option<Vec<u8>> {
+        mend(&mut cubin, capability).map(|()| cubin)
+    }
+
+    #[test]
+    fn the_instruction_before_waits_longer() {
+        let yielding = |stall: u128| 0x7202 | stall << 105;
+        for (stall, after) in [(0, writer(0)), (1, writer(3)), (9, writer(11)), (10, yielding(12)), (14, yielding(15))]
+        {
+            assert_eq!(mended(file(6, [writer(stall), PREDICATED]), (9, 0)), Some(file(6, [after, PREDICATED])));
+        }
+    }
+
+    #[test]
+    fn all_else_is_left_alone() {
+        for (flags, second, capability) in [(6, UNPREDICATED, (9, 0)), (2, PREDICATED, (9, 0)), (6, PREDICATED, (8, 9))]
+        {
+            let cubin = file(flags, [writer(1), second]);
+            assert_eq!(mended(cubin.clone(), capability), Some(cubin));
+        }
+    }
+
+    #[test]
+    fn a_file_that_is_cut_short_is_refused() {
+        let whole = file(6, [writer(1), PREDICATED]);
+        assert!((0..whole.len()).all(|length| mended(whole[..length].to_vec(), (9, 0)).is_none()));
+    }
+}
