@@ -149,3 +149,11 @@ define float @float_of_a_signed_number(i64 "warploom-range"="0 4294967296" %a) {
   %r = sitofp i64 %a to float
   ret float %r
 }
+
+; The top bit of 64 is clear, and that of 32 need not be.
+define float @float_without_a_sign(i64 "warploom-range"="0 4294967296" %a) {
+  ; check: uitofp i32
+  ; not: nneg
+  %r = uitofp nneg i64 %a to float
+  ret float %r
+}

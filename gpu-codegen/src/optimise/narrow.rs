@@ -51,7 +51,9 @@ fn narrow_conversions(function: Value, ranges: &mut Ranges) {
     for conversion in function.instructions().into_iter().filter(|each| each.is(Op::UiToFp)) {
         let (source, builder) = (conversion.operand(0), Builder::before(conversion));
         if source.ty().int_bits() == Some(64) && u32::try_from(ranges.of(source).most).is_ok() {
-            conversion.set_operand(0, builder.resize(source, builder.int(32), false));
+            // A new one, since the old may promise that its operand's top bit is clear.
+            let low = builder.resize(source, builder.int(32), false);
+            conversion.replace(builder.cast(Op::UiToFp, low, conversion.ty()));
         }
     }
 }

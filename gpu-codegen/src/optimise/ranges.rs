@@ -131,18 +131,16 @@ impl Ranges {
     /// A counter that starts in the lower half of its type and promises not to leave it, as `counters` makes them.
     fn rising(&mut self, phi: Value, full: Range) -> Option<Range> {
         let half = Range::up_to(full.most / 2);
+        let steps = |value: Value| value.is_instruction() && value.is(Op::Add) && value.operand(0) == phi;
         let mut stays = |value: Value| {
-            let steps = value.is_instruction() && value.is(Op::Add) && value.operand(0) == phi;
-            if steps {
+            if steps(value) {
                 value.never_overflows() && self.of(value.operand(1)).most <= half.most
             } else {
                 self.of(value).most <= half.most
             }
         };
         let operands = phi.operands();
-        (operands.iter().any(|each| each.is_instruction() && each.operands().first() == Some(&phi))
-            && operands.into_iter().all(&mut stays))
-        .then_some(half)
+        (operands.iter().copied().any(steps) && operands.into_iter().all(&mut stays)).then_some(half)
     }
 
     /// A loop's counter, which comes round again only while it is below a limit or has not reached it.
