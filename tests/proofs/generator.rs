@@ -1,0 +1,147 @@
+//! Writes random walks: functions that read a slice at indices made of the thread's place, loop counters and sizes.
+//!
+//! Each has a kernel of its own, since one check that cannot be proved keeps the others of its kernel too.
+
+use fastrand::Rng;
+use std::{env, fs, ops::Range, path::Path};
+
+/// The numbers of the walks to build, as `first..end`.
+const VARIABLE: &str = "WARPLOOM_WALKS";
+const QUICK: Range<u32> = 0..32;
+
+/// In a template, `E` is an index, `S` a size that all threads share, `K` a small constant and `C` a condition.
+const SIZES: [&str; 12] =
+    ["n", "n", "m", "m", "(w as usize)", "K", "(n * m)", "(n + K)", "(m / 2)", "n.div_ceil(K)", "(n - 1)", "blocks"];
+const INDICES: [&str; 27] = [
+    "(E * S + E)",
+    "(E * S + E)",
+    "(E * K + E)",
+    "(E + E)",
+    "(E + E)",
+    "(E + K)",
+    "(E + S)",
+    "(E - K)",
+    "(E + S - E)",
+    "(S - 1 - E)",
+    "(E / S)",
+    "(E % S)",
+    "(E >> 1)",
+    "(E & K)",
+    "(E ^ K)",
+    "(E | K)",
+    "E.min(S - 1)",
+    "E.max(E)",
+    "E.saturating_sub(E)",
+    "((E as isize - K as isize).clamp(0, S as isize) as usize)",
+    "((E as i32 * w + E as i32) as usize)",
+    "((E as i32 - w).max(0) as usize)",
+    "(((E as i32 - 3) / 2 + 1) as usize)",
+    "((E as u32 - K as u32 + w as u32) as usize)",
+    "((E * 37) as u8 as usize)",
+    "((E + far) * K - far * K)",
+    "(if C { E } else { E })",
+];
+const CONDITIONS: [&str; 14] = [
+    "E < S",
+    "E < S",
+    "E < E",
+    "E >= S",
+    "E > 0",
+    "E != S",
+    "E != S - 1",
+    "E == K",
+    "E - K < S",
+    "(E as i32 - K as i32) >= 0",
+    "(E as i32) < w",
+    "S > K",
+    "(C && C)",
+    "(C || C)",
+];
+/// `V` is a new variable, and `B` a block that can use it.
+const STATEMENTS: [&str; 16] = [
+    "let V = E; B",
+    "let V = E; if V < S { B }",
+    "let V = E; if V >= S { return sum; } B",
+    "let V = E; if V != 0 && V != S - 1 { sum = mix(sum, a.at(V - 1)); B }",
+    "if C { B }",
+    "if C { B } else { B }",
+    "for V in 0..S { B }",
+    "for V in 0..K { B }",
+    "for V in E..S { B }",
+    "for V in E..E { B }",
+    "for V in 1..=S { B }",
+    "for V in (0..S).rev() { B }",
+    "for V in (E..S).step_by(K) { B }",
+    "let mut V = E; while V < S { B V += K; }",
+    "let mut V = x; while V < S { B V += blocks * 4; }",
+    "let mut V = S; while V > K { a.tick(); V -= 2; B }",
+];
+
+fn main() {
+    println!("cargo::rerun-if-env-changed={VARIABLE}");
+    let parse =
+        |text: String| text.split_once("..").and_then(|(first, end)| Some(first.parse().ok()?..end.parse().ok()?));
+    let range = env::var(VARIABLE).map_or(Some(QUICK), parse).expect("the variable holds a range, such as 0..500");
+    let walk = |number: u32| {
+        let variables = ["x", "y", "x", "y", "lane"].map(String::from).into();
+        let body = Writer { rng: Rng::with_seed(number.into()), variables }.block(3);
+        let guard = if number % 4 == 0 { "" } else { "if x >= n || y >= m { return sum; }" };
+        format!("{number} walk{number} kernel{number} {{ {guard}\n{body} }}\n")
+    };
+    let source = format!("walks! {{ [a sum x y lane blocks n m w far]\n{} }}\n", range.map(walk).collect::<String>());
+    fs::write(Path::new(&env::var_os("OUT_DIR").unwrap()).join("walks.rs"), source).unwrap();
+}
+
+struct Writer {
+    rng: Rng,
+    variables: Vec<String>,
+}
+
+impl Writer {
+    fn block(&mut self, depth: u32) -> String {
+        if depth == 0 || self.rng.u32(..5) == 0 {
+            // A second index beside the first makes one address follow from the other.
+            let index = self.index(2);
+            let next =
+                self.fill_one(&["", "", "sum = mix(sum, a.at(i + K));", "if C { sum = mix(sum, a.at(i + S)); }"], 0);
+            let last = self.fill_one(&["", "", "", "if C { sum = mix(sum, a.at(i - 1)); }"], 0);
+            return format!("let i = {index}; {last} sum = mix(sum, a.at(i)); {next}\n");
+        }
+        let (template, name) = (self.pick(&STATEMENTS), format!("v{depth}"));
+        let parts: Vec<String> = template.split('B').map(|part| self.fill(part, 1).replace('V', &name)).collect();
+        let outer = self.variables.len();
+        self.variables.extend(template.contains('V').then(|| [name.clone(), name.clone(), name]).into_iter().flatten());
+        let text = parts.into_iter().reduce(|text, part| format!("{text}a.tick();\n{}{part}", self.block(depth - 1)));
+        self.variables.truncate(outer);
+        text.unwrap()
+    }
+
+    fn index(&mut self, depth: u32) -> String {
+        if depth == 0 || self.rng.u32(..4) == 0 {
+            return self.variables[self.rng.u32(..self.variables.len() as u32) as usize].clone();
+        }
+        self.fill_one(&INDICES, depth - 1)
+    }
+
+    fn fill_one(&mut self, templates: &[&'static str], depth: u32) -> String {
+        let template = self.pick(templates);
+        self.fill(template, depth)
+    }
+
+    /// Every `K` of one template is the same.
+    fn fill(&mut self, template: &str, depth: u32) -> String {
+        let constant = format!("{}usize", self.rng.u32(1..6));
+        let piece = |letter| match letter {
+            'E' => self.index(depth),
+            'S' => self.fill_one(&SIZES, 0),
+            'C' => self.fill_one(&CONDITIONS, depth),
+            'K' => constant.clone(),
+            other => other.to_string(),
+        };
+        template.chars().map(piece).collect()
+    }
+
+    fn pick(&mut self, choices: &[&'static str]) -> &'static str {
+        choices[self.rng.u32(..choices.len() as u32) as usize]
+    }
+}
