@@ -17,9 +17,7 @@ const ROUNDS: usize = 201;
 #[kernel(block = 32)]
 fn saxpy(a: f32, x: &[f32], y: &[Slot<f32>]) {
     let i = thread::global_index().x;
-    if let (Some(x), Some(y)) = (x.get(i), y.get(i)) {
-        y.set(a * x + y.get());
-    }
+    y[i].set(a * x[i] + y[i].get());
 }
 
 /// Loads the kernel again, past the runtime.
@@ -55,12 +53,12 @@ fn quartiles(mut values: Vec<f64>) -> [f64; 3] {
     [1, 2, 3].map(|quarter| values[values.len() * quarter / 4])
 }
 
-/// Times both kinds of launch in turns, and gives the median ratio.
-fn compare(case: &str, gpu: &Device, stream: &Stream) -> Result<f64, Box<dyn Error>> {
-    let (x, mut y) = (gpu.upload(&[1.0f32; 32])?, gpu.zeros::<f32>(32)?);
+/// Times both kinds of launch in turns, and gives the median ratio. The typed ones go through `lengths` of `x`.
+fn compare(case: &str, gpu: &Device, stream: &Stream, mut lengths: [usize; 2]) -> Result<f64, Box<dyn Error>> {
+    let (x, mut y) = (gpu.upload(&[1.0f32; 64])?, gpu.zeros::<f32>(32)?);
     gpu.sync()?;
     let (function, raw) = (load_bare(gpu)?, stream.to_cudarc()?.cu_stream());
-    // The last two are for reporting panics, which this kernel has none of.
+    // The last two are for reporting panics, of which these launches have none.
     let values = [1f32.to_bits().into(), x.address(), 32, y.address(), 32, 0, 0];
     let mut parameters = values.each_ref().map(|value| ptr::from_ref(value).cast_mut().cast::<c_void>());
 
@@ -71,7 +69,10 @@ fn compare(case: &str, gpu: &Device, stream: &Stream) -> Result<f64, Box<dyn Err
             // SAFETY: these are the kernel's parameters, and the buffers outlive the batch.
             unsafe { sys::cuLaunchKernel(function, 1, 1, 1, 32, 1, 1, 0, raw, parameters, ptr::null_mut()) }.result()
         })?);
-        typed.push(time_batch(gpu, || saxpy::launch(stream, Grid::cover(32), 1.0, &x, &mut y))?);
+        typed.push(time_batch(gpu, || {
+            lengths.reverse();
+            saxpy::launch(stream, Grid::cover(32), 1.0, &x[..lengths[0]], &mut y)
+        })?);
     }
     assert_eq!(y.to_vec()?, [2.0 * ROUNDS as f32 * BATCH as f32; 32], "every launch ran");
 
@@ -88,9 +89,10 @@ fn main() -> Result<(), Box<dyn Error>> {
         return Ok(());
     }
     println!("The host's time for a launch on {gpu}; medians of {ROUNDS} batches of {BATCH}");
-    let alone = compare("the only stream", &gpu, gpu.default_stream())?;
+    let alone = compare("the only stream", &gpu, gpu.default_stream(), [32, 32])?;
+    compare("with new sizes", &gpu, gpu.default_stream(), [32, 64])?;
     let streams = [gpu.stream()?, gpu.stream()?, gpu.stream()?];
-    let among_others = compare("one of four", &gpu, &streams[1])?;
+    let among_others = compare("one of four", &gpu, &streams[1], [32, 32])?;
     if alone.max(among_others) > TARGET {
         return Err(format!("a typed launch costs more than {TARGET} times a bare one").into());
     }
