@@ -7,16 +7,19 @@
 //! | `; check: text` | A line holds `text`, after the line that the last `check` found. |
 //! | `; not: text` | No line holds it. |
 //! | `; count 2: text` | Exactly that many do. |
+//! | `; holds: <4> 1024 -1` | `prove` left a proof that holds for 4 blocks of 256 threads, with these arguments. |
+//! | `; fails: <4, 2> 1023` | It left one that does not, here for 4 by 2 blocks. |
 //!
 //! An expectation is about the function that it stands in, and `...` in its text stands for anything. Prose starts
-//! with a capital. LLVM's verifier runs after each pass.
+//! with a capital. LLVM's verifier runs after each pass. `prove` takes each function for the entry in turn.
 
 use super::checks::{hoist, merge};
 use super::*;
 use crate::instance::Instance;
 use crate::ir::Context;
-use gpu_model::{Arch, manifest::Manifest};
-use std::{fs, path::Path};
+use crate::kernel::ENTRY;
+use gpu_model::{Arch, manifest::Manifest, proof::Launch};
+use std::{collections::HashMap, fs, path::Path};
 
 #[derive(Default)]
 struct Script<'a> {
@@ -28,9 +31,13 @@ struct Script<'a> {
 struct Expectation<'a> {
     line: usize,
     comment: &'a str,
-    /// How many lines must match, or `None` for the next in order.
-    count: Option<usize>,
-    pattern: &'a str,
+    claim: Claim<'a>,
+}
+
+enum Claim<'a> {
+    Next(&'a str),
+    Count(usize, &'a str),
+    Verdict { holds: bool, blocks: [u32; 3], parameters: Vec<u8> },
 }
 
 #[test]
@@ -56,6 +63,19 @@ fn a_wrong_expectation_fails() {
     }
 }
 
+#[test]
+fn a_wrong_verdict_fails() {
+    let with = |passes, comment| {
+        let body = "%r = icmp eq i64 %a, 7\nbr i1 %r, label %good, label %bad\ngood:\nret void\nbad:\nunreachable";
+        test(&format!("; passes: {passes}\n; parameters: 8\ndefine void @f(i64 %a) {{\n{comment}\n{body}\n}}"))
+    };
+    assert_eq!(with("prove", "; holds: <1> 7\n; fails: <1> 8"), Ok(()));
+    for wrong in ["; holds: <1> 8", "; fails: <1> 7", "; fails: <1>", "; fails: 8"] {
+        assert!(with("prove", wrong).is_err(), "{wrong}");
+    }
+    assert!(with("thaw", "; fails: <1> 8").is_err());
+}
+
 fn test(text: &str) -> Result<(), String> {
     let script = Script::read(text)?;
     let (context, instance) = (Context::new(), instance());
@@ -64,19 +84,22 @@ fn test(text: &str) -> Result<(), String> {
     let mut kernel = Kernel::new(&context, module, &instance, Arch::Sm90).map_err(describe)?;
     kernel.image.parameters = script.parameters;
     kernel.module.verify().map_err(describe)?;
+    let mut proofs = HashMap::new();
     for pass in script.passes {
-        let result = apply(pass, &kernel).and_then(|()| kernel.module.verify());
+        let result = apply(pass, &kernel, &mut proofs).and_then(|()| kernel.module.verify());
         result.map_err(|problem| format!("`{pass}` failed: {problem:?}\n{}", kernel.module.text()))?;
     }
     let unmet = script.functions.iter().filter_map(|(name, expectations)| {
         let output = kernel.module.function(name).map_or_else(String::new, |function| function.to_string());
-        let Expectation { line, comment, .. } = first_unmet(expectations, &output)?;
-        Some(format!("line {line}: `{comment}` does not hold of\n{output}"))
+        let proof = proofs.get(*name);
+        let Expectation { line, comment, .. } = first_unmet(expectations, &output, proof)?;
+        let proof = proof.map_or_else(String::new, |proof| format!("\n{proof}"));
+        Some(format!("line {line}: `{comment}` does not hold of\n{output}{proof}"))
     });
     unmet.reduce(|all, next| format!("{all}\n{next}")).map_or(Ok(()), Err)
 }
 
-fn apply(pass: &str, kernel: &Kernel) -> Result<(), Problem> {
+fn apply(pass: &str, kernel: &Kernel, proofs: &mut HashMap<String, Proof>) -> Result<(), Problem> {
     let module = &kernel.module;
     match pass {
         "addresses" => addresses::run(module),
@@ -84,15 +107,26 @@ fn apply(pass: &str, kernel: &Kernel) -> Result<(), Problem> {
         "alignment_tested" => _ = alignment::assume_tested(module)?,
         "compares" => compares::keep_apart(module),
         "counters" => counters::run(module),
+        "extensions" => extensions::repeat(module),
         "float_casts" => float_casts::run(module)?,
         "hoist" => _ = hoist::run(module, hoist::Loops::All)?,
         "hoist_nested" => _ = hoist::run(module, hoist::Loops::Nested)?,
         "latches" => _ = latches::run(module),
         "merge" => merge::run(module),
         "narrow" => narrow::run(module)?,
+        "nests" => nests::keep_rolled(module),
         "null_checks" => null_checks::remove(module),
         "options" => options::thread(kernel)?,
         "pins" => pins::insert(module),
+        "prove" => {
+            for function in module.definitions() {
+                let name = function.name();
+                function.set_name(ENTRY);
+                let proof = checks::prove::run(kernel)?;
+                function.set_name(&name);
+                proofs.extend(proof.map(|proof| (name, proof)));
+            }
+        }
         "small_launch" => {
             // Expectations see only the IR, so what the runtime is told goes in the name of an instruction.
             let limits = small_launch::assume(kernel);
@@ -131,7 +165,7 @@ impl Script<'_> {
             let directive = comment.strip_prefix("; ").filter(|rest| rest.starts_with(char::is_lowercase));
             let Some((key, pattern)) = directive.and_then(|rest| rest.split_once(": ")) else { continue };
             let bad = || format!("line {line}: `{comment}` is not understood here");
-            let count = match key {
+            let claim = match key {
                 "passes" => {
                     script.passes.extend(pattern.split(' '));
                     continue;
@@ -140,11 +174,15 @@ impl Script<'_> {
                     script.parameters = pattern.split(' ').map(str::parse).collect::<Result<_, _>>().or(Err(bad()))?;
                     continue;
                 }
-                "check" => None,
-                "not" => Some(0),
-                _ => Some(key.strip_prefix("count ").and_then(|count| count.parse().ok()).ok_or_else(bad)?),
+                "check" => Claim::Next(pattern),
+                "not" => Claim::Count(0, pattern),
+                "holds" | "fails" => Claim::verdict(key == "holds", pattern, &script.parameters).ok_or_else(bad)?,
+                _ => {
+                    let count = key.strip_prefix("count ").and_then(|count| count.parse().ok());
+                    Claim::Count(count.ok_or_else(bad)?, pattern)
+                }
             };
-            script.functions.last_mut().ok_or_else(bad)?.1.push(Expectation { line, comment, count, pattern });
+            script.functions.last_mut().ok_or_else(bad)?.1.push(Expectation { line, comment, claim });
         }
         match script.functions.iter().find(|(_, expectations)| expectations.is_empty()) {
             Some((name, _)) => Err(format!("nothing is expected of `{name}`")),
@@ -154,15 +192,33 @@ impl Script<'_> {
     }
 }
 
-fn first_unmet<'a>(expectations: &'a [Expectation], output: &str) -> Option<&'a Expectation<'a>> {
+impl Claim<'_> {
+    /// An argument that is left out is zero.
+    fn verdict(holds: bool, launch: &str, sizes: &[u32]) -> Option<Self> {
+        let (grid, arguments) = launch.strip_prefix('<')?.split_once("> ")?;
+        let (mut blocks, mut parameters) = ([1; 3], Vec::new());
+        for (axis, count) in grid.split(", ").enumerate() {
+            *blocks.get_mut(axis)? = count.parse().ok()?;
+        }
+        for (index, argument) in arguments.split(' ').enumerate() {
+            parameters.extend(argument.parse::<i128>().ok()?.to_le_bytes().get(..*sizes.get(index)? as usize)?);
+        }
+        parameters.resize(sizes.iter().sum::<u32>() as usize, 0);
+        Some(Claim::Verdict { holds, blocks, parameters })
+    }
+}
+
+fn first_unmet<'a>(all: &'a [Expectation], output: &str, proof: Option<&Proof>) -> Option<&'a Expectation<'a>> {
     let mut rest = output.lines();
-    expectations.iter().find(|Expectation { count, pattern, .. }| {
-        let holds =
-            |line: &str| pattern.split("...").try_fold(line, |line, piece| Some(line.split_once(piece)?.1)).is_some();
-        match count {
-            _ if output.is_empty() => true,
-            Some(count) => output.lines().filter(|line| holds(line)).count() != *count,
-            None => !rest.any(holds),
+    let has = |line: &str, pattern: &str| {
+        pattern.split("...").try_fold(line, |line, piece| Some(line.split_once(piece)?.1)).is_some()
+    };
+    all.iter().find(|expectation| match expectation.claim {
+        _ if output.is_empty() => true,
+        Claim::Next(pattern) => !rest.any(|line| has(line, pattern)),
+        Claim::Count(count, pattern) => output.lines().filter(|line| has(line, pattern)).count() != count,
+        Claim::Verdict { holds, blocks, ref parameters } => {
+            proof.is_none_or(|proof| proof.holds(Launch { blocks, parameters }) != holds)
         }
     })
 }
