@@ -122,5 +122,79 @@ done:
   ret void
 }
 
+define void @shared_counter(ptr addrspace(1) %p, i32 %start, i64 %row, i1 %c) {
+  ; count 1: phi ptr
+  ; not: %at2
+entry:
+  br label %loop
+loop:
+  %k = phi i32 [ %start, %entry ], [ %next, %second ]
+  %wide = zext i32 %k to i64
+  br i1 %c, label %first, label %second
+first:
+  %i = add i64 %row, %wide
+  %at1 = getelementptr i32, ptr addrspace(1) %p, i64 %i
+  store i32 1, ptr addrspace(1) %at1
+  br label %second
+second:
+  %at2 = getelementptr i32, ptr addrspace(1) %p, i64 %wide
+  %seen = load i32, ptr addrspace(1) %at2
+  %next = add nuw i32 %k, 1
+  %more = icmp ne i32 %seen, 0
+  br i1 %more, label %loop, label %done
+done:
+  ret void
+}
+
+; Only the first access, which may be skipped, shows that the counter has not wrapped.
+define void @counter_may_be_poison(ptr addrspace(1) %p, i32 %start, i64 %row, i1 %c) {
+  ; check: phi ptr
+  ; check: load i32, ptr addrspace(1) %at2
+entry:
+  br label %loop
+loop:
+  %k = phi i32 [ %start, %entry ], [ %next, %second ]
+  %wide = zext i32 %k to i64
+  br i1 %c, label %first, label %second
+first:
+  %i = add i64 %row, %wide
+  %at1 = getelementptr i32, ptr addrspace(1) %p, i64 %i
+  store i32 1, ptr addrspace(1) %at1
+  br label %second
+second:
+  %at2 = getelementptr i32, ptr addrspace(1) %p, i64 %row
+  %seen = load i32, ptr addrspace(1) %at2
+  %next = add nuw i32 %k, 1
+  %more = icmp ne i32 %seen, 0
+  br i1 %more, label %loop, label %done
+done:
+  ret void
+}
+
+; Nor does the second show that `%row` is a number, so it gets a cursor of its own.
+define void @row_may_be_poison(ptr addrspace(1) %p, i32 %start, i64 %width, i1 %c) {
+  ; count 2: phi ptr
+entry:
+  %row = sub nuw i64 %width, 8
+  br label %loop
+loop:
+  %k = phi i32 [ %start, %entry ], [ %next, %second ]
+  %wide = zext i32 %k to i64
+  br i1 %c, label %first, label %second
+first:
+  %i = add i64 %row, %wide
+  %at1 = getelementptr i32, ptr addrspace(1) %p, i64 %i
+  store i32 1, ptr addrspace(1) %at1
+  br label %second
+second:
+  %at2 = getelementptr i32, ptr addrspace(1) %p, i64 %wide
+  %seen = load i32, ptr addrspace(1) %at2
+  %next = add nuw i32 %k, 1
+  %more = icmp ne i32 %seen, 0
+  br i1 %more, label %loop, label %done
+done:
+  ret void
+}
+
 !0 = distinct !{!0, !1}
 !1 = !{!"llvm.loop.unroll.disable"}

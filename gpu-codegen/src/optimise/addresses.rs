@@ -24,14 +24,18 @@ struct Access {
     /// What the address is made of.
     parts: HashSet<Value>,
     form: Form,
+    /// The address before any copy of it was made ahead of its place.
+    original: Value,
+    /// The parts that the latest copy does without.
+    avoided: HashSet<Value>,
 }
 
 enum Form {
     Plain,
     /// Right only in and just before the slice.
     Narrow,
-    /// A cursor, whose parts cannot be computed again.
-    Carried,
+    /// A cursor, which starts from these parts and cannot be computed again without them.
+    Carried(HashSet<Value>),
 }
 
 pub(super) fn run(module: &Module) {
@@ -55,7 +59,7 @@ pub(super) fn run(module: &Module) {
                 if instruction.is_convergent_call() {
                     anchors.clear();
                 } else if let Some(mut access) = Access::of(module, instruction)
-                    && !anchors.iter().rev().take(8).any(|anchor| follow(&flow, anchor, &access).is_some())
+                    && !anchors.iter_mut().rev().take(8).any(|anchor| follow(&flow, anchor, &access).is_some())
                 {
                     let spare = header.and_then(|header| spare.get_mut(&header)).filter(|spare| **spare > 0);
                     match spare.zip(cycle) {
@@ -91,13 +95,15 @@ impl Access {
     fn of(module: &Module, instruction: Value) -> Option<Access> {
         matches!(instruction.op()?, Op::Load | Op::Store).then_some(())?;
         let (mut base, mut offset) = (instruction.operand(address_operand(instruction)), Polynomial::default());
-        let parts = polynomial::parts(base);
+        let (original, mut parts) = (base, polynomial::parts(base));
         while base.is_instruction() && base.is(Op::Gep) {
             let [start, index] = base.operands()[..] else { break };
             index.ty().int_bits().filter(|&bits| bits == 64)?;
+            parts.extend(polynomial::parts(index).into_iter().chain([base]));
             (offset, base) = (offset.plus(&Polynomial::of(index), module.stride(base)), start);
         }
-        base.ty().is_pointer_in(Space::Global).then_some(Access { instruction, base, offset, parts, form: Form::Plain })
+        let access = Access { instruction, base, offset, parts, form: Form::Plain, original, avoided: HashSet::new() };
+        base.ty().is_pointer_in(Space::Global).then_some(access)
     }
 
     fn address(&self) -> Value {
@@ -108,23 +114,26 @@ impl Access {
         self.instruction.set_operand(address_operand(self.instruction), address);
     }
 
+    fn reform(&mut self, form: Form, address: Value) {
+        (self.form, self.original) = (form, address);
+        self.set_address(address);
+    }
+
     fn carry(&mut self, module: &Module, cycle: &Loop) -> Option<()> {
-        self.set_address(cursors::carry(module, &Counted::of(cycle)?, self.address())?);
-        self.parts.retain(|&part| !cycle.defines(part));
-        self.form = Form::Carried;
+        let cursor = cursors::carry(module, &Counted::of(cycle)?, self.address())?;
+        self.reform(Form::Carried(self.parts.iter().copied().filter(|&part| !cycle.defines(part)).collect()), cursor);
         Some(())
     }
 
     fn narrow(&mut self, module: &Module, cycle: Option<&Loop>, ranges: &mut Ranges) -> Option<()> {
         let is_paid = |step| cycle.is_some_and(|cycle| !cycle.defines(step));
-        self.set_address(indices::narrow(module, [self.instruction, self.address()], is_paid, ranges)?);
-        self.form = Form::Narrow;
+        self.reform(Form::Narrow, indices::narrow(module, [self.instruction, self.address()], is_paid, ranges)?);
         Some(())
     }
 }
 
 /// Gives `access` an address that is derived from `anchor`'s, if they are a simple step apart.
-fn follow(flow: &Flow, anchor: &Access, access: &Access) -> Option<()> {
+fn follow(flow: &Flow, anchor: &mut Access, access: &Access) -> Option<()> {
     let (stride, constant) = (anchor.base == access.base).then(|| access.offset.minus(&anchor.offset).as_step())??;
     let (first, here) = (anchor.instruction, access.instruction.block());
     let mut dominators = std::iter::successors(Some(first.block()), |&block| flow.dominator(block));
@@ -132,10 +141,10 @@ fn follow(flow: &Flow, anchor: &Access, access: &Access) -> Option<()> {
     let place = if common == first.block() { first } else { common.terminator() };
     // Where the anchor is skipped, what only it uses may be poison, as the difference in a failed `checked_sub` is.
     let doubtful = if common == first.block() { HashSet::new() } else { &anchor.parts - &access.parts };
-    let is_exact = match anchor.form {
+    let is_exact = match &anchor.form {
         Form::Plain => true,
         Form::Narrow => common == first.block() || stride.is_none() && constant <= indices::MOST_LEAD,
-        Form::Carried => doubtful.is_empty(),
+        Form::Carried(outer) => outer.is_disjoint(&doubtful),
     };
     is_exact.then_some(())?;
     // What the anchor uses from its own block comes before it.
@@ -143,7 +152,9 @@ fn follow(flow: &Flow, anchor: &Access, access: &Access) -> Option<()> {
         |value: Value| !value.is_instruction() || flow.dominates(value.block(), common) && !doubtful.contains(&value);
     let is_settled =
         |factor: Value| available(factor) && !(factor.is_instruction() && factor.block() == here && common == here);
-    let address = anchor.address();
+    // The copy for an earlier access rests on the parts which that one shares, and this one may share fewer.
+    let starts_again = !doubtful.is_subset(&anchor.avoided);
+    let address = if starts_again { anchor.original } else { anchor.address() };
     (speculate::is_computable(address, &available)
         && stride.is_none_or(|(factor, _)| is_settled(factor) || is_before(factor, access.instruction)))
     .then_some(())?;
@@ -152,6 +163,9 @@ fn follow(flow: &Flow, anchor: &Access, access: &Access) -> Option<()> {
     let address = Speculator::new(&builder, &available).copy(address);
     anchor.set_address(address);
     access.set_address(cursors::advance(&Builder::before(access.instruction), address, (stride, constant)));
+    if starts_again {
+        anchor.avoided = doubtful;
+    }
     Some(())
 }
 
