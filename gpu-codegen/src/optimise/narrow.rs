@@ -36,7 +36,11 @@ pub(super) fn run(module: &Module) -> Result<(), Problem> {
                 narrowed[phi].add_incoming(*value, from);
             }
         }
-        for (wide, _) in chosen {
+        for (wide, fit) in chosen {
+            if fit == Fit::Uses {
+                // What they promise is about the upper half too.
+                wide.users().into_iter().filter(|user| user.is(Op::Trunc)).for_each(Value::drop_promises);
+            }
             let after_phis = || wide.block().instructions().into_iter().find(|each| !each.is(Op::Phi));
             let place = if wide.is(Op::Phi) { after_phis().unwrap_or(wide) } else { wide };
             wide.replace(Builder::before(place).resize(narrowed[&wide], wide.ty(), false));
