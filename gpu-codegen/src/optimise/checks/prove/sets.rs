@@ -15,6 +15,8 @@ use std::collections::HashMap;
 
 /// How many instructions deep a value is followed.
 const DEPTH: usize = 64;
+/// How many times a `select` is worked out with the facts of its use. Each in a chain doubles the scopes beneath it.
+const MOST_CHOICES: usize = 1024;
 /// For the operations that are the same at any width.
 const WIDEST: Integer = Integer { bits: 64, signed: true };
 
@@ -26,12 +28,13 @@ pub(super) struct Sets<'a> {
     known: HashMap<(Value, Scope), Earlier>,
     phis: HashMap<Value, Earlier>,
     depth: usize,
+    choices: usize,
 }
 
 impl<'a> Sets<'a> {
     pub(super) fn new(kernel: &'a Kernel, flow: &'a Flow, cold: &Cold) -> Sets<'a> {
-        let (known, phis, depth) = Default::default();
-        Sets { kernel, flow, facts: Facts::of(flow, cold), steps: Steps::new(kernel), known, phis, depth }
+        let (known, phis, depth, choices) = Default::default();
+        Sets { kernel, flow, facts: Facts::of(flow, cold), steps: Steps::new(kernel), known, phis, depth, choices }
     }
 
     /// Has the proof show that `clause` holds at the end of `block`, if it is likely to.
@@ -135,7 +138,11 @@ impl<'a> Sets<'a> {
                 return Some(self.read(source, ty));
             }
             Op::ICmp => return Some(self.choice(value, [1, 0].map(|truth| value.ty().constant(truth)), scope)),
-            Op::Select => return Some(self.choice(value.operand(0), [1, 2].map(|arm| value.operand(arm)), scope)),
+            Op::Select => {
+                self.choices += 1;
+                let scope = if self.choices <= MOST_CHOICES { scope } else { self.facts.at(value.block()) };
+                return Some(self.choice(value.operand(0), [1, 2].map(|arm| value.operand(arm)), scope));
+            }
             Op::Phi => return Some(self.phi(value)),
             Op::Call => return self.call(value, ty, scope),
             Op::Load => {
