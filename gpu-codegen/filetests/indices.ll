@@ -118,3 +118,13 @@ second:
   store i32 2, ptr addrspace(1) %at2
   ret void
 }
+
+define void @back_from_a_row(ptr addrspace(1) %p, i64 "warploom-range"="0 2147483648" "warploom-element-size"="4" %len, i64 %i) {
+  ; check: add i32 ..., -1
+  ; check: mul i64 ..., 16
+  ; check: getelementptr i8, ..., i64 12
+  %row = getelementptr [4 x i32], ptr addrspace(1) %p, i64 %i
+  %at = getelementptr i8, ptr addrspace(1) %row, i64 -4
+  store i32 1, ptr addrspace(1) %at
+  ret void
+}

@@ -121,19 +121,20 @@ fail:
   unreachable
 }
 
-; The 32-bit sum can wrap, so its test says nothing of the 64-bit one.
+; The sum of bytes can wrap, so its test says nothing of the 64-bit one.
 define void @test_of_a_wrapped_sum(i64 "warploom-element-size"="4" %len, i64 %a, i64 %b, ptr addrspace(1) %p) {
   ; holds: <1> 256 0
-  ; fails: <1> 256 4294967295
+  ; fails: <1> 256 200
   %tid = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
-  %t = zext i32 %tid to i64
-  %low = trunc i64 %a to i32
-  %sum = add i32 %tid, %low
-  %wrapped = zext i32 %sum to i64
-  %inside = icmp ult i64 %wrapped, 256
+  %byte = trunc i32 %tid to i8
+  %low = trunc i64 %a to i8
+  %sum = add i8 %byte, %low
+  %wrapped = zext i8 %sum to i64
+  %inside = icmp ult i64 %wrapped, 100
   br i1 %inside, label %access, label %done
 access:
-  %wide = zext i32 %low to i64
+  %t = zext i8 %byte to i64
+  %wide = zext i8 %low to i64
   %i = add i64 %t, %wide
   %ok = icmp ult i64 %i, %len
   br i1 %ok, label %done, label %fail
@@ -189,13 +190,13 @@ fail:
   unreachable
 }
 
-; Once frozen, a difference that broke its promise is any number.
+; Once frozen, a sum that broke its promise is any number.
 define void @frozen(i64 "warploom-element-size"="4" %len, i64 %a, i64 %b, ptr addrspace(1) %p) {
   ; check: br i1 %ok
   %tid = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
   %t = zext i32 %tid to i64
-  %gap = sub nuw i64 %t, %a
-  %i = freeze i64 %gap
+  %sum = add nuw i64 %t, %a
+  %i = freeze i64 %sum
   %ok = icmp ult i64 %i, %len
   br i1 %ok, label %done, label %fail
 done:
