@@ -1,7 +1,8 @@
 //! The set of each integer in a kernel, as steps of a proof.
 //!
-//! A set covers every execution in which the value is not poison and the facts of its scope hold. Only values that
-//! decide a branch are asked about, and those are not poison. A `freeze`, like a load, may be anything.
+//! A set covers every execution in which the value is not poison and the facts of its scope hold. That is enough, since
+//! a branch on poison is undefined, and what is narrowed was poison if an operand is. A `freeze`, like a load, may be
+//! anything. The executions are those of the kernel with all its checks, so a fact may come from one that is removed.
 
 use super::facts::{Fact, Facts, Scope, integer};
 use super::steps::Steps;
