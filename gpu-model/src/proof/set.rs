@@ -69,7 +69,7 @@ impl Set {
 
     /// The numbers from `least` to `most` that have the same `bits` as one of these.
     fn wrap(self, bits: u8, least: i128, most: i128) -> Option<Set> {
-        let turns = (least - self.most - 1 >> bits) + 1..=most - self.least >> bits;
+        let turns = ((least - self.most - 1) >> bits) + 1..=(most - self.least) >> bits;
         let turned = |turns: i128| {
             Set { least: self.least + (turns << bits), most: self.most + (turns << bits), ..self }.cut(least, most)
         };
@@ -191,7 +191,7 @@ mod tests {
         (0..4000).map(move |_| {
             let ty = Integer { bits: [1, 4, 8, 32, 64][rng.usize(..5)], signed: rng.bool() };
             let set = |()| {
-                let least = (rng.i128(-2..=4) * rng.i128(0..2) << ty.bits) / 2 + rng.i128(-9..20);
+                let least = ((rng.i128(-2..=4) * rng.i128(0..2)) << ty.bits) / 2 + rng.i128(-9..20);
                 let step = if rng.u8(..8) == 0 { rng.i128(1..=1 << ty.bits) / 4 + 1 } else { rng.i128(1..7) };
                 Set::spaced(least, least + step * rng.i128(0..6), step)
             };
