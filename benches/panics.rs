@@ -49,7 +49,7 @@ fn main() -> Result<()> {
     let gpu = Device::open()?;
     println!("On {gpu}, with checks and without:");
     for (name, resources, launches) in twins!(add gather window) {
-        let running = |used: Resources| used.narrow_registers.unwrap_or(used.registers);
+        let running = |used: Resources| used.fastest_registers.unwrap_or(used.registers);
         let registers = |used: Option<Resources>| used.map_or("?".into(), |used| running(used).to_string());
         print!("{name:8}{} registers", resources.map(registers).join(" and "));
         if !gpu.is_simulator() {

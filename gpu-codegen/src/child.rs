@@ -69,7 +69,7 @@ fn compile(request: &Request) -> Result<Vec<Compiled>, Failure> {
             problem.message
         })
     })?;
-    parts.iter_mut().for_each(|part| part.instance.wants_narrow = request.optimised);
+    parts.iter_mut().for_each(|part| part.instance.wants_variants = request.optimised);
     let cache = Cache::open(request);
     let sound = parts.iter().filter(|part| part.instance.faults.is_empty());
     let jobs: Vec<(&Part, Arch)> =

@@ -39,7 +39,7 @@ pub(crate) fn compile(
 ) -> Result<Built, Problem> {
     let job = Job { bitcode, instance, arch, libraries, scratch };
     let mut built = job.compile(Form::General)?.built;
-    if instance.wants_narrow {
+    if instance.wants_variants {
         let fastest = job.compile(Form::Proved)?;
         // With nothing to prove, the two forms are one.
         let (narrow, proved) = match fastest.proof {
@@ -84,7 +84,7 @@ fn adopt(general: &mut Built, Compiled { built, limits, proof }: Compiled) -> Op
             let cost =
                 |used: &Resources| [used.spill, used.local, used.shared, u32::MAX - used.occupancy().blocks_per_sm];
             cost(resources).into_iter().zip(cost(&wide.resources)).all(|(narrow, wide)| narrow <= wide).then_some(())?;
-            wide.resources.narrow_registers = Some(resources.registers);
+            wide.resources.fastest_registers = Some(resources.registers);
         }
         (None, None) => {}
         _ => return None,

@@ -17,7 +17,7 @@ pub struct Resources {
     pub registers: u32,
     /// Registers a thread in the fastest variant, for launches whose sizes fit in 31 bits. Only optimised builds have
     /// one. It meets the same budgets, and its occupancy, spills and local memory are no worse.
-    pub narrow_registers: Option<u32>,
+    pub fastest_registers: Option<u32>,
     /// Bytes a thread spilled from registers, callees included.
     pub spill: u32,
     /// Bytes of local memory a thread, callees included.
@@ -45,7 +45,7 @@ impl Resources {
             arch,
             threads,
             registers: 0,
-            narrow_registers: None,
+            fastest_registers: None,
             spill: 0,
             local: 0,
             shared: 0,

@@ -58,11 +58,15 @@ const CONDITIONS: [&str; 14] = [
     "(C || C)",
 ];
 /// `V` is a new variable, and `B` a block that can use it.
-const STATEMENTS: [&str; 16] = [
+const STATEMENTS: [&str; 19] = [
     "let V = E; B",
     "let V = E; if V < S { B }",
     "let V = E; if V >= S { return sum; } B",
     "let V = E; if V != 0 && V != S - 1 { sum = mix(sum, a.at(V - 1)); B }",
+    "if let Some(V) = E.checked_sub(S) { B }",
+    "let V = E; let j = V.checked_sub(S); if C && let Some(j) = j { sum = mix(sum, a.at(j)); } \
+     if C && let Some(j) = j { sum = mix(sum, a.at(j + K)); } sum = mix(sum, a.at(V)); B",
+    "let V = E; for j in [V.checked_sub(K), V.checked_sub(S), Some(V)].into_iter().flatten() { sum = mix(sum, a.at(j)); } B",
     "if C { B }",
     "if C { B } else { B }",
     "for V in 0..S { B }",

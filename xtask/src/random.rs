@@ -16,7 +16,7 @@ pub(crate) fn batch(arguments: &[&str]) -> Result<()> {
         bail!("`{range}` is not a range of functions, such as 0..500");
     }
     let mut build = cargo(&["build", "--package", "random-tests"]);
-    // Only an optimised build gives a kernel its variant with 32-bit indices.
+    // Only an optimised build gives a kernel its variants.
     let level = if optimised.is_empty() { "opt-level=0" } else { "opt-level=1" };
     for setting in ["incremental=false", "debug=false", level] {
         build.arg(format!("--config=profile.dev.package.random-tests.{setting}"));

@@ -30,7 +30,7 @@ type Launch<'a, T> = Box<dyn FnMut(&mut Span<T>) -> Result<()> + 'a>;
 
 /// Every case is small enough for a kernel's 32-bit variant, if it has one.
 fn registers(used: Resources) -> u32 {
-    used.narrow_registers.unwrap_or(used.registers)
+    used.fastest_registers.unwrap_or(used.registers)
 }
 
 /// A race that is being set up. Each entrant is a function that queues its work on the bench's stream.

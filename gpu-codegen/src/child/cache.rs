@@ -53,7 +53,7 @@ impl Cache {
             "{} {:?} {:?} {arch} {ptxas:?} {tools}",
             part.hash,
             instance.manifest,
-            [instance.fma, instance.wants_narrow]
+            [instance.fma, instance.wants_variants]
         );
         let path = self.folder.as_ref()?.join(&blake3::hash(inputs.as_bytes()).to_hex()[..32]);
         self.used.lock().ok()?.insert(path.clone());

@@ -1,9 +1,10 @@
 //! What a branch's condition says, taken apart.
 
 use crate::ir::{Block, Builder, Compare, Flow, Op, Value};
+use std::collections::HashSet;
 
 /// A condition, and the value that it must have.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Clause {
     pub(super) condition: Value,
     pub(super) holds: bool,
@@ -40,18 +41,21 @@ impl Clause {
 
     /// The clauses that together say the same, in the order in which they shield each other from poison.
     pub(super) fn split(self) -> Vec<Clause> {
-        let Clause { condition, holds } = self;
-        let both = |a, b| {
-            [a, b].into_iter().flat_map(|index| Clause { condition: condition.operand(index), holds }.split()).collect()
-        };
-        let is = |index, truth: bool| condition.operand(index).as_int() == Some(truth.into());
-        match (condition.is_instruction().then(|| condition.op()).flatten(), holds) {
-            (Some(Op::And), true) | (Some(Op::Or), false) => both(0, 1),
-            (Some(Op::Select), true) if is(2, false) => both(0, 1),
-            (Some(Op::Select), false) if is(1, true) => both(0, 2),
-            (Some(Op::Xor), _) if is(1, true) => Clause { condition: condition.operand(0), holds: !holds }.split(),
-            _ => vec![self],
+        // Conditions share their parts, so the ways to one can double at each level.
+        let (mut pending, mut seen, mut clauses) = (vec![self], HashSet::new(), Vec::new());
+        while let Some(clause @ Clause { condition, holds }) = pending.pop() {
+            let part = |index| Clause { condition: condition.operand(index), holds };
+            let is = |index, truth: bool| condition.operand(index).as_int() == Some(truth.into());
+            match (condition.is_instruction().then(|| condition.op()).flatten(), holds) {
+                _ if !seen.insert(clause) => {}
+                (Some(Op::And), true) | (Some(Op::Or), false) => pending.extend([part(1), part(0)]),
+                (Some(Op::Select), true) if is(2, false) => pending.extend([part(1), part(0)]),
+                (Some(Op::Select), false) if is(1, true) => pending.extend([part(2), part(0)]),
+                (Some(Op::Xor), _) if is(1, true) => pending.push(Clause { holds: !holds, ..part(0) }),
+                _ => clauses.push(clause),
+            }
         }
+        clauses
     }
 
     pub(super) fn bound(self) -> Option<Bound> {

@@ -76,6 +76,15 @@ fn a_wrong_verdict_fails() {
     assert!(with("thaw", "; fails: <1> 8").is_err());
 }
 
+#[test]
+fn a_condition_with_shared_parts_is_read_in_linear_time() {
+    let level = |at: u32| format!("%c{at} = and i1 %c{}, %c{}\n", at - 1, at - 2);
+    let head = "; passes: prove\n; parameters: 8\ndefine void @f(i64 %a) {\n; holds: <1> 7\n; fails: <1> 9";
+    let leaves = "%c0 = icmp ult i64 %a, 8\n%c1 = icmp ne i64 %a, 3";
+    let end = "br i1 %c80, label %good, label %bad\ngood:\nret void\nbad:\nunreachable\n}";
+    assert_eq!(test(&format!("{head}\n{leaves}\n{}{end}", (2..=80).map(level).collect::<String>())), Ok(()));
+}
+
 fn test(text: &str) -> Result<(), String> {
     let script = Script::read(text)?;
     let (context, instance) = (Context::new(), instance());
@@ -152,7 +161,7 @@ fn instance() -> Instance {
         images: Vec::new(),
     };
     let (function, archs, faults) = Default::default();
-    Instance { key: 0, origin: 0, function, manifest, archs, fma: true, wants_narrow: true, faults }
+    Instance { key: 0, origin: 0, function, manifest, archs, fma: true, wants_variants: true, faults }
 }
 
 impl Script<'_> {
