@@ -46,6 +46,12 @@ pub(crate) use value::Value;
 
 use std::ffi::c_char;
 
+pub(crate) fn llvm_major() -> u32 {
+    let (mut major, mut minor, mut patch) = (0, 0, 0);
+    llvm!(LLVMGetVersion(&mut major, &mut minor, &mut patch));
+    major
+}
+
 /// A copy of the `length` bytes at `start`, which LLVM owns.
 fn text(start: *const c_char, length: usize) -> String {
     String::from_utf8_lossy(bytes(start, length)).into_owned()

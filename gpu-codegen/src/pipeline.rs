@@ -2,7 +2,7 @@
 
 use crate::assemble::{self, Ptxas, exceeds_hardware};
 use crate::instance::Instance;
-use crate::ir::Context;
+use crate::ir::{Context, llvm_major};
 use crate::kernel::Kernel;
 use crate::link::Libraries;
 use crate::problem::{Place, Problem};
@@ -19,9 +19,11 @@ pub(crate) const DUMP_VARIABLE: &str = "WARPLOOM_DUMP";
 /// LLVM's global options. For work on the compiler, `WARPLOOM_LLVM_ARGS` adds more.
 pub(crate) fn llvm_options() -> String {
     let extra = std::env::var("WARPLOOM_LLVM_ARGS").unwrap_or_default();
+    // From LLVM 22, straight-line strength reduction takes minutes on a few hundred accesses. `addresses` does its job.
+    let slow = if llvm_major() >= 22 { "-opt-disable=slsr" } else { "" };
     // The back end has no library calls for conversions between floats and 128-bit integers.
     // And bitcode is always from this very LLVM, so reading it need not verify it.
-    format!("-expand-fp-convert-bits=64 -disable-auto-upgrade-debug-info {} {extra}", optimise::LLVM_OPTIONS)
+    format!("-expand-fp-convert-bits=64 -disable-auto-upgrade-debug-info {} {slow} {extra}", optimise::LLVM_OPTIONS)
 }
 
 #[derive(Serialize, Deserialize)]

@@ -1,6 +1,7 @@
-//! Counters at the limits of their type, and `usize` counters at the limits of the 32 bits that they are narrowed to.
+//! Counters at the limits of their type, or of the 32 bits that they are narrowed to, and loops that are written out.
 
-use crate::agree;
+use crate::{agree, device};
+use warploom::prelude::*;
 
 /// Every pair of ends near `edge`, in both orders.
 fn ends_near(edge: u64) -> Vec<[u64; 2]> {
@@ -69,4 +70,42 @@ loops_reach_their_ends! {
 #[test]
 fn a_narrowed_number_stays_unsigned_as_a_float() {
     agree(&[0, 1 << 62, 1 << 63, u64::MAX], |n| [f64::from((n >> 32) as f32), (n >> 32) as f64]);
+}
+
+/// Some of LLVM's passes compare every address with every other, and would take many minutes to build this.
+#[test]
+fn a_loop_that_is_written_out_256_times_builds() {
+    #[kernel(block = 32, arch = ["sm_75"])]
+    fn gather(values: &[u64], end: usize, step: usize, out: &[Slot<u64>]) {
+        let t = thread::index().x;
+        let (mut i, mut all) = (t, 1);
+        macro_rules! fourfold {
+            ($body:block) => {{ $body $body $body $body }};
+        }
+        'turns: {
+            fourfold!({
+                fourfold!({
+                    fourfold!({
+                        fourfold!({
+                            if i >= end {
+                                break 'turns;
+                            }
+                            all = digest(all, values[i]);
+                            i += step / 2 + 1;
+                        })
+                    })
+                })
+            });
+        }
+        out[t].set(digest(all, i as u64));
+    }
+
+    let (gpu, values) = (device(), Vec::from_iter((0..780).map(|i| i * i)));
+    let mut out = gpu.zeros(32).unwrap();
+    gather::launch(&gpu, Grid::blocks(1), &gpu.upload(&values).unwrap(), values.len(), 4, &mut out).unwrap();
+    let expected = |t: usize| {
+        let read = values[t..].iter().copied().step_by(3).take(256);
+        digest(read.clone().fold(1, digest), (t + 3 * read.count()) as u64)
+    };
+    assert_eq!(out.to_vec().unwrap(), Vec::from_iter((0..32).map(expected)));
 }

@@ -233,9 +233,7 @@ impl Drop for LineTable {
 impl Module<'_> {
     /// Says that the kernel `entry` only reads these by-value `parameters`, where they lie.
     pub(crate) fn mark_grid_constants(&self, entry: Value, parameters: &[usize]) {
-        let (mut major, mut minor, mut patch) = (0, 0, 0);
-        llvm!(LLVMGetVersion(&mut major, &mut minor, &mut patch));
-        if major >= 22 || parameters.is_empty() {
+        if super::llvm_major() >= 22 || parameters.is_empty() {
             return parameters
                 .iter()
                 .for_each(|&at| entry.add_text(super::Slot::Parameter(at), "nvvm.grid_constant", ""));

@@ -191,11 +191,15 @@ impl Merger<'_> {
         paths: &HashMap<Block, Option<Path>>,
         available: &dyn Fn(Value) -> bool,
     ) -> Vec<Moved> {
-        let computable = |clause: &Clause| speculate::is_computable(clause.condition, available);
+        // Each path repeats the one before it.
+        let mut known = HashMap::new();
+        let mut computable = |&Clause { condition, .. }: &Clause| {
+            *known.entry(condition).or_insert_with(|| speculate::is_computable(condition, available))
+        };
         let (mut moved, mut overtakes) = (Vec::new(), false);
         for (index, &block) in blocks.iter().enumerate().filter(|&(index, &block)| index == 0 || is_quiet(block)) {
             let Some(check) = self.cold.check(block) else { continue };
-            let path = paths[&block].clone().filter(|path| path.iter().all(computable));
+            let path = paths[&block].clone().filter(|path| path.iter().all(&mut computable));
             let clauses: Vec<Clause> =
                 check.clauses.iter().copied().filter(|clause| path.is_some() && computable(clause)).collect();
             overtakes |= index > 0 && clauses.len() < check.clauses.len();
