@@ -110,7 +110,7 @@ impl Polynomial {
 
     /// The number of `step`s that make this.
     pub(super) fn multiple_of(&self, step: &Polynomial) -> Option<i64> {
-        let (product, unit) = step.0.first()?;
+        let (product, unit) = step.0.first().filter(|_| self.0.len() <= step.0.len())?;
         let (_, weight) = self.0.iter().find(|(known, _)| known == product)?;
         let count = weight.cast_signed().checked_div(unit.cast_signed())?;
         self.plus(step, count.wrapping_neg().cast_unsigned()).0.is_empty().then_some(count)

@@ -11,6 +11,8 @@ use std::collections::HashSet;
 pub(super) const MOST_LIMIT: u64 = 1 << 49;
 const MOST_STEPS: i64 = 1 << 13;
 const MOST_SPAN: i64 = 1 << 32;
+/// How many neighbours of a run are tried as its step. Each is compared with all the others.
+const MOST_TRIED: usize = 32;
 
 /// `index + span` is in bounds, and with it everything from `index` on.
 #[derive(Clone, Copy)]
@@ -53,19 +55,16 @@ pub(super) fn reduce(indices: &[Value], most: usize) -> Vec<Corner> {
 /// Of the runs that are a whole number of steps on from `first`, keeps one step and the most steps.
 fn drop_between(runs: &mut Vec<(Polynomial, Corner)>, first: usize) {
     let (origin, Corner { span, .. }) = runs[first].clone();
-    for second in first + 1..runs.len() {
-        let Some(step) =
-            runs.get(second).filter(|(_, corner)| corner.span == span).map(|(form, _)| form.minus(&origin))
-        else {
-            continue;
+    let with_distance = |run: (Polynomial, Corner)| ((run.1.span == span).then(|| run.0.minus(&origin)), run);
+    let mut later: Vec<_> = runs.drain(first + 1..).map(with_distance).collect();
+    for second in 0..MOST_TRIED {
+        let Some((Some(step), _)) = later.get(second).cloned() else { continue };
+        let steps = |(distance, _): &(Option<Polynomial>, _)| {
+            distance.as_ref()?.multiple_of(&step).filter(|count| (1..MOST_STEPS).contains(count))
         };
-        let steps = |(form, corner): &(Polynomial, Corner)| {
-            form.minus(&origin)
-                .multiple_of(&step)
-                .filter(|count| (1..MOST_STEPS).contains(count) && corner.span == span)
-        };
-        let most = runs[second..].iter().filter_map(steps).max().unwrap_or(1);
-        let later = runs.split_off(second + 1);
-        runs.extend(later.into_iter().filter(|run| steps(run).is_none_or(|steps| steps == most)));
+        let most = later[second..].iter().filter_map(steps).max().unwrap_or(1);
+        let rest = later.split_off(second + 1);
+        later.extend(rest.into_iter().filter(|run| steps(run).is_none_or(|steps| steps == most)));
     }
+    runs.extend(later.into_iter().map(|(_, run)| run));
 }
