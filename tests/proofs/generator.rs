@@ -9,30 +9,30 @@ use std::{env, fs, ops::Range, path::Path};
 const VARIABLE: &str = "WARPLOOM_WALKS";
 const QUICK: Range<u32> = 0..32;
 
-/// In a template, `E` is an index, `S` a size that all threads share, `K` a small constant and `C` a condition.
+/// In a template, `E` is an index, `N` a size that all threads share, `K` a small constant and `C` a condition.
 const SIZES: [&str; 12] =
     ["n", "n", "m", "m", "(w as usize)", "K", "(n * m)", "(n + K)", "(m / 2)", "n.div_ceil(K)", "(n - 1)", "blocks"];
 const INDICES: [&str; 27] = [
-    "(E * S + E)",
-    "(E * S + E)",
+    "(E * N + E)",
+    "(E * N + E)",
     "(E * K + E)",
     "(E + E)",
     "(E + E)",
     "(E + K)",
-    "(E + S)",
+    "(E + N)",
     "(E - K)",
-    "(E + S - E)",
-    "(S - 1 - E)",
-    "(E / S)",
-    "(E % S)",
+    "(E + N - E)",
+    "(N - 1 - E)",
+    "(E / N)",
+    "(E % N)",
     "(E >> 1)",
     "(E & K)",
     "(E ^ K)",
     "(E | K)",
-    "E.min(S - 1)",
+    "E.min(N - 1)",
     "E.max(E)",
     "E.saturating_sub(E)",
-    "((E as isize - K as isize).clamp(0, S as isize) as usize)",
+    "((E as isize - K as isize).clamp(0, N as isize) as usize)",
     "((E as i32 * w + E as i32) as usize)",
     "((E as i32 - w).max(0) as usize)",
     "(((E as i32 - 3) / 2 + 1) as usize)",
@@ -42,43 +42,43 @@ const INDICES: [&str; 27] = [
     "(if C { E } else { E })",
 ];
 const CONDITIONS: [&str; 14] = [
-    "E < S",
-    "E < S",
+    "E < N",
+    "E < N",
     "E < E",
-    "E >= S",
+    "E >= N",
     "E > 0",
-    "E != S",
-    "E != S - 1",
+    "E != N",
+    "E != N - 1",
     "E == K",
-    "E - K < S",
+    "E - K < N",
     "(E as i32 - K as i32) >= 0",
     "(E as i32) < w",
-    "S > K",
+    "N > K",
     "(C && C)",
     "(C || C)",
 ];
 /// `V` is a new variable, and `B` a block that can use it.
 const STATEMENTS: [&str; 19] = [
     "let V = E; B",
-    "let V = E; if V < S { B }",
-    "let V = E; if V >= S { return sum; } B",
-    "let V = E; if V != 0 && V != S - 1 { sum = mix(sum, a.at(V - 1)); B }",
-    "if let Some(V) = E.checked_sub(S) { B }",
-    "let V = E; let j = V.checked_sub(S); if C && let Some(j) = j { sum = mix(sum, a.at(j)); } \
+    "let V = E; if V < N { B }",
+    "let V = E; if V >= N { return sum; } B",
+    "let V = E; if V != 0 && V != N - 1 { sum = mix(sum, a.at(V - 1)); B }",
+    "if let Some(V) = E.checked_sub(N) { B }",
+    "let V = E; let j = V.checked_sub(N); if C && let Some(j) = j { sum = mix(sum, a.at(j)); } \
      if C && let Some(j) = j { sum = mix(sum, a.at(j + K)); } sum = mix(sum, a.at(V)); B",
-    "let V = E; for j in [V.checked_sub(K), V.checked_sub(S), Some(V)].into_iter().flatten() { sum = mix(sum, a.at(j)); } B",
+    "let V = E; for j in [V.checked_sub(K), V.checked_sub(N), Some(V)].into_iter().flatten() { sum = mix(sum, a.at(j)); } B",
     "if C { B }",
     "if C { B } else { B }",
-    "for V in 0..S { B }",
+    "for V in 0..N { B }",
     "for V in 0..K { B }",
-    "for V in E..S { B }",
+    "for V in E..N { B }",
     "for V in E..E { B }",
-    "for V in 1..=S { B }",
-    "for V in (0..S).rev() { B }",
-    "for V in (E..S).step_by(K) { B }",
-    "let mut V = E; while V < S { B V += K; }",
-    "let mut V = x; while V < S { B V += blocks * 4; }",
-    "let mut V = S; while V > K { a.tick(); V -= 2; B }",
+    "for V in 1..=N { B }",
+    "for V in (0..N).rev() { B }",
+    "for V in (E..N).step_by(K) { B }",
+    "let mut V = E; while V < N { B V += K; }",
+    "let mut V = x; while V < N { B V += blocks * 4; }",
+    "let mut V = N; while V > K { a.tick(); V -= 2; B }",
 ];
 
 fn main() {
@@ -107,7 +107,7 @@ impl Writer {
             // A second index beside the first makes one address follow from the other.
             let index = self.index(2);
             let next =
-                self.fill_one(&["", "", "sum = mix(sum, a.at(i + K));", "if C { sum = mix(sum, a.at(i + S)); }"], 0);
+                self.fill_one(&["", "", "sum = mix(sum, a.at(i + K));", "if C { sum = mix(sum, a.at(i + N)); }"], 0);
             let last = self.fill_one(&["", "", "", "if C { sum = mix(sum, a.at(i - 1)); }"], 0);
             return format!("let i = {index}; {last} sum = mix(sum, a.at(i)); {next}\n");
         }
@@ -137,7 +137,7 @@ impl Writer {
         let constant = format!("{}usize", self.rng.u32(1..6));
         let piece = |letter| match letter {
             'E' => self.index(depth),
-            'S' => self.fill_one(&SIZES, 0),
+            'N' => self.fill_one(&SIZES, 0),
             'C' => self.fill_one(&CONDITIONS, depth),
             'K' => constant.clone(),
             other => other.to_string(),
