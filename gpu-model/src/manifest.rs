@@ -6,6 +6,7 @@ pub use crate::piece::{Notation, Piece, Shown, Style};
 use crate::proof::Proof;
 use crate::{Arch, Budget, Resources};
 use alloc::{boxed::Box, string::String, vec::Vec};
+use miniz_oxide::{deflate::compress_to_vec, inflate::decompress_to_vec};
 use serde::{Deserialize, Serialize};
 
 /// One kernel instance, for every architecture that it was built for.
@@ -29,15 +30,27 @@ pub struct Manifest {
     pub images: Vec<Image>,
 }
 
+/// The last byte of an encoded manifest.
+const PLAIN: u8 = 0;
+const DEFLATED: u8 = 1;
+
 impl Manifest {
-    /// The bytes to embed.
+    /// The bytes to embed. Only one with variants is worth the time to compress, and a debug build has none.
     pub fn encode(&self) -> Vec<u8> {
-        postcard::to_allocvec(self).expect("a manifest holds only plain data")
+        let plain = postcard::to_allocvec(self).expect("a manifest holds only plain data");
+        let has_variants = self.images.iter().any(|image| image.narrow.is_some() || image.proved.is_some());
+        let (mut bytes, form) = if has_variants { (compress_to_vec(&plain, 2), DEFLATED) } else { (plain, PLAIN) };
+        bytes.push(form);
+        bytes
     }
 
     /// The inverse of [`Manifest::encode`].
     pub fn decode(bytes: &[u8]) -> Option<Manifest> {
-        postcard::from_bytes(bytes).ok()
+        match bytes.split_last()? {
+            (&PLAIN, plain) => postcard::from_bytes(plain).ok(),
+            (&DEFLATED, packed) => postcard::from_bytes(&decompress_to_vec(packed).ok()?).ok(),
+            _ => None,
+        }
     }
 }
 
