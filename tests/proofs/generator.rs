@@ -89,7 +89,7 @@ fn main() {
     let walk = |number: u32| {
         let variables = ["x", "y", "x", "y", "lane"].map(String::from).into();
         let body = Writer { rng: Rng::with_seed(number.into()), variables }.block(3);
-        let guard = if number % 4 == 0 { "" } else { "if x >= n || y >= m { return sum; }" };
+        let guard = if number.is_multiple_of(4) { "" } else { "if x >= n || y >= m { return sum; }" };
         format!("{number} walk{number} kernel{number} {{ {guard}\n{body} }}\n")
     };
     let source = format!("walks! {{ [a sum x y lane blocks n m w far]\n{} }}\n", range.map(walk).collect::<String>());

@@ -21,10 +21,12 @@ struct Sizes {
     far: usize,
 }
 
+type Launch = fn(&Device, Grid, &Span<u32>, Sizes, usize, &mut Span<u32>) -> Result<()>;
+
 struct Walk {
     number: u32,
     cpu: fn(&Tracer, [usize; 4], Sizes) -> u32,
-    launch: fn(&Device, Grid, &Span<u32>, Sizes, usize, &mut Span<u32>) -> Result<()>,
+    launch: Launch,
 }
 
 trait Source {
