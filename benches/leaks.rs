@@ -74,10 +74,11 @@ fn taken(gpu: &Device) -> Result<[i64; 3], Box<dyn Error>> {
     Ok([heap as i64, resident * 1024, (gpu.properties().memory - memory.free) as i64])
 }
 
-/// How often the heap is used by a thousand launches.
+/// How often the heap is used by a thousand launches, each with other sizes than the last.
 fn heap_calls_of_launches(gpu: &Device) -> warploom::Result<usize> {
-    let (scratch, mut total) = (gpu.zeros::<u32>(1)?, gpu.zeros::<u32>(1)?);
-    let mut launch = |times| (0..times).try_for_each(|_| count::launch(gpu, Grid::blocks(1), &scratch, &mut total));
+    let (scratch, mut total) = (gpu.zeros::<u32>(1000)?, gpu.zeros::<u32>(1)?);
+    let mut launch =
+        |times| (0..times).try_for_each(|i| count::launch(gpu, Grid::blocks(1), &scratch[i..], &mut total));
     launch(100)?;
     let before = HEAP_CALLS.load(Relaxed);
     launch(1000)?;

@@ -104,11 +104,11 @@ pub struct Launch<'a> {
 }
 
 impl Proof {
-    /// Whether every thread of `launch` would pass the checks.
-    pub fn holds(&self, launch: Launch) -> bool {
-        let mut sets = Vec::with_capacity(self.steps.len());
+    /// Whether every thread of `launch` would pass the checks. `sets` is room to work in, which the caller may reuse.
+    pub fn holds(&self, launch: Launch, sets: &mut Vec<Option<Set>>) -> bool {
+        sets.clear();
         for step in &self.steps {
-            sets.push(step.work_out(launch, &sets));
+            sets.push(step.work_out(launch, sets));
         }
         self.failures.iter().all(|&failure| sets[usize::from(failure)].is_none())
     }

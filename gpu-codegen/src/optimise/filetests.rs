@@ -227,7 +227,7 @@ fn first_unmet<'a>(all: &'a [Expectation], output: &str, proof: Option<&Proof>) 
         Claim::Next(pattern) => !rest.any(|line| has(line, pattern)),
         Claim::Count(count, pattern) => output.lines().filter(|line| has(line, pattern)).count() != count,
         Claim::Verdict { holds, blocks, ref parameters } => {
-            proof.is_none_or(|proof| proof.holds(Launch { blocks, parameters }) != holds)
+            proof.is_none_or(|proof| proof.holds(Launch { blocks, parameters }, &mut Vec::new()) != holds)
         }
     })
 }

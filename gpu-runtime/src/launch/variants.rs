@@ -3,7 +3,7 @@
 use std::sync::{Mutex, PoisonError};
 
 use gpu_model::manifest::{Manifest, SmallLaunch, Variant};
-use gpu_model::proof::{Launch, Proof, Step};
+use gpu_model::proof::{Launch, Proof, Set, Step};
 
 use super::Decoded;
 use crate::Grid;
@@ -16,12 +16,15 @@ pub(super) struct Faster {
     /// The bytes of the parameters that the proofs read.
     read: Vec<usize>,
     /// Sizes seldom change between launches, and a long proof takes as long as the launch itself.
-    last: Mutex<Option<Verdict>>,
+    last: Mutex<Attempt>,
 }
 
-struct Verdict {
-    grid: Grid,
+/// The latest try of the proofs. The next one reuses its memory.
+#[derive(Default)]
+struct Attempt {
+    grid: Option<Grid>,
     read: Vec<u8>,
+    sets: Vec<Option<Set>>,
     holds: bool,
 }
 
@@ -61,14 +64,16 @@ impl Faster {
 
     fn is_proved(&self, grid: &Grid, parameters: &[u8]) -> bool {
         let read = || self.read.iter().filter_map(|&at| parameters.get(at).copied());
-        let mut last = self.last.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(verdict) = last.as_ref().filter(|last| last.grid == *grid && read().eq(last.read.iter().copied())) {
-            return verdict.holds;
+        let last = &mut *self.last.lock().unwrap_or_else(PoisonError::into_inner);
+        if last.grid != Some(*grid) || !read().eq(last.read.iter().copied()) {
+            last.holds = grid.count_blocks(&self.kernel.manifest).is_ok_and(|blocks| {
+                self.proofs.iter().all(|proof| proof.holds(Launch { blocks, parameters }, &mut last.sets))
+            });
+            last.grid = Some(*grid);
+            last.read.clear();
+            last.read.extend(read());
         }
-        let all_hold = |blocks| self.proofs.iter().all(|proof| proof.holds(Launch { blocks, parameters }));
-        let holds = grid.count_blocks(&self.kernel.manifest).is_ok_and(all_hold);
-        *last = Some(Verdict { grid: *grid, read: read().collect(), holds });
-        holds
+        last.holds
     }
 }
 
