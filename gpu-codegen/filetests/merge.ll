@@ -2,7 +2,8 @@
 
 declare void @warploom.panic(i32, i64) noreturn nounwind cold
 declare void @llvm.nvvm.barrier.cta.sync.all(i32)
-declare void @llvm.lifetime.start.p0(ptr)
+; LLVM 21 needs the size, and 22 drops it.
+declare void @llvm.lifetime.start.p0(i64, ptr)
 declare void @leave()
 
 define void @two_checks(ptr addrspace(1) %p, i64 "warploom-range"="0 1099511627776" %len, i64 %i, i64 %j) {
@@ -146,7 +147,7 @@ fail1:
   call void @warploom.panic(i32 1, i64 %i)
   unreachable
 pass1:
-  call void @llvm.lifetime.start.p0(ptr %local)
+  call void @llvm.lifetime.start.p0(i64 8, ptr %local)
   store i64 %i, ptr %local
   %back = load i64, ptr %local
   %ok3 = icmp ult i64 %back, %len

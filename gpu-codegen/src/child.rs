@@ -1,5 +1,6 @@
 //! The child process: splits the crate's IR into kernels, and compiles those that the cache lacks.
 
+mod assertions;
 mod cache;
 mod host_pointer;
 mod parallel;

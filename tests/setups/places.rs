@@ -43,6 +43,16 @@ fn the_error_for_a_missing_instance_says_what_to_write() {
 }
 
 #[test]
+fn assertions_show_their_values_when_a_dependency_has_the_like() {
+    let project = Project::new(SCRATCH, "shared-assertions");
+    project.add_dependency("asserts", "pub fn equal(a: i16, b: f32) { assert_eq!(a, 1); assert_eq!(b, 1.0); }");
+    project.write("src/main.rs", include_str!("sources/shared_assertions.rs"));
+    let said = run(&project, "run").success();
+    assert!(said.contains("`left != right` failed: with -3\n  left: 0.5\n right: 0.5\n"), "{said}");
+    assert!(said.contains("`left == right` failed\n  left: -3\n right: 1\n"), "{said}");
+}
+
+#[test]
 fn no_nvidia_software_is_needed_but_for_ones_own_register_budgets() {
     let project = with_library("bare", PROGRAM);
     let bare = || Outcome::of(cargo(&project, "run").env("WARPLOOM_PTXAS", "none").env("WARPLOOM_LIBDEVICE", "none"));

@@ -29,6 +29,7 @@ pub(super) fn run(path: &Path, libraries: &Libraries) -> Result<Vec<Part>, Probl
     splitter.prune(&module, &entries)?;
     splitter.machine.run(&module, "function(lower-invoke,unreachableblockelim),globaldce")?;
     super::host_pointer::mark(&module);
+    super::assertions::name_types(&module);
     splitter.machine.run(&module, "strip-nonlinetable-debuginfo")?;
     libraries.link_dependencies(&context, &module, || splitter.prune(&module, &entries))?;
     // It counts bytes from the top of the file, so any edit above would change the hash.

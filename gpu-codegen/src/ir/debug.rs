@@ -45,6 +45,7 @@ pub(crate) struct Node {
 
 impl Node {
     const SUBPROGRAM: u16 = 0x2e;
+    const VARIABLE: u16 = 0x34;
 
     fn kind(self) -> u32 {
         // SAFETY: the node is alive, like every handle.
@@ -73,9 +74,10 @@ impl Node {
         self.raw_operands().into_iter().map(|value| value.map(node).filter(|node| node.kind() >= 4)).collect()
     }
 
-    /// For a type, a member or a subprogram.
+    /// For a type, a member, a variable or a subprogram.
     pub(crate) fn name(self) -> String {
-        let (Some(Some(name)), mut length) = (self.raw_operands().get(2).copied(), 0) else { return String::new() };
+        let at = if self.tag() == Some(Node::VARIABLE) { 1 } else { 2 };
+        let (Some(Some(name)), mut length) = (self.raw_operands().get(at).copied(), 0) else { return String::new() };
         text(llvm!(LLVMGetMDString(name.0, &mut length)), length as usize)
     }
 
@@ -116,6 +118,19 @@ impl Location {
         let innermost = Node { raw: llvm!(LLVMDILocationGetScope(self.0.raw)), ..self.0 };
         let mut scopes = std::iter::successors(Some(innermost), |scope| *scope.operands().get(1)?);
         scopes.find(|scope| scope.tag() == Some(Node::SUBPROGRAM))
+    }
+
+    /// The type of the variables called `name` that its function declares on this line, if they all have the same.
+    pub(crate) fn type_of_variable(self, name: &str) -> Option<Node> {
+        const LOCALS: usize = 7;
+        const TYPE: usize = 3;
+        let locals = (*self.subprogram()?.operands().get(LOCALS)?)?.operands().into_iter().flatten();
+        let mut types = locals
+            .filter(|local| local.tag() == Some(Node::VARIABLE))
+            .filter(|local| llvm!(LLVMDIVariableGetLine(local.raw)) == self.line() && local.name() == name)
+            .map(|local| local.operands()[TYPE]);
+        let first = types.next()?;
+        first.filter(|_| types.all(|other| other == first))
     }
 }
 
