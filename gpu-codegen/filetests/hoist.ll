@@ -193,3 +193,26 @@ latch:
 done:
   ret void
 }
+
+; The step is nonzero only once the check has passed, so a guard may not divide by it.
+define void @step_that_may_wrap_to_zero(ptr addrspace(1) %p, i64 %gap, i64 "warploom-range"="0 1099511627776" %len) {
+  ; not: udiv
+entry:
+  br label %loop
+loop:
+  %k = phi i64 [ 0, %entry ], [ %next, %latch ]
+  %ok = icmp ult i64 %gap, %len
+  br i1 %ok, label %latch, label %fail
+fail:
+  call void @warploom.panic(i32 1, i64 %gap)
+  unreachable
+latch:
+  store i64 %k, ptr addrspace(1) %p
+  %wanted = add nuw i64 %gap, 1
+  %step = call i64 @llvm.umin.i64(i64 %wanted, i64 100)
+  %next = add i64 %k, %step
+  %again = icmp ult i64 %next, %len
+  br i1 %again, label %loop, label %done
+done:
+  ret void
+}

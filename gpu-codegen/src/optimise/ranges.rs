@@ -14,7 +14,10 @@ pub(super) struct Range {
 }
 
 #[derive(Default)]
-pub(super) struct Ranges(HashMap<Value, Range>);
+pub(super) struct Ranges {
+    known: HashMap<Value, Range>,
+    ignores_promises: bool,
+}
 
 impl Range {
     fn up_to(most: u64) -> Range {
@@ -32,6 +35,11 @@ impl Range {
 }
 
 impl Ranges {
+    /// Bounds that also hold ahead of a value's place, where its promise not to wrap may be broken.
+    pub(super) fn speculative() -> Ranges {
+        Ranges { ignores_promises: true, ..Ranges::default() }
+    }
+
     /// Knows also which of a function's 64-bit phis stay within 31 bits because they all do, like the ends of a search.
     pub(super) fn by_induction(flow: &Flow) -> Ranges {
         const MOST: u64 = i32::MAX as u64;
@@ -41,7 +49,8 @@ impl Ranges {
         let mut small: Vec<Value> =
             phis.filter(|&phi| phi.ty().int_bits() == Some(64) && plain.of(phi).most > u32::MAX.into()).collect();
         loop {
-            let mut ranges = Ranges(small.iter().map(|&phi| (phi, Range::up_to(MOST))).collect());
+            let known = small.iter().map(|&phi| (phi, Range::up_to(MOST))).collect();
+            let mut ranges = Ranges { known, ..Ranges::default() };
             let before = small.len();
             small.retain(|phi| {
                 phi.incoming().into_iter().all(|(value, from)| {
@@ -58,22 +67,22 @@ impl Ranges {
 
     /// For an integer of at most 64 bits.
     pub(super) fn of(&mut self, value: Value) -> Range {
-        if let Some(&known) = self.0.get(&value) {
+        if let Some(&known) = self.known.get(&value) {
             return known;
         }
         let full = Range::of_type(value);
         // A cycle through a phi finds this.
-        self.0.insert(value, full);
+        self.known.insert(value, full);
         let narrow = |operand: &Value| operand.ty().int_bits().is_none_or(|bits| bits <= 64);
         let computable = !value.is_instruction() || value.operands().iter().all(narrow);
         let range = computable.then(|| self.compute(value, full)).flatten().filter(|range| range.most <= full.most);
-        self.0.insert(value, range.unwrap_or(full));
+        self.known.insert(value, range.unwrap_or(full));
         range.unwrap_or(full)
     }
 
     /// Records a bound that was found in another way.
     pub(super) fn limit(&mut self, value: Value, most: u64) {
-        self.0.insert(value, Range::up_to(most));
+        self.known.insert(value, Range::up_to(most));
     }
 
     /// `None` where the result may wrap.
@@ -106,7 +115,10 @@ impl Ranges {
             | Op::URem
             | Op::And
             | Op::Or
-            | Op::Xor) => binary(op, self.of(value.operand(0)), self.of(value.operand(1)), value.never_wraps(), full),
+            | Op::Xor) => {
+                let never_wraps = value.never_wraps() && !self.ignores_promises;
+                binary(op, self.of(value.operand(0)), self.of(value.operand(1)), never_wraps, full)
+            }
             _ => None,
         }
     }

@@ -50,7 +50,8 @@ pub(in crate::optimise) fn run(module: &Module, loops: Loops) -> Result<bool, Pr
 fn guard(module: &Module, flow: &Flow, cycle: &Loop, loops: Loops, cold: &mut Cold) -> Result<bool, Problem> {
     let mut ranges = Ranges::default();
     let Some(counted) = counted(cycle, cold) else { return Ok(false) };
-    let Some(ending) = counted.ending(&mut ranges) else { return Ok(false) };
+    // The guard divides by the loop's step before any check has passed.
+    let Some(ending) = counted.ending(&mut Ranges::speculative()) else { return Ok(false) };
     let checks = || cycle.blocks.iter().filter_map(|&block| cold.check(block));
     let unavoidable = checks().filter(|check| flow.dominates(check.branch.block(), counted.latch));
     unavoidable.flat_map(|check| check.clauses).for_each(|clause| _ = counted.restore_order(clause));
