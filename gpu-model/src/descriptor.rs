@@ -189,8 +189,7 @@ codes! {
     Position { Thread, BlockSize, Block, GridSize, ClusterSize }
     /// What an atomic access does. `Min` and `Max` are signed; `CompareExchange` returns the old value.
     AtomicOp {
-        Load, Store, Swap, CompareExchange, Add, Sub, And, Or, Xor, Nand, Min, Max, UnsignedMin, UnsignedMax,
-        FloatAdd, FloatMin, FloatMax
+        Load, Store, Swap, CompareExchange, Add, Sub, And, Or, Xor, Min, Max, UnsignedMin, UnsignedMax, FloatAdd
     }
     /// The threads for which an access is atomic, or a fence orders.
     Scope { Block, Device, System }

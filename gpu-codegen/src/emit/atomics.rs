@@ -60,12 +60,11 @@ fn guard(kernel: &Kernel, access: Value) -> Result<(), Problem> {
 }
 
 fn needs_loop(access: Value) -> bool {
-    use Rmw::{LLVMAtomicRMWBinOpFMax as FMax, LLVMAtomicRMWBinOpFMin as FMin, LLVMAtomicRMWBinOpNand as Nand};
     if access.is(Op::Load) || access.is(Op::Store) {
         return false;
     }
     let is_narrow = access.operand(1).ty().int_bits().is_some_and(|bits| bits < 32);
-    is_narrow || access.is(Op::AtomicRmw) && matches!(access.rmw(), Nand | FMin | FMax)
+    is_narrow || access.is(Op::AtomicRmw) && access.rmw() == Rmw::LLVMAtomicRMWBinOpNand
 }
 
 /// Swaps the aligned word around `access`'s target until no other thread got in between.
@@ -135,8 +134,6 @@ fn apply(kernel: &Kernel, builder: &Builder, access: Value, old: Value) -> Resul
         Rmw::LLVMAtomicRMWBinOpMax => pick("llvm.smax")?,
         Rmw::LLVMAtomicRMWBinOpUMin => pick("llvm.umin")?,
         Rmw::LLVMAtomicRMWBinOpUMax => pick("llvm.umax")?,
-        Rmw::LLVMAtomicRMWBinOpFMin => pick("llvm.minnum")?,
-        Rmw::LLVMAtomicRMWBinOpFMax => pick("llvm.maxnum")?,
         other => return Err(Problem::bug(format!("no plain form of {other:?}"))),
     };
     Ok((new, old))

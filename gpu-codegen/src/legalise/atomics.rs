@@ -70,7 +70,7 @@ fn scope(kernel: &Kernel, call: Value, index: usize) -> Result<&'static str, Pro
 fn from_marker(kernel: &Kernel, call: Value) -> Result<Value, Problem> {
     let op = AtomicOp::from_code(kernel.constant_argument(call, 0)?).ok_or_else(|| kernel.not_constant(call))?;
     let (scope, size, at) = (scope(kernel, call, 1)?, kernel.constant_argument(call, 2)?, call.operand(3));
-    let is_float = matches!(op, AtomicOp::FloatAdd | AtomicOp::FloatMin | AtomicOp::FloatMax);
+    let is_float = matches!(op, AtomicOp::FloatAdd);
     let ty = if is_float { kernel.module.float(size as u32 * 8) } else { kernel.module.int(size as u32 * 8) };
     let builder = Builder::before(call);
     let value = builder.word_as(call.operand(4), ty);
@@ -91,14 +91,11 @@ fn from_marker(kernel: &Kernel, call: Value) -> Result<Value, Problem> {
         AtomicOp::And => modify(Rmw::LLVMAtomicRMWBinOpAnd),
         AtomicOp::Or => modify(Rmw::LLVMAtomicRMWBinOpOr),
         AtomicOp::Xor => modify(Rmw::LLVMAtomicRMWBinOpXor),
-        AtomicOp::Nand => modify(Rmw::LLVMAtomicRMWBinOpNand),
         AtomicOp::Min => modify(Rmw::LLVMAtomicRMWBinOpMin),
         AtomicOp::Max => modify(Rmw::LLVMAtomicRMWBinOpMax),
         AtomicOp::UnsignedMin => modify(Rmw::LLVMAtomicRMWBinOpUMin),
         AtomicOp::UnsignedMax => modify(Rmw::LLVMAtomicRMWBinOpUMax),
         AtomicOp::FloatAdd => modify(Rmw::LLVMAtomicRMWBinOpFAdd),
-        AtomicOp::FloatMin => modify(Rmw::LLVMAtomicRMWBinOpFMin),
-        AtomicOp::FloatMax => modify(Rmw::LLVMAtomicRMWBinOpFMax),
     };
     // Unwritten shared memory may be read atomically too.
     Ok(builder.to_word(builder.freeze(old)))
