@@ -75,11 +75,13 @@ fn one(name: Ident, place: Span, index: usize, kernel: &Ident, generics: &Generi
 /// As a constant, it is the one place that reports the mistake: rustc says nothing more about a type that holds a
 /// constant in error, whether in the launcher, in the entry or at a launch.
 fn verdict(ty: &Type) -> TokenStream {
-    let reference = quote!({
+    // A newer rustc blames more than the type, so all of it stands in the type's place.
+    let place = quiet::span(ty.span());
+    let reference = quote_spanned!(place=> {
         use ::warploom::__private::NotReference as _;
         ::warploom::__private::Probe::<#ty>::REFERENCE
     });
-    quote!({
+    quote_spanned!(place=> {
         let _ = <#ty as ::warploom::__private::Param<#reference>>::receive;
         #reference
     })
