@@ -13,32 +13,21 @@ pub(crate) const ATTRIBUTE: &str = "warploom-host-pointer";
 const MEMBER: u16 = 0x0d;
 const POINTER: u16 = 0x0f;
 const STRUCT: u16 = 0x13;
-const SUBPROGRAM: u16 = 0x2e;
-const TYPE_PARAMETER: u16 = 0x2f;
 const VALUE_PARAMETER: u16 = 0x30;
 
 pub(super) fn mark(module: &Module) {
     for call in marker::calls(module, "value_parameter") {
         let receiver = call.frames().next().and_then(|frame| frame.subprogram());
-        let parameter = receiver.and_then(|receiver| parts(receiver).find(|part| part.tag() == Some(TYPE_PARAMETER)));
+        let parameter =
+            receiver.and_then(|receiver| receiver.parts().find(|part| part.tag() == Some(Node::TYPE_PARAMETER)));
         let found = match parameter {
-            Some(parameter) => parts(parameter).find_map(|ty| search(ty, "")),
+            Some(parameter) => parameter.parts().find_map(|ty| search(ty, "")),
             None => Some("a type that the compiler could not inspect".into()),
         };
         if let Some(found) = found {
             call.add_text(Slot::Function, ATTRIBUTE, &found);
         }
     }
-}
-
-/// The nodes that `node` refers to, but not the scope that holds it.
-fn parts(node: Node) -> impl Iterator<Item = Node> {
-    let scope = if node.tag() == Some(TYPE_PARAMETER) { usize::MAX } else { 1 };
-    let operands = node.operands().into_iter().enumerate().filter(move |&(index, _)| index != scope);
-    operands
-        .filter_map(|(_, operand)| operand)
-        .flat_map(|part| if part.is_list() { part.operands() } else { vec![Some(part)] })
-        .flatten()
 }
 
 /// Describes the first pointer that takes up room in `node`, which is the field `field` or part of it.
@@ -48,12 +37,12 @@ fn search(node: Node, field: &str) -> Option<String> {
         field => format!("`{field}: {}`", node.name()),
     };
     match node.tag()? {
-        SUBPROGRAM | TYPE_PARAMETER | VALUE_PARAMETER => None,
+        Node::SUBPROGRAM | Node::TYPE_PARAMETER | VALUE_PARAMETER => None,
         // A function item is described as a pointer of no size.
         POINTER => (node.size_in_bits() != 0).then(describe),
         STRUCT if node.name().starts_with(['&', '*']) => Some(describe()),
         MEMBER if node.size_in_bits() == 0 => None,
-        MEMBER => parts(node).find_map(|part| search(part, &node.name())),
-        _ => parts(node).find_map(|part| search(part, field)),
+        MEMBER => node.parts().find_map(|part| search(part, &node.name())),
+        _ => node.parts().find_map(|part| search(part, field)),
     }
 }

@@ -44,7 +44,8 @@ pub(crate) struct Node {
 }
 
 impl Node {
-    const SUBPROGRAM: u16 = 0x2e;
+    pub(crate) const SUBPROGRAM: u16 = 0x2e;
+    pub(crate) const TYPE_PARAMETER: u16 = 0x2f;
     const VARIABLE: u16 = 0x34;
 
     fn kind(self) -> u32 {
@@ -52,7 +53,7 @@ impl Node {
         unsafe { LLVMGetMetadataKind(self.raw) }
     }
 
-    pub(crate) fn is_list(self) -> bool {
+    fn is_list(self) -> bool {
         self.kind() == 4
     }
 
@@ -72,6 +73,16 @@ impl Node {
     pub(crate) fn operands(self) -> Vec<Option<Node>> {
         let node = |value: Value| Node { raw: llvm!(LLVMValueAsMetadata(value.0)), ..self };
         self.raw_operands().into_iter().map(|value| value.map(node).filter(|node| node.kind() >= 4)).collect()
+    }
+
+    /// The nodes that it refers to, but not the scope that holds it.
+    pub(crate) fn parts(self) -> impl Iterator<Item = Node> {
+        let scope = if self.tag() == Some(Node::TYPE_PARAMETER) { usize::MAX } else { 1 };
+        let operands = self.operands().into_iter().enumerate().filter(move |&(index, _)| index != scope);
+        operands
+            .filter_map(|(_, operand)| operand)
+            .flat_map(|part| if part.is_list() { part.operands() } else { vec![Some(part)] })
+            .flatten()
     }
 
     /// For a type, a member, a variable or a subprogram.
@@ -122,11 +133,9 @@ impl Location {
 
     /// The type of the variables called `name` that its function declares on this line, if they all have the same.
     pub(crate) fn type_of_variable(self, name: &str) -> Option<Node> {
-        const LOCALS: usize = 7;
         const TYPE: usize = 3;
-        let locals = (*self.subprogram()?.operands().get(LOCALS)?)?.operands().into_iter().flatten();
+        let locals = self.subprogram()?.parts().filter(|part| part.tag() == Some(Node::VARIABLE));
         let mut types = locals
-            .filter(|local| local.tag() == Some(Node::VARIABLE))
             .filter(|local| llvm!(LLVMDIVariableGetLine(local.raw)) == self.line() && local.name() == name)
             .map(|local| local.operands()[TYPE]);
         let first = types.next()?;
