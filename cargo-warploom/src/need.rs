@@ -1,7 +1,7 @@
 //! The files of NVIDIA's that `setup` fetches and `doctor` checks.
 
 use gpu_model::Arch;
-use gpu_model::faults::Release;
+use gpu_toolkit::faults::Release;
 use gpu_toolkit::nvidia::{self, Pinned};
 use std::path::{Path, PathBuf};
 use std::{env, fs};

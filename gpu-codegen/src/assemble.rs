@@ -7,8 +7,9 @@ mod log;
 
 pub(crate) use crate::budget::exceeds_hardware;
 
-use gpu_model::manifest::{Assembled, Image};
-use gpu_model::{Arch, Resources, faults};
+use gpu_abi::manifest::{Assembled, Image};
+use gpu_model::{Arch, Resources};
+use gpu_toolkit::faults;
 use gpu_toolkit::nvidia;
 use log::Log;
 use std::path::{Path, PathBuf};

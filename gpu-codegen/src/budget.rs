@@ -16,8 +16,9 @@ pub(crate) use registers::register_cap;
 
 use crate::{assemble::Ptxas, problem::Problem};
 use finding::{Cause, Finding};
-use gpu_model::manifest::{Image, Manifest};
-use gpu_model::{Arch, Budget, Occupancy, Resources};
+use gpu_abi::Budget;
+use gpu_abi::manifest::{Image, Manifest};
+use gpu_model::{Arch, Occupancy, Resources};
 use gpu_toolkit::nvidia;
 use serde::{Deserialize, Serialize};
 use std::fmt;

@@ -5,9 +5,9 @@ use crate::cpu::Cpu;
 use crate::ir::{Data, Module, Value};
 use crate::targets::{self, Targets};
 use crate::{marker, problem::Problem};
-use gpu_model::Budget;
-use gpu_model::descriptor::{ABSENT, Kernel as Descriptor};
-use gpu_model::manifest::{Manifest, SourceLine};
+use gpu_abi::Budget;
+use gpu_abi::descriptor::{ABSENT, Kernel as Descriptor};
+use gpu_abi::manifest::{Manifest, SourceLine};
 use std::mem::offset_of;
 
 /// A kernel with its types fixed.

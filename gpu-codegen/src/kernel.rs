@@ -6,8 +6,8 @@ use crate::instance::Instance;
 use crate::ir::{Context, Machine, Module, Value};
 use crate::problem::Problem;
 use crate::source::Sources;
+use gpu_abi::manifest::{Image, SourceLine};
 use gpu_model::Arch;
-use gpu_model::manifest::{Image, SourceLine};
 
 /// The entry function's name until the PTX is written.
 pub(crate) const ENTRY: &str = "warploom.entry";

@@ -19,7 +19,7 @@ pub(crate) fn name(function: Value) -> Option<String> {
 
 /// Whether another version of Warploom made `descriptor`.
 pub(crate) fn is_foreign(descriptor: Data) -> bool {
-    descriptor.u64() != Some(gpu_model::abi::FINGERPRINT)
+    descriptor.u64() != Some(gpu_abi::FINGERPRINT)
 }
 
 /// The calls to any of the markers `names`, in the order of the module's text, each with its marker's name.

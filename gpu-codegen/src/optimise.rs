@@ -33,7 +33,7 @@ pub(crate) use small_launch::assume as assume_small_launch;
 use crate::ir::{Module, Op, Value};
 use crate::{kernel::Kernel, legalise::PANIC, problem::Problem};
 use checks::hoist::Loops;
-use gpu_model::proof::Proof;
+use gpu_abi::proof::Proof;
 
 /// A GPU wants far more unrolling than a CPU, since it hides latency with
 /// independent loads. Sinking is left to the back end, after `pins`, and not done on machine code, where a load would lose

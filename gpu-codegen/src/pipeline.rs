@@ -7,9 +7,10 @@ use crate::kernel::Kernel;
 use crate::link::Libraries;
 use crate::problem::{Place, Problem};
 use crate::{Key, budget, emit, legalise, optimise};
-use gpu_model::manifest::{Image, SmallLaunch, Variant};
-use gpu_model::proof::Proof;
-use gpu_model::{Arch, Resources, ptx_version};
+use gpu_abi::manifest::{Image, SmallLaunch, Variant};
+use gpu_abi::proof::Proof;
+use gpu_model::{Arch, Resources};
+use gpu_toolkit::ptx_version;
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
 

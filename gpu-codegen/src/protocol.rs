@@ -1,7 +1,7 @@
 //! What the compiler tells the macros.
 
 use crate::problem::Problem;
-use gpu_model::manifest::SourceLine;
+use gpu_abi::manifest::SourceLine;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 

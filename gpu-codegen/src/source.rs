@@ -2,7 +2,7 @@
 
 use crate::ir::{Location, Node, Value};
 use crate::problem::Position;
-use gpu_model::manifest::SourceLine;
+use gpu_abi::manifest::SourceLine;
 use std::{cell::RefCell, collections::HashMap, path::PathBuf, rc::Rc};
 
 pub(crate) struct Sources {

@@ -4,7 +4,8 @@
 
 use crate::marker::{self, Operation};
 use crate::{Dim3, Slot, block, grid, window};
-use gpu_model::{Arch, descriptor::Position};
+use gpu_abi::descriptor::Position;
+use gpu_model::Arch;
 
 const fn operation(code: &'static str, constraints: &'static str, flags: u32) -> Operation {
     Operation::new(code, constraints, flags).since("a cluster", Arch::Sm90, 80)

@@ -3,7 +3,7 @@
 use crate::{Dim3, Slot, marker};
 use bytemuck::Pod;
 use core::{any::TypeId, ptr};
-pub use gpu_model::descriptor::{ABSENT, FOREIGN, Kernel, Text, Variable};
+pub use gpu_abi::descriptor::{ABSENT, FOREIGN, Kernel, Text, Variable};
 
 /// Names one variable. The macros make a type for each.
 pub trait Declaration: 'static {
@@ -19,7 +19,7 @@ pub trait Declaration: 'static {
 pub const fn variable<D: Declaration, T>(max_length: i64, initial: *const T) -> Variable {
     let (key, name, file) = (TypeId::of::<D>(), Text::new(D::NAME), Text::new(D::FILE));
     let (size, align) = (size_of::<T>(), align_of::<T>());
-    let fingerprint = gpu_model::abi::FINGERPRINT;
+    let fingerprint = gpu_abi::FINGERPRINT;
     Variable { fingerprint, key, name, file, line: D::LINE, size, align, max_length, initial: initial.cast() }
 }
 

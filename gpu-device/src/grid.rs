@@ -3,7 +3,7 @@
 use crate::marker::{self, Position, execute};
 use crate::{Dim3, Slot, Stride, block, fence, thread};
 use core::{mem::offset_of, sync::atomic::Ordering};
-use gpu_model::mailbox::Mailbox;
+use gpu_abi::mailbox::Mailbox;
 
 /// The grid's size in blocks: CUDA's `gridDim`.
 #[inline(always)]

@@ -8,7 +8,7 @@
 #![allow(unused_variables, improper_ctypes_definitions, clippy::missing_safety_doc)]
 
 pub use crate::versioned::{constant, instance, operation, shared};
-pub use gpu_model::descriptor::{AtomicOp, Operation, Position, Scope, Space};
+pub use gpu_abi::descriptor::{AtomicOp, Operation, Position, Scope, Space};
 
 macro_rules! markers {
     ($($(#[$doc:meta])* fn $name:ident($($argument:ident: $ty:ty),*) $(-> $result:ty)?;)*) => {$(

@@ -4,7 +4,7 @@ use crate::marker::{self, execute};
 use crate::{Scope, Slot, fence_in};
 use core::fmt::{self, Write};
 use core::{mem::MaybeUninit, sync::atomic::Ordering};
-use gpu_model::mailbox::Mailbox;
+use gpu_abi::mailbox::Mailbox;
 
 /// Text up to this length is formatted once. Longer text is formatted again, when its length is known.
 const DRAFT: usize = 256;

@@ -4,7 +4,7 @@
 //! of its own. Later compilers first check the descriptor's fingerprint.
 #![allow(unused_variables, improper_ctypes_definitions, clippy::missing_safety_doc)]
 
-use gpu_model::descriptor::{Kernel, Operation, Variable};
+use gpu_abi::descriptor::{Kernel, Operation, Variable};
 
 /// Asks for `kernel` to be compiled. It does nothing on the host, and cannot unwind, so it is always a plain call.
 #[inline(never)]

@@ -2,8 +2,8 @@
 
 use crate::blame::{Anchors, here, locate};
 use crate::errors::Errors;
+use gpu_abi::descriptor::FOREIGN;
 use gpu_codegen::{Compiled, Failure, Key, Pass, Place, Reply};
-use gpu_model::descriptor::FOREIGN;
 use proc_macro2::{Literal, Span, TokenStream};
 use quote::{quote, quote_spanned};
 use std::collections::BTreeSet;

@@ -23,7 +23,7 @@ pub(crate) fn declare() -> TokenStream {
 
 /// A statement that records in rustc's dependency file which listing belongs to this build.
 pub(crate) fn declare_listing(hash: &str) -> TokenStream {
-    let variable = format!("{}{hash}", gpu_model::listing::VARIABLE_PREFIX);
+    let variable = format!("{}{hash}", gpu_abi::listing::VARIABLE_PREFIX);
     quote!(let _ = ::core::option_env!(#variable);)
 }
 

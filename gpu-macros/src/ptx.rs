@@ -5,7 +5,7 @@
 mod parse;
 mod template;
 
-use gpu_model::descriptor::Operation;
+use gpu_abi::descriptor::Operation;
 use parse::{Direction, Input};
 use proc_macro2::{Literal, Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};

@@ -1,6 +1,6 @@
 //! The model against NVIDIA's figures.
 
-use gpu_model::{Arch, Budget, Limiter, Resources};
+use gpu_model::{Arch, Limiter, Resources};
 
 fn kernel(arch: Arch, threads: u32, registers: u32, shared: u32) -> Resources {
     let mut kernel = Resources::new(arch, threads);
@@ -102,13 +102,4 @@ fn architectures_sort_by_compute_capability_and_keep_their_stored_numbers() {
     assert!(Arch::ALL.is_sorted_by(|older, newer| older < newer));
     let stored = Arch::ALL.iter().flat_map(|arch| postcard::to_allocvec(arch).unwrap());
     assert_eq!(Vec::from_iter(stored), [0, 1, 2, 3, 4, 5, 11, 6, 7, 8, 9, 12, 13, 10, 14]);
-}
-
-#[test]
-fn an_occupancy_target_is_a_number_of_blocks() {
-    let mut budget = Budget::default();
-    for (target, warp_slots, blocks) in [(0.0, 64, 0), (0.5, 64, 4), (0.51, 64, 5), (2.0 / 3.0, 48, 4), (1.0, 32, 4)] {
-        budget.min_occupancy = Some(target);
-        assert_eq!(budget.blocks_for_occupancy(256, warp_slots), Some(blocks), "{target}");
-    }
 }

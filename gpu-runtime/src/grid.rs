@@ -1,6 +1,6 @@
 //! How many blocks a launch has.
 
-use gpu_model::manifest::{Manifest, SharedLayout};
+use gpu_abi::manifest::{Manifest, SharedLayout};
 
 use crate::{Error, Result};
 

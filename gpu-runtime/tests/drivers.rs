@@ -1,8 +1,9 @@
 //! Opening a device with each kind of `libcuda` on the library path. A process has one driver, so each case is a child.
 #![cfg(target_os = "linux")]
 
-use gpu_model::manifest::{Image, Manifest, SourceLine};
-use gpu_model::{Arch, Budget};
+use gpu_abi::Budget;
+use gpu_abi::manifest::{Image, Manifest, SourceLine};
+use gpu_model::Arch;
 use gpu_runtime::interop::cudarc::driver::CudaContext;
 use gpu_runtime::launch::{Arguments, Kernel, launch};
 use gpu_runtime::{Device, Grid};

@@ -6,7 +6,7 @@ mod unusable;
 pub use functions::FUNCTIONS;
 pub use unusable::Unusable;
 
-use gpu_model::faults::Release;
+use crate::faults::Release;
 use libloading::Library;
 use std::error::Error;
 use std::ffi::{CStr, c_char, c_int, c_uint};

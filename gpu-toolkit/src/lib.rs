@@ -4,8 +4,10 @@
 //! any release.
 
 pub mod driver;
+pub mod faults;
 pub mod llvm;
 pub mod nvidia;
+pub mod ptx_version;
 pub mod rustc;
 pub mod targets;
 

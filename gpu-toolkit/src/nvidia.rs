@@ -3,9 +3,10 @@
 //! The order is: the override in the environment, the cache that `cargo warploom setup` fills, installed toolkits,
 //! installed wheels. This runs in every build, so the search stops at the first good find.
 
+use crate::faults::{self, Release};
+use crate::ptx_version;
 use crate::variable;
-use gpu_model::faults::{self, Release};
-use gpu_model::{Arch, ptx_version};
+use gpu_model::Arch;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::{Mutex, PoisonError};

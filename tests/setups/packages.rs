@@ -9,7 +9,8 @@ fn the_workspace_packages_with_both_licences_in_each_published_crate() {
     let mut cargo = Command::new(env!("CARGO"));
     cargo.args("package --workspace --no-verify --exclude-lockfile --allow-dirty --offline --target-dir".split(' '));
     Outcome::of(cargo.arg(SCRATCH)).success();
-    let names = "warploom cargo-warploom gpu-codegen gpu-device gpu-macros gpu-model gpu-runtime gpu-sim gpu-toolkit";
+    let names =
+        "warploom cargo-warploom gpu-abi gpu-codegen gpu-device gpu-macros gpu-model gpu-runtime gpu-sim gpu-toolkit";
     for name in names.split(' ') {
         let folder = format!("{name}-{}", env!("CARGO_PKG_VERSION"));
         let mut tar = Command::new("tar");

@@ -5,7 +5,7 @@
 
 use super::selection::Selection;
 use anyhow::{Context, Result, bail, ensure};
-use gpu_model::listing::{self, Listed, Unreadable};
+use gpu_abi::listing::{self, Listed, Unreadable};
 use gpu_toolkit::nvidia;
 use serde::Deserialize;
 use std::collections::BTreeSet;

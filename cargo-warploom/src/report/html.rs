@@ -3,8 +3,8 @@
 use super::chart;
 use super::kernel::{Kernel, Row};
 use super::table::{self, Align};
-use gpu_model::Budget;
-use gpu_model::manifest::Variable;
+use gpu_abi::Budget;
+use gpu_abi::manifest::Variable;
 
 pub(super) fn render(kernels: &[Kernel]) -> String {
     let sections: String = kernels.iter().enumerate().map(|(index, kernel)| section(index, kernel)).collect();

@@ -1,7 +1,7 @@
 //! The kernels of a build, each under a name of its own.
 
-use gpu_model::listing::{Identity, Listed};
-use gpu_model::manifest::{Image, Manifest};
+use gpu_abi::listing::{Identity, Listed};
+use gpu_abi::manifest::{Image, Manifest};
 use gpu_model::{Arch, Resources};
 use serde::Serialize;
 

@@ -3,7 +3,8 @@
 use super::finding::{self, Cause, Finding, count, fraction};
 use super::{Key, Residency};
 use crate::problem::Problem;
-use gpu_model::{Arch, Budget, Resources, WARP_SIZE};
+use gpu_abi::Budget;
+use gpu_model::{Arch, Resources, WARP_SIZE};
 
 /// Checks the block's shape, the ranges of the keys, and that an empty kernel would pass.
 pub(crate) fn check_declaration(name: &str, block: [u64; 3], budget: &Budget, archs: &[Arch]) -> Vec<Problem> {

@@ -2,8 +2,8 @@
 
 use super::Key;
 use crate::problem::Problem;
+use gpu_abi::manifest::Variable;
 use gpu_model::Arch;
-use gpu_model::manifest::Variable;
 use std::cmp::Reverse;
 use std::fmt::Display;
 

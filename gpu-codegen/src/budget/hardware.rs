@@ -2,7 +2,7 @@
 
 use super::finding::{Cause, Finding, count, list};
 use super::{Key, Subject};
-use gpu_model::manifest::{Image, Variable};
+use gpu_abi::manifest::{Image, Variable};
 use gpu_model::{Arch, Resources};
 
 /// The mailbox's address and tag, which follow the user's parameters.

@@ -6,8 +6,9 @@
 use super::finding::{Cause, Finding, count};
 use super::{Key, Residency, Subject};
 use crate::assemble::Ptxas;
-use gpu_model::manifest::Image;
-use gpu_model::{Arch, Budget, Resources, WARP_SIZE};
+use gpu_abi::Budget;
+use gpu_abi::manifest::Image;
+use gpu_model::{Arch, Resources, WARP_SIZE};
 use std::path::Path;
 
 /// ptxas raises a lower cap to this.

@@ -1,7 +1,7 @@
 //! Gives each instance what a baseline knows it by. It needs the names that the full debug information has.
 
 use crate::ir::{Module, Node, Value};
-use gpu_model::listing::Identity;
+use gpu_abi::listing::Identity;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::{fs, path::PathBuf};
 

@@ -6,7 +6,7 @@ use crate::instance::Instance;
 use crate::pipeline::Built;
 use crate::problem::Problem;
 use crate::protocol::Compiled;
-use gpu_model::manifest::Manifest;
+use gpu_abi::manifest::Manifest;
 
 /// Step 7, over all of an instance's architectures. `built` has the required ones first.
 pub(super) fn judge(

@@ -3,7 +3,8 @@
 use crate::instance::{self, Instance};
 use crate::ir::{Context, Machine, Module};
 use crate::{kernel::ENTRY, link::Libraries, problem::Problem};
-use gpu_model::{Arch, listing::Identity};
+use gpu_abi::listing::Identity;
+use gpu_model::Arch;
 use std::path::Path;
 
 /// One instance's share of the crate.

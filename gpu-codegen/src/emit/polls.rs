@@ -146,7 +146,7 @@ fn poll(kernel: &Kernel, end: Value, counts: &[Value]) {
     builder.unreachable();
 
     let builder = Builder::at_end(head).on_line_of(end);
-    const { assert!(std::mem::offset_of!(gpu_model::mailbox::Mailbox, panicked) == 0) };
+    const { assert!(std::mem::offset_of!(gpu_abi::mailbox::Mailbox, panicked) == 0) };
     let panicked = builder.load(builder.int(32), LaunchWord::Mailbox.read(&kernel.module, &builder)).volatile();
     builder.branch(builder.compare(Compare::Ne, panicked, builder.int(32).zero()), leave, rest);
 }

@@ -6,7 +6,7 @@
 use crate::ir::{Asm, Builder, Value};
 use crate::legalise::{LaunchWord, PANIC};
 use crate::{kernel::Kernel, optimise::Cold};
-use gpu_model::mailbox::{Mailbox, PanicRecord};
+use gpu_abi::mailbox::{Mailbox, PanicRecord};
 use std::collections::hash_map::{Entry, HashMap};
 use std::mem::offset_of;
 

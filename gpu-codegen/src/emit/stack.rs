@@ -2,7 +2,7 @@
 
 use crate::ir::{Op, Value};
 use crate::kernel::Kernel;
-use gpu_model::manifest::Variable;
+use gpu_abi::manifest::Variable;
 use std::collections::HashSet;
 
 pub(super) fn describe(kernel: &mut Kernel) {

@@ -4,7 +4,7 @@
 
 use crate::ir::{Asm, Builder, Op, Ordering, Rmw, Value};
 use crate::{kernel::Kernel, marker, problem::Problem};
-use gpu_model::descriptor::{AtomicOp, Scope};
+use gpu_abi::descriptor::{AtomicOp, Scope};
 
 pub(crate) const BLOCK_SCOPE: &str = "block";
 pub(crate) const DEVICE_SCOPE: &str = "device";

@@ -4,8 +4,8 @@
 
 use crate::ir::{Asm, Builder, Data, Module, Op, Slot, Space, Type, Value};
 use crate::{kernel::Kernel, link::PRECOMPILED, marker, problem::Problem};
+use gpu_abi::descriptor::{self, Operation as Descriptor};
 use gpu_model::Arch;
-use gpu_model::descriptor::{self, Operation as Descriptor};
 use std::mem::offset_of;
 
 /// Marks an entry whose threads trade registers, which ptxas allows only under a stated cap.

@@ -11,8 +11,8 @@ mod tests;
 
 use crate::ir::{Builder, Compare, Slot, Value};
 use crate::{kernel::Kernel, problem::Problem};
-use gpu_model::mailbox::PANIC_VALUES;
-use gpu_model::manifest::{PanicSite, Piece, SourceLine};
+use gpu_abi::mailbox::PANIC_VALUES;
+use gpu_abi::manifest::{PanicSite, Piece, SourceLine};
 use message::Message;
 
 /// `void (i32 site, i64 values…)`, with `poison` for the values that a site lacks.

@@ -4,7 +4,7 @@
 
 use crate::ir::{Builder, Slot};
 use crate::{kernel::Kernel, marker, problem::Problem};
-use gpu_model::descriptor::Position;
+use gpu_abi::descriptor::Position;
 
 /// The most blocks along each axis of a grid.
 const GRID: [u64; 3] = [(1 << 31) - 1, 65535, 65535];

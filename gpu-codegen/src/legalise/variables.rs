@@ -6,8 +6,8 @@
 
 use crate::ir::{Asm, Builder, Data, Op, Space, Value};
 use crate::{kernel::Kernel, marker, problem::Problem};
-use gpu_model::descriptor::{ABSENT, Variable as Descriptor};
-use gpu_model::manifest::{ConstantUse, LaunchSized, SourceLine, Variable};
+use gpu_abi::descriptor::{ABSENT, Variable as Descriptor};
+use gpu_abi::manifest::{ConstantUse, LaunchSized, SourceLine, Variable};
 use std::{cmp::Reverse, mem::offset_of};
 
 /// The global that stands for entry `index` of the image's shared variables.

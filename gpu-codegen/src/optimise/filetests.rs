@@ -20,7 +20,8 @@ use crate::cpu::Cpu;
 use crate::instance::Instance;
 use crate::ir::Context;
 use crate::kernel::ENTRY;
-use gpu_model::{Arch, proof::Launch};
+use gpu_abi::proof::Launch;
+use gpu_model::Arch;
 use std::{collections::HashMap, fs, path::Path};
 
 #[derive(Default)]

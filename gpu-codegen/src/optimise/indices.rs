@@ -6,7 +6,7 @@
 use super::ranges::Ranges;
 use crate::ir::{Builder, Module, Op, Value};
 use crate::legalise::ELEMENT_SIZE;
-use gpu_model::manifest::SmallLaunch;
+use gpu_abi::manifest::SmallLaunch;
 
 /// A narrowed address is still right this many bytes before one that is within the slice.
 pub(super) const MOST_LEAD: u64 = 1 << 29;

@@ -6,7 +6,7 @@
 use crate::ir::{Builder, Op, Slot, Value};
 use crate::kernel::Kernel;
 use crate::legalise::LaunchWord;
-use gpu_model::manifest::SmallLaunch;
+use gpu_abi::manifest::SmallLaunch;
 use std::collections::HashSet;
 
 pub(crate) fn assume(kernel: &Kernel) -> SmallLaunch {

@@ -9,7 +9,7 @@ pub(crate) mod simulator;
 use std::any::Any;
 use std::time::Duration;
 
-use gpu_model::manifest::{Image, Manifest};
+use gpu_abi::manifest::{Image, Manifest};
 
 use crate::launch::Parameters;
 use crate::texture::Layout;

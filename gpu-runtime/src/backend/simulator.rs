@@ -6,7 +6,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use gpu_model::manifest::{Image, Manifest};
+use gpu_abi::manifest::{Image, Manifest};
 use gpu_model::{Arch, Resources};
 use gpu_sim::{Launch, Module, Options, Profile, Simulator, TextureLayout};
 

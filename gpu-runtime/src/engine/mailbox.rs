@@ -5,7 +5,7 @@
 
 use std::mem::offset_of;
 
-use gpu_model::mailbox as layout;
+use gpu_abi::mailbox as layout;
 
 use super::panic_slots::PanicSlot;
 use crate::Result;

@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 
 use smallvec::{SmallVec, smallvec};
 
-use gpu_model::manifest::{Image, Manifest};
+use gpu_abi::manifest::{Image, Manifest};
 
 use super::Engine;
 use super::history::{Access, HistoryId, Lane, Mode};

@@ -5,7 +5,7 @@
 
 use std::mem::offset_of;
 
-use gpu_model::mailbox::{Mailbox, PanicRecord};
+use gpu_abi::mailbox::{Mailbox, PanicRecord};
 
 use crate::Result;
 use crate::backend::{Backend, StreamHandle, Transfer, Word};

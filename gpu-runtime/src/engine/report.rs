@@ -1,6 +1,6 @@
 //! Putting failures into words: a panic, the fault that ruins a context, and what is left when the device closes.
 
-use gpu_model::mailbox::PanicRecord;
+use gpu_abi::mailbox::PanicRecord;
 
 use super::failures::join;
 use super::mailbox::Printed;

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use gpu_model::manifest::Manifest;
+use gpu_abi::manifest::Manifest;
 
 use super::Decoded;
 use super::variants::VariantKind;

@@ -3,8 +3,8 @@
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
+use gpu_abi::manifest::{Image, Manifest};
 use gpu_model::Resources;
-use gpu_model::manifest::{Image, Manifest};
 
 use super::Parameters;
 use super::variants::Faster;

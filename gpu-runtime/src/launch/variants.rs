@@ -2,8 +2,8 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use gpu_model::manifest::{Manifest, SmallLaunch, Variant};
-use gpu_model::proof::{Launch, Proof, Set, Step};
+use gpu_abi::manifest::{Manifest, SmallLaunch, Variant};
+use gpu_abi::proof::{Launch, Proof, Step, StridedInterval};
 
 use super::Decoded;
 use crate::Grid;
@@ -45,7 +45,7 @@ struct Attempt {
     grid: Option<Grid>,
     /// Where each parameter that the proofs read lies, its size, and the value that it had.
     read: Vec<(u32, u8, Option<u64>)>,
-    sets: Vec<Option<Set>>,
+    sets: Vec<Option<StridedInterval>>,
     holds: bool,
 }
 

@@ -1,4 +1,4 @@
-use gpu_model::manifest::{Assembled, LaunchSized};
+use gpu_abi::manifest::{Assembled, LaunchSized};
 use gpu_model::{Arch, Resources};
 use gpu_runtime::ErrorKind::{Budget, Internal, InvalidInput, Unsupported};
 use gpu_runtime::launch::{Arguments, Kernel, launch};

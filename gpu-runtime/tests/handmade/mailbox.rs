@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use gpu_model::manifest::{PanicSite, Piece, SourceLine};
+use gpu_abi::manifest::{PanicSite, Piece, SourceLine};
 use gpu_runtime::ErrorKind::{Fault, Panic};
 use gpu_runtime::simulator::FaultKind;
 use gpu_runtime::{Device, Grid, Result};

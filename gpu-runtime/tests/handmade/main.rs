@@ -4,8 +4,9 @@ mod loading;
 mod mailbox;
 mod variants;
 
-use gpu_model::manifest::{Image, Manifest, SourceLine};
-use gpu_model::{Arch, Budget};
+use gpu_abi::Budget;
+use gpu_abi::manifest::{Image, Manifest, SourceLine};
+use gpu_model::Arch;
 use gpu_runtime::launch::{Arguments, Kernel, launch};
 use gpu_runtime::{Buffer, Device, Grid, Queue, Result};
 

@@ -1,6 +1,6 @@
 //! A kernel whose forms differ in how many blocks the device holds.
 
-use gpu_model::manifest::{Image, SmallLaunch, Variant};
+use gpu_abi::manifest::{Image, SmallLaunch, Variant};
 use gpu_runtime::ErrorKind::{InvalidInput, Unsupported};
 use gpu_runtime::launch::Kernel;
 use gpu_runtime::{Device, Grid, Result};

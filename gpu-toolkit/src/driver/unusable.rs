@@ -1,7 +1,7 @@
 //! Why there is no GPU to use, and what to do about it.
 
 use super::{LIBRARY, OLDEST};
-use gpu_model::faults::Release;
+use crate::faults::Release;
 use std::fmt;
 
 /// Why the driver gives Warploom no GPU.

@@ -5,8 +5,8 @@ use crate::driver::{Folder, device_pass, request, spawn};
 use crate::invocation::{Argument, Invocation};
 use crate::pipeline::{DUMP_VARIABLE, LLVM_ARGS_VARIABLE};
 use crate::protocol::Failure;
-use gpu_model::mailbox::PANIC_VALUES;
-use gpu_model::manifest::{Image, Manifest};
+use gpu_abi::mailbox::PANIC_VALUES;
+use gpu_abi::manifest::{Image, Manifest};
 use gpu_toolkit::nvidia;
 use std::path::{Path, PathBuf};
 

@@ -1,4 +1,4 @@
-use gpu_model::faults::WORKAROUND;
+use gpu_toolkit::faults::WORKAROUND;
 
 /// The respelled instructions of a function whose instructions are `body`.
 fn respelled(body: &[&str]) -> Vec<String> {

@@ -4,12 +4,12 @@
 //! - It decides a branch from an earlier comparison of the same operands, though that was unsigned and this is signed,
 //!   or that was of integers and this is of floats.
 //!
-//! A `prmt` that changes nothing is a new value to ptxas. Each is on a line that [`gpu_model::faults::ptx_for`] blanks
+//! A `prmt` that changes nothing is a new value to ptxas. Each is on a line that [`gpu_toolkit::faults::ptx_for`] blanks
 //! for a sound compiler.
 
 use super::Listing;
 use super::listing::{Instruction, Register};
-use gpu_model::faults::WORKAROUND;
+use gpu_toolkit::faults::WORKAROUND;
 use std::collections::{HashMap, HashSet};
 
 pub(super) fn insert(listing: &mut Listing) {

@@ -5,7 +5,7 @@
 
 use super::message::Writer;
 use crate::ir::{Op, Space, Value};
-use gpu_model::manifest::{Notation, Shown, Style};
+use gpu_abi::manifest::{Notation, Shown, Style};
 
 /// A `fmt::rt::Argument` is the address of a value and the function that shows it.
 const ARGUMENT: u64 = 16;

@@ -5,7 +5,7 @@
 
 use crate::ir::{Op, Value};
 use crate::kernel::Kernel;
-use gpu_model::manifest::SourceLine;
+use gpu_abi::manifest::SourceLine;
 use std::collections::HashSet;
 
 pub(super) struct Places {

@@ -2,7 +2,7 @@
 
 use crate::ir::{Builder, Compare, Module, Value};
 use crate::kernel::Kernel;
-use gpu_model::manifest::{Notation, Piece, Shown, Style};
+use gpu_abi::manifest::{Notation, Piece, Shown, Style};
 
 /// A panic's message. The values are `i64`s computed just before the call.
 pub(super) struct Message {
@@ -127,7 +127,7 @@ impl Writer<'_> {
     pub(super) fn capture(&mut self, words: &[Value], shown: Shown, style: Style) -> Option<Piece> {
         let values = &mut self.message.values;
         let index = values.windows(words.len()).position(|known| known == words).or_else(|| {
-            (values.len() + words.len() <= gpu_model::mailbox::PANIC_VALUES).then(|| {
+            (values.len() + words.len() <= gpu_abi::mailbox::PANIC_VALUES).then(|| {
                 values.extend(words);
                 values.len() - words.len()
             })

@@ -13,7 +13,7 @@ mod widths;
 use super::{Check, Cold};
 use crate::ir::Flow;
 use crate::{kernel::Kernel, problem::Problem};
-use gpu_model::proof::Proof;
+use gpu_abi::proof::Proof;
 use sets::Sets;
 
 /// Returns the proof, if anything has changed.

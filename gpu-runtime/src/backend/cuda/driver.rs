@@ -8,8 +8,8 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use cudarc::driver::sys::{self, CUdevice_attribute as Attribute, CUresult};
 use cudarc::driver::{CudaContext, DriverError};
-use gpu_model::faults::Release;
 use gpu_toolkit::driver::{Driver, Unusable};
+use gpu_toolkit::faults::Release;
 
 use super::deferred::Deferred;
 use crate::{Error, ErrorKind, Properties, Result};

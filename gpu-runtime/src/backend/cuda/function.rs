@@ -4,9 +4,9 @@ use std::ffi::{CString, c_int};
 use std::mem::MaybeUninit;
 use std::ptr;
 
+use super::loaded::{self, Loaded};
 use cudarc::driver::sys::{self, CUfunction_attribute as Attribute, CUresult};
-use gpu_model::loaded::{self, Loaded};
-use gpu_model::manifest::{Image, Manifest};
+use gpu_abi::manifest::{Image, Manifest};
 
 use super::deferred::Garbage;
 use super::driver::{self, Gpu, output};
@@ -264,7 +264,7 @@ impl Drop for Module {
 
 #[cfg(test)]
 mod tests {
-    use gpu_model::manifest::Assembled;
+    use gpu_abi::manifest::Assembled;
     use gpu_model::{Arch, Resources};
 
     use super::*;

@@ -10,8 +10,9 @@ use std::ffi::{CStr, CString, c_void};
 use std::ptr;
 
 use cudarc::driver::sys::{self, CUjit_option};
-use gpu_model::faults::{self, Release};
-use gpu_model::{Arch, ptx_version};
+use gpu_model::Arch;
+use gpu_toolkit::faults::{self, Release};
+use gpu_toolkit::ptx_version;
 
 use super::driver::{self, output};
 use crate::{Error, Result};

@@ -9,6 +9,7 @@ mod driver;
 mod function;
 mod graph;
 mod jit;
+mod loaded;
 mod streams;
 mod tensor_map;
 mod texture;
@@ -19,7 +20,7 @@ use std::time::{Duration, Instant};
 
 use cudarc::driver::CudaStream;
 use cudarc::driver::sys::{self, CUresult};
-use gpu_model::manifest::Manifest;
+use gpu_abi::manifest::Manifest;
 
 use self::deferred::Garbage;
 pub(crate) use self::driver::{Check, count_gpus};

@@ -4,7 +4,7 @@ use super::sum::Sum;
 use crate::ir::{Block, Compare, Flow, Op, Value};
 use crate::optimise::checks::Cold;
 use crate::optimise::clause::Clause;
-use gpu_model::proof::{Integer, Relation};
+use gpu_abi::proof::{Integer, Relation};
 use std::collections::HashMap;
 use std::rc::Rc;
 

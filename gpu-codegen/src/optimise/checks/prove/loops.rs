@@ -7,10 +7,10 @@ use super::sum::Sum;
 use crate::ir::{Block, Op, Value};
 use crate::optimise::clause::Clause;
 use crate::optimise::speculate::exact_op;
-use gpu_model::proof::{Earlier, Relation, Step};
+use gpu_abi::proof::{Relation, Step, StepId};
 
 impl Sets<'_> {
-    pub(super) fn counter(&mut self, phi: Value) -> Option<Earlier> {
+    pub(super) fn counter(&mut self, phi: Value) -> Option<StepId> {
         let (header, &[first, second]) = (phi.block(), &phi.incoming()[..]) else { return None };
         let [(start, entry), (next, latch)] =
             if self.flow.dominates(header, first.1) { [second, first] } else { [first, second] };

@@ -11,7 +11,7 @@ use crate::ir::{Block, Flow, Op, Value};
 use crate::kernel::Kernel;
 use crate::optimise::checks::Cold;
 use crate::optimise::clause::Clause;
-use gpu_model::proof::{Earlier, Integer, Operation, Relation, Step};
+use gpu_abi::proof::{Integer, Operation, Relation, Step, StepId};
 use std::collections::HashMap;
 
 /// How many instructions deep a value is followed.
@@ -26,8 +26,8 @@ pub(super) struct Sets<'a> {
     pub(super) flow: &'a Flow,
     pub(super) facts: Facts,
     pub(super) steps: Steps,
-    known: HashMap<(Value, Scope), Earlier>,
-    phis: HashMap<Value, Earlier>,
+    known: HashMap<(Value, Scope), StepId>,
+    phis: HashMap<Value, StepId>,
     depth: usize,
     choices: usize,
 }
@@ -69,14 +69,14 @@ impl<'a> Sets<'a> {
     }
 
     /// The values of its subject that meet `fact`, and whether all threads agree on it.
-    fn meeting(&mut self, fact: &Fact) -> (Earlier, bool) {
+    fn meeting(&mut self, fact: &Fact) -> (StepId, bool) {
         let [subject, other] = [fact.subject, fact.other].map(|side| self.of(side, fact.before));
         let is_uniform = self.steps.is_uniform(subject) && self.steps.is_uniform(other);
         (self.steps.add(Step::Where(subject, fact.relation, other, fact.ty)), is_uniform)
     }
 
     /// `set`, or nothing if the arguments keep every thread out of `scope`.
-    fn if_reached(&mut self, set: Earlier, scope: Scope) -> Earlier {
+    fn if_reached(&mut self, set: StepId, scope: Scope) -> StepId {
         let mut reached = None;
         for [fact, _] in self.facts.within(scope).iter().rev().filter(|_| set != Steps::ANY) {
             if let (meeting, true) = self.meeting(fact) {
@@ -86,7 +86,7 @@ impl<'a> Sets<'a> {
         reached.map_or(set, |reached| self.steps.add(Step::Given(set, reached)))
     }
 
-    pub(super) fn of(&mut self, value: Value, scope: Scope) -> Earlier {
+    pub(super) fn of(&mut self, value: Value, scope: Scope) -> StepId {
         if let Some(&known) = self.known.get(&(value, scope)) {
             return known;
         }
@@ -102,7 +102,7 @@ impl<'a> Sets<'a> {
     }
 
     /// The part of `set` that the facts about `value` leave.
-    pub(super) fn refine(&mut self, value: Value, mut set: Earlier, scope: Scope) -> Earlier {
+    pub(super) fn refine(&mut self, value: Value, mut set: StepId, scope: Scope) -> StepId {
         let sum = Sum::of(value);
         for fact in self.facts.within(scope).iter().rev().flatten() {
             let by_source = |(source, ty): &(Sum, Integer)| Some((source.beyond(&sum)?, Some(*ty)));
@@ -119,7 +119,7 @@ impl<'a> Sets<'a> {
         set
     }
 
-    fn compute(&mut self, value: Value, ty: Integer, scope: Scope) -> Option<Earlier> {
+    fn compute(&mut self, value: Value, ty: Integer, scope: Scope) -> Option<StepId> {
         if let Some(number) = value.as_signed() {
             return Some(self.constant(number));
         }
@@ -166,7 +166,7 @@ impl<'a> Sets<'a> {
         Some(self.apply(left, operation, right, Integer { signed, ..ty }))
     }
 
-    fn parameter(&mut self, parameter: Value, offset: u64, Integer { bits, .. }: Integer) -> Option<Earlier> {
+    fn parameter(&mut self, parameter: Value, offset: u64, Integer { bits, .. }: Integer) -> Option<StepId> {
         let index = self.kernel.entry().parameters().iter().position(|&each| each == parameter)?;
         let is_inside = offset.checked_add((bits / 8).into())? <= self.kernel.image.parameters[index].into();
         let step = || Step::Parameter { at: self.kernel.parameter_start(index) + offset as u32, size: bits / 8 };
@@ -174,7 +174,7 @@ impl<'a> Sets<'a> {
     }
 
     /// Takes as one each group of terms that a fact is about.
-    fn sum(&mut self, value: Value, scope: Scope) -> Earlier {
+    fn sum(&mut self, value: Value, scope: Scope) -> StepId {
         let (whole, mut parts) = (Sum::of(value), Vec::new());
         let mut rest = whole.clone();
         for fact in self.facts.within(scope).iter().flatten() {
@@ -197,13 +197,13 @@ impl<'a> Sets<'a> {
         self.plus(total.unwrap_or(Steps::ANY), rest.constant)
     }
 
-    fn choice(&mut self, condition: Value, [yes, no]: [Value; 2], scope: Scope) -> Earlier {
+    fn choice(&mut self, condition: Value, [yes, no]: [Value; 2], scope: Scope) -> StepId {
         let arms = [(yes, true), (no, false)];
         let arms = arms.map(|(arm, holds)| (arm, self.facts.with(scope, Clause { condition, holds }.split())));
         self.union(arms.into())
     }
 
-    fn phi(&mut self, phi: Value) -> Earlier {
+    fn phi(&mut self, phi: Value) -> StepId {
         if let Some(&known) = self.phis.get(&phi) {
             return known;
         }
@@ -219,7 +219,7 @@ impl<'a> Sets<'a> {
         set
     }
 
-    fn union(&mut self, arms: Vec<(Value, Scope)>) -> Earlier {
+    fn union(&mut self, arms: Vec<(Value, Scope)>) -> StepId {
         let mut union = None;
         for (value, scope) in arms {
             let set = self.of(value, scope);
@@ -232,7 +232,7 @@ impl<'a> Sets<'a> {
         union.unwrap_or(Steps::ANY)
     }
 
-    fn call(&mut self, call: Value, ty: Integer, scope: Scope) -> Option<Earlier> {
+    fn call(&mut self, call: Value, ty: Integer, scope: Scope) -> Option<StepId> {
         let name = call.callee()?.name();
         let (name, suffix) = name.rsplit_once('.')?;
         if let Some(register) = name.strip_prefix("llvm.nvvm.read.ptx.sreg.") {
@@ -245,20 +245,20 @@ impl<'a> Sets<'a> {
             return Some(if register == "nctaid" { size } else { self.steps.add(Step::Below(size)) });
         }
         let operation = match name {
-            "llvm.umin" | "llvm.smin" => Operation::Least,
-            "llvm.umax" | "llvm.smax" => Operation::Most,
-            "llvm.usub.sat" => Operation::Excess,
+            "llvm.umin" | "llvm.smin" => Operation::Min,
+            "llvm.umax" | "llvm.smax" => Operation::Max,
+            "llvm.usub.sat" => Operation::SaturatingSub,
             _ => return None,
         };
         let [left, right] = [0, 1].map(|index| self.of(call.operand(index), scope));
         Some(self.apply(left, operation, right, Integer { signed: name.starts_with("llvm.s"), ..ty }))
     }
 
-    pub(super) fn constant(&mut self, number: i64) -> Earlier {
+    pub(super) fn constant(&mut self, number: i64) -> StepId {
         self.steps.add(Step::Constant(number))
     }
 
-    pub(super) fn plus(&mut self, set: Earlier, number: i64) -> Earlier {
+    pub(super) fn plus(&mut self, set: StepId, number: i64) -> StepId {
         if number == 0 {
             return set;
         }
@@ -266,23 +266,23 @@ impl<'a> Sets<'a> {
         self.add(set, number)
     }
 
-    pub(super) fn add(&mut self, left: Earlier, right: Earlier) -> Earlier {
+    pub(super) fn add(&mut self, left: StepId, right: StepId) -> StepId {
         self.apply(left, Operation::Add, right, WIDEST)
     }
 
     /// The size of its type says too little about what a byte from memory indexes.
-    pub(super) fn read(&mut self, set: Earlier, ty: Integer) -> Earlier {
+    pub(super) fn read(&mut self, set: StepId, ty: Integer) -> StepId {
         if set == Steps::ANY { set } else { self.steps.add(Step::Read(set, ty)) }
     }
 
-    fn apply(&mut self, left: Earlier, operation: Operation, right: Earlier, ty: Integer) -> Earlier {
+    fn apply(&mut self, left: StepId, operation: Operation, right: StepId, ty: Integer) -> StepId {
         use Operation::*;
-        let limits = matches!(operation, Remainder | And | Least | Most | ShiftRight);
+        let limits = matches!(operation, Remainder | And | Min | Max | ShiftRight);
         let is_unknown = !limits && [left, right].contains(&Steps::ANY);
         if is_unknown { Steps::ANY } else { self.steps.add(Step::Apply(left, operation, right, ty)) }
     }
 
-    pub(super) fn select(&mut self, set: Earlier, relation: Relation, other: Earlier, ty: Integer) -> Earlier {
+    pub(super) fn select(&mut self, set: StepId, relation: Relation, other: StepId, ty: Integer) -> StepId {
         self.steps.add(Step::Where(set, relation, other, ty))
     }
 }

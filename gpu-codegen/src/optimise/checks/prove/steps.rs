@@ -4,8 +4,8 @@
 
 use crate::kernel::Kernel;
 use crate::legalise::ELEMENT_SIZE;
-use gpu_model::manifest::SmallLaunch;
-use gpu_model::proof::{Earlier, Launch, Proof, Set, Step};
+use gpu_abi::manifest::SmallLaunch;
+use gpu_abi::proof::{Launch, Proof, Step, StepId, StridedInterval};
 use std::collections::{BTreeSet, HashMap};
 
 /// The most steps that the host is asked to work out.
@@ -20,22 +20,22 @@ const LARGE: u32 = 30_000;
 
 pub(super) struct Steps {
     written: Vec<Step>,
-    places: HashMap<Step, Earlier>,
+    places: HashMap<Step, StepId>,
     samples: Vec<Sample>,
-    kept: BTreeSet<Earlier>,
-    failures: BTreeSet<Earlier>,
+    kept: BTreeSet<StepId>,
+    failures: BTreeSet<StepId>,
 }
 
 struct Sample {
     size: u32,
     /// Where the lengths of the long slices lie.
     long: Vec<u32>,
-    sets: Vec<Option<Set>>,
+    sets: Vec<Option<StridedInterval>>,
 }
 
 impl Steps {
     /// The set of a value about which nothing is known.
-    pub(super) const ANY: Earlier = 0;
+    pub(super) const ANY: StepId = 0;
 
     pub(super) fn new(kernel: &Kernel) -> Steps {
         let is_length =
@@ -51,24 +51,24 @@ impl Steps {
         steps
     }
 
-    pub(super) fn add(&mut self, step: Step) -> Earlier {
+    pub(super) fn add(&mut self, step: Step) -> StepId {
         if self.written.len() == MOST_WRITTEN {
             return self.places.get(&step).copied().unwrap_or(Steps::ANY);
         }
         *self.places.entry(step).or_insert_with(|| {
-            self.samples.iter_mut().for_each(|sample| sample.work_out(step));
+            self.samples.iter_mut().for_each(|sample| sample.evaluate(step));
             self.written.push(step);
-            (self.written.len() - 1) as Earlier
+            (self.written.len() - 1) as StepId
         })
     }
 
     /// Whether `step` seems to give one number to all threads.
-    pub(super) fn is_uniform(&self, step: Earlier) -> bool {
-        self.samples.iter().all(|sample| sample.sets[usize::from(step)].is_none_or(Set::is_single))
+    pub(super) fn is_uniform(&self, step: StepId) -> bool {
+        self.samples.iter().all(|sample| sample.sets[usize::from(step)].is_none_or(StridedInterval::is_single))
     }
 
     /// Whether, in some sample, `step` is empty though its inputs are not.
-    pub(super) fn can_empty(&self, step: Earlier) -> bool {
+    pub(super) fn can_empty(&self, step: StepId) -> bool {
         let mut copy = self.written[usize::from(step)];
         let inputs = copy.inputs();
         self.samples.iter().any(|Sample { sets, .. }| {
@@ -76,12 +76,12 @@ impl Steps {
         })
     }
 
-    pub(super) fn is_empty_at_large(&self, step: Earlier) -> bool {
+    pub(super) fn is_empty_at_large(&self, step: StepId) -> bool {
         self.samples[0].sets[usize::from(step)].is_none()
     }
 
     /// Has the proof show that `failure` is empty, unless it would grow too long.
-    pub(super) fn require_empty(&mut self, failure: Earlier) -> bool {
+    pub(super) fn require_empty(&mut self, failure: StepId) -> bool {
         let (mut new, mut pending) = (BTreeSet::new(), vec![failure]);
         while let Some(step) = pending.pop() {
             if !self.kept.contains(&step) && new.insert(step) {
@@ -97,8 +97,8 @@ impl Steps {
     }
 
     pub(super) fn into_proof(self) -> Proof {
-        let places: HashMap<Earlier, Earlier> = self.kept.iter().copied().zip(0..).collect();
-        let renumbered = |&place: &Earlier| {
+        let places: HashMap<StepId, StepId> = self.kept.iter().copied().zip(0..).collect();
+        let renumbered = |&place: &StepId| {
             let mut step = self.written[usize::from(place)];
             step.inputs().into_iter().for_each(|input| *input = places[input]);
             step
@@ -109,13 +109,13 @@ impl Steps {
 }
 
 impl Sample {
-    fn work_out(&mut self, step: Step) {
+    fn evaluate(&mut self, step: Step) {
         let step = match step {
             Step::Parameter { at, .. } if self.long.contains(&at) => Step::Constant(SmallLaunch::LIMIT as i64 - 1),
             Step::Parameter { size: 1, .. } => Step::Constant(1),
             Step::Parameter { .. } => Step::Constant(self.size.into()),
             other => other,
         };
-        self.sets.push(step.work_out(Launch { blocks: [self.size; 3], parameters: &[] }, &self.sets));
+        self.sets.push(step.evaluate(Launch { blocks: [self.size; 3], parameters: &[] }, &self.sets));
     }
 }

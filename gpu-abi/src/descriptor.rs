@@ -4,7 +4,7 @@
 //! because the compiler reads them by offset. Each begins with the [`FINGERPRINT`] of the version that made it, in every
 //! version, and the compiler reads no further in another's.
 
-use crate::abi::FINGERPRINT;
+use crate::FINGERPRINT;
 use core::any::TypeId;
 
 /// A `&'static str` with a fixed layout.
@@ -169,7 +169,7 @@ impl Operation {
     }
 
     /// Makes it a build error, which calls it `feature`, to reach this on an architecture older than `arch`.
-    pub const fn since(self, feature: &'static str, arch: crate::Arch, ptx_version: u32) -> Operation {
+    pub const fn since(self, feature: &'static str, arch: gpu_model::Arch, ptx_version: u32) -> Operation {
         Operation { feature: Text::new(feature), since: Text::new(arch.name()), ptx_version, ..self }
     }
 }

@@ -4,7 +4,8 @@
 /// runtime and the tool hand to each other. So it also tells apart two commits that have one version.
 pub const FINGERPRINT: u64 = fnv1a(&[
     env!("CARGO_PKG_VERSION").as_bytes(),
-    include_bytes!("arch.rs"),
+    gpu_model::SERIALISED_SOURCES[0],
+    gpu_model::SERIALISED_SOURCES[1],
     include_bytes!("budget.rs"),
     include_bytes!("descriptor.rs"),
     include_bytes!("listing.rs"),
@@ -12,7 +13,6 @@ pub const FINGERPRINT: u64 = fnv1a(&[
     include_bytes!("manifest.rs"),
     include_bytes!("piece.rs"),
     include_bytes!("proof.rs"),
-    include_bytes!("resources.rs"),
 ]);
 
 const fn fnv1a(mut texts: &[&[u8]]) -> u64 {

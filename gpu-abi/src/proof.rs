@@ -3,16 +3,16 @@
 //! Whether `a[y * width + x]` is in bounds turns on the arguments and the grid alone. So the host follows the index's
 //! arithmetic for all threads at once, on sets of numbers, and runs code without the check if no thread can fail it.
 
-mod set;
+mod interval;
 
-pub use set::Set;
+pub use interval::StridedInterval;
 
 use alloc::vec::Vec;
 use core::fmt;
 use serde::{Deserialize, Serialize};
 
 /// The place of an earlier step.
-pub type Earlier = u16;
+pub type StepId = u16;
 
 /// Steps that each give a set. That of a kernel's integer holds a number with the same low bits as each of its values.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -20,7 +20,7 @@ pub struct Proof {
     /// In the order in which they are worked out.
     pub steps: Vec<Step>,
     /// The steps that give the ways to fail a check. The proof holds if all are empty.
-    pub failures: Vec<Earlier>,
+    pub failures: Vec<StepId>,
 }
 
 /// How the low bits of a number are read.
@@ -45,21 +45,21 @@ pub enum Step {
     /// The number of blocks along an axis.
     Blocks(u8),
     /// The numbers from zero that are below one of these.
-    Below(Earlier),
+    Below(StepId),
     /// The same bits, read as this type.
-    Read(Earlier, Integer),
+    Read(StepId, Integer),
     /// The results of an operation of this type.
-    Apply(Earlier, Operation, Earlier, Integer),
+    Apply(StepId, Operation, StepId, Integer),
     /// Those of the first that can stand in this relation to one of the second, both read as this type.
-    Where(Earlier, Relation, Earlier, Integer),
+    Where(StepId, Relation, StepId, Integer),
     /// Both.
-    Union(Earlier, Earlier),
+    Union(StepId, StepId),
     /// The first, or nothing if the second is empty.
-    Given(Earlier, Earlier),
+    Given(StepId, StepId),
     /// A guess at the values of a counter: `start`, and steps of `by` from it that do not pass `end`.
-    Walk { start: Earlier, by: Earlier, end: Earlier },
+    Walk { start: StepId, by: StepId, end: StepId },
     /// The `guess` if it holds every `next` value that follows from it, and otherwise any number.
-    Induction { guess: Earlier, next: Earlier },
+    Induction { guess: StepId, next: StepId },
 }
 
 /// Arithmetic that wraps. Dividing by zero has no result.
@@ -76,10 +76,10 @@ pub enum Operation {
     And,
     Or,
     Xor,
-    Least,
-    Most,
+    Min,
+    Max,
     /// The difference, or zero if that is negative.
-    Excess,
+    SaturatingSub,
 }
 
 /// How two numbers compare.
@@ -105,10 +105,10 @@ pub struct Launch<'a> {
 
 impl Proof {
     /// Whether every thread of `launch` would pass the checks. `sets` is room to work in, which the caller may reuse.
-    pub fn holds(&self, launch: Launch, sets: &mut Vec<Option<Set>>) -> bool {
+    pub fn holds(&self, launch: Launch, sets: &mut Vec<Option<StridedInterval>>) -> bool {
         sets.clear();
         for step in &self.steps {
-            sets.push(step.work_out(launch, sets));
+            sets.push(step.evaluate(launch, sets));
         }
         self.failures.iter().all(|&failure| sets[usize::from(failure)].is_none())
     }
@@ -123,7 +123,7 @@ impl fmt::Display for Proof {
 
 impl Step {
     /// The steps that it uses.
-    pub fn inputs(&mut self) -> Vec<&mut Earlier> {
+    pub fn inputs(&mut self) -> Vec<&mut StepId> {
         use Step::*;
         match self {
             Any | Constant(_) | Parameter { .. } | Blocks(_) => Vec::new(),
@@ -137,22 +137,22 @@ impl Step {
 
     /// Its set, or `None` if that is empty.
     #[inline]
-    pub fn work_out(self, launch: Launch, earlier: &[Option<Set>]) -> Option<Set> {
-        let set = |step: Earlier| earlier[usize::from(step)];
+    pub fn evaluate(self, launch: Launch, earlier: &[Option<StridedInterval>]) -> Option<StridedInterval> {
+        let set = |step: StepId| earlier[usize::from(step)];
         match self {
-            Step::Any => Some(Set::ANY),
-            Step::Constant(number) => Some(Set::just(number.into())),
+            Step::Any => Some(StridedInterval::ANY),
+            Step::Constant(number) => Some(StridedInterval::just(number.into())),
             Step::Parameter { at, size } => {
                 let bytes = launch.parameters.get(at as usize..).and_then(|rest| rest.get(..size.into()));
                 let number = |bytes: &[u8]| bytes.iter().rfold(0, |high, &byte| high << 8 | u64::from(byte));
-                Some(bytes.map_or(Set::ANY, |bytes| Set::just(number(bytes).into())))
+                Some(bytes.map_or(StridedInterval::ANY, |bytes| StridedInterval::just(number(bytes).into())))
             }
-            Step::Blocks(axis) => Some(Set::just(launch.blocks[usize::from(axis)].into())),
+            Step::Blocks(axis) => Some(StridedInterval::just(launch.blocks[usize::from(axis)].into())),
             Step::Below(end) => set(end)?.below(),
             Step::Read(a, ty) => Some(set(a)?.read(ty)),
             Step::Apply(a, operation, b, ty) => set(a)?.apply(operation, set(b)?, ty),
             Step::Where(a, relation, b, ty) => set(a)?.select(relation, set(b)?, ty),
-            Step::Union(a, b) => Set::union(set(a), set(b)),
+            Step::Union(a, b) => StridedInterval::union(set(a), set(b)),
             Step::Given(a, b) => set(b).and(set(a)),
             Step::Walk { start, by, end } => {
                 let start = set(start)?;
@@ -160,7 +160,7 @@ impl Step {
             }
             Step::Induction { guess, next } => {
                 let guess = set(guess)?;
-                Some(if set(next).is_none_or(|next| guess.includes(next)) { guess } else { Set::ANY })
+                Some(if set(next).is_none_or(|next| guess.includes(next)) { guess } else { StridedInterval::ANY })
             }
         }
     }

@@ -1,11 +1,10 @@
 //! What a kernel declares that it may use.
 
-use crate::WARP_SIZE;
+use gpu_model::WARP_SIZE;
 use serde::{Deserialize, Serialize};
 
 /// The budget keys of `#[kernel]`. `None` is a key that was not given.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Budget {
     /// Registers a thread.
     pub max_registers: Option<u32>,
@@ -40,5 +39,13 @@ impl Budget {
         let wanted = self.min_occupancy? * f64::from(warp_slots) - SLACK;
         let warps = (0..=warp_slots).find(|&warps| f64::from(warps) >= wanted).unwrap_or(u32::MAX);
         Some(warps.div_ceil(threads.div_ceil(WARP_SIZE).max(1)))
+    }
+}
+
+#[test]
+fn an_occupancy_target_is_a_number_of_blocks() {
+    for (target, warp_slots, blocks) in [(0.0, 64, 0), (0.5, 64, 4), (0.51, 64, 5), (2.0 / 3.0, 48, 4), (1.0, 32, 4)] {
+        let budget = Budget { min_occupancy: Some(target), ..Budget::default() };
+        assert_eq!(budget.blocks_for_occupancy(256, warp_slots), Some(blocks), "{target}");
     }
 }

@@ -2,29 +2,28 @@
 //!
 //! This covers what the build could not measure: a dependency built without ptxas, and a GPU of another architecture.
 
-use crate::WARP_SIZE;
-use crate::manifest::{Image, Manifest};
-use alloc::{format, string::String, vec::Vec};
+use gpu_abi::manifest::{Image, Manifest};
+use gpu_model::WARP_SIZE;
 
 /// The driver's figures for one loaded function.
 #[derive(Clone, Copy, Debug)]
-pub struct Loaded {
+pub(super) struct Loaded {
     /// The GPU's compute capability.
-    pub gpu: (u32, u32),
+    pub(super) gpu: (u32, u32),
     /// Registers a thread.
-    pub registers: u32,
+    pub(super) registers: u32,
     /// Bytes of local memory a thread.
-    pub local: u32,
+    pub(super) local: u32,
     /// Resident blocks, with launch-sized shared memory at its declared maximum.
-    pub blocks_per_sm: u32,
+    pub(super) blocks_per_sm: u32,
     /// The most threads that one of the GPU's SMs holds.
-    pub threads_per_sm: u32,
+    pub(super) threads_per_sm: u32,
     /// Whether the code is the image's cubin, rather than what the driver made of its PTX.
-    pub from_cubin: bool,
+    pub(super) from_cubin: bool,
 }
 
 /// Holds a loaded `image` to its kernel's budget. The error is a sentence for the user.
-pub fn check(manifest: &Manifest, image: &Image, loaded: &Loaded) -> Result<(), String> {
+pub(super) fn check(manifest: &Manifest, image: &Image, loaded: &Loaded) -> Result<(), String> {
     let budget = &manifest.budget;
     let Loaded { registers, local, blocks_per_sm, .. } = *loaded;
     let threads: u32 = manifest.block.iter().product();
@@ -74,7 +73,8 @@ fn declared_local(ptx: &str) -> u32 {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Arch, Budget};
+    use gpu_abi::Budget;
+    use gpu_model::Arch;
 
     /// Checks a kernel of 256 threads that has 40 registers, 20 bytes of arrays, 8 spilled, and 6 blocks on an SM.
     fn verdict(budget: Budget) -> Result<(), String> {

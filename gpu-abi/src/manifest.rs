@@ -2,10 +2,11 @@
 //!
 //! The compiler and the runtime of one program are always the same version, so the encoding may change freely.
 
+use crate::Budget;
 pub use crate::piece::{Notation, Piece, Shown, Style};
 use crate::proof::Proof;
-use crate::{Arch, Budget, Resources};
 use alloc::{boxed::Box, string::String, vec::Vec};
+use gpu_model::{Arch, Resources};
 use miniz_oxide::{deflate::compress_to_vec, inflate::decompress_to_vec};
 use serde::{Deserialize, Serialize};
 

@@ -7,7 +7,7 @@
 //! `IMAD.WIDE` gets the two cycles that ptxas 13.5 gives those that need them.
 
 use super::Release;
-use core::ops::Range;
+use std::ops::Range;
 
 const FIXED_IN: Release = (13, 5);
 /// The compute capabilities for which ptxas 13.5 waits longer than its forerunners.
@@ -67,7 +67,7 @@ fn set(instruction: u128, field: Range<u32>, value: u128) -> u128 {
 }
 
 /// Where the executable sections of a 64-bit ELF file lie.
-fn code_sections(elf: &[u8]) -> Option<alloc::vec::Vec<Range<usize>>> {
+fn code_sections(elf: &[u8]) -> Option<std::vec::Vec<Range<usize>>> {
     const EXECUTABLE: usize = 4;
     let number = |at: usize, bytes: usize| {
         Some(elf.get(at..)?.get(..bytes)?.iter().rev().fold(0, |number, &byte| number << 8 | usize::from(byte)))
@@ -87,7 +87,7 @@ fn code_sections(elf: &[u8]) -> Option<alloc::vec::Vec<Range<usize>>> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use alloc::vec::Vec;
+    use std::vec::Vec;
 
     /// `@P0 IMAD.WIDE` of three registers.
     const PREDICATED: u128 = 0x0225;

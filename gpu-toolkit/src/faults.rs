@@ -4,7 +4,7 @@ mod imad_wide;
 
 pub use imad_wide::{has_imad_wide_hazard, patch_imad_wide_hazard};
 
-use alloc::borrow::Cow;
+use std::borrow::Cow;
 
 /// A CUDA release, such as 13.0.
 pub type Release = (u32, u32);
@@ -31,7 +31,7 @@ pub fn ptx_for(release: Release, ptx: &str) -> Cow<'_, str> {
 
 #[test]
 fn a_sound_compiler_gets_no_workarounds() {
-    let ptx = alloc::format!("min.s32 a, b, c;\nprmt.b32 a, a, 0, 0x3210; {WORKAROUND}\nret;\n");
+    let ptx = format!("min.s32 a, b, c;\nprmt.b32 a, a, 0, 0x3210; {WORKAROUND}\nret;\n");
     assert_eq!(ptx_for((13, 3), &ptx), ptx);
     assert_eq!(ptx_for((13, 4), &ptx), "min.s32 a, b, c;\n\nret;\n");
 }

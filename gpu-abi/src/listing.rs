@@ -1,7 +1,7 @@
 //! What the compiler leaves for `cargo warploom report`: a list of each crate's kernels, in `<crate><hash>.kernels`
 //! beside rustc's outputs.
 
-use crate::{abi::FINGERPRINT, manifest::Manifest};
+use crate::{FINGERPRINT, manifest::Manifest};
 use alloc::{format, string::String, vec::Vec};
 use serde::{Deserialize, Serialize};
 

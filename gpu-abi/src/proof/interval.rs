@@ -4,7 +4,7 @@ use super::{Integer, Operation, Relation};
 
 /// The numbers from `least` to `most`, `step` apart. The step is zero exactly if there is one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Set {
+pub struct StridedInterval {
     least: i128,
     most: i128,
     step: i128,
@@ -13,27 +13,27 @@ pub struct Set {
 /// No member is further from zero, so that sums of them fit.
 const FURTHEST: i128 = 1 << 66;
 
-impl Set {
+impl StridedInterval {
     /// It has every pattern of 64 bits.
-    pub(super) const ANY: Set = Set { least: -FURTHEST, most: FURTHEST, step: 1 };
+    pub(super) const ANY: StridedInterval = StridedInterval { least: -FURTHEST, most: FURTHEST, step: 1 };
 
-    pub(super) fn just(number: i128) -> Set {
-        Set::spaced(number, number, 0)
+    pub(super) fn just(number: i128) -> StridedInterval {
+        StridedInterval::spaced(number, number, 0)
     }
 
-    fn between(least: i128, most: i128) -> Option<Set> {
-        (least <= most).then(|| Set::spaced(least, most, 1))
+    fn between(least: i128, most: i128) -> Option<StridedInterval> {
+        (least <= most).then(|| StridedInterval::spaced(least, most, 1))
     }
 
     /// `most` is a whole number of steps on from `least`.
-    fn spaced(least: i128, most: i128, step: i128) -> Set {
+    fn spaced(least: i128, most: i128, step: i128) -> StridedInterval {
         let step = if least == most { 0 } else { step };
-        if least < -FURTHEST || most > FURTHEST { Set::ANY } else { Set { least, most, step } }
+        if least < -FURTHEST || most > FURTHEST { StridedInterval::ANY } else { StridedInterval { least, most, step } }
     }
 
-    fn of(Integer { bits, signed }: Integer) -> Set {
+    fn of(Integer { bits, signed }: Integer) -> StridedInterval {
         let least = if signed { -1 << (bits - 1) } else { 0 };
-        Set { least, most: least + (1 << bits) - 1, step: 1 }
+        StridedInterval { least, most: least + (1 << bits) - 1, step: 1 }
     }
 
     /// Whether it has one member.
@@ -45,49 +45,50 @@ impl Set {
         self.is_single().then_some(self.least)
     }
 
-    pub(super) fn below(self) -> Option<Set> {
-        Set::between(0, self.most - 1)
+    pub(super) fn below(self) -> Option<StridedInterval> {
+        StridedInterval::between(0, self.most - 1)
     }
 
-    pub(super) fn includes(self, other: Set) -> bool {
-        Set::union(Some(self), Some(other)) == Some(self)
+    pub(super) fn includes(self, other: StridedInterval) -> bool {
+        StridedInterval::union(Some(self), Some(other)) == Some(self)
     }
 
-    pub(super) fn union(a: Option<Set>, b: Option<Set>) -> Option<Set> {
+    pub(super) fn union(a: Option<StridedInterval>, b: Option<StridedInterval>) -> Option<StridedInterval> {
         let (Some(a), Some(b)) = (a, b) else { return a.or(b) };
         let step = gcd(gcd(a.step, b.step), a.least - b.least);
-        Some(Set::spaced(a.least.min(b.least), a.most.max(b.most), step))
+        Some(StridedInterval::spaced(a.least.min(b.least), a.most.max(b.most), step))
     }
 
     /// Those from `least` to `most`.
-    fn cut(self, least: i128, most: i128) -> Option<Set> {
+    fn cut(self, least: i128, most: i128) -> Option<StridedInterval> {
         let steps = |gap: i128| if self.step > 1 { (gap + self.step - 1) / self.step * self.step } else { gap };
         let first = if least > self.least { self.least + steps(least - self.least) } else { self.least };
         let last = if most < self.most { self.most - steps(self.most - most) } else { self.most };
-        (first <= last).then(|| Set::spaced(first, last, self.step))
+        (first <= last).then(|| StridedInterval::spaced(first, last, self.step))
     }
 
     /// The numbers from `least` to `most` that have the same `bits` as one of these.
-    fn wrap(self, bits: u8, least: i128, most: i128) -> Option<Set> {
+    fn wrap(self, bits: u8, least: i128, most: i128) -> Option<StridedInterval> {
         let turns = ((least - self.most - 1) >> bits) + 1..=(most - self.least) >> bits;
         let turned = |turns: i128| {
-            Set { least: self.least + (turns << bits), most: self.most + (turns << bits), ..self }.cut(least, most)
+            StridedInterval { least: self.least + (turns << bits), most: self.most + (turns << bits), ..self }
+                .cut(least, most)
         };
         if turns.end() - turns.start() > 1 {
-            Set::between(least, most)
+            StridedInterval::between(least, most)
         } else {
-            turns.map(turned).fold(None, Set::union)
+            turns.map(turned).fold(None, StridedInterval::union)
         }
     }
 
-    pub(super) fn read(self, ty: Integer) -> Set {
-        let all = Set::of(ty);
+    pub(super) fn read(self, ty: Integer) -> StridedInterval {
+        let all = StridedInterval::of(ty);
         let fits = all.least <= self.least && self.most <= all.most;
         if fits { self } else { self.wrap(ty.bits, all.least, all.most).unwrap_or(all) }
     }
 
-    pub(super) fn select(self, relation: Relation, other: Set, ty: Integer) -> Option<Set> {
-        let (all, other) = (Set::of(ty), other.read(ty));
+    pub(super) fn select(self, relation: Relation, other: StridedInterval, ty: Integer) -> Option<StridedInterval> {
+        let (all, other) = (StridedInterval::of(ty), other.read(ty));
         let (least, most) = match relation {
             Relation::Less => (all.least, other.most - 1),
             Relation::AtMost => (all.least, other.most),
@@ -95,78 +96,82 @@ impl Set {
             Relation::AtLeast => (other.least, all.most),
             Relation::Greater => (other.least + 1, all.most),
             Relation::Unequal => {
-                let is_other = |end| i128::from(other.only() == Some(Set::just(end).read(ty).least));
+                let is_other = |end| i128::from(other.only() == Some(StridedInterval::just(end).read(ty).least));
                 return self.cut(self.least + is_other(self.least), self.most - is_other(self.most));
             }
         };
         self.wrap(ty.bits, least, most)
     }
 
-    pub(super) fn walk(self, by: Set, end: Set) -> Set {
+    pub(super) fn walk(self, by: StridedInterval, end: StridedInterval) -> StridedInterval {
         let step = gcd(gcd(self.step, by.step), by.least).max(1);
         let whole = |distance: i128| distance.max(0) / step * step;
         if by.least < 0 {
-            Set::spaced(self.least - whole(self.least - end.least), self.most, step)
+            StridedInterval::spaced(self.least - whole(self.least - end.least), self.most, step)
         } else {
-            Set::spaced(self.least, self.most + whole(end.most - self.most), step)
+            StridedInterval::spaced(self.least, self.most + whole(end.most - self.most), step)
         }
     }
 
-    pub(super) fn apply(self, operation: Operation, other: Set, ty: Integer) -> Option<Set> {
+    pub(super) fn apply(self, operation: Operation, other: StridedInterval, ty: Integer) -> Option<StridedInterval> {
         use Operation::*;
         let (a, b) = match operation {
             Add | Subtract | Multiply | ShiftLeft => (self, other),
             _ => (self.read(ty), other.read(ty)),
         };
-        let power = || b.only().filter(|bits| (0..ty.bits.into()).contains(bits)).map(|bits| Set::just(1 << bits));
-        let both = |exact: fn(i128, i128) -> i128| Some(Set::just(exact(a.only()?, b.only()?)));
+        let power =
+            || b.only().filter(|bits| (0..ty.bits.into()).contains(bits)).map(|bits| StridedInterval::just(1 << bits));
+        let both = |exact: fn(i128, i128) -> i128| Some(StridedInterval::just(exact(a.only()?, b.only()?)));
         let ones = || (1 << (128 - (a.most | b.most).leading_zeros())) - 1;
         match operation {
-            Add => Some(Set::spaced(a.least + b.least, a.most + b.most, gcd(a.step, b.step))),
-            Subtract => Some(Set::spaced(a.least - b.most, a.most - b.least, gcd(a.step, b.step))),
-            Multiply => a.times(b).or(Some(Set::ANY)),
-            ShiftLeft => power().and_then(|power| a.times(power)).or(Some(Set::ANY)),
-            Least => Set::union(a.cut(a.least, b.most), b.cut(b.least, a.most)),
-            Most => Set::union(a.cut(b.least, a.most), b.cut(a.least, b.most)),
-            Excess => {
+            Add => Some(StridedInterval::spaced(a.least + b.least, a.most + b.most, gcd(a.step, b.step))),
+            Subtract => Some(StridedInterval::spaced(a.least - b.most, a.most - b.least, gcd(a.step, b.step))),
+            Multiply => a.times(b).or(Some(StridedInterval::ANY)),
+            ShiftLeft => power().and_then(|power| a.times(power)).or(Some(StridedInterval::ANY)),
+            Min => StridedInterval::union(a.cut(a.least, b.most), b.cut(b.least, a.most)),
+            Max => StridedInterval::union(a.cut(b.least, a.most), b.cut(a.least, b.most)),
+            SaturatingSub => {
                 let differences = a.apply(Subtract, b, ty)?;
-                Set::union(differences.cut(1, differences.most), (differences.least <= 0).then(|| Set::just(0)))
+                StridedInterval::union(
+                    differences.cut(1, differences.most),
+                    (differences.least <= 0).then(|| StridedInterval::just(0)),
+                )
             }
-            _ if a.least < 0 || b.least < 0 => Some(Set::ANY),
+            _ if a.least < 0 || b.least < 0 => Some(StridedInterval::ANY),
             Divide => Some(a.over(b.cut(1, b.most)?)),
-            ShiftRight => power().map(|power| a.over(power)).or(Set::between(0, a.most)),
+            ShiftRight => power().map(|power| a.over(power)).or(StridedInterval::between(0, a.most)),
             Remainder => Some(a.modulo(b.cut(1, b.most)?)),
-            And => both(|a, b| a & b).or(Set::between(0, a.most.min(b.most))),
-            Or => both(|a, b| a | b).or(Set::between(a.least.max(b.least), ones().min(a.most + b.most))),
-            Xor => both(|a, b| a ^ b).or(Set::between(0, ones().min(a.most + b.most))),
+            And => both(|a, b| a & b).or(StridedInterval::between(0, a.most.min(b.most))),
+            Or => both(|a, b| a | b).or(StridedInterval::between(a.least.max(b.least), ones().min(a.most + b.most))),
+            Xor => both(|a, b| a ^ b).or(StridedInterval::between(0, ones().min(a.most + b.most))),
         }
     }
 
     /// `None` if the products are too large.
-    fn times(self, other: Set) -> Option<Set> {
+    fn times(self, other: StridedInterval) -> Option<StridedInterval> {
         let product = |a: i128, b: i128| a.checked_mul(b).filter(|product| product.abs() <= FURTHEST);
         let (first, last) = (product(self.least, other.least)?, product(self.most, other.most)?);
         let (left, right) = (product(self.least, other.most)?, product(self.most, other.least)?);
         let mixed = gcd(product(self.least, other.step)?, product(other.least, self.step)?);
         let step = gcd(mixed, product(self.step, other.step)?);
-        Some(Set::spaced(first.min(last).min(left).min(right), first.max(last).max(left).max(right), step))
+        Some(StridedInterval::spaced(first.min(last).min(left).min(right), first.max(last).max(left).max(right), step))
     }
 
-    fn over(self, divisor: Set) -> Set {
-        Set::spaced(self.least / divisor.most, self.most / divisor.least, 1)
+    fn over(self, divisor: StridedInterval) -> StridedInterval {
+        StridedInterval::spaced(self.least / divisor.most, self.most / divisor.least, 1)
     }
 
-    fn modulo(self, divisor: Set) -> Set {
+    fn modulo(self, divisor: StridedInterval) -> StridedInterval {
         match divisor.only() {
             _ if self.most < divisor.least => self,
             Some(divisor) if self.least / divisor == self.most / divisor => {
-                Set::spaced(self.least % divisor, self.most % divisor, self.step)
+                StridedInterval::spaced(self.least % divisor, self.most % divisor, self.step)
             }
             Some(divisor) => {
                 let step = gcd(self.step, divisor);
-                Set::spaced(self.least % step, self.least % step + divisor - step, step)
+                StridedInterval::spaced(self.least % step, self.least % step + divisor - step, step)
             }
-            None => Set::spaced(0, self.most.min(divisor.most - 1), 1),
+            None => StridedInterval::spaced(0, self.most.min(divisor.most - 1), 1),
         }
     }
 }
@@ -186,24 +191,24 @@ mod tests {
     use fastrand::Rng;
 
     /// A few numbers near zero or near where a type wraps, and a type.
-    fn cases() -> impl Iterator<Item = ([Set; 2], Integer)> {
+    fn cases() -> impl Iterator<Item = ([StridedInterval; 2], Integer)> {
         let mut rng = Rng::with_seed(1);
         (0..4000).map(move |_| {
             let ty = Integer { bits: [1, 4, 8, 32, 64][rng.usize(..5)], signed: rng.bool() };
             let set = |()| {
                 let least = ((rng.i128(-2..=4) * rng.i128(0..2)) << ty.bits) / 2 + rng.i128(-9..20);
                 let step = if rng.u8(..8) == 0 { rng.i128(1..=1 << ty.bits) / 4 + 1 } else { rng.i128(1..7) };
-                Set::spaced(least, least + step * rng.i128(0..6), step)
+                StridedInterval::spaced(least, least + step * rng.i128(0..6), step)
             };
             ([(); 2].map(set), ty)
         })
     }
 
-    fn members(set: Set) -> impl Iterator<Item = i128> + Clone {
+    fn members(set: StridedInterval) -> impl Iterator<Item = i128> + Clone {
         (0..).map(move |index| set.least + index * set.step.max(1)).take_while(move |&member| member <= set.most)
     }
 
-    fn pairs(a: Set, b: Set) -> impl Iterator<Item = (i128, i128)> {
+    fn pairs(a: StridedInterval, b: StridedInterval) -> impl Iterator<Item = (i128, i128)> {
         members(a).flat_map(move |x| members(b).map(move |y| (x, y)))
     }
 
@@ -212,13 +217,13 @@ mod tests {
         if signed { high >> (128 - bits) } else { (high.cast_unsigned() >> (128 - bits)).cast_signed() }
     }
 
-    fn has(set: Set, number: i128) -> bool {
+    fn has(set: StridedInterval, number: i128) -> bool {
         assert!(set.least <= set.most && (set.step == 0) == (set.least == set.most), "{set:?}");
         assert_eq!((set.most - set.least) % set.step.max(1), 0, "{set:?}");
         (set.least..=set.most).contains(&number) && (number - set.least) % set.step.max(1) == 0
     }
 
-    fn has_bits(set: Set, number: i128, ty: Integer) -> bool {
+    fn has_bits(set: StridedInterval, number: i128, ty: Integer) -> bool {
         let first = set.least + (number.wrapping_sub(set.least)).rem_euclid(1 << ty.bits);
         (0..=set.step.min(999)).any(|turns| has(set, first + (turns << ty.bits)))
             || set.step > 999 && set.most - set.least > 999 << ty.bits
@@ -227,9 +232,21 @@ mod tests {
     #[test]
     fn arithmetic_loses_no_result() {
         for ([a, b], ty) in cases() {
-            for operation in
-                [Add, Subtract, Multiply, Divide, Remainder, ShiftLeft, ShiftRight, And, Or, Xor, Least, Most, Excess]
-            {
+            for operation in [
+                Add,
+                Subtract,
+                Multiply,
+                Divide,
+                Remainder,
+                ShiftLeft,
+                ShiftRight,
+                And,
+                Or,
+                Xor,
+                Min,
+                Max,
+                SaturatingSub,
+            ] {
                 let results = a.apply(operation, b, ty);
                 for (x, y) in pairs(a, b).map(|(x, y)| (value(x, ty), value(y, ty))) {
                     let shift = (0..ty.bits.into()).contains(&y).then_some(y);
@@ -244,9 +261,9 @@ mod tests {
                         And => Some(x & y),
                         Or => Some(x | y),
                         Xor => Some(x ^ y),
-                        Least => Some(x.min(y)),
-                        Most => Some(x.max(y)),
-                        Excess => Some((x - y).max(0)),
+                        Min => Some(x.min(y)),
+                        Max => Some(x.max(y)),
+                        SaturatingSub => Some((x - y).max(0)),
                     };
                     let is_found = |result| results.is_some_and(|set| has_bits(set, result, ty));
                     assert!(result.is_none_or(is_found), "{a:?} {operation:?} {b:?} as {ty:?}: {x}, {y}, {results:?}");
@@ -274,7 +291,7 @@ mod tests {
     fn reading_joining_and_including_go_by_the_members() {
         for ([a, b], ty) in cases() {
             assert!(members(a).all(|x| has(a.read(ty), value(x, ty))), "{a:?} as {ty:?}");
-            assert!(members(a).chain(members(b)).all(|x| has(Set::union(Some(a), Some(b)).unwrap(), x)));
+            assert!(members(a).chain(members(b)).all(|x| has(StridedInterval::union(Some(a), Some(b)).unwrap(), x)));
             assert_eq!(a.includes(b), members(b).all(|x| has(a, x)), "{a:?} {b:?}");
             assert!(a.walk(b, a.read(ty)).includes(a));
         }

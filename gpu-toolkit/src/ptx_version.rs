@@ -1,8 +1,6 @@
 //! The `.version` of a kernel's PTX. Only NVIDIA's compiler knows which one a user's inline PTX needs.
 
 use crate::faults::Release;
-use alloc::format;
-use alloc::string::String;
 
 /// The first `.version` in `text`, as its major and minor.
 pub fn named_in(text: &str) -> Option<(u32, u32)> {
