@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 use benchmarks::harness::{Bench, Ceilings, Nvcc, Program, Report};
-use benchmarks::{CASES, Case};
+use benchmarks::{Case, cases};
 use clap::Parser;
 use std::{fs, path::PathBuf, process::ExitCode, time::Instant};
 use warploom::Device;
@@ -10,11 +10,15 @@ use warploom::Device;
 /// Times Rust kernels beside their CUDA C++ twins and NVIDIA's libraries, on a GPU.
 #[derive(Parser)]
 struct Options {
-    /// The cases to run, by name or by a name's start; `suite` is the twelve that have twins [default: all]
+    /// The cases to run, by name or by a name's start; `suite` is the twelve that have tuned twins, and `pairs` the
+    /// first-try kernels [default: all]
     cases: Vec<String>,
     /// Timed launches of each kernel. With 0 they are only verified, as suits a profiler or a sanitizer
     #[arg(long, default_value_t = 21)]
     rounds: usize,
+    /// Verifies and times only our kernels, with no twins, libraries or unchecked forms. This needs no nvcc
+    #[arg(long, conflicts_with = "prebuild")]
+    ours_only: bool,
     /// Where to write the results
     #[arg(long, value_name = "FILE", default_value = "speed.json")]
     json: PathBuf,
@@ -53,7 +57,10 @@ fn run(options: &Options, folder: &std::path::Path) -> Result<()> {
     }
     let gpu = Device::open()?;
     ensure!(!gpu.is_simulator(), "the benchmark needs a GPU, as the simulator's times say nothing about one");
-    let bench = Bench::timed(gpu.clone(), start_nvcc(&Bench::arch_of(&gpu))?, options.rounds)?;
+    let bench = match options.ours_only {
+        true => Bench::timed_alone(gpu.clone(), options.rounds)?,
+        false => Bench::timed(gpu.clone(), start_nvcc(&Bench::arch_of(&gpu))?, options.rounds)?,
+    };
     let ceilings = (options.rounds > 0).then(|| Ceilings::measure(&bench)).transpose()?;
 
     let mut outcomes = Vec::new();
@@ -82,11 +89,12 @@ fn run(options: &Options, folder: &std::path::Path) -> Result<()> {
 fn choose(words: &[String]) -> Result<Vec<&'static Case>> {
     let selects = |word: &str, case: &Case| match word {
         "suite" => matches!(case.needs, Some(Program::Twins)),
+        "pairs" => matches!(case.needs, Some(Program::Pair { .. })),
         _ => case.name.starts_with(word),
     };
     for word in words {
-        let names = || CASES.iter().map(|case| case.name).collect::<Vec<_>>().join(", ");
-        ensure!(CASES.iter().any(|case| selects(word, case)), "no case is called `{word}`; there are: {}", names());
+        let names = || cases().map(|case| case.name).collect::<Vec<_>>().join(", ");
+        ensure!(cases().any(|case| selects(word, case)), "no case is called `{word}`; there are: {}", names());
     }
-    Ok(CASES.iter().filter(|case| words.is_empty() || words.iter().any(|word| selects(word, case))).collect())
+    Ok(cases().filter(|case| words.is_empty() || words.iter().any(|word| selects(word, case))).collect())
 }

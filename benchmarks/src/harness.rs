@@ -19,5 +19,5 @@ pub use race::{Outcome, Race};
 pub use random::Random;
 pub(crate) use report::Count;
 pub use report::Report;
-pub(crate) use twin::Argument;
+pub(crate) use twin::{Argument, arguments};
 pub use verify::{Element, Tolerance};

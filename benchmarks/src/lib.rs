@@ -2,6 +2,7 @@
 
 pub mod harness;
 pub mod library;
+mod pairs;
 pub mod suite;
 mod unchecked;
 
@@ -18,7 +19,11 @@ pub struct Case {
 }
 
 /// Every case, in the order in which they run.
-pub const CASES: &[Case] = &[
+pub fn cases() -> impl Iterator<Item = &'static Case> {
+    SUITE.iter().chain(pairs::CASES).chain(LIBRARY)
+}
+
+const SUITE: &[Case] = &[
     Case { name: "saxpy", needs: Some(Program::Twins), run: suite::saxpy::run },
     Case { name: "reduction", needs: Some(Program::Twins), run: suite::reduction::run },
     Case { name: "scan", needs: Some(Program::Twins), run: suite::scan::run },
@@ -31,6 +36,9 @@ pub const CASES: &[Case] = &[
     Case { name: "black_scholes", needs: Some(Program::Twins), run: suite::black_scholes::run },
     Case { name: "nbody", needs: Some(Program::Twins), run: suite::nbody::run },
     Case { name: "matmul", needs: Some(Program::Twins), run: suite::matmul::run },
+];
+
+const LIBRARY: &[Case] = &[
     Case { name: "row_softmax", needs: None, run: library::softmax::run },
     Case { name: "sgemm", needs: None, run: library::sgemm::run },
     Case { name: "bf16_gemm_4096", needs: None, run: library::bf16_gemm::run::<4096> },

@@ -9,6 +9,7 @@ use warploom::{Device, Stream};
 #[derive(Clone, Copy, PartialEq)]
 enum Purpose {
     Timing,
+    TimingOursOnly,
     Rehearsal,
     DryRun,
 }
@@ -22,7 +23,7 @@ pub struct Bench {
     /// The device's architecture, as `resources` takes it.
     pub arch: String,
     purpose: Purpose,
-    /// Present only for timing.
+    /// Present only for timing against rivals.
     pub(crate) nvcc: Option<Nvcc>,
     /// Timed launches of each entrant.
     pub(super) rounds: usize,
@@ -33,6 +34,11 @@ impl Bench {
     /// Runs cases at full size against their rivals, `rounds` times each. With no rounds it only verifies them.
     pub fn timed(gpu: Device, nvcc: Nvcc, rounds: usize) -> Result<Self> {
         Ok(Self { purpose: Purpose::Timing, nvcc: Some(nvcc), rounds, ..Self::rehearsal(gpu)? })
+    }
+
+    /// The same for our kernels alone: no twins, libraries, copies or unchecked forms.
+    pub fn timed_alone(gpu: Device, rounds: usize) -> Result<Self> {
+        Ok(Self { purpose: Purpose::TimingOursOnly, rounds, ..Self::rehearsal(gpu)? })
     }
 
     /// Runs only the Rust kernels, at small and awkward sizes, and checks every element against the CPU.
@@ -55,6 +61,10 @@ impl Bench {
 
     pub(crate) fn is_rehearsal(&self) -> bool {
         self.purpose == Purpose::Rehearsal
+    }
+
+    pub(super) fn is_ours_only(&self) -> bool {
+        self.purpose == Purpose::TimingOursOnly
     }
 
     pub(super) fn is_dry_run(&self) -> bool {

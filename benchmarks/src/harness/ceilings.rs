@@ -46,7 +46,7 @@ impl Ceilings {
         let mut target = bench.stream.zeros(source.len())?;
         let threads = bench.one_wave(multiply_adds::BLOCK.count()) * multiply_adds::BLOCK.count();
         let rate = |amount: usize, launch: &mut dyn FnMut() -> warploom::Result<()>| {
-            let times = timing::interleaved(bench, 1, |_| Ok(launch()?))?;
+            let times = timing::interleaved(bench, 1, |_| Ok(launch().map(|()| None)?))?;
             anyhow::Ok(amount as f64 / times.first().context("there are no rounds to time")?.median())
         };
         let copy = rate(8 * source.len(), &mut || target.copy_from_on(&bench.stream, &source))?;

@@ -1,10 +1,11 @@
 //! Compiles the CUDA C++ for the card, in the background, or finds it compiled.
 
 use anyhow::{Context, Result, anyhow, ensure};
+use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::{env, fs, process, thread};
 
 macro_rules! twins {
@@ -17,10 +18,17 @@ const TWINS: &str = twins!(
 );
 
 /// Something for nvcc to build.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Program {
     /// A cubin of the suite's twins.
     Twins,
+    /// A cubin of one pair's twin. Each is compiled alone, so that the names in them need not differ.
+    Pair {
+        /// The name of the pair and of its kernel.
+        name: &'static str,
+        /// The CUDA C++.
+        source: &'static str,
+    },
     /// A shared library that calls CUB.
     Cub,
 }
@@ -29,6 +37,7 @@ impl Program {
     fn build(self, arch: &str, folder: &Path) -> Result<PathBuf> {
         let (name, source, flags, extension): (_, _, &[&str], _) = match self {
             Self::Twins => ("twins", TWINS, &["-O3", "-cubin"], "cubin"),
+            Self::Pair { name, source } => (name, source, &["-O3", "-cubin"], "cubin"),
             Self::Cub => ("cub", include_str!("../library/cub.cu"), &["-O3", "-shared", "-Xcompiler=-fPIC"], "so"),
         };
         // The hash in the name keeps a stale file from standing in for an edited source.
@@ -69,8 +78,10 @@ pub struct Nvcc(Arc<Builds>);
 struct Builds {
     arch: String,
     folder: PathBuf,
-    results: [OnceLock<Result<PathBuf>>; 2],
+    results: Mutex<HashMap<Program, Arc<Build>>>,
 }
+
+type Build = OnceLock<Result<PathBuf>>;
 
 impl Nvcc {
     /// Builds for `arch` into `folder`, and uses what it finds there from the same source.
@@ -86,8 +97,9 @@ impl Nvcc {
     }
 
     /// The file of `program`, once it is built.
-    pub fn built(&self, program: Program) -> Result<&Path> {
-        let result = self.0.results[program as usize].get_or_init(|| program.build(&self.0.arch, &self.0.folder));
-        result.as_deref().map_err(|error| anyhow!("{error:#}"))
+    pub fn built(&self, program: Program) -> Result<PathBuf> {
+        let build = self.0.results.lock().expect("nothing panics with the lock").entry(program).or_default().clone();
+        let result = build.get_or_init(|| program.build(&self.0.arch, &self.0.folder));
+        result.as_ref().cloned().map_err(|error| anyhow!("{error:#}"))
     }
 }

@@ -1,17 +1,18 @@
 //! Several ways to fill one output, each verified and then timed in turn.
 
 use super::timing::{self, Times};
-use super::twin::Twin;
+use super::twin::{Argument, Twin};
 use super::verify::{self, Reference};
 use super::{Bench, Element, Program, Tolerance, Work};
 use anyhow::{Context, Result};
-use warploom::{Resources, Span};
+use warploom::{Dim3, Resources, Span};
 
 /// Who an entrant is, which also picks the table that it appears in.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Role {
     Ours,
     Twin,
+    PairTwin,
     Library,
     /// Moves the same bytes and computes nothing, so it is not verified.
     Copy,
@@ -24,6 +25,8 @@ pub(super) struct Entrant {
     pub(super) role: Role,
     pub(super) label: String,
     pub(super) registers: Option<u32>,
+    /// The share of its output that may be outside the tolerance.
+    outliers: f64,
 }
 
 type Launch<'a, T> = Box<dyn FnMut(&mut Span<T>) -> Result<()> + 'a>;
@@ -39,6 +42,10 @@ pub struct Race<'a, T> {
     outcome: Outcome,
     len: usize,
     launches: Vec<Launch<'a, T>>,
+    /// For the entrants still to come.
+    outliers: f64,
+    /// What the output holds before each launch, if the entrants read it.
+    initial: Option<&'a Span<T>>,
 }
 
 /// What a race measured.
@@ -54,11 +61,21 @@ impl Bench {
     /// Starts a race to fill an output of `len` elements. `size` describes the problem in the tables.
     pub fn race<T: Element>(&self, size: String, work: Work, len: usize) -> Race<'_, T> {
         let outcome = Outcome { size, work, entrants: Vec::new(), times: Vec::new() };
-        Race { bench: self, outcome, len, launches: Vec::new() }
+        Race { bench: self, outcome, len, launches: Vec::new(), outliers: 0.0, initial: None }
     }
 }
 
 impl<'a, T: Element> Race<'a, T> {
+    /// Lets the entrants after this call miss the tolerance in `share` of the output, where rounding decides a branch.
+    pub fn outliers(self, share: f64) -> Self {
+        Self { outliers: share, ..self }
+    }
+
+    /// Copies `initial` to the output before each launch, outside the time.
+    pub fn updating(self, initial: &'a Span<T>) -> Self {
+        Self { initial: Some(initial), ..self }
+    }
+
     /// Enters a Rust kernel.
     pub fn ours(self, resources: Option<Resources>, launch: impl FnMut(&mut Span<T>) -> Result<()> + 'a) -> Self {
         self.variant("", resources, launch)
@@ -91,9 +108,25 @@ impl<'a, T: Element> Race<'a, T> {
         mut launch: impl FnMut(&Twin, &mut Span<T>) -> Result<()> + 'a,
     ) -> Result<Self> {
         let Some(nvcc) = &self.bench.nvcc else { return Ok(self) };
-        let twin = Twin::load(&self.bench.stream, nvcc.built(Program::Twins)?, name)?;
+        let twin = Twin::load(&self.bench.stream, &nvcc.built(Program::Twins)?, name)?;
         constants.iter().try_for_each(|(name, bytes)| twin.write_constant(name, bytes))?;
         Ok(self.enter(Role::Twin, "nvcc", Some(twin.registers()?), Box::new(move |out| launch(&twin, out))))
+    }
+
+    /// Enters the twin of the pair `name`, which is one launch with the `arguments` for an output.
+    pub(crate) fn pair_twin(
+        self,
+        name: &str,
+        blocks: [usize; 3],
+        threads: Dim3,
+        arguments: impl Fn(&Span<T>) -> Vec<Argument> + 'a,
+    ) -> Result<Self> {
+        let Some(nvcc) = &self.bench.nvcc else { return Ok(self) };
+        let program = crate::cases().find(|case| case.name == name).and_then(|case| case.needs);
+        let twin = Twin::load(&self.bench.stream, &nvcc.built(program.context("there is no such pair")?)?, name)?;
+        let registers = twin.registers()?;
+        let launch = move |out: &mut Span<T>| twin.launch(blocks, threads, &arguments(out));
+        Ok(self.enter(Role::PairTwin, "nvcc", Some(registers), Box::new(launch)))
     }
 
     /// Enters one of NVIDIA's libraries. Only a timed race calls it.
@@ -113,8 +146,10 @@ impl<'a, T: Element> Race<'a, T> {
     }
 
     fn enter(mut self, role: Role, label: &str, registers: Option<u32>, launch: Launch<'a, T>) -> Self {
-        self.outcome.entrants.push(Entrant { role, label: label.into(), registers });
-        self.launches.push(launch);
+        if role == Role::Ours || !self.bench.is_ours_only() {
+            self.outcome.entrants.push(Entrant { role, label: label.into(), registers, outliers: self.outliers });
+            self.launches.push(launch);
+        }
         self
     }
 
@@ -145,13 +180,26 @@ impl<'a, T: Element> Race<'a, T> {
         let entrants = self.outcome.entrants.iter().zip(&mut self.launches);
         for (entrant, launch) in entrants.filter(|(entrant, _)| entrant.role != Role::Copy) {
             let blame = || format!("{} failed", if entrant.label.is_empty() { "the kernel" } else { &entrant.label });
-            verify::poison(bench, &mut output)?;
-            launch(&mut output).and_then(|()| reference.check(bench, &output)).with_context(blame)?;
+            match self.initial {
+                Some(initial) => output.copy_from_on(&bench.stream, initial)?,
+                None => verify::poison(bench, &mut output)?,
+            }
+            launch(&mut output).and_then(|()| reference.check(bench, &output, entrant.outliers)).with_context(blame)?;
             match &first {
                 None => first = Some(std::mem::replace(&mut output, bench.stream.zeros(self.len)?)),
-                Some(first) => reference.check_agreement(bench, &output, first).with_context(blame)?,
+                Some(first) => {
+                    reference.check_agreement(bench, &output, first, entrant.outliers).with_context(blame)?
+                }
             }
         }
-        timing::interleaved(bench, self.launches.len(), |which| self.launches[which](&mut output))
+        timing::interleaved(bench, self.launches.len(), |which| {
+            let mut start = None;
+            if let Some(initial) = self.initial {
+                output.copy_from_on(&bench.stream, initial)?;
+                start = Some(bench.stream.record()?);
+            }
+            self.launches[which](&mut output)?;
+            Ok(start)
+        })
     }
 }

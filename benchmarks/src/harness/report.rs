@@ -8,8 +8,9 @@ use std::fmt;
 
 const JSON_VERSION: u32 = 1;
 
-const TABLES: [(&str, &[Role]); 3] = [
+const TABLES: [(&str, &[Role]); 4] = [
     ("Safe Rust against CUDA C++", &[Role::Twin]),
+    ("First-try Rust against CUDA C++", &[Role::PairTwin]),
     ("Against NVIDIA's libraries", &[Role::Library, Role::Copy]),
     ("What checks and panic reports cost", &[Role::Unchecked]),
 ];
@@ -53,13 +54,11 @@ impl Row<'_> {
     }
 
     fn name(&self) -> String {
-        format!("{} {}", self.case, self.ours.0.label).trim_end().into()
+        kernel_name(self.case, self.ours.0)
     }
 
     fn cells(&self, ceilings: &Ceilings) -> [String; HEADINGS.len()] {
         let (work, seconds) = (self.outcome.work, self.ours.1.median());
-        let time = |times: &Times| format!("{:.3} ±{:.1}%", times.median() * 1e3, times.spread() * 50.0);
-        let registers = |entrant: &Entrant| entrant.registers.map_or("-".into(), |count| count.to_string());
         [
             self.name(),
             self.outcome.size.clone(),
@@ -90,7 +89,27 @@ impl Row<'_> {
     }
 }
 
+fn kernel_name(case: &str, entrant: &Entrant) -> String {
+    format!("{case} {}", entrant.label).trim_end().into()
+}
+
+fn time(times: &Times) -> String {
+    format!("{:.3} ±{:.1}%", times.median() * 1e3, times.spread() * 50.0)
+}
+
+fn registers(entrant: &Entrant) -> String {
+    entrant.registers.map_or("-".into(), |count| count.to_string())
+}
+
 impl Report {
+    /// Each of our kernels by name, whether or not it had a rival.
+    fn kernels(&self) -> impl Iterator<Item = (String, &Entrant, &Times)> {
+        self.outcomes.iter().flat_map(|(case, outcome)| {
+            let ours = outcome.entrants.iter().zip(&outcome.times).filter(|(entrant, _)| entrant.role == Role::Ours);
+            ours.map(|(entrant, times)| (kernel_name(case, entrant), entrant, times))
+        })
+    }
+
     fn rows(&self, rivals: &[Role]) -> Vec<Row<'_>> {
         let mut rows = Vec::new();
         for (case, outcome) in &self.outcomes {
@@ -106,6 +125,14 @@ impl Report {
     /// The same figures for a program to read.
     pub fn json(&self) -> String {
         let rows = TABLES.iter().flat_map(|(_, rivals)| self.rows(rivals));
+        let kernels = self.kernels().map(|(name, entrant, times)| {
+            json!({
+                "kernel": name,
+                "median_seconds": times.median(),
+                "spread": times.spread(),
+                "registers": entrant.registers,
+            })
+        });
         let report = json!({
             "version": JSON_VERSION,
             "device": self.device,
@@ -113,6 +140,8 @@ impl Report {
             "copy_bytes_per_second": self.ceilings.copy,
             "f32_operations_per_second": self.ceilings.arithmetic,
             "geometric_mean_against_nvcc": geometric_mean(&self.rows(&[Role::Twin])),
+            "geometric_mean_of_pairs": geometric_mean(&self.rows(&[Role::PairTwin])),
+            "kernels": kernels.collect::<Vec<_>>(),
             "rows": rows.map(|row| row.json(&self.ceilings)).collect::<Vec<_>>(),
         });
         format!("{report:#}\n")
@@ -128,12 +157,17 @@ impl fmt::Display for Report {
         let (copy, arithmetic) = (self.ceilings.copy / 1e12, self.ceilings.arithmetic / 1e12);
         writeln!(f, "{}: copies at {copy:.2} TB/s, and peaks at {arithmetic:.1} TFLOP/s in f32.", self.device)?;
         writeln!(f, "Medians of {} launches, ± half the interquartile range. Ratio: their time ÷ ours.", self.rounds)?;
+        if TABLES.iter().all(|(_, rivals)| self.rows(rivals).is_empty()) {
+            let lines = self.kernels().map(|(name, entrant, times)| [name, time(times), registers(entrant)]);
+            writeln!(f)?;
+            return table(f, ["Kernel", "Ours, ms", "Registers"], lines.collect());
+        }
         for (title, rivals) in TABLES {
             let rows = self.rows(rivals);
             let Some(lowest) = rows.iter().min_by(|a, b| a.ratio().total_cmp(&b.ratio())) else { continue };
             writeln!(f, "\n{title}\n")?;
-            table(f, rows.iter().map(|row| row.cells(&self.ceilings)).collect())?;
-            if let Some(mean) = geometric_mean(&rows).filter(|_| rivals == [Role::Twin]) {
+            table(f, HEADINGS, rows.iter().map(|row| row.cells(&self.ceilings)).collect())?;
+            if let Some(mean) = geometric_mean(&rows).filter(|_| matches!(rivals, [Role::Twin | Role::PairTwin])) {
                 writeln!(f, "\nGeometric mean {mean:.3}; lowest {:.3} ({}).", lowest.ratio(), lowest.name())?;
             }
         }
@@ -141,10 +175,10 @@ impl fmt::Display for Report {
     }
 }
 
-fn table(f: &mut fmt::Formatter<'_>, mut lines: Vec<[String; HEADINGS.len()]>) -> fmt::Result {
-    lines.insert(0, HEADINGS.map(String::from));
+fn table<const N: usize>(f: &mut fmt::Formatter<'_>, headings: [&str; N], mut lines: Vec<[String; N]>) -> fmt::Result {
+    lines.insert(0, headings.map(String::from));
     let width = |column: usize| lines.iter().map(|line| line[column].chars().count()).max().unwrap_or(0);
-    let widths: [usize; HEADINGS.len()] = std::array::from_fn(width);
+    let widths: [usize; N] = std::array::from_fn(width);
     lines.insert(1, widths.map(|width| "-".repeat(width)));
     for line in lines {
         line.iter().zip(widths).try_for_each(|(cell, width)| write!(f, "| {cell:width$} "))?;

@@ -2,6 +2,7 @@
 
 use super::Bench;
 use anyhow::Result;
+use warploom::Event;
 
 const WARM_UP_ROUNDS: usize = 4;
 
@@ -24,31 +25,32 @@ impl Times {
     }
 }
 
-/// Times `launch(0)` to `launch(count - 1)`, or nothing if the bench has no rounds.
+/// Times `launch(0)` to `launch(count - 1)`, or nothing if the bench has no rounds. A launch that first queues
+/// work which must not be timed returns an event from after that work.
 ///
 /// Nothing waits until all is queued, so the host runs ahead and no time includes its share of a launch. The order
 /// reverses each round, so that neither a drifting clock nor what is left in the cache favours anyone.
 pub(super) fn interleaved(
     bench: &Bench,
     count: usize,
-    mut launch: impl FnMut(usize) -> Result<()>,
+    mut launch: impl FnMut(usize) -> Result<Option<Event>>,
 ) -> Result<Vec<Times>> {
     if bench.rounds == 0 {
         return Ok(Vec::new());
     }
     let round =
         |number: usize| (0..count).map(move |turn| if number.is_multiple_of(2) { turn } else { count - 1 - turn });
-    (0..WARM_UP_ROUNDS).flat_map(round).try_for_each(&mut launch)?;
+    (0..WARM_UP_ROUNDS).flat_map(round).try_for_each(|which| launch(which).map(drop))?;
     let order: Vec<usize> = (0..bench.rounds).flat_map(round).collect();
-    let mut events = vec![bench.stream.record()?];
+    let (mut events, mut starts) = (vec![bench.stream.record()?], Vec::new());
     for &which in &order {
-        launch(which)?;
+        starts.push(launch(which)?);
         events.push(bench.stream.record()?);
     }
     bench.stream.sync()?;
     let mut times = vec![Times(Vec::new()); count];
-    for (&which, around) in order.iter().zip(events.windows(2)) {
-        times[which].0.push(around[1].since(&around[0])?.as_secs_f64());
+    for ((&which, around), start) in order.iter().zip(events.windows(2)).zip(&starts) {
+        times[which].0.push(around[1].since(start.as_ref().unwrap_or(&around[0]))?.as_secs_f64());
     }
     times.iter_mut().for_each(|times| times.0.sort_by(f64::total_cmp));
     Ok(times)

@@ -37,7 +37,7 @@ macro_rules! elements {
         })*
     };
 }
-elements!(u32, f32, f64; UInt4, Float4);
+elements!(u8, i32, u32, f32, f64; UInt4, Float4);
 
 impl Element for warploom::bf16 {
     #[inline]
@@ -91,12 +91,13 @@ fn gather<T: Pod>(from: &[T], indices: &[usize], to: &[Slot<T>]) {
     }
 }
 
-/// Leaves in `last` one more than the last index at which `a` and `b` differ.
+/// Leaves in `found` the number of elements in which `a` and `b` differ, and the last one's index.
 #[kernel]
-fn compare<T: Element>(tolerance: Tolerance, a: &[T], b: &[T], last: &[Slot<u64>]) {
+fn compare<T: Element>(tolerance: Tolerance, a: &[T], b: &[T], found: &[Slot<u64>]) {
     let i = thread::global_index().x;
     if i < a.len() && !(0..T::LANES).all(|lane| tolerance.admits(a[i].lane(lane), b[i].lane(lane))) {
-        last[0].atomic().fetch_max(i as u64 + 1);
+        found[0].atomic().fetch_add(1);
+        found[1].atomic().fetch_max(i as u64);
     }
 }
 
@@ -125,27 +126,53 @@ impl Reference {
         Self { indices, values, tolerance }
     }
 
-    pub(super) fn check<T: Element>(&self, bench: &Bench, output: &Span<T>) -> Result<()> {
+    /// A share `outliers` of the numbers may miss the tolerance, but none may be a NaN.
+    pub(super) fn check<T: Element>(&self, bench: &Bench, output: &Span<T>, outliers: f64) -> Result<()> {
         let (indices, mut found) = (bench.gpu.upload(&self.indices)?, bench.stream.zeros(self.indices.len())?);
         gather::launch(&bench.stream, Grid::cover(indices.len()), output, &indices, &mut found)?;
         let found = found.to_vec()?;
+        let (allowed, mut wrong) = ((outliers * self.values.len() as f64) as usize, 0);
         for (n, &expected) in self.values.iter().enumerate() {
             let (index, found) = (self.indices[n / T::LANES], found[n / T::LANES].lane(n % T::LANES));
-            ensure!(self.tolerance.admits(found, expected), "element {index} is {found}, and the CPU has {expected}");
+            wrong += usize::from(!self.tolerance.admits(found, expected));
+            ensure!(
+                wrong <= allowed && !found.is_nan(),
+                "element {index} is {found}, and the CPU has {expected}{}",
+                beyond(allowed)
+            );
         }
         Ok(())
     }
 
     /// Both outputs may err, in opposite directions.
-    pub(super) fn check_agreement<T: Element>(&self, bench: &Bench, output: &Span<T>, first: &Span<T>) -> Result<()> {
+    pub(super) fn check_agreement<T: Element>(
+        &self,
+        bench: &Bench,
+        output: &Span<T>,
+        first: &Span<T>,
+        outliers: f64,
+    ) -> Result<()> {
         let twice = Tolerance { absolute: 2.0 * self.tolerance.absolute, relative: 2.0 * self.tolerance.relative };
-        let mut last = bench.stream.zeros(1)?;
-        compare::launch(&bench.stream, Grid::cover(output.len()), twice, output, first, &mut last)?;
-        let Some(index) = (last.to_vec()?[0] as usize).checked_sub(1) else { return Ok(()) };
+        let mut found = bench.stream.zeros(2)?;
+        compare::launch(&bench.stream, Grid::cover(output.len()), twice, output, first, &mut found)?;
+        let (found, allowed) = (found.to_vec()?, (outliers * output.len() as f64) as usize);
+        let (wrong, index) = (found[0] as usize, found[1] as usize);
+        if wrong <= allowed {
+            return Ok(());
+        }
         let lanes = |span: &Span<T>| -> Result<Vec<f64>> {
             let element = span[index..=index].to_vec()?[0];
             Ok((0..T::LANES).map(|lane| element.lane(lane)).collect())
         };
-        bail!("element {index} is {:?}, and the first entrant has {:?}", lanes(output)?, lanes(first)?)
+        bail!(
+            "element {index} is {:?}, and the first entrant has {:?}{}",
+            lanes(output)?,
+            lanes(first)?,
+            beyond(allowed)
+        )
     }
+}
+
+fn beyond(allowed: usize) -> String {
+    if allowed == 0 { String::new() } else { format!(" (after {allowed} outliers, which are allowed)") }
 }

@@ -21,7 +21,7 @@ fn timed_in(case: &str, kernel: &str, expected: VariantKind) -> Code {
     static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
     let _alone = ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner);
 
-    let case = benchmarks::CASES.iter().find(|each| each.name == case).expect("there is such a case");
+    let case = benchmarks::cases().find(|each| each.name == case).expect("there is such a case");
     let choices = dry_run(|| (case.run)(&Bench::dry_run(Device::simulator()?)?).map(drop)).unwrap();
     let choice = choices.iter().find(|choice| choice.manifest.name.split("::").next() == Some(kernel));
     let choice = choice.expect("the case launches the kernel");

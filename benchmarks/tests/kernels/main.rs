@@ -5,7 +5,8 @@ mod code;
 mod library;
 mod verification;
 
-use benchmarks::harness::Bench;
+use benchmarks::harness::{Bench, Program};
+use benchmarks::{Case, cases};
 use warploom::Device;
 
 warploom::instantiate!();
@@ -14,9 +15,22 @@ fn rehearsal() -> Bench {
     Bench::rehearsal(Device::open().expect("there is always the simulator")).expect("a new device makes a stream")
 }
 
+fn is_pair(case: &Case) -> bool {
+    matches!(case.needs, Some(Program::Pair { .. }))
+}
+
 #[test]
-fn every_case_agrees_with_the_cpu() {
-    let failure = |case: &benchmarks::Case| Some(format!("{}: {:#}", case.name, (case.run)(&rehearsal()).err()?));
-    let failures: Vec<String> = benchmarks::CASES.iter().filter_map(failure).collect();
+fn every_tuned_case_agrees_with_the_cpu() {
+    assert_agree(cases().filter(|case| !is_pair(case)));
+}
+
+#[test]
+fn every_pair_agrees_with_the_cpu() {
+    assert_agree(cases().filter(|case| is_pair(case)));
+}
+
+fn assert_agree(cases: impl Iterator<Item = &'static Case>) {
+    let failure = |case: &Case| Some(format!("{}: {:#}", case.name, (case.run)(&rehearsal()).err()?));
+    let failures: Vec<String> = cases.filter_map(failure).collect();
     assert!(failures.is_empty(), "{}", failures.join("\n"));
 }

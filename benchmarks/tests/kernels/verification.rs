@@ -37,3 +37,26 @@ fn a_wrong_element_outside_the_sample_is_found_by_comparing_entrants() -> Result
     assert_eq!(failure, "the witness failed: element 12345 is [2.0], and the first entrant has [1.0]");
     Ok(())
 }
+
+#[test]
+fn only_the_stated_share_of_outliers_passes() {
+    let bench = rehearsal();
+    let passes = |values| {
+        let race = bench.race("four".into(), Work::Bytes(16), 4).outliers(0.25).ours(None, writes(values));
+        race.run(Tolerance::EXACT, |i| i as f64).is_ok()
+    };
+    assert!(passes(&[0.0, 9.0, 2.0, 3.0]));
+    assert!(!passes(&[0.0, 9.0, 9.0, 3.0]));
+    assert!(!passes(&[0.0, 1.0, 2.0]), "an element that was not written is no outlier");
+}
+
+#[test]
+fn our_kernel_is_timed_alone_from_a_fresh_output() -> Result<()> {
+    let bench = Bench::timed_alone(rehearsal().gpu, 2)?;
+    let initial = bench.gpu.upload(&[7u32])?;
+    let race = bench.race("one".into(), Work::Bytes(4), 1).updating(&initial).ours(None, |out| {
+        assert_eq!(out.to_vec()?, [7]);
+        Ok(out.fill(8)?)
+    });
+    race.witness(|_| panic!("only ours is entered")).run(Tolerance::EXACT, |_| 8.0).map(drop)
+}
