@@ -9,7 +9,7 @@ use std::path::Path;
 /// What a fenced block may be marked as. Anything else, such as `ignore` or a misspelling, could hide Rust from rustdoc.
 const LANGUAGES: &[&str] = &["rust", "llvm", "sh", "text", "toml"];
 
-const UI_TESTS: &str = "tests/ui/fail";
+const UI_TESTS: &str = "tests/packages/ui/fail";
 
 pub(crate) fn check() -> Result<()> {
     let root = root();

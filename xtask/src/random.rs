@@ -1,4 +1,4 @@
-//! `cargo xtask random`: a larger batch of the random functions in tests/random than CI builds.
+//! `cargo xtask random`: a larger batch of the random functions in tests/packages/random than CI builds.
 
 use crate::cargo::{self, cargo, command, run};
 use anyhow::{Context, Result, bail};

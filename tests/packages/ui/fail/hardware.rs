@@ -1,4 +1,4 @@
-#[path = "../../behaviour/budgets/workload.rs"]
+#[path = "../../../behaviour/budgets/workload.rs"]
 mod workload;
 
 use warploom::prelude::*;

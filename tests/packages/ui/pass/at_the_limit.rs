@@ -1,6 +1,6 @@
 //! The twins of the kernels in `fail/`, each at exactly its limit.
 
-#[path = "../../behaviour/budgets/workload.rs"]
+#[path = "../../../behaviour/budgets/workload.rs"]
 mod workload;
 
 use warploom::prelude::*;

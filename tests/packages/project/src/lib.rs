@@ -134,7 +134,7 @@ pub fn outputs(scratch: &str) -> PathBuf {
 }
 
 fn checkout() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap()
+    Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(3).unwrap()
 }
 
 /// It ends within `[dependencies]`.
