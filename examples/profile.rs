@@ -1,7 +1,7 @@
 //! Finds out why two transposes are slow, with the simulator's profile and no GPU.
 //!
 //! The direct one writes a column at a time, so it moves eight times the sectors that it needs. Going through a tile
-//! of shared memory mends that, but a column of a 32-wide tile lies in one bank. One word of padding mends that too.
+//! of shared memory fixes that, but a column of a 32-wide tile lies in one bank. One word of padding fixes that too.
 
 use warploom::prelude::*;
 use warploom::simulator::Options;

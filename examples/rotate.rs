@@ -7,7 +7,7 @@ const SIZE: [usize; 2] = [240, 160];
 
 type Pixel = [u8; 4];
 
-/// The place in the original that lands on the centre of `pixel`, in a turn about the middle.
+/// The place in the original that lands on the centre of `pixel`, in a rotation about the middle.
 fn source(pixel: [usize; 2], size: [usize; 2], [sin, cos]: [f32; 2]) -> [f32; 2] {
     let middle = size.map(|length| length as f32 / 2.0);
     let [x, y] = [0, 1].map(|axis| pixel[axis] as f32 + 0.5 - middle[axis]);
@@ -16,9 +16,9 @@ fn source(pixel: [usize; 2], size: [usize; 2], [sin, cos]: [f32; 2]) -> [f32; 2]
 
 /// Sampling gives each channel as an `f32` from 0 to 1.
 #[kernel(block = [16, 16])]
-fn rotate(image: TextureView<Pixel, 2>, turn: [f32; 2], mut rotated: Output2d<Pixel>) {
+fn rotate(image: TextureView<Pixel, 2>, rotation: [f32; 2], mut rotated: Output2d<Pixel>) {
     for (pixel, out) in rotated.iter_mut() {
-        *out = image.sample(source(pixel, image.size(), turn)).map(|channel| (channel * 255.0 + 0.5) as u8);
+        *out = image.sample(source(pixel, image.size(), rotation)).map(|channel| (channel * 255.0 + 0.5) as u8);
     }
 }
 
@@ -41,16 +41,16 @@ fn main() -> Result<(), Box<dyn Error>> {
     let pixels = || (0..height).flat_map(|y| (0..width).map(move |x| [x, y]));
     let image: Vec<Pixel> =
         pixels().map(|[x, y]| [x as u8, ((x / 20 + y / 20) % 2 * 200) as u8, y as u8, 255]).collect();
-    let turn = 25f32.to_radians().sin_cos().into();
+    let rotation = 25f32.to_radians().sin_cos().into();
 
     let texture = gpu.texture(&image, SIZE, Sampler::linear().address(AddressMode::Border))?;
     let mut rotated = gpu.zeros(image.len())?;
-    rotate::launch(&gpu, Grid::cover(SIZE), &texture, turn, rotated.rows_mut(width)?)?;
+    rotate::launch(&gpu, Grid::cover(SIZE), &texture, rotation, rotated.rows_mut(width)?)?;
     let rotated = rotated.to_vec()?;
 
     // The unit's weights come in steps of 1/256, which is up to one level for each axis.
     for (pixel, found) in pixels().zip(&rotated) {
-        let expected = [0, 1, 2, 3].map(|channel| blend(&image, source(pixel, SIZE, turn), channel));
+        let expected = [0, 1, 2, 3].map(|channel| blend(&image, source(pixel, SIZE, rotation), channel));
         let close = found.iter().zip(expected).all(|(&found, expected)| (f32::from(found) - expected).abs() <= 2.5);
         assert!(close, "{pixel:?} is {found:?}, not {expected:?}");
     }

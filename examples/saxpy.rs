@@ -16,7 +16,7 @@ fn saxpy(a: f32, x: &[f32], y: &[Slot<f32>]) {
     }
 }
 
-/// The same, four to a thread, which is what it takes to fill the memory bus.
+/// The same, four per thread, which is what it takes to fill the memory bus.
 #[kernel(max_registers = 24)]
 fn saxpy_by_fours(a: f32, x: &[Four], y: &[Slot<Four>]) {
     let i = thread::global_index().x;

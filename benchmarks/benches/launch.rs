@@ -53,7 +53,7 @@ fn quartiles(mut values: Vec<f64>) -> [f64; 3] {
     [1, 2, 3].map(|quarter| values[values.len() * quarter / 4])
 }
 
-/// Times both kinds of launch in turns, and gives the median ratio. The typed ones go through `lengths` of `x`.
+/// Times both kinds of launch alternately, and gives the median ratio. The typed ones go through `lengths` of `x`.
 fn compare(case: &str, gpu: &Device, stream: &Stream, mut lengths: [usize; 2]) -> Result<f64, Box<dyn Error>> {
     let (x, mut y) = (gpu.upload(&[1.0f32; 64])?, gpu.zeros::<f32>(32)?);
     gpu.sync()?;

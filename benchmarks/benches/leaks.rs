@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use warploom::prelude::*;
 
-/// What each measure may grow by. One leaked byte a round would pass the first, and a few would pass the others.
+/// What each measure may grow by. One leaked byte per round would pass the first, and a few would pass the others.
 const HEAP_SLACK: i64 = 64 << 10;
 const PROCESS_SLACK: i64 = 4 << 20;
 const DEVICE_SLACK: i64 = 4 << 20;
@@ -21,13 +21,13 @@ unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         HEAP_BYTES.fetch_add(layout.size(), Relaxed);
         HEAP_CALLS.fetch_add(1, Relaxed);
-        // SAFETY: the caller's promises are the same.
+        // SAFETY: the caller meets the same requirements.
         unsafe { System.alloc(layout) }
     }
 
     unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
         HEAP_BYTES.fetch_sub(layout.size(), Relaxed);
-        // SAFETY: the caller's promises are the same.
+        // SAFETY: the caller meets the same requirements.
         unsafe { System.dealloc(pointer, layout) }
     }
 }
@@ -42,7 +42,7 @@ fn count(scratch: &[u32], total: &[Slot<u32>]) {
     }
 }
 
-/// One allocation and one launch a round, and now and then everything else that holds a resource.
+/// One allocation and one launch per round, and now and then everything else that holds a resource.
 fn churn(gpu: &Device, rounds: usize) -> warploom::Result<()> {
     let (mut stream, mut total) = (gpu.stream()?, gpu.zeros::<u32>(1)?);
     for round in 0..rounds {

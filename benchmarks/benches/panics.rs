@@ -61,7 +61,7 @@ fn main() -> Result<()> {
     Ok(())
 }
 
-/// The two take turns, so that both see the same clocks.
+/// The two alternate, so that both see the same clocks.
 fn medians(gpu: &Device, launches: [Launch; 2]) -> Result<[Duration; 2]> {
     let indices = gpu.upload(&(0..LENGTH as u32).map(|i| i ^ 0x1234).collect::<Vec<_>>())?;
     let (stream, values, mut out) = (gpu.stream()?, gpu.zeros(LENGTH + TAPS)?, gpu.zeros(LENGTH)?);

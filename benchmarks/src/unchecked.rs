@@ -18,7 +18,7 @@ impl<T> Index<usize> for Trusted<'_, T> {
     type Output = T;
 
     fn index(&self, index: usize) -> &T {
-        // SAFETY: the launch promises that the checked kernel, which uses the same indices, would not panic.
+        // SAFETY: the launch guarantees that the checked kernel, which uses the same indices, would not panic.
         unsafe { self.0.get_unchecked(index) }
     }
 }

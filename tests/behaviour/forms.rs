@@ -86,7 +86,7 @@ fn generics_may_have_lifetimes_and_where_clauses() -> Result<()> {
 /// `index` is within `from`.
 #[kernel(block = 1, arch = "sm_75")]
 unsafe fn unchecked(index: usize, from: &[u32], to: &[Slot<u32>]) {
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller guarantees it.
     to[0].set(unsafe { *from.get_unchecked(index) });
 }
 

@@ -70,7 +70,7 @@ fn lanes_of_one_warp_take_turns_at_a_lock() -> Result<()> {
     })
 }
 
-/// A scan in one pass. `ready[0]` deals out the tiles, so that a tile's predecessor has always started.
+/// A scan in one pass. `ready[0]` assigns the tiles in order, so that a tile's predecessor has always started.
 #[kernel(block = BLOCK)]
 fn chained_scan(fenced: bool, input: &[u32], ready: &[Slot<u32>], output: &[Slot<u32>]) {
     let t = thread::index().x;

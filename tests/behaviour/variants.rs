@@ -67,7 +67,9 @@ fn any_one_large_size_keeps_a_launch_from_narrow_code() -> Result<()> {
 
 #[kernel(block = 1)]
 fn scrambles(seed: u64, out: &[Slot<u64>]) {
-    out.first().inspect(|out| out.set((seed ^ seed >> 33).wrapping_mul(0xff51_afd7_ed55_8ccd)));
+    if let Some(out) = out.first() {
+        out.set((seed ^ seed >> 33).wrapping_mul(0xff51_afd7_ed55_8ccd));
+    }
 }
 
 #[test]

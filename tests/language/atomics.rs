@@ -9,7 +9,7 @@ use warploom::{Result, prelude::*};
 /// Only atomic accesses may reach `slot` while the result is in use.
 unsafe fn view<A, T>(slot: &Slot<T>) -> &A {
     const { assert!(size_of::<A>() == size_of::<T>() && align_of::<A>() == align_of::<T>()) };
-    // SAFETY: the layouts agree, and the caller's promise.
+    // SAFETY: the layouts agree, and the caller guarantees the rest.
     unsafe { &*slot.as_ptr().cast() }
 }
 

@@ -53,7 +53,7 @@ macro_rules! tests {
             ));
         }
 
-        /// libdevice promises 4 ulps or better for each, and the CPU's library is not exact either.
+        /// libdevice guarantees 4 ulps or better for each, and the CPU's library is not exact either.
         #[test]
         fn other_methods_are_within_a_few_ulps() {
             check(5, methods!($ty, |x, y|

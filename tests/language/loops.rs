@@ -1,4 +1,4 @@
-//! Counters at the limits of their type, or of the 32 bits that they are narrowed to, and loops that are written out.
+//! Counters at the limits of their type, or of the 32 bits that they are narrowed to, and loops that are unrolled.
 
 use crate::{agree, device};
 use warploom::prelude::*;
@@ -33,12 +33,12 @@ macro_rules! loops_reach_their_ends {
                         all
                     }};
                 }
-                let (mut up, mut down, mut turns) = (low, high, 0);
+                let (mut up, mut down, mut visited) = (low, high, 0);
                 while low <= up && up < high {
-                    (up, turns) = (up.wrapping_add(4), digest(turns, up as u64));
+                    (up, visited) = (up.wrapping_add(4), digest(visited, up as u64));
                 }
                 while down > low {
-                    (down, turns) = (down - 1, digest(turns, down as u64));
+                    (down, visited) = (down - 1, digest(visited, down as u64));
                 }
                 [
                     over!(low..high),
@@ -51,7 +51,7 @@ macro_rules! loops_reach_their_ends {
                     over!((low..=high).rev().step_by(3)),
                     up as u64,
                     down as u64,
-                    turns,
+                    visited,
                 ]
             });
         }
@@ -82,13 +82,13 @@ fn a_loop_that_is_written_out_256_times_builds() {
         macro_rules! fourfold {
             ($body:block) => {{ $body $body $body $body }};
         }
-        'turns: {
+        'loops: {
             fourfold!({
                 fourfold!({
                     fourfold!({
                         fourfold!({
                             if i >= end {
-                                break 'turns;
+                                break 'loops;
                             }
                             all = digest(all, values[i]);
                             i += step / 2 + 1;

@@ -241,7 +241,7 @@ fn lanes_may_leave_a_called_function_at_different_times() {
         let lane = thread::index().x;
         out[lane].set(last_above(lane as u32 * 9, first));
     }
-    // The simulator cannot show this fault, so the remedy is checked too.
+    // The simulator cannot show this fault, so the workaround is checked too.
     assert!(search::ptx("sm_90").unwrap().contains("mov.u32 lane, %laneid"));
     let gpu = device();
     let mut out = gpu.zeros(32).unwrap();
@@ -283,7 +283,7 @@ fn lanes_may_reach_the_only_exit_of_a_loop_in_different_iterations() {
         }
         hash
     }
-    // The simulator cannot show this fault, so the remedy is checked too.
+    // The simulator cannot show this fault, so the workaround is checked too.
     assert!(hash_chain::ptx("sm_90").unwrap().contains("@never exit"));
     let gpu = device();
     let mut out = gpu.zeros(32).unwrap();

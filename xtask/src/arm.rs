@@ -1,6 +1,6 @@
 //! `cargo xtask arm`: the tests of kernels, the runtime and the simulator, built for aarch64 Linux and run by qemu.
 
-use crate::cargo::{self, cargo, command, run, tool};
+use crate::cargo::{self, cargo, command, run, rustc, tool};
 use anyhow::{Result, ensure};
 use std::env;
 use std::ffi::OsStr;
@@ -36,8 +36,7 @@ pub(crate) fn test(arguments: &[&str]) -> Result<()> {
 
 /// Fails with a list of all that this machine lacks.
 fn check_tools(linker: &OsStr, libraries: &Path) -> Result<()> {
-    let rustc = env::var_os("RUSTC").unwrap_or("rustc".into());
-    let folder = cargo::stdout(command(&rustc).args(["--print=target-libdir", "--target", TARGET]))?;
+    let folder = cargo::stdout(command(rustc()).args(["--print=target-libdir", "--target", TARGET]))?;
     let loader = libraries.join(LOADER);
     let mut missing = Vec::new();
     if !Path::new(folder.trim()).is_dir() {

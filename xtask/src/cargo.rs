@@ -31,6 +31,11 @@ pub(crate) fn cargo(arguments: &[&str]) -> Command {
     cargo
 }
 
+/// The compiler that cargo runs.
+pub(crate) fn rustc() -> PathBuf {
+    env::var_os("RUSTC").unwrap_or("rustc".into()).into()
+}
+
 /// This checkout's `cargo warploom`. With `--workspace` its dependencies get the features that later steps need.
 pub(crate) fn tool() -> Result<Command> {
     let built = executables(&mut cargo(&["build", "--workspace", "--bin", "cargo-warploom"]))?;

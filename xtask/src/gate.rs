@@ -4,32 +4,52 @@ use crate::cargo::{cargo, command, executables, run, tool};
 use anyhow::{Context, Result};
 use std::time::Instant;
 
-type Step = (&'static str, fn() -> Result<()>);
+struct Step {
+    name: &'static str,
+    run: fn() -> Result<()>,
+    /// Its verdict changes with the release of Rust, so `--no-lints` skips it.
+    is_lint: bool,
+}
+
+impl Step {
+    const fn new(name: &'static str, run: fn() -> Result<()>) -> Step {
+        Step { name, run, is_lint: false }
+    }
+
+    const fn lint(name: &'static str, run: fn() -> Result<()>) -> Step {
+        Step { name, run, is_lint: true }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Lints {
+    Run,
+    Skip,
+}
 
 /// The quickest to fail come first.
 const STEPS: &[Step] = &[
-    ("the manual's pages and links", crate::manual::check),
-    ("rustfmt and clippy are installed", install_components),
-    ("rustfmt", || run(&mut cargo(&["fmt", "--all", "--check"]))),
+    Step::new("the manual's pages and links", crate::manual::check),
+    Step::lint("rustfmt and clippy are installed", install_components),
+    Step::lint("rustfmt", || run(&mut cargo(&["fmt", "--all", "--check"]))),
     // The tests expect the register counts of the pinned ptxas, whatever toolkit is installed.
-    ("ptxas and libdevice", || run(tool()?.args(["setup", "--force"]))),
-    ("clippy", || run(&mut cargo(&["clippy", "--workspace", "--all-targets", "--all-features", "--", "-Dwarnings"]))),
-    ("cargo check", || run(&mut cargo(&["check", "--workspace", "--examples", "--all-features"]))),
-    ("tests and doctests", || run(&mut cargo(&["test", "--workspace", "--all-features", "--no-fail-fast"]))),
-    ("kernels in a release build", test_release),
-    ("examples", run_examples),
-    ("kernels through the newest LLVM", crate::newest_llvm::test),
+    Step::new("ptxas and libdevice", || run(tool()?.args(["setup", "--force"]))),
+    Step::lint("clippy", || {
+        run(&mut cargo(&["clippy", "--workspace", "--all-targets", "--all-features", "--", "-Dwarnings"]))
+    }),
+    Step::new("cargo check", || run(&mut cargo(&["check", "--workspace", "--examples", "--all-features"]))),
+    Step::new("tests and doctests", || run(&mut cargo(&["test", "--workspace", "--all-features", "--no-fail-fast"]))),
+    Step::new("kernels in a release build", test_release),
+    Step::new("examples", run_examples),
+    Step::new("kernels through the newest LLVM", crate::newest_llvm::test),
 ];
 
-/// The steps whose verdict changes with the release of Rust.
-pub(crate) const LINTS: &[&str] = &["rustfmt and clippy are installed", "rustfmt", "clippy"];
-
-pub(crate) fn pass(skipped: &[&str]) -> Result<()> {
+pub(crate) fn pass(lints: Lints) -> Result<()> {
     let mut times = String::new();
-    for (name, step) in STEPS.iter().filter(|(name, _)| !skipped.contains(name)) {
+    for Step { name, run, .. } in STEPS.iter().filter(|step| !step.is_lint || lints == Lints::Run) {
         eprintln!("\n== {name}");
         let start = Instant::now();
-        step()?;
+        run()?;
         times += &format!("{:>5} s  {name}\n", start.elapsed().as_secs());
     }
     println!("\nEverything passed.\n{times}");

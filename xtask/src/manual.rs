@@ -45,7 +45,7 @@ pub(crate) fn check() -> Result<()> {
             }
         }
     }
-    ensure!(problems.is_empty(), "the manual needs mending\n{}", problems.join("\n"));
+    ensure!(problems.is_empty(), "the manual has errors\n{}", problems.join("\n"));
     Ok(())
 }
 

@@ -1,15 +1,15 @@
 //! A short run of the tests through the newest LLVM that Warploom knows, for a toolchain that has an older one.
 
-use crate::cargo::{cargo, command, run};
+use crate::cargo::{cargo, command, run, rustc};
 use anyhow::{Context, Result};
 use gpu_toolkit::{llvm, nvidia, rustc::Rustc};
-use std::path::{Path, PathBuf};
-use std::{env, fs};
+use std::fs;
+use std::path::PathBuf;
 
 const MAJOR: u32 = *llvm::KNOWN.end();
 
 pub(crate) fn test() -> Result<()> {
-    let rustc = Rustc::examine(Path::new(&env::var_os("RUSTC").unwrap_or("rustc".into())));
+    let rustc = Rustc::examine(&rustc());
     if rustc.is_ok_and(|rustc| rustc.llvm >= MAJOR) || llvm::overridden().is_some() {
         return Ok(());
     }

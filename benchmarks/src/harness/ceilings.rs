@@ -21,13 +21,13 @@ pub enum Work {
 
 /// The card's measured limits.
 pub struct Ceilings {
-    /// Bytes read plus bytes written in a second, by a device-to-device copy.
+    /// Bytes read plus bytes written per second, by a device-to-device copy.
     pub(super) copy: f64,
-    /// `f32` operations in a second, by a kernel of nothing but fused multiply-adds.
+    /// `f32` operations per second, by a kernel of nothing but fused multiply-adds.
     pub(super) arithmetic: f64,
 }
 
-/// Turns points about the origin. Each multiply-add reads two registers, so they need never share a bank.
+/// Rotates points about the origin. Each multiply-add reads two registers, so they need never share a bank.
 #[kernel]
 fn multiply_adds(values: &[Slot<f32>]) {
     let value = &values[thread::global_index().x];

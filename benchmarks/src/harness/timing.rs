@@ -1,4 +1,4 @@
-//! Times several things in turn by the device's clock.
+//! Times several launches, interleaved, by the device's clock.
 
 use super::Bench;
 use anyhow::Result;
@@ -38,8 +38,7 @@ pub(super) fn interleaved(
     if bench.rounds == 0 {
         return Ok(Vec::new());
     }
-    let round =
-        |number: usize| (0..count).map(move |turn| if number.is_multiple_of(2) { turn } else { count - 1 - turn });
+    let round = |number: usize| (0..count).map(move |i| if number.is_multiple_of(2) { i } else { count - 1 - i });
     (0..WARM_UP_ROUNDS).flat_map(round).try_for_each(|which| launch(which).map(drop))?;
     let order: Vec<usize> = (0..bench.rounds).flat_map(round).collect();
     let (mut events, mut starts) = (vec![bench.stream.record()?], Vec::new());

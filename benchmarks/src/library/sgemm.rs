@@ -2,7 +2,7 @@
 //!
 //! Its speed is the share of instructions that are multiply-adds, so each level reuses what it loads. A block computes
 //! a tile of the result from thin slabs of `a` and `b` in shared memory, and a thread computes a patch of the tile in
-//! registers. The next slabs are on their way from global memory while the present ones are multiplied.
+//! registers. The next slabs are in flight from global memory while the present ones are multiplied.
 
 use super::check_aligned;
 use crate::harness::{Bench, Outcome, Random, Work};
@@ -104,7 +104,7 @@ pub fn sgemm_tiles<
             } else {
                 stash(1 - half, fetched);
                 block::sync();
-                // ptxas moves a load down towards its use, but not into the loop's next round.
+                // ptxas moves a load down towards its use, but not into the loop's next iteration.
                 if step + 2 < steps {
                     fetched = fetch(step + 2);
                 }
@@ -114,7 +114,7 @@ pub fn sgemm_tiles<
             for i in 0..4 * DOWN {
                 #[unroll]
                 for j in 0..4 * ACROSS {
-                    // To and fro, so that each multiply-add shares a factor with the one before.
+                    // In serpentine order, so that each multiply-add shares a factor with the one before.
                     let j = if i % 2 == 0 { j } else { 4 * ACROSS - 1 - j };
                     sums[i / 4][i % 4][j / 4][j % 4] += ys[i / 4][i % 4] * xs[j / 4][j % 4];
                 }

@@ -1,6 +1,6 @@
 //! The sum of any number of floats, at the speed of memory.
 //!
-//! All that matters is to keep enough bytes on their way, so each thread asks for several vectors before it adds any.
+//! All that matters is to keep enough bytes in flight, so each thread asks for several vectors before it adds any.
 //! A second launch adds the blocks' sums, in a fixed order, so the result is the same on every run.
 
 use super::cub;

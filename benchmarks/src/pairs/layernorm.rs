@@ -1,4 +1,4 @@
-//! Layer normalisation, a warp to a row, with iterators.
+//! Layer normalisation, one warp per row, with iterators.
 
 use crate::harness::{Bench, Outcome, Random, Tolerance, Work, arguments};
 use anyhow::Result;

@@ -1,4 +1,4 @@
-//! The cheapest path down a grid, several rows a launch. Blocks overlap by that many columns on each side.
+//! The cheapest path down a grid, several rows per launch. Blocks overlap by that many columns on each side.
 
 use crate::harness::{Bench, Count, Outcome, Random, Tolerance, Work, arguments};
 use anyhow::Result;

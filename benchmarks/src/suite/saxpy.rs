@@ -1,4 +1,4 @@
-//! `a·x + y`, four floats a thread.
+//! `a·x + y`, four floats per thread.
 
 use crate::harness::{Argument as Arg, Bench, Count, Outcome, Random, Tolerance, Work};
 use crate::unchecked::unchecked_saxpy;

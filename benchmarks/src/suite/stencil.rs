@@ -8,7 +8,7 @@ use warploom::prelude::*;
 
 pub(crate) const COLUMN: usize = 16;
 
-/// Steps a cube of `n` cells a side. Its faces keep their values.
+/// Steps a cube of `n` cells per side. Its faces keep their values.
 #[kernel(block = [64, 4])]
 pub fn stencil(rate: f64, input: &[f64], output: &[Slot<f64>], n: usize) {
     let (x, y) = (thread::global_index().x, thread::global_index().y);

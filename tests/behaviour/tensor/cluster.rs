@@ -3,7 +3,7 @@
 use super::{drain, on_hopper};
 use warploom::{Mbarrier, Result, TensorMap, Tile, cluster, prelude::*, tma};
 
-/// Each block reads its successor's number, and adds its own to a total in the cluster's first block.
+/// Each block reads the next block's number, and adds its own to a total in the cluster's first block.
 #[kernel(block = 1, cluster = [2, 2], arch = "sm_90", max_registers = 32)]
 fn neighbours(out: &[Slot<[usize; 6]>]) {
     #[shared]

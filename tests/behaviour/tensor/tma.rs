@@ -54,7 +54,9 @@ where
     for i in 0..M::ROWS * M::COLUMNS {
         let [from, to]: [Option<usize>; 2] = [place(at[0], size, i), place(at[1], padded, i)];
         loaded.push(from.map_or(0.into(), |from| values[from]));
-        to.inspect(|&to| stored[to] = loaded[i]);
+        if let Some(to) = to {
+            stored[to] = loaded[i];
+        }
     }
     on_hopper("mbarrier.init", |gpu| {
         let (writer, launcher, original) = (gpu.stream()?, gpu.stream()?, gpu.upload(&values)?);

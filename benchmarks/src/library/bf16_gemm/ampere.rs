@@ -1,7 +1,7 @@
 //! The product on every other GPU from `sm_80` on, and on the simulator: `cp.async`, `ldmatrix` and `mma`.
 //!
 //! A block computes 128×128 of the result, and each of its eight warps 64×32 of that. While they multiply one stage of
-//! K, the next three are on their way.
+//! K, the next three are in flight.
 
 use std::array::from_fn;
 use warploom::mma::{A, Accumulator, B};
@@ -74,8 +74,8 @@ fn fetch<const ROWS: usize, const COLUMNS: usize>(
 ) {
     let chunks = matrix.as_chunks::<CHUNK>().0;
     #[unroll]
-    for turn in 0..ROWS * COLUMNS / CHUNK / THREADS {
-        let element = (turn * THREADS + thread::index().x) * CHUNK;
+    for pass in 0..ROWS * COLUMNS / CHUNK / THREADS {
+        let element = (pass * THREADS + thread::index().x) * CHUNK;
         let (row, column) = (element / COLUMNS, element % COLUMNS);
         let (y, x) = (top + row, left + column);
         let source = chunks.get(y * (width / CHUNK) + x / CHUNK).filter(|_| y < height && x < width);

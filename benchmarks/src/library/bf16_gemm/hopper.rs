@@ -85,8 +85,8 @@ unsafe fn produce<const STAGES: usize>(
 ) {
     let blocks = cluster::size().x;
     let (share, everyone) = (TILE_N / PANEL / blocks, (1 << blocks) - 1);
-    for turn in 0..plan.turns() {
-        let Corner { row, column } = plan.tile(turn);
+    for iteration in 0..plan.iterations() {
+        let Corner { row, column } = plan.tile(iteration);
         #[unroll(1)]
         for step in 0..plan.steps() {
             let k = (step * TILE_K as u32).cast_signed();
@@ -116,7 +116,7 @@ unsafe fn consume<const STAGES: usize>(
     mut epilogue: Epilogue,
 ) {
     let mut sums = wgmma::Accumulator::<TILE_N>::ZERO;
-    for turn in 0..plan.turns() {
+    for iteration in 0..plan.iterations() {
         #[unroll(1)]
         for step in 0..plan.steps() {
             let stage = ring.take();
@@ -138,7 +138,7 @@ unsafe fn consume<const STAGES: usize>(
             }
             epilogue.advance();
         }
-        let corner = plan.tile(turn);
+        let corner = plan.tile(iteration);
         // SAFETY: every product has been committed. A plan has at least one step, whose stage is still held.
         unsafe {
             let sums = sums.finish();

@@ -11,7 +11,7 @@ pub(super) struct Corner {
     pub(super) column: i32,
 }
 
-/// The result, cut into one *patch* of tiles for each turn of a cluster.
+/// The result, cut into one *patch* of tiles for each iteration of a cluster.
 ///
 /// Patches are numbered down the columns of one horizontal band after another. Those that run at once then form a
 /// near square, which needs the fewest rows of `a` and columns of `b` in L2.
@@ -47,14 +47,14 @@ impl Plan {
 
     /// How many tiles the running block computes.
     #[device]
-    pub(super) fn turns(self) -> u32 {
+    pub(super) fn iterations(self) -> u32 {
         self.patches().saturating_sub(cluster::index().x as u32).div_ceil(clusters())
     }
 
-    /// The running block's tile at that turn.
+    /// The running block's tile in that iteration.
     #[device]
-    pub(super) fn tile(self, turn: u32) -> Corner {
-        let patch = turn * clusters() + cluster::index().x as u32;
+    pub(super) fn tile(self, iteration: u32) -> Corner {
+        let patch = iteration * clusters() + cluster::index().x as u32;
         let band = patch / self.columns / self.band;
         let top = band * self.band.get();
         // The last band may be lower.

@@ -10,7 +10,7 @@ pub(super) struct Ring<'a, const STAGES: usize> {
     /// A phase ends when every consumer warp in the cluster has read the stage, since a multicast overwrites it for all.
     empty: &'a Slot<[Mbarrier; STAGES]>,
     /// The stages that this thread has filled or taken, modulo two laps.
-    turn: u32,
+    position: u32,
 }
 
 impl<'a, const STAGES: usize> Ring<'a, STAGES> {
@@ -23,15 +23,15 @@ impl<'a, const STAGES: usize> Ring<'a, STAGES> {
             empty[t].init(CONSUMER_WARPS * cluster::size().x);
         }
         cluster::sync_relaxed();
-        Ring { full, empty, turn: 0 }
+        Ring { full, empty, position: 0 }
     }
 
     /// The next stage, and its lap.
     #[device]
     fn advance(&mut self) -> (usize, usize) {
-        let (turn, stages) = (self.turn, STAGES as u32);
-        self.turn = (turn + 1) % (2 * stages);
-        ((turn % stages) as usize, (turn / stages) as usize)
+        let (position, stages) = (self.position, STAGES as u32);
+        self.position = (position + 1) % (2 * stages);
+        ((position % stages) as usize, (position / stages) as usize)
     }
 
     /// Waits until the next stage is free. Gives it, and the barrier that expects `bytes` to be copied there.
@@ -61,14 +61,14 @@ impl<'a, const STAGES: usize> Ring<'a, STAGES> {
         stage
     }
 
-    /// Tells every producer in the cluster that this warp has read the stage that it took `age` turns ago.
+    /// Tells every producer in the cluster that this warp has read the stage that it took `age` steps ago.
     ///
     /// # Safety
     ///
     /// The warp releases each stage that it takes once, and the producers [`close`](Ring::close) their rings.
     #[device]
     pub(super) unsafe fn release(&self, age: u32) {
-        let (stage, lane) = ((self.turn + STAGES as u32 - age) % STAGES as u32, warp::lane());
+        let (stage, lane) = ((self.position + STAGES as u32 - age) % STAGES as u32, warp::lane());
         if lane < cluster::size().x {
             // SAFETY: `new` saw that block initialise it, and the block waits for this arrival before it ends.
             unsafe { self.empty[stage as usize].arrive_at(lane) };

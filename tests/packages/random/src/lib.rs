@@ -132,7 +132,9 @@ impl<'a> Inputs<'a, Slot<u32>> {
         let (t, g) = (thread::index().x, thread::global_index().x);
         for shared in [&table[..], &tile[..]] {
             for i in (0..TILE.div_ceil(BLOCK)).map(|row| row * BLOCK + t) {
-                shared.get(i).inspect(|word| word.set(initial(i)));
+                if let Some(word) = shared.get(i) {
+                    word.set(initial(i));
+                }
             }
         }
         block::sync();
