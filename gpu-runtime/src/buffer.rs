@@ -5,8 +5,8 @@ use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
-use crate::Span;
 use crate::allocation::Allocation;
+use crate::span::Span;
 
 /// Device memory, aligned to 256 bytes. It dereferences to a [`Span`] as a `Vec` does to a slice.
 ///

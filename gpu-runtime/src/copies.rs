@@ -5,8 +5,9 @@ use bytemuck::Pod;
 use crate::allocation::Region;
 use crate::backend::{Backend, Transfer, Word};
 use crate::engine::{HostUse, Mode};
-use crate::queue::Target;
-use crate::{Error, ErrorKind, Queue, Result, Span};
+use crate::error::{Error, ErrorKind, Result};
+use crate::queue::{Queue, Target};
+use crate::span::Span;
 
 impl<T: Pod> Span<T> {
     /// Waits for the work that writes these elements, and copies them to the host.

@@ -11,8 +11,12 @@ use crate::allocation::{Allocation, size_of_array};
 use crate::backend::Backend;
 use crate::backend::cuda::{self, Cuda};
 use crate::backend::simulator::Simulated;
+use crate::buffer::Buffer;
 use crate::engine::{Engine, Lane};
-use crate::{Buffer, Error, ErrorKind, MemoryUsage, Properties, Result, Stream};
+use crate::error::{Error, ErrorKind, Result};
+use crate::properties::{MemoryUsage, Properties};
+use crate::queue::{Queue, Target};
+use crate::stream::Stream;
 
 /// A GPU, or the simulator.
 ///
@@ -183,6 +187,20 @@ impl Device {
     /// What the simulator has counted since the last call, if [`Options::profile`] is on. `None` for a GPU.
     pub fn take_profile(&self) -> Option<Profile> {
         self.engine().backend_as().map(Simulated::take_profile)
+    }
+}
+
+impl Stream {
+    /// The device that it belongs to.
+    pub fn device(&self) -> Device {
+        Device::of(self.engine.clone())
+    }
+}
+
+impl Queue for Device {
+    #[inline]
+    fn target(&self) -> Target<'_> {
+        self.default_stream().target()
     }
 }
 

@@ -2,7 +2,7 @@
 
 use gpu_abi::manifest::{Manifest, SharedLayout};
 
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// The most blocks along x, y and z, on every supported GPU.
 const MAX_BLOCKS: [u32; 3] = [i32::MAX as u32, 65_535, 65_535];

@@ -14,8 +14,13 @@ use cudarc::driver::{CudaSlice, CudaStream, CudaView, CudaViewMut, DevicePtr, De
 use crate::allocation::{Allocation, Held, Storage, size_of_array};
 use crate::backend::cuda::{Check, Cuda};
 use crate::backend::{ALIGNMENT, StreamHandle};
+use crate::buffer::Buffer;
+use crate::device::Device;
 use crate::engine::{Engine, Loan, Mode};
-use crate::{Buffer, Device, Error, Queue, Result, Span, Stream};
+use crate::error::{Error, Result};
+use crate::queue::Queue;
+use crate::span::Span;
+use crate::stream::Stream;
 
 /// `CU_STREAM_PER_THREAD`, which is a different stream on each thread.
 const PER_THREAD: StreamHandle = StreamHandle(2);

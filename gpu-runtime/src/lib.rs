@@ -4,6 +4,9 @@
 //!
 //! The public types are thin. They call the `engine`, which orders work, keeps memory alive and reports panics, in the
 //! same way for each `backend`: an NVIDIA GPU or the simulator.
+//!
+//! Imports point one way: plain data < `backend` < `engine` < `allocation` < public API. So that this shows, modules
+//! import from the one that defines an item, and not through the re-exports below.
 
 #[cfg(not(target_pointer_width = "64"))]
 compile_error!("Warploom needs a 64-bit host, as kernels share the host's layout of every type");
@@ -11,6 +14,7 @@ compile_error!("Warploom needs a 64-bit host, as kernels share the host's layout
 mod allocation;
 mod backend;
 mod buffer;
+mod capture;
 mod copies;
 mod device;
 mod engine;
@@ -18,21 +22,25 @@ mod error;
 mod graph;
 mod grid;
 pub mod interop;
+mod kernel;
 #[doc(hidden)]
 pub mod launch;
-mod locator;
 mod pinned;
 mod properties;
 mod queue;
 mod rows;
 mod span;
 mod stream;
+mod sync;
+mod tensor_layout;
 mod texture;
+mod texture_format;
 
 pub use buffer::Buffer;
+pub use capture::Capture;
 pub use device::Device;
 pub use error::{Error, ErrorKind, KernelPanic, Result};
-pub use graph::{Capture, Graph};
+pub use graph::Graph;
 pub use grid::{Extent, Grid};
 pub use pinned::Pinned;
 pub use properties::{MemoryUsage, Properties};
@@ -40,7 +48,8 @@ pub use queue::Queue;
 pub use rows::Rows;
 pub use span::Span;
 pub use stream::{Event, Stream};
-pub use texture::{AddressMode, Sampler, Texel, Texture};
+pub use texture::Texture;
+pub use texture_format::{AddressMode, Sampler, Texel};
 
 /// The simulator's options and reports.
 pub mod simulator {

@@ -8,9 +8,13 @@ use std::sync::Mutex;
 use bytemuck::Pod;
 
 use crate::allocation::{Allocation, size_of_array};
+use crate::buffer::Buffer;
 use crate::copies::zeroed_vec;
-use crate::engine::{HostUse, Mode, lock};
-use crate::{Buffer, Device, Error, Result, Span};
+use crate::device::Device;
+use crate::engine::{HostUse, Mode};
+use crate::error::{Error, Result};
+use crate::span::Span;
+use crate::sync::lock;
 
 /// Page-locked host memory, whose copies do not hold up the host and can overlap kernels.
 ///

@@ -7,10 +7,12 @@ use smallvec::SmallVec;
 
 use crate::allocation::{Allocation, Region};
 use crate::backend::Transfer;
+use crate::capture::Capture;
 use crate::engine::{Engine, Lane};
-use crate::{Capture, Device, Error, Result, Stream};
+use crate::error::{Error, Result};
 
-/// What takes launches, copies and writes to constants: a [`Device`], a [`Stream`] or a graph's [`Capture`].
+/// What takes launches, copies and writes to constants: a [`Device`](crate::Device), a [`Stream`](crate::Stream)
+/// or a graph's [`Capture`].
 ///
 /// A device stands for its default stream. The trait cannot be implemented outside this crate.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not a `Device`, a `Stream` or a graph's `Capture`")]
@@ -30,20 +32,6 @@ pub struct Target<'a> {
 pub(crate) enum Sink<'a> {
     Lane(Lane),
     Capture(&'a Capture),
-}
-
-impl Queue for Device {
-    #[inline]
-    fn target(&self) -> Target<'_> {
-        self.default_stream().target()
-    }
-}
-
-impl Queue for Stream {
-    #[inline]
-    fn target(&self) -> Target<'_> {
-        Target { engine: &self.engine, sink: Sink::Lane(self.lane) }
-    }
 }
 
 impl Queue for Capture {

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use crate::{Error, Result, Span};
+use crate::error::{Error, Result};
+use crate::span::Span;
 
 /// A rectangle of a span's elements: what a launch passes for a kernel's `View2d` or `Output2d`.
 ///

@@ -7,9 +7,10 @@ use std::time::Duration;
 use bytemuck::Pod;
 
 use crate::allocation::{Allocation, size_of_array};
+use crate::buffer::Buffer;
 use crate::engine::{Engine, Lane, Mark};
-use crate::queue::another_device;
-use crate::{Buffer, Device, Result};
+use crate::error::Result;
+use crate::queue::{Queue, Sink, Target, another_device};
 
 /// A queue of work that runs in order, and may overlap the work of other streams.
 ///
@@ -31,11 +32,6 @@ pub struct Stream {
 }
 
 impl Stream {
-    /// The device that it belongs to.
-    pub fn device(&self) -> Device {
-        Device::of(self.engine.clone())
-    }
-
     /// Makes a buffer of `len` elements, and queues zeroing it. Any stream of the device may use it.
     pub fn zeros<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
         Ok(Buffer::new(Allocation::zeroed(&self.engine, self.lane, size_of_array::<T>(len)?)?, len))
@@ -43,7 +39,7 @@ impl Stream {
 
     /// Waits for the stream's work, and so for what that depends on.
     ///
-    /// Its errors are those of [`Device::sync`], for that work. A thread that has queued nothing on the stream also gets
+    /// Its errors are those of [`Device::sync`](crate::Device::sync), for that work. A thread that has queued nothing on the stream also gets
     /// any that no call has returned yet.
     pub fn sync(&self) -> Result<()> {
         self.engine.sync_lane(self.lane)
@@ -76,6 +72,13 @@ impl Stream {
         let start = self.record()?;
         work()?;
         self.record()?.since(&start)
+    }
+}
+
+impl Queue for Stream {
+    #[inline]
+    fn target(&self) -> Target<'_> {
+        Target { engine: &self.engine, sink: Sink::Lane(self.lane) }
     }
 }
 

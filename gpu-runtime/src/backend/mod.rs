@@ -11,9 +11,10 @@ use std::time::Duration;
 
 use gpu_abi::manifest::{Image, Manifest};
 
-use crate::launch::Parameters;
-use crate::texture::Layout;
-use crate::{Error, Properties, Result};
+use crate::error::{Error, Result};
+use crate::kernel::Parameters;
+use crate::properties::Properties;
+use crate::texture_format::Layout;
 
 /// Every allocation starts at a multiple of this.
 pub(crate) const ALIGNMENT: usize = 256;

@@ -14,9 +14,11 @@ use super::{
     Backend, Demand, EventHandle, Function, GraphHandle, Node, Shape, StreamHandle, Streams, TextureHandle, Transfer,
     Urgency, Word,
 };
-use crate::launch::Parameters;
-use crate::texture::{Channel, Layout};
-use crate::{AddressMode, Error, Properties, Result};
+use crate::error::{Error, Result};
+use crate::grid::most_shared_bytes;
+use crate::kernel::Parameters;
+use crate::properties::Properties;
+use crate::texture_format::{AddressMode, Channel, Layout};
 
 /// What the simulator poses as.
 const ARCH: Arch = Arch::Sm90;
@@ -259,7 +261,7 @@ impl Function for Loaded {
         let layout = &self.image.shared;
         let mut resources = Resources::new(self.image.arch.max(ARCH), self.kernel.block.iter().product());
         resources.registers = self.image.assembled.as_ref().map_or(0, |assembled| assembled.resources.registers);
-        resources.shared = layout.total.saturating_sub(crate::grid::most_shared_bytes(layout)) + shared;
+        resources.shared = layout.total.saturating_sub(most_shared_bytes(layout)) + shared;
         resources.carveout = self.kernel.carveout;
         Ok(resources.occupancy().blocks_per_sm as usize * MULTIPROCESSORS)
     }

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use smallvec::SmallVec;
 
-use super::lock;
+use crate::sync::lock;
 
 /// Unlike a `ThreadId`, it is cheap to get, and can say whether its thread has ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Engine, Lane, Mark};
-use crate::Result;
+use crate::error::Result;
 
 impl Engine {
     /// Records a timed event, which the caller must destroy.

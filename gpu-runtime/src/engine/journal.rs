@@ -6,8 +6,8 @@ use std::sync::Arc;
 use super::caller::Caller;
 use super::history::{Access, HistoryId, Point};
 use super::panic_slots::PanicSlot;
-use crate::Error;
-use crate::launch::KernelId;
+use crate::error::Error;
+use crate::kernel::KernelId;
 
 /// How what an operation writes depends on what it reads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -7,8 +7,8 @@ use super::caller::Callers;
 use super::journal::Journal;
 use super::mailbox::Mailbox;
 use super::{Engine, Lane, State};
-use crate::Result;
 use crate::backend::StreamHandle;
+use crate::error::Result;
 
 /// How many dropped streams each new one asks whether they are idle. More than one, so that they cannot pile up.
 const POLLED_AT_OPEN: usize = 4;

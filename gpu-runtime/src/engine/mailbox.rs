@@ -8,8 +8,8 @@ use std::mem::offset_of;
 use gpu_abi::mailbox as layout;
 
 use super::panic_slots::PanicSlot;
-use crate::Result;
 use crate::backend::{Backend, StreamHandle, Transfer, Word};
+use crate::error::Result;
 
 /// The most that a lane's kernels can print between two waits.
 const TEXT_CAPACITY: usize = 1 << 20;

@@ -2,7 +2,7 @@
 
 use super::{Access, Engine, HistoryId, Lane, Mode, State};
 use crate::backend::{Transfer, Urgency, Word};
-use crate::{ErrorKind, Result};
+use crate::error::{ErrorKind, Result};
 
 impl Engine {
     /// Tries once more if memory is short, after the frees that are queued have happened.

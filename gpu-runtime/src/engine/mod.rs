@@ -27,7 +27,7 @@ use std::any::Any;
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, BinaryHeap, VecDeque};
 use std::sync::atomic::AtomicBool;
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, Weak};
 
 use self::caller::{Caller, Callers};
 use self::failures::Failures;
@@ -41,8 +41,9 @@ pub(crate) use self::recording::Recording;
 pub(crate) use self::schedule::Mark;
 use self::schedule::Schedule;
 pub(crate) use self::wait::HostUse;
-use crate::Result;
 use crate::backend::{Backend, StreamHandle};
+use crate::error::Result;
+use crate::sync::lock;
 
 pub(crate) struct Engine {
     pub(crate) backend: Arc<dyn Backend>,
@@ -79,11 +80,6 @@ pub(crate) struct State {
     reclaimer: Option<StreamHandle>,
     /// Bytes of buffers and textures.
     pub(crate) allocated: usize,
-}
-
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    // No code of the user's runs under our locks, so only a bug of ours poisons one, and drops must go on regardless.
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Engine {

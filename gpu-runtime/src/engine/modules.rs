@@ -17,9 +17,9 @@ use super::Engine;
 use super::history::{Access, HistoryId, Lane, Mode};
 use super::schedule::Schedule;
 use crate::backend::{Backend, Demand, Function, Shape};
-use crate::grid::most_shared_bytes;
-use crate::launch::{Decoded, KernelId, Parameters, registry};
-use crate::{Error, ErrorKind, Grid, Result};
+use crate::error::{Error, ErrorKind, Result};
+use crate::grid::{Grid, most_shared_bytes};
+use crate::kernel::{Decoded, KernelId, Parameters, registry};
 
 /// The mailbox's address and the tag.
 const HIDDEN_PARAMETERS: [u32; 2] = [8, 8];

@@ -5,7 +5,7 @@ use std::sync::{MutexGuard, PoisonError};
 use super::caller::Caller;
 use super::journal::{Effect, Outcome};
 use super::{Access, Engine, Lane, State};
-use crate::Result;
+use crate::error::Result;
 
 /// Holds back the replays that conflict with a copy of the host's, since a graph uses memory without borrowing it.
 pub(crate) struct HostCopy<'a> {

@@ -7,8 +7,8 @@ use std::mem::offset_of;
 
 use gpu_abi::mailbox::{Mailbox, PanicRecord};
 
-use crate::Result;
 use crate::backend::{Backend, StreamHandle, Transfer, Word};
+use crate::error::{Error, Result};
 
 pub(super) struct PanicSlot {
     /// A [`Mailbox`] on the device, with nowhere to print.
@@ -99,7 +99,7 @@ impl PanicSlots {
     /// The slot must be reset before its use.
     #[inline]
     pub(super) fn take(&mut self) -> Result<PanicSlot> {
-        self.free.pop().ok_or_else(|| crate::Error::internal("a launch found no free panic slot"))
+        self.free.pop().ok_or_else(|| Error::internal("a launch found no free panic slot"))
     }
 
     /// The work that it was taken for must have finished.

@@ -10,8 +10,9 @@ use super::mailbox::reset_arrivals;
 use super::modules::Needs;
 use super::{Access, Engine, Lane, Mode, State};
 use crate::backend::{Backend, Function, GraphHandle, Node, Shape, Transfer};
-use crate::launch::{Decoded, KernelId, Parameters};
-use crate::{Grid, Result};
+use crate::error::Result;
+use crate::grid::Grid;
+use crate::kernel::{Decoded, KernelId, Parameters};
 
 #[derive(Default)]
 pub(crate) struct Recording {

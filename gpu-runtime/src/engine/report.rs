@@ -5,8 +5,8 @@ use gpu_abi::mailbox::PanicRecord;
 use super::failures::join;
 use super::mailbox::Printed;
 use super::{Engine, State};
-use crate::launch::KernelId;
-use crate::{Error, ErrorKind, KernelPanic};
+use crate::error::{Error, ErrorKind, KernelPanic};
+use crate::kernel::KernelId;
 
 const CONTEXT_LOST: &str = "leaves a GPU unusable until the process restarts";
 

@@ -8,7 +8,7 @@ use super::history::Point;
 use super::mailbox::Printed;
 use super::{Access, Engine, Lane, Mark, State};
 use crate::backend::Urgency;
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// What the host is about to do with some bytes.
 #[derive(Clone, Copy, PartialEq, Eq)]

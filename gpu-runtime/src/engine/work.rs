@@ -8,8 +8,9 @@ use super::mailbox::TEXT_BYTES;
 use super::modules::Needs;
 use super::{Access, Engine, Lane, Mode, State};
 use crate::backend::{Shape, Transfer};
-use crate::launch::{Decoded, KernelId, Parameters};
-use crate::{Grid, Result};
+use crate::error::Result;
+use crate::grid::Grid;
+use crate::kernel::{Decoded, KernelId, Parameters};
 
 impl Engine {
     #[inline]

@@ -5,8 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use gpu_abi::manifest::Manifest;
 
-use super::Decoded;
-use super::variants::VariantKind;
+use crate::kernel::{Decoded, VariantKind};
 
 /// The code that one launch would run.
 #[derive(Clone, Copy, Debug)]

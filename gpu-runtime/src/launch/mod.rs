@@ -5,21 +5,17 @@
 
 mod arguments;
 mod dry_run;
-mod kernel;
-pub(crate) mod registry;
 mod tensor_map;
-mod variants;
 
 pub use self::arguments::Arguments;
-pub(crate) use self::arguments::Parameters;
 pub use self::dry_run::{Choice, dry_run};
-pub use self::kernel::Kernel;
-pub(crate) use self::kernel::{Decoded, KernelId};
-pub use self::registry::{Embedded, add_instances, instance, listed};
-pub use self::tensor_map::{EncodedMap, TensorLayout};
-pub use self::variants::VariantKind;
-use crate::queue::{Sink, Target};
-use crate::{Error, ErrorKind, Grid, Queue, Result};
+use crate::device::Device;
+use crate::error::{Error, ErrorKind, Result};
+use crate::grid::Grid;
+pub use crate::kernel::registry::{Embedded, add_instances, instance, listed};
+pub use crate::kernel::{Kernel, VariantKind};
+use crate::queue::{Queue, Sink, Target};
+pub use crate::tensor_layout::{EncodedMap, TensorLayout};
 
 /// Queues a kernel.
 #[inline]
@@ -72,4 +68,18 @@ pub fn not_instantiated(kernel: &str) -> Error {
         "this instance of the generic kernel `{kernel}` was not compiled; write `warploom::instantiate!();` once in \
          the crate that fixes its types"
     ))
+}
+
+impl Kernel {
+    /// How many of its blocks the whole device holds at once, with launch-sized shared memory at its maximum.
+    pub fn resident_blocks(&'static self, device: &Device) -> Result<usize> {
+        let kernel = self.decoded()?;
+        device.engine().resident_blocks(kernel, None).map_err(|error| kernel.blame("load", error))
+    }
+
+    /// Loads it, with all of its variants, so that no launch has to.
+    pub fn preload(&'static self, device: &Device) -> Result<()> {
+        let kernel = self.decoded()?;
+        device.engine().load_forms(kernel).map(drop).map_err(|error| kernel.blame("load", error))
+    }
 }

@@ -13,7 +13,7 @@ use std::os::fd::{AsRawFd, FromRawFd};
 use gpu_toolkit::driver::{Driver, LIBRARY};
 use libloading::os::unix::Library;
 
-use crate::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result};
 
 const ALIAS: &str = "libcuda.so";
 

@@ -10,7 +10,7 @@ use cudarc::driver::sys;
 
 use super::streams::StreamTable;
 use crate::backend::{TextureHandle, Urgency};
-use crate::engine::lock;
+use crate::sync::lock;
 
 /// Less than this is not worth the risk that work arrives, or that another library has some, just as it is freed.
 const KEPT_WHEN_IDLE: usize = 64 << 20;

@@ -1,18 +1,16 @@
 //! Starting the NVIDIA driver, and putting its errors into words.
 
-use std::collections::BTreeMap;
-use std::ffi::{CStr, c_int};
+use std::ffi::CStr;
 use std::mem::MaybeUninit;
 use std::ptr;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::OnceLock;
 
-use cudarc::driver::sys::{self, CUdevice_attribute as Attribute, CUresult};
-use cudarc::driver::{CudaContext, DriverError};
+use cudarc::driver::DriverError;
+use cudarc::driver::sys::{self, CUresult};
 use gpu_toolkit::driver::{Driver, Unusable};
 use gpu_toolkit::faults::Release;
 
-use super::deferred::Deferred;
-use crate::{Error, ErrorKind, Properties, Result};
+use crate::error::{Error, ErrorKind, Result};
 
 /// Turns the driver's status into our error.
 pub(crate) trait Check<T> {
@@ -81,7 +79,7 @@ fn no_device(why: Unusable) -> Error {
     Error::new(ErrorKind::NoDevice, why.to_string())
 }
 
-/// cudarc may be called only once this has succeeded, and [`Driver::check_functions`] too.
+/// cudarc may be called only once this has succeeded, and [`check_functions`] too.
 fn driver() -> Result<&'static Driver> {
     static DRIVER: OnceLock<Result<Driver>> = OnceLock::new();
     let open = || {
@@ -109,117 +107,12 @@ pub(super) unsafe fn function<F: Copy>(name: &'static str) -> Result<F> {
     function.map_err(|_| Error::unsupported(format!("the NVIDIA driver is too old to have {name}")))
 }
 
+pub(super) fn check_functions() -> Result<()> {
+    driver()?.check_functions().map_err(no_device)
+}
+
 pub(crate) fn count_gpus() -> Result<usize> {
     driver()?.count_gpus().map_err(no_device)
-}
-
-/// What all `Device`s on one GPU share. It lasts as long as the process, since a context takes long to start.
-pub(super) struct Gpu {
-    pub(super) context: Arc<CudaContext>,
-    pub(super) properties: Properties,
-    /// A `CUmemoryPool`, on the GPUs that have them.
-    pool: Option<usize>,
-    pub(super) deferred: Deferred,
-}
-
-impl Gpu {
-    pub(super) fn get(ordinal: usize) -> Result<&'static Gpu> {
-        static GPUS: Mutex<BTreeMap<usize, &'static Gpu>> = Mutex::new(BTreeMap::new());
-        let count = count_gpus().map_err(|error| error.during(format_args!("there is no GPU {ordinal}")))?;
-        if ordinal >= count {
-            let message = format!("there is no GPU {ordinal}: this machine has {count}, numbered from 0");
-            return Err(Error::new(ErrorKind::NoDevice, message));
-        }
-        let mut gpus = GPUS.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(gpu) = gpus.get(&ordinal) {
-            return Ok(gpu);
-        }
-        let gpu = Gpu::start(ordinal).map_err(|error| error.during(format_args!("cannot open GPU {ordinal}")))?;
-        Ok(gpus.entry(ordinal).or_insert(Box::leak(Box::new(gpu))))
-    }
-
-    fn start(ordinal: usize) -> Result<Gpu> {
-        driver()?.check_functions().map_err(no_device)?;
-        let context = CudaContext::new(ordinal).check()?;
-        let attribute = |attribute| Ok::<_, Error>(context.attribute(attribute).check()? as usize);
-        let (major, minor) = context.compute_capability().check()?;
-        let properties = Properties {
-            name: context.name().check()?,
-            ordinal: Some(ordinal),
-            compute_capability: (major as u32, minor as u32),
-            multiprocessors: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
-            threads_per_multiprocessor: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR)?,
-            shared_per_block: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?,
-            memory: context.total_mem().check()?,
-            l2_cache: attribute(Attribute::CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE)?,
-            clock_khz: attribute(Attribute::CU_DEVICE_ATTRIBUTE_CLOCK_RATE)? as u32,
-        };
-        // Memory that the pool keeps is lost to other processes.
-        let kept = properties.memory as u64 / 4;
-        let pool = context.has_async_alloc().then(|| create_pool(context.cu_device(), kept)).transpose()?;
-        Ok(Gpu { context, properties, pool, deferred: Deferred::default() })
-    }
-
-    pub(super) fn pool(&self) -> Option<sys::CUmemoryPool> {
-        self.pool.map(|pool| pool as _)
-    }
-
-    /// Refuses a large allocation that cannot fit. The pool would first take all that is free, and starve other threads.
-    pub(super) fn check_room(&self, bytes: usize) -> Result<()> {
-        const LARGE: usize = 256 << 20;
-        let Some(pool) = self.pool().filter(|_| bytes >= LARGE) else { return Ok(()) };
-        // SAFETY: the pool is never destroyed, and the call writes either attribute as a `u64`.
-        let get =
-            |attribute| unsafe { output::<usize>(|size| sys::cuMemPoolGetAttribute(pool, attribute, size.cast())) };
-        let reserved = get(sys::CUmemPool_attribute::CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT)?;
-        let spare = reserved.saturating_sub(get(sys::CUmemPool_attribute::CU_MEMPOOL_ATTR_USED_MEM_CURRENT)?);
-        let room = if bytes <= spare { spare } else { spare + self.context.mem_get_info().check()?.0 };
-        if bytes > room {
-            return Err(Error::new(ErrorKind::OutOfMemory, format!("out of memory: the GPU has {room} bytes free")));
-        }
-        Ok(())
-    }
-
-    /// Makes this GPU the calling thread's current one.
-    #[inline]
-    pub(super) fn bind(&self) -> Result<()> {
-        // SAFETY: the first call writes the context, and ours is never released.
-        unsafe {
-            if output(|current| sys::cuCtxGetCurrent(current))? != self.context.cu_ctx() {
-                sys::cuCtxSetCurrent(self.context.cu_ctx()).check()?;
-            }
-        }
-        Ok(())
-    }
-}
-
-/// A pool of our own, so that its setting does not touch other libraries.
-fn create_pool(device: sys::CUdevice, mut kept: u64) -> Result<usize> {
-    /// `CUmemPoolProps`, whose fields cudarc spells differently for each CUDA version.
-    #[repr(C)]
-    struct PoolProperties {
-        allocation_type: sys::CUmemAllocationType,
-        handle_types: u32,
-        location_type: sys::CUmemLocationType,
-        location: c_int,
-        defaults: [u64; 9],
-    }
-    const { assert!(size_of::<PoolProperties>() == size_of::<sys::CUmemPoolProps>()) };
-
-    let properties = PoolProperties {
-        allocation_type: sys::CUmemAllocationType::CU_MEM_ALLOCATION_TYPE_PINNED,
-        handle_types: 0,
-        location_type: sys::CUmemLocationType::CU_MEM_LOCATION_TYPE_DEVICE,
-        location: device,
-        defaults: [0; 9],
-    };
-    let threshold = sys::CUmemPool_attribute::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD;
-    // SAFETY: the struct has the driver's layout, the first call writes the pool, and the threshold is a `u64`.
-    unsafe {
-        let pool = output(|pool| sys::cuMemPoolCreate(pool, (&raw const properties).cast()))?;
-        sys::cuMemPoolSetAttribute(pool, threshold, (&raw mut kept).cast()).check()?;
-        Ok(pool as usize)
-    }
 }
 
 /// A copy of one row of bytes, in the form that graphs and textures take.

@@ -4,17 +4,18 @@ use std::ffi::{CString, c_int};
 use std::mem::MaybeUninit;
 use std::ptr;
 
-use super::loaded::{self, Loaded};
 use cudarc::driver::sys::{self, CUfunction_attribute as Attribute, CUresult};
 use gpu_abi::manifest::{Image, Manifest};
 
 use super::deferred::Garbage;
-use super::driver::{self, Gpu, output};
-use super::{Check, jit};
+use super::driver::{self, Check, output};
+use super::gpu::Gpu;
+use super::jit;
+use super::loaded::{self, Loaded};
 use crate::backend::{Demand, Function, Shape, StreamHandle};
+use crate::error::{Error, ErrorKind, Result};
 use crate::grid::most_shared_bytes;
-use crate::launch::Parameters;
-use crate::{Error, ErrorKind, Result};
+use crate::kernel::Parameters;
 
 /// The largest cluster that needs no opting in.
 const PORTABLE_CLUSTER: u32 = 8;

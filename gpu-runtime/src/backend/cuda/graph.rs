@@ -9,12 +9,13 @@ use std::ptr;
 
 use cudarc::driver::sys::{self, CUgraph, CUgraphNode, CUresult};
 
-use super::driver::{self, Gpu, describe_copy, output};
+use super::driver::{self, Check, describe_copy, output};
 use super::function::{Module, with_pointers};
-use super::{Check, texture};
+use super::gpu::Gpu;
+use super::texture;
 use crate::backend::{Function, GraphHandle, Node, Shape, Transfer, Word};
-use crate::launch::Parameters;
-use crate::{Error, Result};
+use crate::error::{Error, Result};
+use crate::kernel::Parameters;
 
 /// A copy node's row is limited like a pitch, so a longer copy takes several.
 const LONGEST_COPY: usize = 1 << 30;

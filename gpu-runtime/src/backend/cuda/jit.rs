@@ -15,7 +15,7 @@ use gpu_toolkit::faults::{self, Release};
 use gpu_toolkit::ptx_version;
 
 use super::driver::{self, output};
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// Loads `ptx`, written for `arch`, into the current context, whose GPU has that compute capability.
 pub(super) fn load(ptx: &str, arch: Arch, capability: (u32, u32)) -> Result<sys::CUmodule> {

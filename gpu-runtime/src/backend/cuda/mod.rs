@@ -7,6 +7,7 @@ mod alias;
 mod deferred;
 mod driver;
 mod function;
+mod gpu;
 mod graph;
 mod jit;
 mod loaded;
@@ -23,14 +24,16 @@ use cudarc::driver::sys::{self, CUresult};
 use gpu_abi::manifest::Manifest;
 
 use self::deferred::Garbage;
+use self::driver::output;
 pub(crate) use self::driver::{Check, count_gpus};
-use self::driver::{Gpu, output};
+use self::gpu::Gpu;
 use self::streams::StreamTable;
 use super::{
     Backend, Demand, EventHandle, Function, GraphHandle, Node, StreamHandle, TextureHandle, Transfer, Urgency, Word,
 };
-use crate::texture::Layout;
-use crate::{ErrorKind, Properties, Result};
+use crate::error::{ErrorKind, Result};
+use crate::properties::Properties;
+use crate::texture_format::Layout;
 
 /// The stack that a thread gets once a kernel with recursion is loaded, memory permitting.
 const RECURSION_STACK: usize = 16 << 10;

@@ -5,11 +5,11 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use cudarc::driver::{CudaStream, sys};
 
-use super::driver::output;
-use super::{Check, Cuda};
-use crate::Result;
+use super::Cuda;
+use super::driver::{Check, output};
 use crate::backend::{EventHandle, StreamHandle, Streams};
-use crate::engine::lock;
+use crate::error::Result;
+use crate::sync::lock;
 
 /// A device's streams as cudarc has them, each as many times as it is in use.
 #[derive(Default)]

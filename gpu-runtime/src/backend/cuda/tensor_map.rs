@@ -6,8 +6,8 @@ use cudarc::driver::sys::CUresult;
 
 use super::Cuda;
 use super::driver::{self, output};
-use crate::launch::{EncodedMap, TensorLayout};
-use crate::{Error, Result};
+use crate::error::{Error, Result};
+use crate::tensor_layout::{EncodedMap, TensorLayout};
 
 /// `cuTensorMapEncodeTiled`, which cudarc lacks for CUDA before 12.
 type Encode = unsafe extern "C" fn(

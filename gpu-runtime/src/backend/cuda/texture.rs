@@ -4,11 +4,11 @@ use std::ptr;
 
 use cudarc::driver::sys::{self, CUaddress_mode, CUarray_format, CUdevice_attribute::*, CUfilter_mode, CUmemorytype};
 
-use super::Check;
-use super::driver::{Gpu, describe_copy, output};
+use super::driver::{Check, describe_copy, output};
+use super::gpu::Gpu;
 use crate::backend::TextureHandle;
-use crate::texture::{Channel, Layout};
-use crate::{AddressMode, Result};
+use crate::error::Result;
+use crate::texture_format::{AddressMode, Channel, Layout};
 
 pub(super) fn limit(gpu: &Gpu, axes: usize) -> Result<[usize; 3]> {
     let attributes: &[_] = match axes {

@@ -75,9 +75,9 @@ impl Failures {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Error;
     use crate::engine::history::{Access, HistoryId, Mode};
     use crate::engine::journal::Effect;
+    use crate::error::Error;
 
     /// Settles a launch on one buffer, whose lane is closed by the next compaction.
     fn settle(failures: &mut Failures, lane: usize, failure: Option<FailureId>) {

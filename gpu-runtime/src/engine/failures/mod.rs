@@ -16,7 +16,7 @@ use super::caller::{Caller, Callers};
 use super::history::{Access, HistoryId, Lane, Mode, Point};
 use super::journal::Effect;
 use super::taint::{Causes, FailureId, Taint};
-use crate::Error;
+use crate::error::Error;
 
 /// The most failures that one error spells out.
 const MOST_SHOWN: usize = 4;

@@ -13,8 +13,8 @@ use smallvec::SmallVec;
 
 pub(super) use self::clock::Clock;
 use super::history::{Access, History, HistoryId, Lane, Mode, Point};
-use crate::Result;
 use crate::backend::{EventHandle, StreamHandle, Streams};
+use crate::error::Result;
 
 /// The most events that a lane keeps.
 const MARKS: usize = 256;

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Mutex;
 
 use super::*;
-use crate::engine::lock;
+use crate::sync::lock;
 
 /// The operations that are sure to have ended.
 type Past = BTreeSet<usize>;

@@ -9,7 +9,7 @@ use std::sync::OnceLock;
 use gpu_model::Arch;
 use libloading::Library;
 
-use crate::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result};
 
 type Handle = *mut c_void;
 type Status = c_int;

@@ -7,9 +7,8 @@ use std::ptr;
 
 use cudarc::driver::sys::{self, CUjitInputType};
 
-use super::super::Check;
-use super::super::driver::output;
-use crate::Result;
+use crate::backend::cuda::driver::{Check, output};
+use crate::error::Result;
 
 struct Linker(sys::CUlinkState);
 

@@ -1,4 +1,8 @@
-//! A kernel as the program embeds it.
+//! A kernel as the program embeds it, and the choice among its variants. Nothing here touches a device.
+
+mod parameters;
+pub(crate) mod registry;
+mod variants;
 
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
@@ -6,9 +10,11 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use gpu_abi::manifest::{Image, Manifest};
 use gpu_model::Resources;
 
-use super::Parameters;
-use super::variants::Faster;
-use crate::{Device, Error, Grid, Result};
+pub(crate) use self::parameters::Parameters;
+use self::variants::Faster;
+pub use self::variants::VariantKind;
+use crate::error::{Error, Result};
+use crate::grid::Grid;
 
 /// One kernel instance, for every architecture that it was built for.
 pub struct Kernel {
@@ -31,9 +37,9 @@ pub(crate) struct Decoded {
     pub(crate) id: KernelId,
     pub(crate) manifest: Manifest,
     /// Whether it synchronises the grid.
-    pub(super) is_cooperative: bool,
+    pub(crate) is_cooperative: bool,
     /// The fastest first.
-    pub(super) variants: Vec<Faster>,
+    variants: Vec<Faster>,
     /// Whether this form was over its budget on some GPU, as code that the driver compiles can be.
     is_over_budget: AtomicBool,
 }
@@ -68,22 +74,10 @@ impl Kernel {
     pub fn resources(&'static self, arch: &str) -> Option<Resources> {
         Some(self.image(arch)?.assembled.as_ref()?.resources)
     }
-
-    /// How many of its blocks the whole device holds at once, with launch-sized shared memory at its maximum.
-    pub fn resident_blocks(&'static self, device: &Device) -> Result<usize> {
-        let kernel = self.decoded()?;
-        device.engine().resident_blocks(kernel, None).map_err(|error| kernel.blame("load", error))
-    }
-
-    /// Loads it, with all of its variants, so that no launch has to.
-    pub fn preload(&'static self, device: &Device) -> Result<()> {
-        let kernel = self.decoded()?;
-        device.engine().load_forms(kernel).map(drop).map_err(|error| kernel.blame("load", error))
-    }
 }
 
 impl Decoded {
-    pub(super) fn new(mut manifest: Manifest) -> Self {
+    fn new(mut manifest: Manifest) -> Self {
         static COUNT: AtomicUsize = AtomicUsize::new(0);
         let variants = Faster::take_from(&mut manifest);
         let is_cooperative = manifest.images.iter().any(|image| image.cooperative);
@@ -113,15 +107,15 @@ impl Decoded {
 
     /// The fastest form of the kernel that is right for this launch.
     #[inline]
-    pub(super) fn suited_to(&self, grid: &Grid, parameters: &Parameters) -> &Self {
+    pub(crate) fn suited_to(&self, grid: &Grid, parameters: &Parameters) -> &Self {
         let mut usable = self.variants.iter().filter(|variant| !variant.kernel.is_over_budget());
         usable.find_map(|variant| variant.for_launch(grid, parameters.bytes())).unwrap_or(self)
     }
 
     /// Names the kernel in an error that is about it and does not yet say so.
     #[cold]
-    pub(super) fn blame(&self, verb: &str, error: Error) -> Error {
-        use crate::ErrorKind::{Budget, Fault, Panic};
+    pub(crate) fn blame(&self, verb: &str, error: Error) -> Error {
+        use crate::error::ErrorKind::{Budget, Fault, Panic};
         match error.kind() {
             Budget | Fault | Panic => error,
             _ => error.during(format_args!("cannot {verb} kernel `{}`", self.manifest.name)),

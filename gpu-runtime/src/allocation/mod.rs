@@ -1,14 +1,16 @@
 //! A piece of a device's memory, which is given back after its last use.
 
+mod locator;
+
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use self::locator::{MOST_BYTES, Place};
 use crate::backend::{ALIGNMENT, StreamHandle, TextureHandle, Urgency};
 use crate::engine::{Access, Engine, HistoryId, Lane, Mode};
-use crate::locator::{self, MOST_BYTES, Place};
-use crate::texture::Layout;
-use crate::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result};
+use crate::texture_format::Layout;
 
 pub(crate) struct Allocation {
     pub(crate) engine: Arc<Engine>,

@@ -6,7 +6,7 @@ use gpu_abi::manifest::{Manifest, SmallLaunch, Variant};
 use gpu_abi::proof::{Launch, Proof, Step, StridedInterval};
 
 use super::Decoded;
-use crate::Grid;
+use crate::grid::Grid;
 
 /// What a kernel's code assumes about a launch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,7 +21,7 @@ pub enum VariantKind {
 
 impl VariantKind {
     /// `chosen` is `general` or one of its variants.
-    pub(super) fn of(general: &Decoded, chosen: &Decoded) -> Self {
+    pub(crate) fn of(general: &Decoded, chosen: &Decoded) -> Self {
         match general.variants.iter().find(|variant| variant.kernel.id == chosen.id) {
             None => Self::General,
             Some(variant) if variant.proofs.is_empty() => Self::Narrow,

@@ -6,13 +6,13 @@
 use std::sync::atomic::{AtomicPtr, Ordering};
 use std::sync::{Mutex, OnceLock};
 
-use crate::allocation::Allocation;
-use crate::engine::lock;
-use crate::{Error, ErrorKind, Result};
+use super::Allocation;
+use crate::error::{Error, ErrorKind, Result};
+use crate::sync::lock;
 
 const OFFSET_BITS: u32 = 40;
 const PLACE_BITS: u32 = usize::BITS - OFFSET_BITS;
-pub(crate) const MOST_BYTES: usize = (1 << OFFSET_BITS) - 1;
+pub(super) const MOST_BYTES: usize = (1 << OFFSET_BITS) - 1;
 
 /// Row `n` holds the places from 2ⁿ up to 2ⁿ⁺¹, so the table grows without moving. No place is 0, as no reference is.
 static ROWS: [OnceLock<Box<[AtomicPtr<Allocation>]>>; PLACE_BITS as usize] =
@@ -33,15 +33,15 @@ fn entry(place: usize) -> &'static AtomicPtr<Allocation> {
 
 /// The allocation and the offset in a locator. The pointer dangles once the allocation has been dropped.
 #[inline]
-pub(crate) fn resolve(locator: usize) -> (*const Allocation, usize) {
+pub(super) fn resolve(locator: usize) -> (*const Allocation, usize) {
     (entry(locator >> OFFSET_BITS).load(Ordering::Acquire), locator & MOST_BYTES)
 }
 
 /// One allocation's claim on the table.
-pub(crate) struct Place(usize);
+pub(super) struct Place(usize);
 
 impl Place {
-    pub(crate) fn take() -> Self {
+    pub(super) fn take() -> Self {
         let mut vacant = lock(&VACANT);
         Self(vacant.returned.pop().unwrap_or_else(|| {
             vacant.highest_taken += 1;
@@ -54,7 +54,7 @@ impl Place {
     }
 
     /// Fails if the table was full.
-    pub(crate) fn fill(&self, allocation: *const Allocation) -> Result<()> {
+    pub(super) fn fill(&self, allocation: *const Allocation) -> Result<()> {
         if !self.is_in_table() {
             let message = format!("a process has fewer than {} buffers at a time", 1usize << PLACE_BITS);
             return Err(Error::new(ErrorKind::OutOfMemory, message));
@@ -65,7 +65,7 @@ impl Place {
 
     /// The locator of the allocation's first byte.
     #[inline]
-    pub(crate) fn locator(&self) -> usize {
+    pub(super) fn locator(&self) -> usize {
         self.0 << OFFSET_BITS
     }
 }
