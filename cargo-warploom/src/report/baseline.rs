@@ -98,14 +98,15 @@ impl Baseline {
         struct Versioned {
             version: u32,
         }
-        let text = decode(bytes).context("it is not UTF-8 or UTF-16 text")?;
-        let text = text.trim_start_matches('\u{feff}');
-        let Versioned { version } = serde_json::from_str(text)?;
+        // Windows editors and PowerShell's `>` write UTF-16. A byte-order mark overrides the encoding named here.
+        let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+        ensure!(!is_malformed, "it is not UTF-8 or UTF-16 text");
+        let Versioned { version } = serde_json::from_str(&text)?;
         ensure!(
             version == VERSION,
             "it has format version {version}, and this cargo-warploom reads version {VERSION}; update the tool"
         );
-        let baseline: Baseline = serde_json::from_str(text)?;
+        let baseline: Baseline = serde_json::from_str(&text)?;
         let names: HashSet<_> = baseline.kernels.iter().map(Entry::to_string).collect();
         ensure!(names.len() == baseline.kernels.len(), "it lists a kernel twice for one architecture");
         Ok(baseline)
@@ -176,16 +177,6 @@ fn changes(Pair { old, new }: &Pair) -> Vec<Change> {
     changes
 }
 
-/// Windows editors and PowerShell's `>` write UTF-16. JSON begins with ASCII, which shows the order of the bytes.
-fn decode(bytes: &[u8]) -> Option<String> {
-    let unit = match bytes {
-        [0xff, 0xfe, ..] | [_, 0, ..] => u16::from_le_bytes,
-        [0xfe, 0xff, ..] | [0, ..] => u16::from_be_bytes,
-        _ => return String::from_utf8(bytes.to_vec()).ok(),
-    };
-    String::from_utf16(&bytes.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>()).ok()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -203,8 +194,15 @@ mod tests {
     fn it_reads_after_an_editor_saved_it() {
         let edited = format!("\u{feff}{}", SAVED.replace('\n', "\r\n"));
         let utf16 = |bytes: fn(u16) -> [u8; 2]| edited.encode_utf16().flat_map(bytes).collect::<Vec<_>>();
-        for saved in [edited.clone().into_bytes(), utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)] {
+        for saved in [SAVED.into(), edited.clone().into_bytes(), utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)] {
             assert_eq!(verdict(&saved, SAVED), Ok(()));
+        }
+    }
+
+    #[test]
+    fn a_file_that_is_not_text_is_refused() {
+        for saved in [&b"\x89PNG\r\n"[..], b"{\"path\": \"gr\xf6\xdfe\"}", b"\xff\xfe{\0\0"] {
+            assert_eq!(verdict(saved, SAVED).unwrap_err(), "it is not UTF-8 or UTF-16 text");
         }
     }
 
