@@ -7,6 +7,7 @@ use crate::need::Need;
 use anyhow::{Context, Result, bail, ensure};
 use gpu_model::Arch;
 use gpu_toolkit::nvidia::{self, Pinned};
+use gpu_toolkit::targets;
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -68,8 +69,8 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     if let Some(arch) = options.arch.iter().find(|arch| !arch.is_target()) {
         bail!("{arch} is in the model only, and no kernel can be built for it");
     }
-    let listed = env::var("WARPLOOM_ARCH").unwrap_or_default();
-    let listed = listed.split([',', ' ', ';']).filter_map(Arch::from_name).filter(|arch| arch.is_target());
+    let listed = env::var(targets::VARIABLE).unwrap_or_default();
+    let listed = targets::split(&listed).filter_map(|name| targets::parse(name).ok());
     let archs: Vec<_> = options.arch.iter().copied().chain(listed).collect();
     let newest = archs.iter().copied().fold(Arch::Sm90, Arch::max);
     let volta = archs.contains(&Arch::Sm70).then_some(Need::Ptxas(Arch::Sm70));

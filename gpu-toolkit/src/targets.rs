@@ -19,9 +19,14 @@ pub fn parse(name: &str) -> Result<Arch, Finding> {
     Err(Finding::new(fault, format!("the targets are {}", targets.join(", "))))
 }
 
-/// The targets in `list`, between commas, semicolons or spaces.
+/// The names in `list`, between commas, semicolons or spaces.
+pub fn split(list: &str) -> impl Iterator<Item = &str> {
+    list.split([',', ';', ' ']).filter(|name| !name.is_empty())
+}
+
+/// The targets that `list` names.
 pub fn parse_list(list: &str) -> Result<Vec<Arch>, Finding> {
-    list.split([',', ';', ' ']).filter(|name| !name.is_empty()).map(parse).collect()
+    split(list).map(parse).collect()
 }
 
 /// Those that the environment lists, if any.
