@@ -1,8 +1,9 @@
 //! Opening a device with each kind of `libcuda` on the library path. A process has one driver, so each case is a child.
 #![cfg(target_os = "linux")]
 
-use gpu_abi::Budget;
-use gpu_abi::manifest::{Image, Manifest, SourceLine};
+mod probe;
+
+use gpu_abi::manifest::Image;
 use gpu_model::Arch;
 use gpu_runtime::interop::cudarc::driver::CudaContext;
 use gpu_runtime::launch::{Arguments, Kernel, launch};
@@ -12,21 +13,22 @@ use std::path::{Path, PathBuf};
 use std::{env, fs, process::Command};
 use test_project::{Outcome, mock};
 
+/// Set in a child: `open`, `preload` to load both mock libraries first, or `launch` to launch a kernel afterwards.
 const ROLE: &str = "DRIVERS_TEST_ROLE";
 
+/// Checks this machine's own driver. [`assert_says`] runs it again in a child process, against a mock.
 #[test]
-#[ignore = "the other tests run this as their child"]
-fn child() {
-    let Ok(role) = env::var(ROLE) else { return };
+fn cudarc_sees_the_gpu_that_was_opened() {
+    let role = env::var(ROLE).unwrap_or_default();
     if role == "preload" {
         // SAFETY: these are the mocks, which have no initialisers.
         std::mem::forget(["libcuda.so.1", "libcuda.so"].map(|name| unsafe { libloading::Library::new(name) }.unwrap()));
     }
     let gpu = Device::open().unwrap();
-    if gpu.is_simulator() {
-        return;
-    }
-    eprintln!("opened {}, and cudarc sees {}", gpu.properties().name, CudaContext::new(0).unwrap().name().unwrap());
+    let Some(ordinal) = gpu.properties().ordinal else { return };
+    let (ours, theirs) = (&gpu.properties().name, &CudaContext::new(ordinal).unwrap().name().unwrap());
+    assert_eq!(ours, theirs);
+    eprintln!("opened {ours}, and cudarc sees {theirs}");
     if role == "launch" {
         eprintln!("{}", launch(&gpu, needs_ptx_8_1(), Grid::blocks(1), &Arguments::new()).unwrap_err());
     }
@@ -34,17 +36,7 @@ fn child() {
 
 fn needs_ptx_8_1() -> &'static Kernel {
     let image = Image { ptx: ".version 8.1\n.target sm_80\n".into(), parameters: vec![8; 2], ..Image::new(Arch::Sm80) };
-    let manifest = Manifest {
-        name: "probe".into(),
-        module: "drivers".into(),
-        at: SourceLine { file: "probe.rs".into(), line: 1 },
-        block: [32, 1, 1],
-        budget: Budget::default(),
-        carveout: None,
-        cluster: None,
-        images: vec![image],
-    };
-    Box::leak(Box::new(Kernel::new(manifest.encode().leak())))
+    probe::kernel(image, |_| ())
 }
 
 fn library(name: &str, file: &str, source: &str) -> PathBuf {
@@ -54,7 +46,8 @@ fn library(name: &str, file: &str, source: &str) -> PathBuf {
 #[track_caller]
 fn assert_says(role: &str, folders: &[&Path], expected: &str) {
     let mut child = Command::new(env::current_exe().unwrap());
-    child.args(["child", "--exact", "--ignored", "--nocapture"]).env(ROLE, role).env_remove("WARPLOOM_DEVICE");
+    child.args(["cudarc_sees_the_gpu_that_was_opened", "--exact", "--nocapture"]);
+    child.env(ROLE, role).env_remove("WARPLOOM_DEVICE");
     let outcome = Outcome::of(child.env("LD_LIBRARY_PATH", env::join_paths(folders).unwrap()));
     assert!(outcome.code == Some(0) && outcome.stderr.contains(expected), "expected {expected:?}: {outcome:?}");
 }

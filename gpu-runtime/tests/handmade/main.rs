@@ -2,10 +2,11 @@
 
 mod loading;
 mod mailbox;
+#[path = "../probe/mod.rs"]
+mod probe;
 mod variants;
 
-use gpu_abi::Budget;
-use gpu_abi::manifest::{Image, Manifest, SourceLine};
+use gpu_abi::manifest::{Image, Manifest};
 use gpu_model::Arch;
 use gpu_runtime::launch::{Arguments, Kernel, launch};
 use gpu_runtime::{Buffer, Device, Grid, Queue, Result};
@@ -22,18 +23,7 @@ fn kernel(body: &str, edit: impl FnOnce(&mut Manifest)) -> &'static Kernel {
         }}"
     );
     let image = Image { entry: "probe".into(), ptx, parameters: vec![8; 4], ..Image::new(Arch::Sm75) };
-    let mut manifest = Manifest {
-        name: "probe".into(),
-        module: "handmade".into(),
-        at: SourceLine { file: "probe.rs".into(), line: 1 },
-        block: [32, 1, 1],
-        budget: Budget::default(),
-        carveout: None,
-        cluster: None,
-        images: vec![image],
-    };
-    edit(&mut manifest);
-    Box::leak(Box::new(Kernel::new(manifest.encode().leak())))
+    probe::kernel(image, edit)
 }
 
 /// Queues a kernel on a new buffer of one word.
