@@ -4,12 +4,12 @@ use std::collections::HashMap;
 use std::fmt;
 use std::sync::{Arc, Mutex};
 
-use crate::allocation::{Allocation, Held, Region, Storage};
+use crate::allocation::{Allocation, KeepAlive, Region, Storage};
 use crate::backend::Transfer;
-use crate::engine::{Effect, Engine, Lane, Mode, Recording};
+use crate::engine::{Effect, Engine, Mode, Recording, StreamId};
 use crate::error::{Error, Result};
 use crate::grid::Grid;
-use crate::kernel::{Decoded, Parameters};
+use crate::kernel::{DecodedKernel, Parameters};
 use crate::sync::lock;
 
 /// A [`Queue`](crate::Queue) that records work for a [`Graph`](crate::Graph) and runs none of it.
@@ -23,14 +23,14 @@ pub struct Capture {
 struct Contents {
     recording: Recording,
     /// By locator.
-    held: HashMap<usize, Held>,
+    held: HashMap<usize, KeepAlive>,
 }
 
 impl Contents {
-    /// Keeps the memory of one operation.
+    /// Records one operation, and keeps its memory alive.
     fn hold(&mut self, effect: Effect, regions: &[Region<'_>]) {
         for Region { allocation, .. } in regions {
-            self.held.entry(allocation.locator()).or_insert_with(|| Held::by_graph(allocation));
+            self.held.entry(allocation.locator()).or_insert_with(|| KeepAlive::by_graph(allocation));
         }
         self.recording.add_operation(effect, regions.iter().map(|region| region.access.clone()).collect());
     }
@@ -53,9 +53,9 @@ impl Capture {
         lock(&self.contents).recording.finish();
     }
 
-    pub(crate) fn replay(&self, lane: Lane) -> Result<()> {
+    pub(crate) fn replay(&self, stream: StreamId) -> Result<()> {
         let Contents { recording, held } = &mut *lock(&self.contents);
-        self.engine.replay(lane, recording, || {
+        self.engine.replay(stream, recording, || {
             if held.values().any(|held| held.allocation.is_lent()) {
                 return Err(Error::invalid(
                     "the graph uses memory that is lent to cudarc; drop the loan before the replay",
@@ -72,12 +72,12 @@ impl Capture {
     pub(crate) fn transfer(
         &self,
         regions: &[Region<'_>],
-        seed: Option<(u64, &[u8])>,
+        host_bytes: Option<(u64, &[u8])>,
         transfers: &[Transfer],
     ) -> Result<()> {
         check_can_hold(regions)?;
         let mut contents = lock(&self.contents);
-        if let Some((to, bytes)) = seed {
+        if let Some((to, bytes)) = host_bytes {
             let from = contents.stage(&self.engine, bytes)?;
             contents.recording.add_transfer(Transfer::Copy { to, from, bytes: bytes.len() });
         }
@@ -88,7 +88,7 @@ impl Capture {
 
     pub(crate) fn launch(
         &self,
-        kernel: &'static Decoded,
+        kernel: &'static DecodedKernel,
         grid: &Grid,
         parameters: &Parameters,
         regions: &[Region<'_>],

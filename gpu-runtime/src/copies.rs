@@ -3,7 +3,7 @@
 use bytemuck::Pod;
 
 use crate::allocation::Region;
-use crate::backend::{Backend, Transfer, Word};
+use crate::backend::{Backend, MemsetValue, Transfer};
 use crate::engine::{HostUse, Mode};
 use crate::error::{Error, ErrorKind, Result};
 use crate::queue::{Queue, Target};
@@ -22,7 +22,7 @@ impl<T: Pod> Span<T> {
 
     /// As [`to_vec`](Self::to_vec), into a slice of the same length.
     pub fn read(&self, into: &mut [T]) -> Result<()> {
-        same_length(self.len(), into.len())?;
+        check_same_length(self.len(), into.len())?;
         on_host(self.region(Mode::Read), |backend, address| backend.read(address, bytemuck::cast_slice_mut(into)))
     }
 
@@ -31,7 +31,7 @@ impl<T: Pod> Span<T> {
     /// A panic or fault in this thread's share of that work is the error, and nothing is then written. To copy from
     /// the host without waiting, use [`Pinned`](crate::Pinned) memory.
     pub fn write(&mut self, from: &[T]) -> Result<()> {
-        same_length(from.len(), self.len())?;
+        check_same_length(from.len(), self.len())?;
         on_host(self.region(Mode::Write), |backend, address| backend.write(address, bytemuck::cast_slice(from)))
     }
 
@@ -46,7 +46,7 @@ impl<T: Pod> Span<T> {
     }
 
     fn copy(&self, target: Target<'_>, source: &Span<T>) -> Result<()> {
-        same_length(source.len(), self.len())?;
+        check_same_length(source.len(), self.len())?;
         let (to, from) = (self.region(Mode::Write), source.region(Mode::Read));
         let copy = Transfer::Copy { to: to.address(), from: from.address(), bytes: to.access.bytes.len() };
         target.transfer(&[to, from], None, &[copy])
@@ -77,14 +77,15 @@ pub(crate) fn zeroed_vec<T: Pod>(len: usize) -> Result<Vec<T>> {
     Ok(elements)
 }
 
-pub(crate) fn same_length(source: usize, destination: usize) -> Result<()> {
+pub(crate) fn check_same_length(source: usize, destination: usize) -> Result<()> {
     if source == destination {
         return Ok(());
     }
     Err(Error::invalid(format!("the lengths differ: the source has {source} elements, the destination {destination}")))
 }
 
-/// Runs a copy of the host's once the region is free for it. The caller's borrow keeps later work away meanwhile.
+/// Runs a synchronous copy once all conflicting work on the region has finished. The caller's borrow keeps later work
+/// away meanwhile.
 fn on_host(region: Region<'_>, copy: impl FnOnce(&dyn Backend, u64) -> Result<()>) -> Result<()> {
     if region.access.bytes.is_empty() {
         return Ok(());
@@ -99,9 +100,9 @@ fn on_host(region: Region<'_>, copy: impl FnOnce(&dyn Backend, u64) -> Result<()
 fn fill(target: Target<'_>, region: Region<'_>, value: &[u8]) -> Result<()> {
     let (to, bytes) = (region.address(), region.access.bytes.len());
     if let Some((word, size)) = repeated_word(value, to) {
-        return target.transfer(&[region], None, &[Transfer::Set { to, word, count: bytes / size }]);
+        return target.transfer(&[region], None, &[Transfer::Memset { to, word, count: bytes / size }]);
     }
-    // The hardware repeats nothing wider, so write one element and keep doubling it.
+    // A memset takes at most 32 bits, so write one element and keep doubling it.
     let filled = std::iter::successors(Some(value.len()), |filled| Some(filled * 2));
     let doublings = filled.take_while(|&filled| filled < bytes);
     let copy = |filled: usize| Transfer::Copy { to: to + filled as u64, from: to, bytes: filled.min(bytes - filled) };
@@ -109,13 +110,13 @@ fn fill(target: Target<'_>, region: Region<'_>, value: &[u8]) -> Result<()> {
 }
 
 /// The word, and its size, of which `value` at `address` is a whole number of aligned copies.
-fn repeated_word(value: &[u8], address: u64) -> Option<(Word, usize)> {
+fn repeated_word(value: &[u8], address: u64) -> Option<(MemsetValue, usize)> {
     let repeats = |size| address.is_multiple_of(size as u64) && value.chunks(size).all(|word| word == &value[..size]);
     match *value {
-        [] => Some((Word::U8(0), 1)),
-        [a, ..] if repeats(1) => Some((Word::U8(a), 1)),
-        [a, b, ..] if repeats(2) => Some((Word::U16(u16::from_ne_bytes([a, b])), 2)),
-        [a, b, c, d, ..] if repeats(4) => Some((Word::U32(u32::from_ne_bytes([a, b, c, d])), 4)),
+        [] => Some((MemsetValue::U8(0), 1)),
+        [a, ..] if repeats(1) => Some((MemsetValue::U8(a), 1)),
+        [a, b, ..] if repeats(2) => Some((MemsetValue::U16(u16::from_ne_bytes([a, b])), 2)),
+        [a, b, c, d, ..] if repeats(4) => Some((MemsetValue::U32(u32::from_ne_bytes([a, b, c, d])), 4)),
         _ => None,
     }
 }

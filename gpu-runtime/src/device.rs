@@ -12,7 +12,7 @@ use crate::backend::Backend;
 use crate::backend::cuda::{self, Cuda};
 use crate::backend::simulator::Simulated;
 use crate::buffer::Buffer;
-use crate::engine::{Engine, Lane};
+use crate::engine::{Engine, StreamId};
 use crate::error::{Error, ErrorKind, Result};
 use crate::properties::{MemoryUsage, Properties};
 use crate::queue::{Queue, Target};
@@ -37,13 +37,13 @@ pub struct Device {
 
 /// What `WARPLOOM_DEVICE` can say.
 #[derive(Debug, PartialEq)]
-enum Choice {
+enum DeviceChoice {
     Any,
     Simulator,
     Cuda(usize),
 }
 
-impl Choice {
+impl DeviceChoice {
     fn parse(text: &str) -> Result<Self> {
         match text.trim().to_ascii_lowercase().as_str() {
             "" => Ok(Self::Any),
@@ -63,13 +63,13 @@ impl Device {
     ///
     /// `WARPLOOM_DEVICE=sim` or `WARPLOOM_DEVICE=cuda:N` chooses instead, with no falling back.
     pub fn open() -> Result<Self> {
-        match Choice::parse(&std::env::var_os("WARPLOOM_DEVICE").unwrap_or_default().to_string_lossy())? {
-            Choice::Simulator => Self::simulator(),
-            Choice::Cuda(ordinal) => Self::cuda(ordinal),
-            Choice::Any => match Self::cuda(0) {
+        match DeviceChoice::parse(&std::env::var_os("WARPLOOM_DEVICE").unwrap_or_default().to_string_lossy())? {
+            DeviceChoice::Simulator => Self::simulator(),
+            DeviceChoice::Cuda(ordinal) => Self::cuda(ordinal),
+            DeviceChoice::Any => match Self::cuda(0) {
                 Err(error) if error.kind() == ErrorKind::NoDevice => {
-                    static SAID: Once = Once::new();
-                    SAID.call_once(|| eprintln!("warploom: using the simulator, as {error}"));
+                    static WARNED: Once = Once::new();
+                    WARNED.call_once(|| eprintln!("warploom: using the simulator, as {error}"));
                     Self::simulator()
                 }
                 opened => opened,
@@ -102,7 +102,7 @@ impl Device {
     }
 
     pub(crate) fn of(engine: Arc<Engine>) -> Self {
-        Self { default: Stream { engine, lane: Lane::DEFAULT } }
+        Self { default: Stream { engine, id: StreamId::DEFAULT } }
     }
 
     pub(crate) fn engine(&self) -> &Arc<Engine> {
@@ -132,13 +132,13 @@ impl Device {
 
     /// Makes a stream, whose work may overlap that of the others.
     ///
-    /// Loading a kernel waits for all work on the GPU. So if the GPU is idle, the device's first call spends up to about
-    /// 50 ms on loading the program's kernels.
+    /// Loading a kernel waits for all work on the GPU. So if the GPU is idle, the device's first call spends up to
+    /// about 50 ms on loading the program's kernels.
     pub fn stream(&self) -> Result<Stream> {
         let engine = self.engine().clone();
-        engine.load_ahead();
-        let lane = engine.open_lane(engine.backend.create_stream().map_err(|error| engine.explain(error))?)?;
-        Ok(Stream { engine, lane })
+        engine.preload_all();
+        let id = engine.open_stream(engine.backend.create_stream().map_err(|error| engine.explain(error))?)?;
+        Ok(Stream { engine, id })
     }
 
     /// The stream that takes work sent to the device itself. It is no different from the others.
@@ -149,8 +149,8 @@ impl Device {
     /// Waits for all work on all of the device's streams.
     ///
     /// A panic or fault in this thread's work, or in work that fed it, is the error. Another thread's is the error only
-    /// if no call has returned it yet, and either this thread allocated the kernel's output, or all that the kernel could
-    /// have spoiled is gone and this thread opened the device or has launched nothing on it.
+    /// if no call has returned it yet, and either this thread allocated the kernel's output, or all that the kernel
+    /// could have tainted is gone and this thread opened the device or has launched nothing on it.
     pub fn sync(&self) -> Result<()> {
         self.engine().sync()
     }
@@ -237,11 +237,11 @@ mod tests {
 
     #[test]
     fn the_variable_chooses_a_device_or_is_named() {
-        assert_eq!(Choice::parse("").unwrap(), Choice::Any);
-        assert_eq!(Choice::parse(" SIM\n").unwrap(), Choice::Simulator);
-        assert_eq!(Choice::parse("cuda:12").unwrap(), Choice::Cuda(12));
+        assert_eq!(DeviceChoice::parse("").unwrap(), DeviceChoice::Any);
+        assert_eq!(DeviceChoice::parse(" SIM\n").unwrap(), DeviceChoice::Simulator);
+        assert_eq!(DeviceChoice::parse("cuda:12").unwrap(), DeviceChoice::Cuda(12));
         for bad in ["gpu", "cuda:", "cuda:-1", "cuda:one", "cuda:99999999999999999999"] {
-            let message = Choice::parse(bad).unwrap_err().to_string();
+            let message = DeviceChoice::parse(bad).unwrap_err().to_string();
             assert!(message.contains("WARPLOOM_DEVICE") && message.contains(bad), "{message}");
         }
     }

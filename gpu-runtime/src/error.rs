@@ -99,7 +99,7 @@ impl Error {
         }
     }
 
-    /// Says first what was being done.
+    /// Prefixes the message with what was being done.
     pub(crate) fn during(mut self, action: impl fmt::Display) -> Self {
         self.0.message = format!("{action}: {}", self.0.message);
         self

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::capture::Capture;
 use crate::device::Device;
 use crate::error::{Error, Result};
-use crate::queue::{Queue, Sink, another_device};
+use crate::queue::{Queue, Sink, wrong_device_error};
 
 /// A sequence of launches, copies, fills and writes to constants that replays for about the cost of one launch.
 ///
@@ -41,12 +41,12 @@ impl Graph {
     pub fn replay(&self, queue: &impl Queue) -> Result<()> {
         let (target, engine) = (queue.target(), self.captured.engine());
         if !Arc::ptr_eq(target.engine, engine) {
-            return Err(another_device("the graph", engine));
+            return Err(wrong_device_error("the graph", engine));
         }
-        let Sink::Lane(lane) = target.sink else {
+        let Sink::Stream(stream) = target.sink else {
             return Err(Error::unsupported("a graph cannot be replayed into a capture; capture its work again"));
         };
-        self.captured.replay(lane)
+        self.captured.replay(stream)
     }
 }
 

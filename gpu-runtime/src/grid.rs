@@ -4,7 +4,7 @@ use gpu_abi::manifest::{Manifest, SharedLayout};
 
 use crate::error::{Error, Result};
 
-/// The most blocks along x, y and z, on every supported GPU.
+/// The maximum grid size along x, y and z, on every supported GPU.
 const MAX_BLOCKS: [u32; 3] = [i32::MAX as u32, 65_535, 65_535];
 
 /// The blocks of one launch. A grid with no blocks does nothing.
@@ -82,7 +82,7 @@ impl Grid {
 
     /// A quick upper bound, with room for rounding up to a whole cluster. It saturates far above any that matters.
     #[inline]
-    pub(crate) fn most_blocks_along_x(&self, kernel: &Manifest) -> u32 {
+    pub(crate) fn max_blocks_along_x(&self, kernel: &Manifest) -> u32 {
         let Ok(size) = u32::try_from(self.size[0]) else { return u32::MAX };
         match self.unit {
             Unit::Threads => (size / kernel.block[0]).saturating_add(kernel.cluster.map_or(1, |cluster| cluster[0])),
@@ -106,12 +106,12 @@ impl Grid {
                 }
                 Unit::Blocks => self.size[axis] as u128,
             };
-            let refuse = |rule| Error::invalid(format!("the grid has {count} blocks along {name}, {rule}"));
+            let reject = |rule| Error::invalid(format!("the grid has {count} blocks along {name}, {rule}"));
             if count > MAX_BLOCKS[axis].into() {
-                return Err(refuse(format!("and the hardware's limit is {}", MAX_BLOCKS[axis])));
+                return Err(reject(format!("and the hardware's limit is {}", MAX_BLOCKS[axis])));
             }
             if let Some(cluster) = cluster.filter(|&cluster| !count.is_multiple_of(cluster)) {
-                return Err(refuse(format!("which is no multiple of the cluster's {cluster}")));
+                return Err(reject(format!("which is no multiple of the cluster's {cluster}")));
             }
             blocks[axis] = count as u32;
         }
@@ -145,7 +145,7 @@ impl Grid {
     }
 }
 
-/// The most shared memory that a launch of this kernel can ask for.
-pub(crate) fn most_shared_bytes(layout: &SharedLayout) -> u32 {
+/// The maximum dynamic shared memory that a launch of this kernel can request.
+pub(crate) fn max_shared_bytes(layout: &SharedLayout) -> u32 {
     layout.external + layout.launch_sized.map_or(0, |slice| slice.max_length * slice.element)
 }

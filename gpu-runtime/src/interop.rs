@@ -1,4 +1,4 @@
-//! Sharing streams and memory with cudarc. `warploom::interop` says what is promised.
+//! Sharing streams and memory with cudarc. `warploom::interop` states the guarantees.
 
 use std::fmt;
 use std::marker::PhantomData;
@@ -11,7 +11,7 @@ pub use cudarc;
 use cudarc::driver::sys::CUdeviceptr;
 use cudarc::driver::{CudaSlice, CudaStream, CudaView, CudaViewMut, DevicePtr, DevicePtrMut, DeviceSlice, SyncOnDrop};
 
-use crate::allocation::{Allocation, Held, Storage, size_of_array};
+use crate::allocation::{Allocation, KeepAlive, Storage, size_of_array};
 use crate::backend::cuda::{Check, Cuda};
 use crate::backend::{ALIGNMENT, StreamHandle};
 use crate::buffer::Buffer;
@@ -45,15 +45,15 @@ impl Device {
         let engine = self.engine().clone();
         check_stream(&engine, &stream)?;
         let handle = cuda(&engine)?.adopt(stream);
-        let lane = engine.open_lane(handle)?;
-        Ok(Stream { engine, lane })
+        let id = engine.open_stream(handle)?;
+        Ok(Stream { engine, id })
     }
 }
 
 impl Stream {
     /// The same stream, as cudarc has it. [`Stream::sync`] also waits for what is queued through it.
     pub fn to_cudarc(&self) -> Result<Arc<CudaStream>> {
-        let handle = self.engine.lock().schedule.stream(self.lane);
+        let handle = self.engine.lock().schedule.handle(self.id);
         cuda(&self.engine)?.export(handle).ok_or_else(|| Error::internal("a live stream is unknown to its device"))
     }
 
@@ -69,19 +69,19 @@ impl Stream {
 
     /// Takes over a slice of cudarc's. The buffer is ready after the work that cudarc has queued on it.
     pub fn adopt<T: Pod>(&self, mut slice: CudaSlice<T>) -> Result<Buffer<T>> {
-        let ours = self.follow_cudarc(slice.stream())?;
+        let ours = self.wait_for_cudarc(slice.stream())?;
         let (address, _) = slice.device_ptr_mut(&ours);
         let (len, stream) = (slice.len(), StreamHandle::of(slice.stream()));
-        self.foreign(address, len, Storage::Adopted { stream, _owner: Box::new(slice) })
+        self.wrap_foreign(address, len, Storage::Adopted { stream, _owner: Box::new(slice) })
     }
 
     /// Lets `work` read memory of cudarc's as a span. cudarc's later work on it comes after what `work` queues.
     ///
     /// Like cudarc's own copies, this trusts `slice` to give its true address and length.
     pub fn borrow<T: Pod, R>(&self, slice: &impl DevicePtr<T>, work: impl FnOnce(&Span<T>) -> Result<R>) -> Result<R> {
-        let ours = self.follow_cudarc(slice.stream())?;
+        let ours = self.wait_for_cudarc(slice.stream())?;
         let (address, _recorded_at_drop) = slice.device_ptr(&ours);
-        let buffer = self.foreign(address, slice.len(), Storage::Borrowed)?;
+        let buffer = self.wrap_foreign(address, slice.len(), Storage::Borrowed)?;
         work(&Borrowed { buffer, ours: &ours, theirs: slice.stream() }.buffer)
     }
 
@@ -92,15 +92,15 @@ impl Stream {
         work: impl FnOnce(&mut Span<T>) -> Result<R>,
     ) -> Result<R> {
         let (len, theirs) = (slice.len(), slice.stream().clone());
-        let ours = self.follow_cudarc(&theirs)?;
+        let ours = self.wait_for_cudarc(&theirs)?;
         let (address, _recorded_at_drop) = slice.device_ptr_mut(&ours);
         let mut borrowed =
-            Borrowed { buffer: self.foreign(address, len, Storage::Borrowed)?, ours: &ours, theirs: &theirs };
+            Borrowed { buffer: self.wrap_foreign(address, len, Storage::Borrowed)?, ours: &ours, theirs: &theirs };
         work(&mut borrowed.buffer)
     }
 
     /// Orders this stream after one of cudarc's, which keeps no events of its own while it knows of only one stream.
-    fn follow_cudarc(&self, theirs: &CudaStream) -> Result<Arc<CudaStream>> {
+    fn wait_for_cudarc(&self, theirs: &CudaStream) -> Result<Arc<CudaStream>> {
         check_stream(&self.engine, theirs)?;
         let ours = self.to_cudarc()?;
         ours.join(theirs).check().map_err(|error| self.engine.explain(error))?;
@@ -108,7 +108,7 @@ impl Stream {
     }
 
     /// A buffer of memory that is ready once this stream gets to where it is now.
-    fn foreign<T: Pod>(&self, address: u64, len: usize, storage: Storage) -> Result<Buffer<T>> {
+    fn wrap_foreign<T: Pod>(&self, address: u64, len: usize, storage: Storage) -> Result<Buffer<T>> {
         let bytes = size_of_array::<T>(len)?;
         // cudarc's empty slices are null, which a kernel's slice must not be. Aligned like any buffer, it can be cast.
         let address = if bytes == 0 { ALIGNMENT as u64 } else { address };
@@ -116,7 +116,7 @@ impl Stream {
             return Err(Error::invalid(format!("cudarc's memory is not aligned to {} bytes", align_of::<T>())));
         }
         let allocation = Allocation::new(&self.engine, address, bytes, storage)?;
-        self.engine.lock().schedule.commit(self.lane, [allocation.whole(Mode::Write).access].iter());
+        self.engine.lock().schedule.commit(self.id, [allocation.whole(Mode::Write).access].iter());
         Ok(Buffer::new(allocation, len))
     }
 }
@@ -132,7 +132,7 @@ impl<T> Drop for Borrowed<'_, T> {
     fn drop(&mut self) {
         let allocation = self.buffer.allocation();
         // These fail only if the context is lost, and with it all work.
-        let _ = allocation.engine.lock().schedule.hand_over(allocation.history, StreamHandle::of(self.ours));
+        let _ = allocation.engine.lock().schedule.order_after_uses(allocation.history, StreamHandle::of(self.ours));
         let _ = self.theirs.join(self.ours);
     }
 }
@@ -148,7 +148,7 @@ pub struct Lent<'a, T> {
     stream: &'a Stream,
     loan: Loan,
     /// If the loan is forgotten, the memory leaks and is not freed under cudarc's work.
-    _held: Held,
+    _held: KeepAlive,
     span: PhantomData<&'a Span<T>>,
 }
 
@@ -160,10 +160,10 @@ impl<'a, T> Lent<'a, T> {
         let (ours, region) = (stream.to_cudarc()?, span.region(mode));
         stream.target().check_owns(std::slice::from_ref(&region))?;
         // A replay either comes first, and is waited for, or sees that the memory is held.
-        let _held = Held::by_loan(region.allocation);
+        let _held = KeepAlive::by_loan(region.allocation);
         // cudarc panics below if it cannot make an event, as after a fault.
         ours.context().new_event(None).check().map_err(|error| stream.engine.explain(error))?;
-        let loan = stream.engine.queue(stream.lane, |state| state.start_loan(stream.lane, region.access.clone()))?;
+        let loan = stream.engine.queue(stream.id, |state| state.start_loan(stream.id, region.access.clone()))?;
         // SAFETY: the span has these elements, the loan keeps them alive, and the slice is never dropped or given away.
         let mut slice = ManuallyDrop::new(unsafe { ours.upgrade_device_ptr(region.address(), span.len()) });
         // Tells cudarc that the elements are ready once our stream gets here, in case it uses them on another.

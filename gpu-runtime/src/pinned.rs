@@ -74,7 +74,7 @@ impl<T: Pod> Pinned<T> {
     /// It is refused while a [`Graph`](crate::Graph) holds the memory, since a replay could change it under the slice.
     /// [`Span::read`] and [`Span::write`] work even then.
     pub fn as_slice(&self) -> Result<&[T]> {
-        self.settle(Mode::Read)?;
+        self.sync_host_copy(Mode::Read)?;
         // SAFETY: the work that writes the elements has finished, and more needs `&mut self`.
         Ok(unsafe {
             match &self.mirror {
@@ -91,7 +91,7 @@ impl<T: Pod> Pinned<T> {
     ///
     /// It is refused while a [`Graph`](crate::Graph) holds the memory.
     pub fn as_mut_slice(&mut self) -> Result<&mut [T]> {
-        self.settle(Mode::Write)?;
+        self.sync_host_copy(Mode::Write)?;
         Ok(match &mut self.mirror {
             Some(mirror) => {
                 *lock(&mirror.newer) = Newer::Host;
@@ -102,8 +102,8 @@ impl<T: Pod> Pinned<T> {
         })
     }
 
-    /// Makes the host's side current and free of work that conflicts with `mode`.
-    fn settle(&self, mode: Mode) -> Result<()> {
+    /// Waits for the work that conflicts with `mode`, and brings the host's copy up to date.
+    fn sync_host_copy(&self, mode: Mode) -> Result<()> {
         let allocation = self.buffer.allocation();
         if allocation.is_in_graph() {
             return Err(Error::invalid(
@@ -125,8 +125,8 @@ impl<T: Pod> Pinned<T> {
         Ok(())
     }
 
-    /// Makes the device's side current.
-    fn publish(&self) {
+    /// Brings the device's copy up to date.
+    fn sync_device_copy(&self) {
         let Some(mirror) = &self.mirror else { return };
         let mut newer = lock(&mirror.newer);
         if *newer == Newer::Host {
@@ -145,14 +145,14 @@ impl<T: Pod> Deref for Pinned<T> {
     type Target = Span<T>;
 
     fn deref(&self) -> &Span<T> {
-        self.publish();
+        self.sync_device_copy();
         &self.buffer
     }
 }
 
 impl<T: Pod> DerefMut for Pinned<T> {
     fn deref_mut(&mut self) -> &mut Span<T> {
-        self.publish();
+        self.sync_device_copy();
         if let Some(mirror) = &self.mirror {
             *lock(&mirror.newer) = Newer::Device;
         }

@@ -16,9 +16,9 @@ pub struct Properties {
     pub compute_capability: (u32, u32),
     /// Streaming multiprocessors.
     pub multiprocessors: usize,
-    /// The most resident threads on one of them.
+    /// The maximum resident threads per multiprocessor.
     pub threads_per_multiprocessor: usize,
-    /// The most shared memory that a block may have, in bytes.
+    /// The maximum shared memory per block, in bytes.
     pub shared_per_block: usize,
     /// Bytes of global memory.
     pub memory: usize,

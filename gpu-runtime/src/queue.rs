@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use crate::allocation::{Allocation, Region};
 use crate::backend::Transfer;
 use crate::capture::Capture;
-use crate::engine::{Engine, Lane};
+use crate::engine::{Engine, StreamId};
 use crate::error::{Error, Result};
 
 /// What takes launches, copies and writes to constants: a [`Device`](crate::Device), a [`Stream`](crate::Stream)
@@ -30,7 +30,7 @@ pub struct Target<'a> {
 
 #[derive(Clone, Copy)]
 pub(crate) enum Sink<'a> {
-    Lane(Lane),
+    Stream(StreamId),
     Capture(&'a Capture),
 }
 
@@ -55,22 +55,23 @@ through_pointers!(&Q, &mut Q, Box<Q>, Rc<Q>, Arc<Q>);
 impl<'a> Target<'a> {
     /// The default stream of an allocation's device.
     pub(crate) fn default_of(allocation: &'a Allocation) -> Self {
-        Self { engine: &allocation.engine, sink: Sink::Lane(Lane::DEFAULT) }
+        Self { engine: &allocation.engine, sink: Sink::Stream(StreamId::DEFAULT) }
     }
 
     #[inline]
     pub(crate) fn check_owns(self, regions: &[Region<'_>]) -> Result<()> {
         match regions.iter().find(|region| !Arc::ptr_eq(&region.allocation.engine, self.engine)) {
             None => Ok(()),
-            Some(region) => Err(another_device("a buffer or texture", &region.allocation.engine)),
+            Some(region) => Err(wrong_device_error("a buffer or texture", &region.allocation.engine)),
         }
     }
 
-    /// Queues `transfers`, after writing `seed`'s bytes to its address. Does nothing if the regions are empty.
+    /// Queues `transfers`, after copying `host_bytes`'s bytes from the host to its address. Does nothing if the regions
+    /// are empty.
     pub(crate) fn transfer(
         self,
         regions: &[Region<'_>],
-        seed: Option<(u64, &[u8])>,
+        host_bytes: Option<(u64, &[u8])>,
         transfers: &[Transfer],
     ) -> Result<()> {
         self.check_owns(regions)?;
@@ -78,17 +79,17 @@ impl<'a> Target<'a> {
             return Ok(());
         }
         match self.sink {
-            Sink::Lane(lane) => {
+            Sink::Stream(stream) => {
                 let accesses: SmallVec<[_; 2]> = regions.iter().map(|region| region.access.clone()).collect();
-                self.engine.transfer(lane, &accesses, seed, transfers)
+                self.engine.transfer(stream, &accesses, host_bytes, transfers)
             }
-            Sink::Capture(capture) => capture.transfer(regions, seed, transfers),
+            Sink::Capture(capture) => capture.transfer(regions, host_bytes, transfers),
         }
     }
 }
 
 #[cold]
-pub(crate) fn another_device(what: &str, owner: &Engine) -> Error {
+pub(crate) fn wrong_device_error(what: &str, owner: &Engine) -> Error {
     Error::invalid(format!(
         "{what} belongs to another device ({}); each `Device` that is opened is separate, and its clones are not",
         owner.backend.properties().name

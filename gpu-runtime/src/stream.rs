@@ -8,9 +8,9 @@ use bytemuck::Pod;
 
 use crate::allocation::{Allocation, size_of_array};
 use crate::buffer::Buffer;
-use crate::engine::{Engine, Lane, Mark};
+use crate::engine::{Engine, RecordedEvent, StreamId};
 use crate::error::Result;
-use crate::queue::{Queue, Sink, Target, another_device};
+use crate::queue::{Queue, Sink, Target, wrong_device_error};
 
 /// A queue of work that runs in order, and may overlap the work of other streams.
 ///
@@ -28,32 +28,32 @@ use crate::queue::{Queue, Sink, Target, another_device};
 /// ```
 pub struct Stream {
     pub(crate) engine: Arc<Engine>,
-    pub(crate) lane: Lane,
+    pub(crate) id: StreamId,
 }
 
 impl Stream {
     /// Makes a buffer of `len` elements, and queues zeroing it. Any stream of the device may use it.
     pub fn zeros<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
-        Ok(Buffer::new(Allocation::zeroed(&self.engine, self.lane, size_of_array::<T>(len)?)?, len))
+        Ok(Buffer::new(Allocation::zeroed(&self.engine, self.id, size_of_array::<T>(len)?)?, len))
     }
 
     /// Waits for the stream's work, and so for what that depends on.
     ///
-    /// Its errors are those of [`Device::sync`](crate::Device::sync), for that work. A thread that has queued nothing on the stream also gets
-    /// any that no call has returned yet.
+    /// Its errors are those of [`Device::sync`](crate::Device::sync), for that work. A thread that has queued nothing
+    /// on the stream also gets any that no call has returned yet.
     pub fn sync(&self) -> Result<()> {
-        self.engine.sync_lane(self.lane)
+        self.engine.sync_stream(self.id)
     }
 
     /// Marks the end of the work that has been queued so far.
     pub fn record(&self) -> Result<Event> {
-        Ok(Event { engine: self.engine.clone(), mark: self.engine.record(self.lane)? })
+        Ok(Event { engine: self.engine.clone(), event: self.engine.record(self.id)? })
     }
 
     /// Holds the stream's later work until `event`, for an order that shared memory does not already give.
     pub fn wait(&self, event: &Event) -> Result<()> {
         event.check_device(&self.engine)?;
-        self.engine.follow(self.lane, &event.mark)
+        self.engine.wait_event(self.id, &event.event)
     }
 
     /// Waits for what `work` queues on this stream, and gives the time that it took by the device's clock.
@@ -78,14 +78,14 @@ impl Stream {
 impl Queue for Stream {
     #[inline]
     fn target(&self) -> Target<'_> {
-        Target { engine: &self.engine, sink: Sink::Lane(self.lane) }
+        Target { engine: &self.engine, sink: Sink::Stream(self.id) }
     }
 }
 
 impl Drop for Stream {
     fn drop(&mut self) {
-        if self.lane != Lane::DEFAULT {
-            self.engine.lock().retire_lane(self.lane);
+        if self.id != StreamId::DEFAULT {
+            self.engine.lock().retire_stream(self.id);
         }
     }
 }
@@ -99,30 +99,30 @@ impl fmt::Debug for Stream {
 /// A point in a stream's work, from [`Stream::record`].
 pub struct Event {
     engine: Arc<Engine>,
-    mark: Arc<Mark>,
+    event: Arc<RecordedEvent>,
 }
 
 impl Event {
     /// Waits for the work before the event. Its errors are those of [`Stream::sync`].
     pub fn sync(&self) -> Result<()> {
-        self.engine.sync_marks(std::slice::from_ref(&*self.mark))
+        self.engine.sync_events(std::slice::from_ref(&*self.event))
     }
 
     /// Waits for both events, and gives the time from `start` to this one. Zero if this one came first.
     pub fn since(&self, start: &Event) -> Result<Duration> {
         start.check_device(&self.engine)?;
-        self.engine.sync_marks(&[Mark::clone(&start.mark), Mark::clone(&self.mark)])?;
-        self.engine.backend.elapsed(start.mark.event, self.mark.event)
+        self.engine.sync_events(&[RecordedEvent::clone(&start.event), RecordedEvent::clone(&self.event)])?;
+        self.engine.backend.elapsed(start.event.handle, self.event.handle)
     }
 
     fn check_device(&self, engine: &Arc<Engine>) -> Result<()> {
-        if Arc::ptr_eq(&self.engine, engine) { Ok(()) } else { Err(another_device("the event", &self.engine)) }
+        if Arc::ptr_eq(&self.engine, engine) { Ok(()) } else { Err(wrong_device_error("the event", &self.engine)) }
     }
 }
 
 impl Drop for Event {
     fn drop(&mut self) {
-        self.engine.backend.destroy_event(self.mark.event);
+        self.engine.backend.destroy_event(self.event.handle);
     }
 }
 

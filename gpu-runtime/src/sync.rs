@@ -3,6 +3,6 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    // No code of the user's runs under our locks, so only a bug of ours poisons one, and drops must go on regardless.
+    // No user code runs under our locks, so only a bug of ours poisons one, and destructors must still run then.
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

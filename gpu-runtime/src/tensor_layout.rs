@@ -5,7 +5,7 @@ use crate::error::{Error, Result};
 /// Addresses and strides are multiples of this many bytes.
 const ALIGNMENT: usize = 16;
 /// Coordinates are `i32`.
-const LONGEST_AXIS: usize = 1 << 31;
+const MAX_AXIS_LENGTH: usize = 1 << 31;
 const STRIDE_LIMIT: usize = 1 << 40;
 
 /// A tensor, and the box that one copy moves. Lengths count elements, and the outermost axis is first.
@@ -30,20 +30,20 @@ pub struct EncodedMap(pub(crate) [u8; 128]);
 
 impl TensorLayout<'_> {
     pub(crate) fn check(&self, element: usize, address: u64, length: usize) -> Result<()> {
-        let refuse = |rule: String| Err(Error::invalid(rule));
-        if !self.size.iter().all(|axis| (1..=LONGEST_AXIS).contains(axis)) {
-            return refuse(format!("each axis must have 1 to {LONGEST_AXIS} elements"));
+        let reject = |rule: String| Err(Error::invalid(rule));
+        if !self.size.iter().all(|axis| (1..=MAX_AXIS_LENGTH).contains(axis)) {
+            return reject(format!("each axis must have 1 to {MAX_AXIS_LENGTH} elements"));
         }
         let [outer @ .., 1] = self.strides else {
-            return refuse(format!("its strides are {:?}, and the last must be 1", self.strides));
+            return reject(format!("its strides are {:?}, and the last must be 1", self.strides));
         };
         for &stride in outer {
             let bytes = stride.saturating_mul(element);
             if bytes >= STRIDE_LIMIT {
-                return refuse(format!("it has a stride of {stride} elements, and each must be under 2^40 bytes"));
+                return reject(format!("it has a stride of {stride} elements, and each must be under 2^40 bytes"));
             } else if !bytes.is_multiple_of(ALIGNMENT) {
                 let unit = ALIGNMENT / element;
-                return refuse(format!(
+                return reject(format!(
                     "it has a stride of {stride} elements, and each must be a multiple of {unit} ({ALIGNMENT} bytes)"
                 ));
             }
@@ -51,21 +51,21 @@ impl TensorLayout<'_> {
         // The hardware clips a store only at whole chunks, and would write zeros past the row, or past the span.
         if self.writable && self.size.last().is_some_and(|row| !(row * element).is_multiple_of(ALIGNMENT)) {
             let unit = ALIGNMENT / element;
-            return refuse(format!("to be written, its rows must be a multiple of {unit} long ({ALIGNMENT} bytes)"));
+            return reject(format!("to be written, its rows must be a multiple of {unit} long ({ALIGNMENT} bytes)"));
         }
-        let reach = |(&axis, &stride): (&usize, &usize)| (axis as u128 - 1) * stride as u128;
-        let needed = self.size.iter().zip(self.strides).map(reach).sum::<u128>() + 1;
+        let last_offset = |(&axis, &stride): (&usize, &usize)| (axis as u128 - 1) * stride as u128;
+        let needed = self.size.iter().zip(self.strides).map(last_offset).sum::<u128>() + 1;
         if needed > length as u128 {
-            return refuse(format!("it reaches {needed} elements, and the span has {length}"));
+            return reject(format!("it reaches {needed} elements, and the span has {length}"));
         }
         match address % ALIGNMENT as u64 {
             0 => Ok(()),
-            past => refuse(format!("the span must start at a multiple of {ALIGNMENT} bytes, and is {past} past one")),
+            past => reject(format!("the span must start at a multiple of {ALIGNMENT} bytes, and is {past} past one")),
         }
     }
 }
 
 impl EncodedMap {
-    /// For a device with no copy engine, which refuses the kernel itself and can then name what it lacks.
+    /// For a device with no copy engine, which rejects the kernel itself and can then name what it lacks.
     pub(crate) const BLANK: EncodedMap = EncodedMap([0; 128]);
 }

@@ -6,13 +6,13 @@ use std::sync::Arc;
 
 use crate::allocation::{Allocation, Region};
 use crate::backend::{TextureHandle, Transfer};
-use crate::copies::same_length;
+use crate::copies::check_same_length;
 use crate::device::Device;
 use crate::engine::Mode;
 use crate::error::Result;
 use crate::queue::{Queue, Target};
 use crate::span::Span;
-use crate::texture_format::{AddressMode, Layout, Sampler, Texel};
+use crate::texture_format::{AddressMode, Sampler, Texel, TextureDescriptor};
 
 /// Texels along `D` axes, from 1 to 3, with the way that kernels sample them.
 ///
@@ -29,7 +29,7 @@ use crate::texture_format::{AddressMode, Layout, Sampler, Texel};
 pub struct Texture<T, const D: usize> {
     allocation: Arc<Allocation>,
     handle: TextureHandle,
-    layout: Layout,
+    layout: TextureDescriptor,
     texels: PhantomData<T>,
 }
 
@@ -47,7 +47,7 @@ impl Device {
         // A filtered 1-D texture also samples y, and would blend in the border from there.
         let mut sampler = sampler;
         sampler.address[D..].fill(AddressMode::Clamp);
-        let layout = Layout { axes: D, size, channel: T::CHANNEL, channels, sampler };
+        let layout = TextureDescriptor { axes: D, size, channel: T::CHANNEL, channels, sampler };
         layout.check(self.engine().backend.texture_limit(D)?, texels.len())?;
         let (allocation, handle) = Allocation::texture(self.engine(), &layout)?;
         let mut texture = Texture { allocation, handle, layout, texels: PhantomData };
@@ -64,7 +64,7 @@ impl<T: Texel, const D: usize> Texture<T, D> {
 
     /// Replaces all texels from the host.
     pub fn write(&mut self, texels: &[T]) -> Result<()> {
-        same_length(texels.len(), self.layout.texels())?;
+        check_same_length(texels.len(), self.layout.texels())?;
         self.copy_from(&Device::of(self.allocation.engine.clone()).upload(texels)?)
     }
 
@@ -79,7 +79,7 @@ impl<T: Texel, const D: usize> Texture<T, D> {
     }
 
     fn copy(&self, target: Target<'_>, texels: &Span<T>) -> Result<()> {
-        same_length(texels.len(), self.layout.texels())?;
+        check_same_length(texels.len(), self.layout.texels())?;
         let from = texels.region(Mode::Read);
         let copy = Transfer::ToTexture { to: self.handle, layout: self.layout, from: from.address() };
         target.transfer(&[self.allocation.whole(Mode::Write), from], None, &[copy])

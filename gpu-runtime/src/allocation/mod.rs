@@ -1,4 +1,4 @@
-//! A piece of a device's memory, which is given back after its last use.
+//! An allocation on a device, which is freed after its last use.
 
 mod locator;
 
@@ -6,11 +6,11 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use self::locator::{MOST_BYTES, Place};
-use crate::backend::{ALIGNMENT, StreamHandle, TextureHandle, Urgency};
-use crate::engine::{Access, Engine, HistoryId, Lane, Mode};
+use self::locator::{MAX_BYTES, TableSlot};
+use crate::backend::{ALIGNMENT, FreePolicy, StreamHandle, TextureHandle};
+use crate::engine::{Access, Engine, HistoryId, Mode, StreamId};
 use crate::error::{Error, ErrorKind, Result};
-use crate::texture_format::Layout;
+use crate::texture_format::TextureDescriptor;
 
 pub(crate) struct Allocation {
     pub(crate) engine: Arc<Engine>,
@@ -22,7 +22,7 @@ pub(crate) struct Allocation {
     /// How many loans to cudarc hold it.
     loans: AtomicUsize,
     bytes: usize,
-    place: Place,
+    slot: TableSlot,
 }
 
 pub(crate) enum Storage {
@@ -64,10 +64,10 @@ pub(crate) fn size_of_array<T>(length: usize) -> Result<usize> {
 }
 
 impl Allocation {
-    /// Device memory that `lane` zeroes.
-    pub(crate) fn zeroed(engine: &Arc<Engine>, lane: Lane, bytes: usize) -> Result<Arc<Self>> {
+    /// Device memory that `stream` zeroes.
+    pub(crate) fn zeroed(engine: &Arc<Engine>, stream: StreamId, bytes: usize) -> Result<Arc<Self>> {
         Self::on_device(engine, bytes, || {
-            let (address, history) = engine.allocate_zeroed(lane, bytes)?;
+            let (address, history) = engine.allocate_zeroed(stream, bytes)?;
             Self::with_history(engine, address, bytes, Storage::Pool, history)
         })
     }
@@ -75,15 +75,15 @@ impl Allocation {
     /// Device memory that holds `contents` by the time this returns.
     pub(crate) fn uploaded(engine: &Arc<Engine>, contents: &[u8]) -> Result<Arc<Self>> {
         Self::on_device(engine, contents.len(), || {
-            let address = engine.with_room(|| engine.backend.allocate(contents.len(), None))?;
+            let address = engine.retry_on_oom(|| engine.backend.allocate(contents.len(), None))?;
             let written = engine.backend.write(address, contents).map_err(|error| engine.explain(error));
             let allocation = Self::new(engine, address, contents.len(), Storage::Pool);
             written.and(allocation)
         })
     }
 
-    pub(crate) fn texture(engine: &Arc<Engine>, layout: &Layout) -> Result<(Arc<Self>, TextureHandle)> {
-        let handle = engine.with_room_for_deferred(|| engine.backend.create_texture(layout));
+    pub(crate) fn texture(engine: &Arc<Engine>, layout: &TextureDescriptor) -> Result<(Arc<Self>, TextureHandle)> {
+        let handle = engine.retry_on_oom_and_free_deferred(|| engine.backend.create_texture(layout));
         let handle = handle.map_err(|error| cannot_allocate(error, layout.bytes()))?;
         Ok((Self::new(engine, 0, layout.bytes(), Storage::Texture(handle))?, handle))
     }
@@ -92,8 +92,8 @@ impl Allocation {
         if bytes == 0 {
             return Self::empty(engine);
         }
-        let address = if bytes <= MOST_BYTES {
-            engine.with_room_for_deferred(|| engine.backend.allocate_pinned(bytes))
+        let address = if bytes <= MAX_BYTES {
+            engine.retry_on_oom_and_free_deferred(|| engine.backend.allocate_pinned(bytes))
         } else {
             Err(Error::new(ErrorKind::OutOfMemory, "out of memory"))
         };
@@ -104,9 +104,9 @@ impl Allocation {
         let properties = engine.backend.properties();
         let made = match bytes {
             0 => Self::empty(engine),
-            // The simulator refuses at once by itself, and says how to raise its limit.
-            _ if bytes > MOST_BYTES && bytes <= properties.memory => {
-                Err(Error::new(ErrorKind::OutOfMemory, format!("out of memory: a buffer holds at most {MOST_BYTES}")))
+            // The simulator rejects this itself, and says how to raise its limit.
+            _ if bytes > MAX_BYTES && bytes <= properties.memory => {
+                Err(Error::new(ErrorKind::OutOfMemory, format!("out of memory: a buffer holds at most {MAX_BYTES}")))
             }
             _ if bytes > properties.memory && properties.ordinal.is_some() => {
                 Err(Error::new(ErrorKind::OutOfMemory, format!("out of memory: the GPU has {}", properties.memory)))
@@ -133,15 +133,15 @@ impl Allocation {
         storage: Storage,
         history: HistoryId,
     ) -> Result<Arc<Self>> {
-        let (engine, place) = (engine.clone(), Place::take());
+        let (engine, slot) = (engine.clone(), TableSlot::take());
         let (graphs, loans) = (AtomicUsize::new(0), AtomicUsize::new(0));
         // Made before the checks, so that failing one frees the memory.
-        let allocation = Arc::new(Self { engine, address, history, storage, graphs, loans, bytes, place });
+        let allocation = Arc::new(Self { engine, address, history, storage, graphs, loans, bytes, slot });
         allocation.engine.lock().allocated += allocation.counted_bytes();
-        if bytes > MOST_BYTES {
-            return Err(Error::invalid(format!("a buffer holds at most {MOST_BYTES} bytes, and this has {bytes}")));
+        if bytes > MAX_BYTES {
+            return Err(Error::invalid(format!("a buffer holds at most {MAX_BYTES} bytes, and this has {bytes}")));
         }
-        allocation.place.fill(Arc::as_ptr(&allocation))?;
+        allocation.slot.fill(Arc::as_ptr(&allocation))?;
         Ok(allocation)
     }
 
@@ -149,12 +149,12 @@ impl Allocation {
         if matches!(self.storage, Storage::Pool | Storage::Texture(_)) { self.bytes } else { 0 }
     }
 
-    /// The word that stands for its first byte. It is never zero, and adding an offset to it names a later byte.
+    /// The locator of its first byte. It is never zero, and adding an offset to it names a later byte.
     pub(crate) fn locator(&self) -> usize {
-        self.place.locator()
+        self.slot.locator()
     }
 
-    /// The allocation and the offset that a locator stands for.
+    /// The allocation and the offset that a locator encodes.
     ///
     /// # Safety
     ///
@@ -162,14 +162,14 @@ impl Allocation {
     #[inline]
     pub(crate) unsafe fn locate<'a>(locator: usize) -> (&'a Self, usize) {
         let (allocation, offset) = locator::resolve(locator);
-        // SAFETY: an allocation keeps its place while it is alive, which the caller promises.
+        // SAFETY: an allocation keeps its table slot while it is alive, and the caller guarantees that it is.
         (unsafe { &*allocation }, offset)
     }
 
     /// Keeps it alive past the borrow.
     fn share(&self) -> Arc<Self> {
         let (allocation, _) = locator::resolve(self.locator());
-        // SAFETY: its place holds `Arc::as_ptr` of the `Arc` that `self` is borrowed from.
+        // SAFETY: its table slot holds `Arc::as_ptr` of the `Arc` that `self` is borrowed from.
         unsafe {
             Arc::increment_strong_count(allocation);
             Arc::from_raw(allocation)
@@ -194,13 +194,13 @@ impl Allocation {
     }
 }
 
-/// Keeps an allocation alive, and counts as something that may use it behind its owner's back.
-pub(crate) struct Held {
+/// Keeps an allocation alive, and counts as a user that does not borrow it from its owner.
+pub(crate) struct KeepAlive {
     pub(crate) allocation: Arc<Allocation>,
     count: fn(&Allocation) -> &AtomicUsize,
 }
 
-impl Held {
+impl KeepAlive {
     pub(crate) fn by_graph(allocation: &Allocation) -> Self {
         Self::new(allocation, |allocation| &allocation.graphs)
     }
@@ -215,7 +215,7 @@ impl Held {
     }
 }
 
-impl Drop for Held {
+impl Drop for KeepAlive {
     fn drop(&mut self) {
         (self.count)(&self.allocation).fetch_sub(1, Ordering::AcqRel);
     }
@@ -236,16 +236,16 @@ impl Drop for Allocation {
         match self.storage {
             Storage::Empty | Storage::Borrowed => {}
             Storage::Pool => drop(engine.lock().free(self.address, self.history)),
-            Storage::Adopted { stream, .. } => drop(engine.lock().schedule.hand_over(self.history, stream)),
+            Storage::Adopted { stream, .. } => drop(engine.lock().schedule.order_after_uses(self.history, stream)),
             Storage::Pinned => {
-                engine.outlast(self.history);
+                engine.wait_for_uses(self.history);
                 engine.backend.free_pinned(self.address);
-                engine.backend.free_deferred(Urgency::IfIdle);
+                engine.backend.free_deferred(FreePolicy::IfIdle);
             }
             Storage::Texture(texture) => {
-                engine.outlast(self.history);
+                engine.wait_for_uses(self.history);
                 engine.backend.destroy_texture(texture);
-                engine.backend.free_deferred(Urgency::IfIdle);
+                engine.backend.free_deferred(FreePolicy::IfIdle);
             }
         }
         let mut state = engine.lock();

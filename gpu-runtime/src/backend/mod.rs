@@ -14,7 +14,7 @@ use gpu_abi::manifest::{Image, Manifest};
 use crate::error::{Error, Result};
 use crate::kernel::Parameters;
 use crate::properties::Properties;
-use crate::texture_format::Layout;
+use crate::texture_format::TextureDescriptor;
 
 /// Every allocation starts at a multiple of this.
 pub(crate) const ALIGNMENT: usize = 256;
@@ -37,9 +37,9 @@ pub(crate) struct TextureHandle {
     pub(crate) bytes: usize,
 }
 
-/// When to make the frees that a GPU puts off because they wait for all of its work.
+/// When to run the frees that are deferred because they wait for all of its work.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Urgency {
+pub(crate) enum FreePolicy {
     /// If they would wait for nothing.
     IfIdle,
     /// Also if they hold too much memory.
@@ -49,32 +49,32 @@ pub(crate) enum Urgency {
 
 /// Why a kernel is loaded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Demand {
+pub(crate) enum LoadReason {
     /// A call needs it.
     Needed,
     /// It may never run, so it is not worth compiling PTX or reserving stack for.
     Speculative,
 }
 
-/// Work on memory that needs nothing of the host's, and so can be repeated.
+/// Work on memory that needs no data from the host, and so can be replayed.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Transfer {
     Copy { to: u64, from: u64, bytes: usize },
-    Set { to: u64, word: Word, count: usize },
-    ToTexture { to: TextureHandle, layout: Layout, from: u64 },
+    Memset { to: u64, word: MemsetValue, count: usize },
+    ToTexture { to: TextureHandle, layout: TextureDescriptor, from: u64 },
 }
 
-/// What the hardware can fill memory with. The address must be a multiple of its size.
+/// The value of a memset. The address must be a multiple of its size.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Word {
+pub(crate) enum MemsetValue {
     U8(u8),
     U16(u16),
     U32(u32),
 }
 
-/// The size of one launch.
+/// The grid size and dynamic shared memory of one launch.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Shape {
+pub(crate) struct LaunchConfig {
     pub(crate) blocks: [u32; 3],
     pub(crate) shared: u32,
 }
@@ -82,7 +82,7 @@ pub(crate) struct Shape {
 /// One operation of a graph.
 pub(crate) enum Node<'a> {
     Transfer(Transfer),
-    Launch { function: &'a dyn Function, shape: Shape, own: &'a Parameters, hidden: [u64; 2] },
+    Launch { function: &'a dyn Function, config: LaunchConfig, parameters: &'a Parameters, hidden: [u64; 2] },
 }
 
 /// Streams and the events that order them.
@@ -111,12 +111,12 @@ pub(crate) trait Backend: Streams + Any {
 
     /// The memory is ready for `stream`'s next work or, without one, at once.
     fn allocate(&self, bytes: usize, stream: Option<StreamHandle>) -> Result<u64>;
-    /// Frees once `stream` gets there.
+    /// Frees in stream order.
     fn free(&self, address: u64, stream: StreamHandle);
     /// Gives unused pooled memory back to the system.
     fn trim(&self) -> Result<()>;
     /// Frees what `free`, `free_pinned`, `destroy_texture` and dropped functions have left, none of which waits.
-    fn free_deferred(&self, urgency: Urgency);
+    fn free_deferred(&self, policy: FreePolicy);
 
     /// Zeroed host memory that the device can address.
     fn allocate_pinned(&self, bytes: usize) -> Result<u64>;
@@ -124,27 +124,27 @@ pub(crate) trait Backend: Streams + Any {
     /// Whether the address of pinned memory is also the host's pointer to it.
     fn shares_addresses(&self) -> bool;
     /// Reads pinned memory in address order, while a kernel may be writing it and even after a fault.
-    fn peek(&self, address: u64, into: &mut [u8]);
+    fn read_pinned(&self, address: u64, into: &mut [u8]);
     /// Zeroes pinned memory.
-    fn clear(&self, address: u64, bytes: usize);
+    fn clear_pinned(&self, address: u64, bytes: usize);
 
     /// Copies to the host and waits for that, and for no stream.
     fn read(&self, address: u64, into: &mut [u8]) -> Result<()>;
     /// Copies from the host and waits for that, and for no stream.
     fn write(&self, address: u64, from: &[u8]) -> Result<()>;
     /// Queues a small copy from the host. `from` has been read when this returns.
-    fn send(&self, stream: StreamHandle, address: u64, from: &[u8]) -> Result<()>;
+    fn write_async(&self, stream: StreamHandle, address: u64, from: &[u8]) -> Result<()>;
     fn transfer(&self, stream: StreamHandle, transfer: &Transfer) -> Result<()>;
 
     /// The largest texture with this many axes.
     fn texture_limit(&self, axes: usize) -> Result<[usize; 3]>;
-    fn create_texture(&self, layout: &Layout) -> Result<TextureHandle>;
+    fn create_texture(&self, layout: &TextureDescriptor) -> Result<TextureHandle>;
     fn destroy_texture(&self, texture: TextureHandle);
 
-    /// Loads the image that suits this device best, holds it to its budget, and reserves its local memory.
-    fn load(&self, kernel: &'static Manifest, demand: Demand) -> Result<Box<dyn Function>>;
+    /// Loads the image that suits this device best, checks it against its budget, and reserves its local memory.
+    fn load(&self, kernel: &'static Manifest, reason: LoadReason) -> Result<Box<dyn Function>>;
     /// Whether loading a kernel now would wait for none of our work, while loading it later might.
-    fn can_load_ahead(&self) -> bool;
+    fn can_preload(&self) -> bool;
     /// Gives each thread at least this much stack, or else a size fit for recursion.
     fn reserve_stack(&self, bytes: Option<usize>) -> Result<()>;
 
@@ -163,5 +163,11 @@ pub(crate) trait Function: Send + Sync + Any {
     /// How many blocks the whole device holds at once, when the launch asks for `shared` bytes.
     fn resident_blocks(&self, shared: u32) -> Result<usize>;
     /// Queues it. A device that runs it at once returns its fault in `Ok`, to be reported when a GPU would.
-    fn launch(&self, stream: StreamHandle, shape: Shape, own: &Parameters, hidden: [u64; 2]) -> Result<Option<Error>>;
+    fn launch(
+        &self,
+        stream: StreamHandle,
+        config: LaunchConfig,
+        parameters: &Parameters,
+        hidden: [u64; 2],
+    ) -> Result<Option<Error>>;
 }

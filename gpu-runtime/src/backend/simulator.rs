@@ -11,16 +11,16 @@ use gpu_model::{Arch, Resources};
 use gpu_sim::{Launch, Module, Options, Profile, Simulator, TextureLayout};
 
 use super::{
-    Backend, Demand, EventHandle, Function, GraphHandle, Node, Shape, StreamHandle, Streams, TextureHandle, Transfer,
-    Urgency, Word,
+    Backend, EventHandle, FreePolicy, Function, GraphHandle, LaunchConfig, LoadReason, MemsetValue, Node, StreamHandle,
+    Streams, TextureHandle, Transfer,
 };
 use crate::error::{Error, Result};
-use crate::grid::most_shared_bytes;
+use crate::grid::max_shared_bytes;
 use crate::kernel::Parameters;
 use crate::properties::Properties;
-use crate::texture_format::{AddressMode, Channel, Layout};
+use crate::texture_format::{AddressMode, Channel, TextureDescriptor};
 
-/// What the simulator poses as.
+/// The architecture that the simulator reports.
 const ARCH: Arch = Arch::Sm90;
 /// Few, since a kernel that sizes its grid to the device should stay quick.
 const MULTIPROCESSORS: usize = 16;
@@ -112,7 +112,7 @@ impl Backend for Simulated {
         Ok(())
     }
 
-    fn free_deferred(&self, _: Urgency) {}
+    fn free_deferred(&self, _: FreePolicy) {}
 
     fn allocate_pinned(&self, bytes: usize) -> Result<u64> {
         self.allocate(bytes, None)
@@ -126,12 +126,12 @@ impl Backend for Simulated {
         false
     }
 
-    fn peek(&self, address: u64, into: &mut [u8]) {
+    fn read_pinned(&self, address: u64, into: &mut [u8]) {
         let read = self.read(address, into);
         debug_assert!(read.is_ok(), "{read:?}");
     }
 
-    fn clear(&self, address: u64, bytes: usize) {
+    fn clear_pinned(&self, address: u64, bytes: usize) {
         let cleared = self.simulator.fill(address, &[0], bytes as u64);
         debug_assert!(cleared.is_ok(), "{cleared:?}");
     }
@@ -144,7 +144,7 @@ impl Backend for Simulated {
         self.simulator.write(address, from).map_err(Error::from_simulator)
     }
 
-    fn send(&self, _: StreamHandle, address: u64, from: &[u8]) -> Result<()> {
+    fn write_async(&self, _: StreamHandle, address: u64, from: &[u8]) -> Result<()> {
         self.write(address, from)
     }
 
@@ -152,9 +152,13 @@ impl Backend for Simulated {
         let simulator = &self.simulator;
         let done = match *transfer {
             Transfer::Copy { to, from, bytes } => simulator.copy(to, from, bytes as u64),
-            Transfer::Set { to, word: Word::U8(word), count } => simulator.fill(to, &[word], count as u64),
-            Transfer::Set { to, word: Word::U16(word), count } => simulator.fill(to, &word.to_ne_bytes(), count as u64),
-            Transfer::Set { to, word: Word::U32(word), count } => simulator.fill(to, &word.to_ne_bytes(), count as u64),
+            Transfer::Memset { to, word: MemsetValue::U8(word), count } => simulator.fill(to, &[word], count as u64),
+            Transfer::Memset { to, word: MemsetValue::U16(word), count } => {
+                simulator.fill(to, &word.to_ne_bytes(), count as u64)
+            }
+            Transfer::Memset { to, word: MemsetValue::U32(word), count } => {
+                simulator.fill(to, &word.to_ne_bytes(), count as u64)
+            }
             Transfer::ToTexture { to, layout, from } => {
                 let mut texels = vec![0; layout.bytes()];
                 simulator.read(from, &mut texels).and_then(|()| simulator.write_texture(to.object, &texels))
@@ -172,8 +176,8 @@ impl Backend for Simulated {
         })
     }
 
-    fn create_texture(&self, layout: &Layout) -> Result<TextureHandle> {
-        // Let the simulator refuse the size before the host has to hold it.
+    fn create_texture(&self, layout: &TextureDescriptor) -> Result<TextureHandle> {
+        // Let the simulator reject the size before the host has to hold it.
         self.free_pinned(self.allocate_pinned(layout.bytes())?);
         let object = self.simulator.create_texture(&describe(layout), &vec![0; layout.bytes()]);
         Ok(TextureHandle { object: object.map_err(Error::from_simulator)?, array: 0, bytes: layout.bytes() })
@@ -184,22 +188,24 @@ impl Backend for Simulated {
         debug_assert!(destroyed.is_ok(), "{destroyed:?}");
     }
 
-    fn can_load_ahead(&self) -> bool {
+    fn can_preload(&self) -> bool {
         false
     }
 
-    fn load(&self, kernel: &'static Manifest, _: Demand) -> Result<Box<dyn Function>> {
-        // The newest code that the GPU it poses as would run, and failing that whatever there is.
+    fn load(&self, kernel: &'static Manifest, _: LoadReason) -> Result<Box<dyn Function>> {
+        // The newest code that the simulated architecture would run, and failing that whatever there is.
         let suits = |image: &&Image| image.arch <= ARCH;
         let images = kernel.images.iter().rev().filter(suits).chain(kernel.images.iter().filter(|image| !suits(image)));
-        let mut refusal = None;
+        let mut load_error = None;
         for image in images {
             match self.simulator.load(&image.ptx) {
-                Ok(module) => return Ok(Box::new(Loaded { simulator: self.simulator.clone(), module, kernel, image })),
-                Err(error) => refusal = refusal.or(Some(error)),
+                Ok(module) => {
+                    return Ok(Box::new(SimulatedKernel { simulator: self.simulator.clone(), module, kernel, image }));
+                }
+                Err(error) => load_error = load_error.or(Some(error)),
             }
         }
-        Err(refusal.map_or_else(|| Error::internal("the program holds no code for it"), Error::from_simulator))
+        Err(load_error.map_or_else(|| Error::internal("the program holds no code for it"), Error::from_simulator))
     }
 
     fn reserve_stack(&self, _: Option<usize>) -> Result<()> {
@@ -217,7 +223,7 @@ impl Backend for Simulated {
     fn destroy_graph(&self, _: GraphHandle) {}
 }
 
-fn describe(layout: &Layout) -> TextureLayout {
+fn describe(layout: &TextureDescriptor) -> TextureLayout {
     let channel = match layout.channel {
         Channel::U8 => gpu_sim::Channel::U8,
         Channel::U16 => gpu_sim::Channel::U16,
@@ -240,14 +246,14 @@ fn describe(layout: &Layout) -> TextureLayout {
     described
 }
 
-struct Loaded {
+struct SimulatedKernel {
     simulator: Arc<Simulator>,
     module: Module,
     kernel: &'static Manifest,
     image: &'static Image,
 }
 
-impl Function for Loaded {
+impl Function for SimulatedKernel {
     fn image(&self) -> &'static Image {
         self.image
     }
@@ -261,16 +267,22 @@ impl Function for Loaded {
         let layout = &self.image.shared;
         let mut resources = Resources::new(self.image.arch.max(ARCH), self.kernel.block.iter().product());
         resources.registers = self.image.assembled.as_ref().map_or(0, |assembled| assembled.resources.registers);
-        resources.shared = layout.total.saturating_sub(most_shared_bytes(layout)) + shared;
+        resources.shared = layout.total.saturating_sub(max_shared_bytes(layout)) + shared;
         resources.carveout = self.kernel.carveout;
         Ok(resources.occupancy().blocks_per_sm as usize * MULTIPROCESSORS)
     }
 
-    fn launch(&self, _: StreamHandle, shape: Shape, own: &Parameters, hidden: [u64; 2]) -> Result<Option<Error>> {
-        let parameters: Vec<_> = own.iter().chain(hidden.iter().map(bytemuck::bytes_of)).collect();
-        let mut launch = Launch::new(&self.image.entry, shape.blocks, self.kernel.block, &parameters);
+    fn launch(
+        &self,
+        _: StreamHandle,
+        config: LaunchConfig,
+        parameters: &Parameters,
+        hidden: [u64; 2],
+    ) -> Result<Option<Error>> {
+        let parameters: Vec<_> = parameters.iter().chain(hidden.iter().map(bytemuck::bytes_of)).collect();
+        let mut launch = Launch::new(&self.image.entry, config.blocks, self.kernel.block, &parameters);
         launch.name = &self.kernel.name;
-        launch.dynamic_shared = shape.shared;
+        launch.dynamic_shared = config.shared;
         launch.cooperative = self.image.cooperative;
         match self.simulator.launch(&self.module, &launch).map_err(Error::from_simulator) {
             Err(error) if error.fault().is_some() => Ok(Some(error)),

@@ -2,27 +2,31 @@
 
 use std::sync::Arc;
 
-use super::{Engine, Lane, Mark};
+use super::{Engine, RecordedEvent, StreamId};
 use crate::error::Result;
 
 impl Engine {
     /// Records a timed event, which the caller must destroy.
-    pub(crate) fn record(&self, lane: Lane) -> Result<Arc<Mark>> {
-        self.queue(lane, |state| {
-            let event = self.backend.record_timed(state.schedule.stream(lane))?;
-            let (mark, events) = (Arc::new(state.schedule.mark_with(lane, event)), &mut state.events);
+    pub(crate) fn record(&self, stream: StreamId) -> Result<Arc<RecordedEvent>> {
+        self.queue(stream, |state| {
+            let handle = self.backend.record_timed(state.schedule.handle(stream))?;
+            let (event, events) = (Arc::new(state.schedule.register_event(stream, handle)), &mut state.user_events);
             if events.len() == events.capacity() {
                 events.retain(|event| event.strong_count() > 0);
-                // So that the next pass is as many events away as this one cost.
+                // This keeps the amortised cost of pruning constant.
                 events.reserve(events.len());
             }
-            events.push(Arc::downgrade(&mark));
-            Ok(mark)
+            events.push(Arc::downgrade(&event));
+            Ok(event)
         })
     }
 
-    /// Orders the lane's later work after `mark`.
-    pub(crate) fn follow(&self, lane: Lane, mark: &Mark) -> Result<()> {
-        self.queue(lane, |state| state.schedule.follow(lane, mark).map(|()| state.append_waits()))
+    /// Orders the stream's later work after `event`.
+    pub(crate) fn wait_event(&self, stream: StreamId, event: &RecordedEvent) -> Result<()> {
+        self.queue(stream, |state| {
+            state.schedule.wait_event(stream, event)?;
+            state.append_waits();
+            Ok(())
+        })
     }
 }

@@ -2,18 +2,18 @@
 
 use std::ops::Range;
 
-/// A stream's place in its device's tables. A dropped stream's lane serves a later one.
+/// A stream's index in its device's tables. A dropped stream's id is reused for a later one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Lane(pub(super) usize);
+pub(crate) struct StreamId(pub(super) usize);
 
-impl Lane {
-    pub(crate) const DEFAULT: Lane = Lane(0);
+impl StreamId {
+    pub(crate) const DEFAULT: StreamId = StreamId(0);
 }
 
-/// The end of a lane's `step`th command, counted from 1.
+/// A position in a stream: the end of its `step`th command, counted from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Point {
-    pub(super) lane: Lane,
+    pub(super) stream: StreamId,
     pub(super) step: u64,
 }
 
@@ -23,7 +23,7 @@ pub(crate) enum Mode {
     Write,
 }
 
-/// Which history is meant. It is valid on one device only.
+/// Identifies one allocation's history. It is valid on one device only.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct HistoryId(pub(super) usize);
 
@@ -49,8 +49,8 @@ impl Access {
     }
 }
 
-/// The most reads, and the most writes, that are told apart for one lane.
-const DISTINCT_USES: usize = 32;
+/// The maximum number of reads, and of writes, that are tracked separately per stream.
+const MAX_USES: usize = 32;
 
 /// Oldest first.
 #[derive(Default)]
@@ -68,12 +68,12 @@ impl History {
         self.0.iter().filter(|used| access.conflicts_with_use(&used.bytes, used.mode)).map(|used| used.at)
     }
 
-    /// Adds a use that was ordered after its conflicts, and forgets those that are finished or that it stands for.
+    /// Adds a use that was ordered after its conflicts, and forgets those that are finished or that it subsumes.
     #[inline]
     pub(super) fn add(&mut self, access: &Access, at: Point, is_finished: impl Fn(Point) -> bool) {
         match self.0.last_mut() {
             // A loop that launches on the same memory over and over.
-            Some(last) if last.mode == access.mode && last.at.lane == at.lane && last.bytes == access.bytes => {
+            Some(last) if last.mode == access.mode && last.at.stream == at.stream && last.bytes == access.bytes => {
                 last.at = at;
             }
             _ => self.add_distinct(access, at, is_finished),
@@ -86,16 +86,16 @@ impl History {
         if bytes.is_empty() {
             return;
         }
-        let alike = |used: &Use| used.mode == mode && used.at.lane == at.lane;
+        let is_same_kind = |used: &Use| used.mode == mode && used.at.stream == at.stream;
         self.0.retain(|used| {
             let covered = bytes.start <= used.bytes.start && used.bytes.end <= bytes.end;
-            !(is_finished(used.at) || covered && (mode == Mode::Write || alike(used)))
+            !(is_finished(used.at) || covered && (mode == Mode::Write || is_same_kind(used)))
         });
         self.0.push(Use { bytes: bytes.clone(), mode, at });
 
-        // Joining the two oldest bounds the list. At worst, work on the gap between them waits for old work.
-        let mut places = self.0.iter().enumerate().filter(|(_, used)| alike(used)).map(|(place, _)| place);
-        if let (Some(first), Some(second), true) = (places.next(), places.next(), places.count() + 2 > DISTINCT_USES) {
+        // Merging the two oldest bounds the list. At worst, work on the gap between them waits for old work.
+        let mut indices = self.0.iter().enumerate().filter(|(_, used)| is_same_kind(used)).map(|(index, _)| index);
+        if let (Some(first), Some(second), true) = (indices.next(), indices.next(), indices.count() + 2 > MAX_USES) {
             let older = self.0.remove(first).bytes;
             let newer = &mut self.0[second - 1].bytes;
             *newer = newer.start.min(older.start)..newer.end.max(older.end);

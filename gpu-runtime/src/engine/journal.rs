@@ -1,10 +1,10 @@
-//! The operations of a lane that are in flight, kept until it is known which of them failed.
+//! The operations of a stream that are in flight, kept until it is known which of them failed.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use super::caller::Caller;
 use super::history::{Access, HistoryId, Point};
+use super::host_thread::HostThread;
 use super::panic_slots::PanicSlot;
 use crate::error::Error;
 use crate::kernel::KernelId;
@@ -24,15 +24,15 @@ pub(super) type Operations = Arc<[(Effect, Box<[Access]>)]>;
 pub(super) enum Work {
     /// One operation, with this many of the journal's accesses.
     Single(Effect, usize),
-    /// Replays in a row with no event between them, which nothing can tell apart.
+    /// Consecutive graph replays with no event between them, which are indistinguishable.
     Replays(Operations, u32),
-    /// The lane waits for this point of another.
+    /// The stream waits for this point of another.
     Wait(Point),
     /// An allocation was dropped, and earlier entries still name its history.
     Release(HistoryId),
 }
 
-/// Where the failure of a launch, or of a replay, shows.
+/// Where the failure of a launch, or of a graph replay, is recorded.
 #[derive(Default)]
 pub(super) struct Outcome {
     /// The last kernel that it runs.
@@ -42,12 +42,12 @@ pub(super) struct Outcome {
     pub(super) fault: Option<Error>,
 }
 
-pub(super) struct Entry {
-    /// Its place in the program order of the whole device.
+pub(super) struct JournalEntry {
+    /// Its position in the program order of the whole device.
     pub(super) order: u64,
-    /// It has finished once this step of its lane has.
+    /// It has finished once this step of its stream has.
     pub(super) step: u64,
-    pub(super) caller: Caller,
+    pub(super) thread: HostThread,
     pub(super) work: Work,
     pub(super) outcome: Outcome,
 }
@@ -55,8 +55,8 @@ pub(super) struct Entry {
 /// Oldest first.
 #[derive(Default)]
 pub(super) struct Journal {
-    pub(super) entries: VecDeque<Entry>,
-    /// Those of all entries, end to end, so that a launch takes nothing from the heap.
+    pub(super) entries: VecDeque<JournalEntry>,
+    /// The accesses of all entries, concatenated, so that a launch does not allocate.
     pub(super) accesses: VecDeque<Access>,
 }
 
@@ -71,9 +71,9 @@ impl Journal {
         self.entries.front().filter(|entry| entry.step <= finished).map(|entry| entry.order)
     }
 
-    /// Removes the last entry if it is this thread's replays of `graph`, and ends at `step`. Gives their number.
+    /// Removes the last entry if it is this thread's replays of `graph`, and ends at `step`. Returns their number.
     pub(super) fn take_replays(&mut self, graph: &Operations, step: u64) -> Option<(u32, Outcome)> {
-        let last = self.entries.back().filter(|last| last.step == step && last.caller == Caller::current())?;
+        let last = self.entries.back().filter(|last| last.step == step && last.thread == HostThread::current())?;
         match last.work {
             Work::Replays(ref operations, times) if Arc::ptr_eq(operations, graph) => {
                 Some((times, self.entries.pop_back()?.outcome))

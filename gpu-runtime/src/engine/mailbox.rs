@@ -1,6 +1,6 @@
-//! A lane's own mailbox, through which its kernels print.
+//! A stream's own mailbox, through which its kernels print.
 //!
-//! Most launches use their [`PanicSlot`]'s mailbox instead. Those that print or meet at the grid's barrier, and graphs,
+//! Most launches use their [`PanicSlot`]'s mailbox instead. Those that print or use the grid-wide barrier, and graphs,
 //! whose parameters are fixed, use this one after it has been pointed at their slot's record.
 
 use std::mem::offset_of;
@@ -8,18 +8,18 @@ use std::mem::offset_of;
 use gpu_abi::mailbox as layout;
 
 use super::panic_slots::PanicSlot;
-use crate::backend::{Backend, StreamHandle, Transfer, Word};
+use crate::backend::{Backend, MemsetValue, StreamHandle, Transfer};
 use crate::error::Result;
 
-/// The most that a lane's kernels can print between two waits.
+/// The maximum bytes that a stream's kernels can print between two waits.
 const TEXT_CAPACITY: usize = 1 << 20;
 /// That, and a copy of `text_claimed`.
 pub(super) const TEXT_BYTES: usize = TEXT_CAPACITY + size_of::<u64>();
 
-pub(super) struct Mailbox {
+pub(super) struct StreamMailbox {
     /// The device's [`layout::Mailbox`].
     pub(super) address: u64,
-    pub(super) stream: StreamHandle,
+    pub(super) handle: StreamHandle,
     /// [`TEXT_BYTES`] of pinned memory. It is made for the first kernel that prints.
     text: Option<u64>,
     /// The step of the last kernel that prints, until its text has been taken.
@@ -44,38 +44,41 @@ impl Printed {
     }
 }
 
-impl Mailbox {
-    pub(super) fn new(backend: &dyn Backend, stream: StreamHandle) -> Result<Self> {
-        let address = backend.allocate(size_of::<layout::Mailbox>(), Some(stream))?;
-        let zero = Transfer::Set { to: address, word: Word::U8(0), count: size_of::<layout::Mailbox>() };
-        backend.transfer(stream, &zero).inspect_err(|_| backend.free(address, stream))?;
-        Ok(Self { address, stream, text: None, printing: None })
+impl StreamMailbox {
+    pub(super) fn new(backend: &dyn Backend, handle: StreamHandle) -> Result<Self> {
+        let address = backend.allocate(size_of::<layout::Mailbox>(), Some(handle))?;
+        let zero = Transfer::Memset { to: address, word: MemsetValue::U8(0), count: size_of::<layout::Mailbox>() };
+        backend.transfer(handle, &zero).inspect_err(|_| backend.free(address, handle))?;
+        Ok(Self { address, handle, text: None, printing: None })
     }
 
-    /// The lane must be idle.
-    pub(super) fn free_text(&mut self, backend: &dyn Backend) {
-        self.text.take().into_iter().for_each(|text| backend.free_pinned(text));
+    /// The stream must be idle.
+    pub(super) fn free_print_buffer(&mut self, backend: &dyn Backend) {
+        if let Some(text) = self.text.take() {
+            backend.free_pinned(text);
+        }
     }
 
     /// Sends the next panic to `slot`'s record, and resets the grid's barrier.
     pub(super) fn point_at(&self, backend: &dyn Backend, slot: &PanicSlot) -> Result<()> {
         let bytes = offset_of!(layout::Mailbox, text);
-        backend.transfer(self.stream, &Transfer::Copy { to: self.address, from: slot.mailbox, bytes })
+        backend.transfer(self.handle, &Transfer::Copy { to: self.address, from: slot.mailbox, bytes })
     }
 
     pub(super) fn can_print(&self) -> bool {
         self.text.is_some()
     }
 
-    /// Takes over [`TEXT_BYTES`] of pinned memory for later kernels to print to, unless another thread came first.
-    pub(super) fn give_text(&mut self, backend: &dyn Backend, text: u64) -> Result<()> {
+    /// Takes ownership of [`TEXT_BYTES`] of pinned memory for later kernels to print to, unless another thread came
+    /// first.
+    pub(super) fn set_print_buffer(&mut self, backend: &dyn Backend, text: u64) -> Result<()> {
         if self.can_print() {
             backend.free_pinned(text);
             return Ok(());
         }
         const { assert!(offset_of!(layout::Mailbox, text_capacity) == offset_of!(layout::Mailbox, text) + 8) };
         let field = self.address + offset_of!(layout::Mailbox, text) as u64;
-        let sent = backend.send(self.stream, field, bytemuck::bytes_of(&[text, TEXT_CAPACITY as u64]));
+        let sent = backend.write_async(self.handle, field, bytemuck::bytes_of(&[text, TEXT_CAPACITY as u64]));
         sent.inspect_err(|_| backend.free_pinned(text))?;
         self.text = Some(text);
         Ok(())
@@ -86,7 +89,7 @@ impl Mailbox {
         let Some(text) = self.text else { return Ok(()) };
         self.printing = Some(step);
         let (to, from) = (text + TEXT_CAPACITY as u64, self.address + offset_of!(layout::Mailbox, text_claimed) as u64);
-        backend.transfer(self.stream, &Transfer::Copy { to, from, bytes: size_of::<u64>() })
+        backend.transfer(self.handle, &Transfer::Copy { to, from, bytes: size_of::<u64>() })
     }
 
     pub(super) fn has_text(&self) -> bool {
@@ -95,11 +98,14 @@ impl Mailbox {
 
     /// Takes what has been printed, unless a kernel that has not `finished` may be adding to it.
     pub(super) fn take_text(&mut self, backend: &dyn Backend, finished: u64) -> Option<Printed> {
-        self.printing.take_if(|step| *step <= finished)?;
+        if self.printing.is_none_or(|step| step > finished) {
+            return None;
+        }
+        self.printing = None;
         let (text, mut claimed) = (self.text?, 0);
-        backend.peek(text + TEXT_CAPACITY as u64, bytemuck::bytes_of_mut(&mut claimed));
+        backend.read_pinned(text + TEXT_CAPACITY as u64, bytemuck::bytes_of_mut(&mut claimed));
         // This fails only after a trap.
-        let _ = backend.transfer(self.stream, &reset(self.address, offset_of!(layout::Mailbox, text_claimed), 2));
+        let _ = backend.transfer(self.handle, &reset(self.address, offset_of!(layout::Mailbox, text_claimed), 2));
         Some(take(backend, text, claimed))
     }
 
@@ -116,14 +122,14 @@ pub(super) fn reset_arrivals(mailbox: u64) -> Transfer {
 }
 
 fn reset(mailbox: u64, offset: usize, words: usize) -> Transfer {
-    Transfer::Set { to: mailbox + offset as u64, word: Word::U32(0), count: words }
+    Transfer::Memset { to: mailbox + offset as u64, word: MemsetValue::U32(0), count: words }
 }
 
 fn take(backend: &dyn Backend, text: u64, claimed: u64) -> Printed {
     let mut bytes = vec![0; TEXT_CAPACITY.min(claimed as usize)];
     let dropped = claimed - bytes.len() as u64;
-    backend.peek(text, &mut bytes);
-    backend.clear(text, bytes.len());
+    backend.read_pinned(text, &mut bytes);
+    backend.clear_pinned(text, bytes.len());
     // Zeros are what a thread claimed and did not write.
     bytes.retain(|&byte| byte != 0);
     Printed { text: String::from_utf8_lossy(&bytes).into_owned(), dropped }

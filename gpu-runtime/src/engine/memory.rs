@@ -1,12 +1,12 @@
-//! Taking memory from the device, and giving it back after its last use.
+//! Allocating device memory, and freeing it after its last use.
 
-use super::{Access, Engine, HistoryId, Lane, Mode, State};
-use crate::backend::{Transfer, Urgency, Word};
+use super::{Access, Engine, HistoryId, Mode, State, StreamId};
+use crate::backend::{FreePolicy, MemsetValue, Transfer};
 use crate::error::{ErrorKind, Result};
 
 impl Engine {
-    /// Tries once more if memory is short, after the frees that are queued have happened.
-    pub(crate) fn with_room<T>(&self, allocate: impl Fn() -> Result<T>) -> Result<T> {
+    /// If `allocate` runs out of memory, waits for the queued frees and tries once more.
+    pub(crate) fn retry_on_oom<T>(&self, allocate: impl Fn() -> Result<T>) -> Result<T> {
         let mut result = allocate();
         if result.as_ref().is_err_and(|error| error.kind() == ErrorKind::OutOfMemory) {
             self.trim()?;
@@ -15,36 +15,38 @@ impl Engine {
         result.map_err(|error| self.explain(error))
     }
 
-    /// As `with_room`, for what is freed late: pinned memory, textures and modules.
-    pub(crate) fn with_room_for_deferred<T>(&self, allocate: impl Fn() -> Result<T>) -> Result<T> {
+    /// As `retry_on_oom`, for what has a deferred free: pinned memory, textures and modules.
+    pub(crate) fn retry_on_oom_and_free_deferred<T>(&self, allocate: impl Fn() -> Result<T>) -> Result<T> {
+        let allocated = self.retry_on_oom(allocate)?;
         // Afterwards, as the allocation may reuse some.
-        self.with_room(allocate).inspect(|_| self.backend.free_deferred(Urgency::IfLarge))
+        self.backend.free_deferred(FreePolicy::IfLarge);
+        Ok(allocated)
     }
 
     /// Lets every stream finish, without reporting on it, and gives unused memory back to the system.
     pub(crate) fn trim(&self) -> Result<()> {
-        let (marks, reclaimer) = self.with(|state| Ok((state.mark_all()?, state.reclaimer)))?;
-        self.reach(&marks)?;
-        self.backend.free_deferred(Urgency::Now);
-        let reclaimed = reclaimer.map_or(Ok(()), |stream| self.backend.sync_stream(stream));
+        let (events, reclaimer) = self.with(|state| Ok((state.record_all()?, state.reclaimer)))?;
+        self.block_on(&events)?;
+        self.backend.free_deferred(FreePolicy::Now);
+        let reclaimed = reclaimer.map_or(Ok(()), |handle| self.backend.sync_stream(handle));
         reclaimed.and_then(|()| self.backend.trim()).map_err(|error| self.explain(error))
     }
 
     /// Waits for every use of something that is being dropped. What that work reports is left for a call that can.
-    pub(crate) fn outlast(&self, history: HistoryId) {
-        let marks = self.lock().schedule.marks_before(&Access::whole(history, Mode::Write));
+    pub(crate) fn wait_for_uses(&self, history: HistoryId) {
+        let events = self.lock().schedule.events_before(&Access::whole(history, Mode::Write));
         // An error means that the context is lost, and with it all work.
-        marks.into_iter().flatten().for_each(|mark| drop(self.backend.sync_event(mark.event)));
+        events.into_iter().flatten().for_each(|event| drop(self.backend.sync_event(event.handle)));
     }
 
-    /// Allocates memory that `lane` zeroes.
-    pub(crate) fn allocate_zeroed(&self, lane: Lane, bytes: usize) -> Result<(u64, HistoryId)> {
-        let stream = self.lock().schedule.stream(lane);
-        let address = self.with_room(|| self.backend.allocate(bytes, Some(stream)))?;
-        let zero = Transfer::Set { to: address, word: Word::U8(0), count: bytes };
+    /// Allocates memory that `stream` zeroes.
+    pub(crate) fn allocate_zeroed(&self, stream: StreamId, bytes: usize) -> Result<(u64, HistoryId)> {
+        let handle = self.lock().schedule.handle(stream);
+        let address = self.retry_on_oom(|| self.backend.allocate(bytes, Some(handle)))?;
+        let zero = Transfer::Memset { to: address, word: MemsetValue::U8(0), count: bytes };
         let history = self.lock().add_history();
-        self.transfer(lane, &[Access::whole(history, Mode::Write)], None, &[zero]).inspect_err(|_| {
-            self.backend.free(address, stream);
+        self.transfer(stream, &[Access::whole(history, Mode::Write)], None, &[zero]).inspect_err(|_| {
+            self.backend.free(address, handle);
             self.lock().release(history);
         })?;
         Ok((address, history))
@@ -52,19 +54,19 @@ impl Engine {
 }
 
 impl State {
-    /// Frees memory after its last use, and holds up neither the host nor any lane.
+    /// Frees memory after its last use, without blocking the host or any stream.
     pub(crate) fn free(&mut self, address: u64, history: HistoryId) -> Result<()> {
         // A dropped stream takes no more commands, as its last event must cover them all.
-        let stream = match self.schedule.last_user(history).filter(|lane| !self.lanes[lane.0].is_retired) {
-            Some(lane) => self.schedule.stream(lane),
+        let handle = match self.schedule.last_user(history).filter(|stream| !self.streams[stream.0].is_retired) {
+            Some(stream) => self.schedule.handle(stream),
             None => {
                 let reclaimer = self.reclaimer.map_or_else(|| self.backend.create_stream(), Ok)?;
                 self.reclaimer = Some(reclaimer);
-                self.schedule.hand_over(history, reclaimer)?;
+                self.schedule.order_after_uses(history, reclaimer)?;
                 reclaimer
             }
         };
-        self.backend.free(address, stream);
+        self.backend.free(address, handle);
         Ok(())
     }
 }

@@ -4,21 +4,21 @@
 //! device is a method of [`Engine`], and does so with the lock released; no method of [`State`] waits until the device
 //! closes. Nothing that owns an `Allocation` may be dropped while the lock is held.
 
-mod caller;
 mod events;
+mod external;
 mod failures;
 mod history;
+mod host_thread;
 mod journal;
-mod lanes;
 mod mailbox;
 mod memory;
 mod modules;
-mod outside;
 mod panic_slots;
 mod recording;
 mod report;
 mod schedule;
 mod settle;
+mod streams;
 mod taint;
 mod wait;
 mod work;
@@ -29,17 +29,17 @@ use std::collections::{BTreeSet, BinaryHeap, VecDeque};
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, Weak};
 
-use self::caller::{Caller, Callers};
+pub(crate) use self::external::Loan;
 use self::failures::Failures;
-pub(crate) use self::history::{Access, HistoryId, Lane, Mode};
+pub(crate) use self::history::{Access, HistoryId, Mode, StreamId};
+use self::host_thread::{HostThread, ThreadSet};
 pub(crate) use self::journal::Effect;
-use self::lanes::LaneState;
 use self::modules::Modules;
-pub(crate) use self::outside::Loan;
 use self::panic_slots::{PanicSlots, Slab};
 pub(crate) use self::recording::Recording;
-pub(crate) use self::schedule::Mark;
+pub(crate) use self::schedule::RecordedEvent;
 use self::schedule::Schedule;
+use self::streams::StreamState;
 pub(crate) use self::wait::HostUse;
 use crate::backend::{Backend, StreamHandle};
 use crate::error::Result;
@@ -49,7 +49,7 @@ pub(crate) struct Engine {
     pub(crate) backend: Arc<dyn Backend>,
     state: Mutex<State>,
     host_copy_ended: Condvar,
-    has_tried_loading_ahead: AtomicBool,
+    has_tried_preloading: AtomicBool,
 }
 
 pub(crate) struct State {
@@ -59,24 +59,24 @@ pub(crate) struct State {
     slots: PanicSlots,
     failures: Failures,
     /// The thread that opened the device.
-    opener: Caller,
+    opener: HostThread,
     /// The threads that have launched a kernel.
-    launchers: Callers,
+    launchers: ThreadSet,
     /// The user's events, and some that have been dropped.
-    events: Vec<Weak<Mark>>,
-    lanes: Vec<LaneState>,
-    /// The open lanes of dropped streams.
-    retired: VecDeque<Lane>,
-    /// The lanes whose mailboxes have text to take.
-    printing: BTreeSet<Lane>,
+    user_events: Vec<Weak<RecordedEvent>>,
+    streams: Vec<StreamState>,
+    /// The streams that have been dropped and not yet closed.
+    retired: VecDeque<StreamId>,
+    /// The streams whose mailboxes have text to take.
+    printing: BTreeSet<StreamId>,
     /// How many entries the journals have had.
     queued: u64,
-    /// Room to merge the journals in.
-    ready: BinaryHeap<Reverse<(u64, Lane)>>,
-    /// Those under way on memory that a graph holds.
+    /// Scratch space for merging the journals.
+    ready: BinaryHeap<Reverse<(u64, StreamId)>>,
+    /// The synchronous copies in progress on memory that a graph holds.
     host_copies: Vec<Access>,
     loans: Vec<Loan>,
-    /// Frees memory that several lanes use, so that none of them need wait for the others.
+    /// Frees memory that several streams use, so that none of them need wait for the others.
     reclaimer: Option<StreamHandle>,
     /// Bytes of buffers and textures.
     pub(crate) allocated: usize,
@@ -90,10 +90,10 @@ impl Engine {
             modules: Modules::default(),
             slots: PanicSlots::default(),
             failures: Failures::default(),
-            opener: Caller::current(),
-            launchers: Callers::default(),
-            events: Vec::new(),
-            lanes: Vec::new(),
+            opener: HostThread::current(),
+            launchers: ThreadSet::default(),
+            user_events: Vec::new(),
+            streams: Vec::new(),
             retired: VecDeque::new(),
             printing: BTreeSet::new(),
             queued: 0,
@@ -107,9 +107,9 @@ impl Engine {
             backend,
             state: Mutex::new(state),
             host_copy_ended: Condvar::new(),
-            has_tried_loading_ahead: AtomicBool::new(false),
+            has_tried_preloading: AtomicBool::new(false),
         };
-        engine.open_lane(engine.backend.create_stream()?)?;
+        engine.open_stream(engine.backend.create_stream()?)?;
         engine.add_panic_slots()?;
         Ok(Arc::new(engine))
     }
@@ -123,7 +123,7 @@ impl Engine {
         lock(&self.state)
     }
 
-    /// Does something that does not wait.
+    /// Runs `action` under the lock. It must not wait for the device.
     pub(crate) fn with<T>(&self, action: impl FnOnce(&mut State) -> Result<T>) -> Result<T> {
         let result = action(&mut self.lock());
         result.map_err(|error| self.explain(error))
@@ -131,7 +131,7 @@ impl Engine {
 
     #[cold]
     fn add_panic_slots(&self) -> Result<()> {
-        let slab = self.with_room(|| Slab::new(&*self.backend))?;
+        let slab = self.retry_on_oom(|| Slab::new(&*self.backend))?;
         self.lock().slots.add(slab);
         Ok(())
     }
@@ -140,13 +140,15 @@ impl Engine {
 impl Drop for State {
     fn drop(&mut self) {
         self.report_at_close();
-        for lane in &mut self.lanes {
-            lane.mailbox.free_text(&*self.backend);
-            self.backend.free(lane.mailbox.address, self.schedule.stream(Lane::DEFAULT));
+        for stream in &mut self.streams {
+            stream.mailbox.free_print_buffer(&*self.backend);
+            self.backend.free(stream.mailbox.address, self.schedule.handle(StreamId::DEFAULT));
         }
-        if !self.lanes.is_empty() {
-            self.slots.free(&*self.backend, self.schedule.stream(Lane::DEFAULT));
+        if !self.streams.is_empty() {
+            self.slots.free(&*self.backend, self.schedule.handle(StreamId::DEFAULT));
         }
-        self.reclaimer.into_iter().for_each(|stream| self.backend.destroy_stream(stream));
+        if let Some(reclaimer) = self.reclaimer {
+            self.backend.destroy_stream(reclaimer);
+        }
     }
 }

@@ -1,6 +1,6 @@
 //! A device's loaded kernels, and the values of its constants.
 //!
-//! Each module has its own copy of the constants that it reads. A write only notes the value; a launch first brings
+//! Each module has its own copy of the constants that it reads. A write only records the value; a launch first brings
 //! its module up to date, as an ordinary write to memory that launches read.
 
 use std::cell::Cell;
@@ -14,40 +14,40 @@ use smallvec::{SmallVec, smallvec};
 use gpu_abi::manifest::{Image, Manifest};
 
 use super::Engine;
-use super::history::{Access, HistoryId, Lane, Mode};
+use super::history::{Access, HistoryId, Mode, StreamId};
 use super::schedule::Schedule;
-use crate::backend::{Backend, Demand, Function, Shape};
+use crate::backend::{Backend, Function, LaunchConfig, LoadReason};
 use crate::error::{Error, ErrorKind, Result};
-use crate::grid::{Grid, most_shared_bytes};
-use crate::kernel::{Decoded, KernelId, Parameters, registry};
+use crate::grid::{Grid, max_shared_bytes};
+use crate::kernel::{DecodedKernel, KernelId, Parameters, registry};
 
 /// The mailbox's address and the tag.
 const HIDDEN_PARAMETERS: [u32; 2] = [8, 8];
-/// No kernel is loaded ahead after this long.
-const LOAD_AHEAD_LIMIT: Duration = Duration::from_millis(50);
+/// Preloading stops after this long.
+const PRELOAD_TIME_LIMIT: Duration = Duration::from_millis(50);
 
-pub(super) struct Module {
+pub(super) struct LoadedKernel {
     pub(super) function: Arc<dyn Function>,
     pub(super) kernel: &'static Manifest,
     pub(super) image: &'static Image,
-    pub(super) needs: Needs,
+    pub(super) needs: Requirements,
     pub(super) constants: Vec<ConstantCopy>,
     /// The uses of its constants, if it has any.
     history: Option<HistoryId>,
     /// The device's count of constant writes when the copies were last compared.
-    seen: u64,
-    /// The last answer of `resident_blocks`, and the shared memory that it was for.
+    writes_seen: u64,
+    /// The last result of `resident_blocks`, and the shared memory that it was for.
     resident: Cell<Option<(u32, usize)>>,
-    /// The last grid that was admitted, and its shape.
-    admitted: Cell<Option<(Grid, Shape)>>,
+    /// The last grid that passed the checks, and its launch configuration.
+    last_launch: Cell<Option<(Grid, LaunchConfig)>>,
 }
 
-/// What a launch or a replay must be given.
+/// What a launch or a graph replay needs from the engine.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Needs {
+pub(super) struct Requirements {
     pub(super) panic_slot: bool,
-    /// The slot's own mailbox will not do.
-    pub(super) lane_mailbox: bool,
+    /// It needs the stream's mailbox, and not the slot's own.
+    pub(super) stream_mailbox: bool,
     pub(super) text: bool,
 }
 
@@ -65,18 +65,20 @@ struct Constant {
 
 #[derive(Default)]
 pub(super) struct Modules {
-    loaded: Vec<Option<Module>>,
+    loaded: Vec<Option<LoadedKernel>>,
     constants: HashMap<u128, Constant>,
     writes: u64,
 }
 
 impl Engine {
-    /// Loads one form of a kernel, unless it has been. The driver may wait for all work on the GPU to do that.
-    pub(crate) fn load(&self, kernel: &'static Decoded) -> Result<()> {
+    /// Loads one variant of a kernel, unless it has been. The driver may wait for all work on the GPU to do that.
+    pub(crate) fn load(&self, kernel: &'static DecodedKernel) -> Result<()> {
         if self.lock().modules.get(kernel.id).is_some() {
             return Ok(());
         }
-        let module = self.with_room_for_deferred(|| Module::load(&*self.backend, &kernel.manifest, Demand::Needed));
+        let module = self.retry_on_oom_and_free_deferred(|| {
+            LoadedKernel::load(&*self.backend, &kernel.manifest, LoadReason::Needed)
+        });
         if module.as_ref().is_err_and(|error| error.kind() == ErrorKind::Budget) {
             kernel.mark_over_budget();
         }
@@ -84,26 +86,28 @@ impl Engine {
     }
 
     /// Loads the program's kernels while that stalls nothing, so that their first launches will not. It tries once.
-    pub(crate) fn load_ahead(&self) {
-        if self.has_tried_loading_ahead.swap(true, Ordering::Relaxed) || !self.backend.can_load_ahead() {
+    pub(crate) fn preload_all(&self) {
+        if self.has_tried_preloading.swap(true, Ordering::Relaxed) || !self.backend.can_preload() {
             return;
         }
-        let deadline = Instant::now() + LOAD_AHEAD_LIMIT;
+        let deadline = Instant::now() + PRELOAD_TIME_LIMIT;
         let kernels = registry::all().into_iter().filter_map(|kernel| kernel.decoded().ok());
-        for form in kernels.flat_map(|kernel| kernel.variants().chain([kernel])) {
+        for variant in kernels.flat_map(|kernel| kernel.variants().chain([kernel])) {
             // Another thread may have queued work meanwhile.
-            if Instant::now() >= deadline || !self.backend.can_load_ahead() {
+            if Instant::now() >= deadline || !self.backend.can_preload() {
                 return;
             }
-            let is_loaded = self.lock().modules.get(form.id).is_some();
+            let is_loaded = self.lock().modules.get(variant.id).is_some();
             // The launch that needs it tries again, and reports the error.
-            if !is_loaded && let Ok(module) = Module::load(&*self.backend, &form.manifest, Demand::Speculative) {
-                self.add_module(form, module);
+            if !is_loaded
+                && let Ok(module) = LoadedKernel::load(&*self.backend, &variant.manifest, LoadReason::Speculative)
+            {
+                self.add_module(variant, module);
             }
         }
     }
 
-    fn add_module(&self, kernel: &Decoded, mut module: Module) {
+    fn add_module(&self, kernel: &DecodedKernel, mut module: LoadedKernel) {
         let mut state = self.lock();
         // Another thread may have loaded it meanwhile.
         if state.modules.get(kernel.id).is_none() {
@@ -114,30 +118,33 @@ impl Engine {
         }
     }
 
-    /// Loads every form of a kernel that a launch may run, and returns them.
-    pub(crate) fn load_forms(&self, kernel: &'static Decoded) -> Result<SmallVec<[&'static Decoded; 3]>> {
+    /// Loads a kernel and every variant that a launch may run, and returns them.
+    pub(crate) fn load_with_variants(
+        &self,
+        kernel: &'static DecodedKernel,
+    ) -> Result<SmallVec<[&'static DecodedKernel; 3]>> {
         self.load(kernel)?;
-        let mut forms = smallvec![kernel];
+        let mut loaded = smallvec![kernel];
         for variant in kernel.variants() {
             match self.load(variant) {
-                Ok(()) => forms.push(variant),
+                Ok(()) => loaded.push(variant),
                 Err(_) if variant.is_over_budget() => {}
                 Err(error) => return Err(error),
             }
         }
-        Ok(forms)
+        Ok(loaded)
     }
 
     /// How many blocks of a kernel the device holds at once, whichever variant runs. Without a grid, launch-sized
     /// shared memory is at its maximum.
-    pub(crate) fn resident_blocks(&self, kernel: &'static Decoded, grid: Option<&Grid>) -> Result<usize> {
-        self.load_forms(kernel)?.into_iter().try_fold(usize::MAX, |least, form| {
-            Ok(least.min(self.with(|state| state.modules.loaded(form.id)?.resident_blocks(grid))?))
+    pub(crate) fn resident_blocks(&self, kernel: &'static DecodedKernel, grid: Option<&Grid>) -> Result<usize> {
+        self.load_with_variants(kernel)?.into_iter().try_fold(usize::MAX, |fewest, variant| {
+            Ok(fewest.min(self.with(|state| state.modules.loaded(variant.id)?.resident_blocks(grid))?))
         })
     }
 
     /// Checks the launch of a kernel that synchronises the grid.
-    pub(crate) fn check_resident(&self, kernel: &'static Decoded, grid: &Grid) -> Result<()> {
+    pub(crate) fn check_resident(&self, kernel: &'static DecodedKernel, grid: &Grid) -> Result<()> {
         let blocks: u64 = grid.count_blocks(&kernel.manifest)?.into_iter().map(u64::from).product();
         let resident = self.resident_blocks(kernel, Some(grid))?;
         if blocks > resident as u64 {
@@ -152,12 +159,12 @@ impl Engine {
 
 impl Modules {
     #[inline]
-    pub(super) fn get(&self, kernel: KernelId) -> Option<&Module> {
+    pub(super) fn get(&self, kernel: KernelId) -> Option<&LoadedKernel> {
         self.loaded.get(kernel.0)?.as_ref()
     }
 
     #[inline]
-    pub(super) fn loaded(&self, kernel: KernelId) -> Result<&Module> {
+    pub(super) fn loaded(&self, kernel: KernelId) -> Result<&LoadedKernel> {
         self.get(kernel).ok_or_else(|| Error::internal("a kernel was used before it was loaded"))
     }
 
@@ -166,30 +173,31 @@ impl Modules {
         self.constants.insert(key, Constant { value, write: self.writes });
     }
 
-    /// Queues on `lane` the values that have been written since the module last ran.
+    /// Queues on `stream` the values that have been written since the module last ran.
     pub(super) fn refresh(
         &mut self,
         backend: &dyn Backend,
         schedule: &mut Schedule,
-        lane: Lane,
+        stream: StreamId,
         kernel: KernelId,
     ) -> Result<()> {
         let Some(Some(module)) = self.loaded.get_mut(kernel.0) else { return Ok(()) };
-        if module.seen == self.writes {
+        if module.writes_seen == self.writes {
             return Ok(());
         }
         let access = module.constants_access(Mode::Write);
         for copy in &module.constants {
-            let Some(constant) = self.constants.get(&copy.key).filter(|constant| constant.write > module.seen) else {
+            let Some(constant) = self.constants.get(&copy.key).filter(|constant| constant.write > module.writes_seen)
+            else {
                 continue;
             };
             copy.check_size(&constant.value)?;
-            schedule.prepare(lane, access.iter())?;
-            backend.send(schedule.stream(lane), copy.address, &constant.value)?;
-            schedule.commit(lane, access.iter());
-            schedule.mark_early(lane);
+            schedule.prepare(stream, access.iter())?;
+            backend.write_async(schedule.handle(stream), copy.address, &constant.value)?;
+            schedule.commit(stream, access.iter());
+            schedule.record_early(stream);
         }
-        module.seen = self.writes;
+        module.writes_seen = self.writes;
         Ok(())
     }
 }
@@ -203,10 +211,10 @@ impl ConstantCopy {
     }
 }
 
-impl Module {
+impl LoadedKernel {
     #[cold]
-    fn load(backend: &dyn Backend, kernel: &'static Manifest, demand: Demand) -> Result<Self> {
-        let function = backend.load(kernel, demand)?;
+    fn load(backend: &dyn Backend, kernel: &'static Manifest, reason: LoadReason) -> Result<Self> {
+        let function = backend.load(kernel, reason)?;
         let image = function.image();
         if image.recursion.is_some() || image.indirect_calls {
             backend.reserve_stack(None)?;
@@ -219,9 +227,9 @@ impl Module {
             let address = function.symbol(&constant.symbol)?;
             constants.push(ConstantCopy { key: constant.key, address, bytes: constant.variable.bytes as usize });
         }
-        // Pointing the lane's mailbox at a slot also resets the grid's barrier.
+        // Pointing the stream's mailbox at a slot also resets the grid's barrier.
         let (panic_slot, text) = (!image.panics.is_empty() || image.cooperative, image.prints);
-        let needs = Needs { panic_slot, lane_mailbox: text || image.cooperative, text };
+        let needs = Requirements { panic_slot, stream_mailbox: text || image.cooperative, text };
         Ok(Self {
             function: function.into(),
             kernel,
@@ -229,15 +237,15 @@ impl Module {
             needs,
             constants,
             history: None,
-            seen: 0,
+            writes_seen: 0,
             resident: Cell::new(None),
-            admitted: Cell::new(None),
+            last_launch: Cell::new(None),
         })
     }
 
     fn resident_blocks(&self, grid: Option<&Grid>) -> Result<usize> {
         let layout = &self.image.shared;
-        let shared = grid.map_or_else(|| Ok(most_shared_bytes(layout)), |grid| grid.shared_bytes(layout))?;
+        let shared = grid.map_or_else(|| Ok(max_shared_bytes(layout)), |grid| grid.shared_bytes(layout))?;
         let blocks = match self.resident.get() {
             Some((asked, blocks)) if asked == shared => blocks,
             _ => self.function.resident_blocks(shared)?,
@@ -252,17 +260,18 @@ impl Module {
 
     /// Checks a launch against the kernel.
     #[inline]
-    pub(super) fn admit(&self, grid: &Grid, parameters: &Parameters) -> Result<Shape> {
+    pub(super) fn check_launch(&self, grid: &Grid, parameters: &Parameters) -> Result<LaunchConfig> {
         let expected = &self.image.parameters;
         if expected.strip_suffix(&HIDDEN_PARAMETERS) != Some(parameters.sizes()) {
             let given = parameters.sizes();
             return Err(Error::internal(format_args!("its parameters have sizes {expected:?}, but it got {given:?}")));
         }
-        if let Some((_, shape)) = self.admitted.get().filter(|(last, _)| last == grid) {
-            return Ok(shape);
+        if let Some((_, config)) = self.last_launch.get().filter(|(last, _)| last == grid) {
+            return Ok(config);
         }
-        let shape = Shape { blocks: grid.count_blocks(self.kernel)?, shared: grid.shared_bytes(&self.image.shared)? };
-        self.admitted.set(Some((*grid, shape)));
-        Ok(shape)
+        let config =
+            LaunchConfig { blocks: grid.count_blocks(self.kernel)?, shared: grid.shared_bytes(&self.image.shared)? };
+        self.last_launch.set(Some((*grid, config)));
+        Ok(config)
     }
 }

@@ -1,17 +1,17 @@
 //! A mailbox and a panic record for each launch in flight that can panic.
 //!
-//! If launches shared one, the first panic would hide the next, and would make the waiting loops of later kernels give
-//! up. A slot is set up once and stays clean unless a kernel panics, so taking one costs no driver call.
+//! If launches shared one, the first panic would hide the next, and would make the spin loops of later kernels exit. A
+//! slot is set up once and stays clean unless a kernel panics, so taking one costs no driver call.
 
 use std::mem::offset_of;
 
 use gpu_abi::mailbox::{Mailbox, PanicRecord};
 
-use crate::backend::{Backend, StreamHandle, Transfer, Word};
+use crate::backend::{Backend, MemsetValue, StreamHandle, Transfer};
 use crate::error::{Error, Result};
 
 pub(super) struct PanicSlot {
-    /// A [`Mailbox`] on the device, with nowhere to print.
+    /// A [`Mailbox`] on the device, with no print buffer.
     pub(super) mailbox: u64,
     /// The pinned [`PanicRecord`] that it points to.
     record: u64,
@@ -22,31 +22,31 @@ pub(super) struct PanicSlot {
 impl PanicSlot {
     #[inline]
     pub(super) fn panic(&self, backend: &dyn Backend) -> Option<PanicRecord> {
-        // The site is written last, so the rest is whole once it shows.
+        // The site is written last, so the rest is complete once it is visible.
         let mut site = [0; 4];
-        backend.peek(self.record + offset_of!(PanicRecord, site) as u64, &mut site);
+        backend.read_pinned(self.record + offset_of!(PanicRecord, site) as u64, &mut site);
         if site == [0; 4] {
             return None;
         }
         let mut bytes = [0; size_of::<PanicRecord>()];
-        backend.peek(self.record, &mut bytes);
+        backend.read_pinned(self.record, &mut bytes);
         // SAFETY: the bytes are as many as a record's, and it holds only integers.
         Some(unsafe { bytes.as_ptr().cast::<PanicRecord>().read_unaligned() })
     }
 
-    /// Makes it clean for the next work on `stream`, and says whether that took a command.
+    /// Makes it clean for the next work on `handle`, and says whether that took a command.
     #[inline]
-    pub(super) fn reset(&mut self, backend: &dyn Backend, stream: StreamHandle) -> Result<bool> {
+    pub(super) fn reset(&mut self, backend: &dyn Backend, handle: StreamHandle) -> Result<bool> {
         if self.is_claimed {
             let to = self.mailbox + offset_of!(Mailbox, panicked) as u64;
-            backend.transfer(stream, &Transfer::Set { to, word: Word::U32(0), count: 1 })?;
+            backend.transfer(handle, &Transfer::Memset { to, word: MemsetValue::U32(0), count: 1 })?;
         }
         Ok(std::mem::take(&mut self.is_claimed))
     }
 
-    /// Wipes the record of a launch that has failed and finished.
+    /// Clears the record of a launch that has failed and finished.
     pub(super) fn clear(&mut self, backend: &dyn Backend) {
-        backend.clear(self.record, size_of::<PanicRecord>());
+        backend.clear_pinned(self.record, size_of::<PanicRecord>());
         self.is_claimed = true;
     }
 }
@@ -109,9 +109,9 @@ impl PanicSlots {
     }
 
     /// All work must have finished.
-    pub(super) fn free(&mut self, backend: &dyn Backend, stream: StreamHandle) {
+    pub(super) fn free(&mut self, backend: &dyn Backend, handle: StreamHandle) {
         for slab in self.slabs.drain(..) {
-            backend.free(slab.mailboxes, stream);
+            backend.free(slab.mailboxes, handle);
             backend.free_pinned(slab.records);
         }
     }

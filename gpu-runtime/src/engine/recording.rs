@@ -1,18 +1,19 @@
-//! Work that is kept to be replayed.
+//! The operations of a captured graph, and their replay.
 //!
-//! A kernel's parameters name its lane's mailbox, so the driver's graph is made for each lane at its first replay there.
+//! A kernel's parameters name its stream's mailbox, so the driver's graph is made for each stream at its first replay
+//! there.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::journal::{Effect, Operations, Outcome, Work};
 use super::mailbox::reset_arrivals;
-use super::modules::Needs;
-use super::{Access, Engine, Lane, Mode, State};
-use crate::backend::{Backend, Function, GraphHandle, Node, Shape, Transfer};
+use super::modules::Requirements;
+use super::{Access, Engine, Mode, State, StreamId};
+use crate::backend::{Backend, Function, GraphHandle, LaunchConfig, Node, Transfer};
 use crate::error::Result;
 use crate::grid::Grid;
-use crate::kernel::{Decoded, KernelId, Parameters};
+use crate::kernel::{DecodedKernel, KernelId, Parameters};
 
 #[derive(Default)]
 pub(crate) struct Recording {
@@ -21,23 +22,23 @@ pub(crate) struct Recording {
     captured: Vec<(Effect, Box<[Access]>)>,
     /// The same, afterwards.
     operations: Operations,
-    /// Those of all operations and modules.
+    /// The accesses of all operations and modules.
     accesses: Vec<Access>,
-    needs: Needs,
+    needs: Requirements,
     last_kernel: Option<KernelId>,
     kernels: BTreeSet<KernelId>,
-    /// The last value that it gives to each constant.
-    constants: BTreeMap<u128, Written>,
+    /// The last value that it writes to each constant.
+    constants: BTreeMap<u128, ConstantWrite>,
     /// `None` on a device without graphs.
-    graphs: Vec<(Lane, Option<GraphHandle>)>,
+    graphs: Vec<(StreamId, Option<GraphHandle>)>,
 }
 
 enum Step {
     Transfer(Transfer),
-    Launch(KernelId, Arc<dyn Function>, Shape, Box<Parameters>),
+    Launch(KernelId, Arc<dyn Function>, LaunchConfig, Box<Parameters>),
 }
 
-struct Written {
+struct ConstantWrite {
     value: Arc<[u8]>,
     /// A copy of the value on the device.
     staged: u64,
@@ -56,7 +57,7 @@ impl Recording {
     }
 
     pub(crate) fn add_constant(&mut self, key: u128, value: Arc<[u8]>, staged: u64) {
-        self.constants.insert(key, Written { value, staged, given: BTreeSet::new() });
+        self.constants.insert(key, ConstantWrite { value, staged, given: BTreeSet::new() });
     }
 
     pub(crate) fn finish(&mut self) {
@@ -74,42 +75,47 @@ impl Engine {
     /// Queues a graph, if `check` allows it at that point in program order.
     pub(crate) fn replay(
         &self,
-        lane: Lane,
+        stream: StreamId,
         recording: &mut Recording,
         check: impl FnOnce() -> Result<()>,
     ) -> Result<()> {
-        self.provide(lane, recording.needs)?;
-        let graph = self.graph_for(lane, recording)?;
+        self.ensure_print_buffer(stream, recording.needs)?;
+        let graph = self.graph_for(stream, recording)?;
         let conflicts = |copy: &Access| recording.accesses.iter().any(|access| access.conflicts_with(copy));
-        let mut state = self.lock_for(lane)?;
+        let mut state = self.lock_for(stream)?;
         while state.host_copies.iter().any(conflicts) {
             drop(self.await_host_copy(state));
-            state = self.lock_for(lane)?;
+            state = self.lock_for(stream)?;
         }
-        let queued = check().and_then(|()| state.replay(lane, recording, graph));
+        let queued = check().and_then(|()| state.replay(stream, recording, graph));
         drop(state);
         queued.map_err(|error| self.explain(error))
     }
 
     /// Builds the driver's graph if need be, which allocates and so may wait.
-    fn graph_for(&self, lane: Lane, recording: &mut Recording) -> Result<Option<GraphHandle>> {
-        if let Some(&(_, graph)) = recording.graphs.iter().find(|(made_for, _)| *made_for == lane) {
+    fn graph_for(&self, stream: StreamId, recording: &mut Recording) -> Result<Option<GraphHandle>> {
+        if let Some(&(_, graph)) = recording.graphs.iter().find(|(made_for, _)| *made_for == stream) {
             return Ok(graph);
         }
-        let mailbox = self.lock().lanes[lane.0].mailbox.address;
+        let mailbox = self.lock().streams[stream.0].mailbox.address;
         let mut nodes = Vec::new();
         for step in &recording.steps {
             match *step {
                 Step::Transfer(transfer) => nodes.push(Node::Transfer(transfer)),
-                Step::Launch(kernel, ref function, shape, ref own) => {
+                Step::Launch(kernel, ref function, config, ref parameters) => {
                     nodes.extend(function.image().cooperative.then(|| Node::Transfer(reset_arrivals(mailbox))));
-                    nodes.push(Node::Launch { function: &**function, shape, own, hidden: [mailbox, kernel.tag()] });
+                    nodes.push(Node::Launch {
+                        function: &**function,
+                        config,
+                        parameters,
+                        hidden: [mailbox, kernel.tag()],
+                    });
                 }
             }
         }
         let graph =
-            self.with_room(|| self.backend.create_graph(&nodes).map_err(|it| it.during("cannot build the graph")))?;
-        recording.graphs.push((lane, graph));
+            self.retry_on_oom(|| self.backend.create_graph(&nodes).map_err(|it| it.during("cannot build the graph")))?;
+        recording.graphs.push((stream, graph));
         Ok(graph)
     }
 }
@@ -119,12 +125,12 @@ impl State {
     pub(crate) fn record_launch(
         &mut self,
         recording: &mut Recording,
-        kernel: &'static Decoded,
+        kernel: &'static DecodedKernel,
         grid: &Grid,
         parameters: &Parameters,
     ) -> Result<()> {
         let module = self.modules.loaded(kernel.id)?;
-        let shape = module.admit(grid, parameters)?;
+        let config = module.check_launch(grid, parameters)?;
         for copy in &module.constants {
             let Some(written) = recording.constants.get_mut(&copy.key) else { continue };
             copy.check_size(&written.value)?;
@@ -135,30 +141,30 @@ impl State {
             }
         }
         recording.accesses.extend(module.constants_access(Mode::Read));
-        recording.needs = Needs {
+        recording.needs = Requirements {
             panic_slot: recording.needs.panic_slot || module.needs.panic_slot,
-            lane_mailbox: true,
+            stream_mailbox: true,
             text: recording.needs.text || module.needs.text,
         };
         recording.last_kernel = Some(kernel.id);
         recording.kernels.insert(kernel.id);
-        recording.steps.push(Step::Launch(kernel.id, module.function.clone(), shape, Box::new(parameters.clone())));
+        recording.steps.push(Step::Launch(kernel.id, module.function.clone(), config, Box::new(parameters.clone())));
         Ok(())
     }
 
-    fn replay(&mut self, lane: Lane, recording: &Recording, graph: Option<GraphHandle>) -> Result<()> {
-        self.begin(lane);
+    fn replay(&mut self, stream: StreamId, recording: &Recording, graph: Option<GraphHandle>) -> Result<()> {
+        self.begin(stream);
         for &kernel in &recording.kernels {
-            self.modules.refresh(&*self.backend, &mut self.schedule, lane, kernel)?;
+            self.modules.refresh(&*self.backend, &mut self.schedule, stream, kernel)?;
         }
-        self.schedule.prepare(lane, recording.accesses.iter())?;
+        self.schedule.prepare(stream, recording.accesses.iter())?;
 
-        let (earlier, mut outcome) = self.take_adjacent_replays(lane, recording);
-        let queued = self.with_mailbox(lane, recording.needs, &mut outcome, |state, mailbox, outcome| match graph {
-            Some(graph) => state.backend.launch_graph(state.schedule.stream(lane), graph),
-            None => state.queue_steps(lane, recording, mailbox, outcome),
+        let (earlier, mut outcome) = self.take_adjacent_replays(stream, recording);
+        let queued = self.with_mailbox(stream, recording.needs, &mut outcome, |state, mailbox, outcome| match graph {
+            Some(graph) => state.backend.launch_graph(state.schedule.handle(stream), graph),
+            None => state.queue_steps(stream, recording, mailbox, outcome),
         });
-        let at = self.schedule.commit(lane, recording.accesses.iter());
+        let at = self.schedule.commit(stream, recording.accesses.iter());
         self.append(at, Work::Replays(recording.operations.clone(), earlier + 1), outcome);
         for (&key, written) in &recording.constants {
             self.modules.set_constant(key, written.value.clone());
@@ -166,23 +172,24 @@ impl State {
         queued
     }
 
-    /// Takes back the replays that this one directly follows. It shares their panic slot, which saves a copy.
-    fn take_adjacent_replays(&mut self, lane: Lane, recording: &Recording) -> (u32, Outcome) {
-        let (journal, step) = (&mut self.lanes[lane.0].journal, self.schedule.last(lane).step);
+    /// Removes from the journal the replays that this one directly follows, to merge with them. It shares their panic
+    /// slot, which saves a copy.
+    fn take_adjacent_replays(&mut self, stream: StreamId, recording: &Recording) -> (u32, Outcome) {
+        let (journal, step) = (&mut self.streams[stream.0].journal, self.schedule.last(stream).step);
         let taken = journal.take_replays(&recording.operations, step);
         taken.unwrap_or((0, Outcome { kernel: recording.last_kernel, ..Outcome::default() }))
     }
 
     /// Replays on a device without graphs.
-    fn queue_steps(&self, lane: Lane, recording: &Recording, mailbox: u64, outcome: &mut Outcome) -> Result<()> {
-        let stream = self.schedule.stream(lane);
+    fn queue_steps(&self, stream: StreamId, recording: &Recording, mailbox: u64, outcome: &mut Outcome) -> Result<()> {
+        let handle = self.schedule.handle(stream);
         recording.steps.iter().try_for_each(|step| match *step {
-            Step::Transfer(ref transfer) => self.backend.transfer(stream, transfer),
-            Step::Launch(kernel, ref function, shape, ref parameters) => {
+            Step::Transfer(ref transfer) => self.backend.transfer(handle, transfer),
+            Step::Launch(kernel, ref function, config, ref parameters) => {
                 if function.image().cooperative {
-                    self.backend.transfer(stream, &reset_arrivals(mailbox))?;
+                    self.backend.transfer(handle, &reset_arrivals(mailbox))?;
                 }
-                self.start(lane, (kernel, shape, parameters), mailbox, outcome)
+                self.launch_kernel(stream, (kernel, config, parameters), mailbox, outcome)
             }
         })
     }

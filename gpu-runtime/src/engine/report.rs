@@ -1,4 +1,4 @@
-//! Putting failures into words: a panic, the fault that ruins a context, and what is left when the device closes.
+//! Error messages for a panic, a fault that corrupts the context, and what is left when the device closes.
 
 use gpu_abi::mailbox::PanicRecord;
 
@@ -11,7 +11,7 @@ use crate::kernel::KernelId;
 const CONTEXT_LOST: &str = "leaves a GPU unusable until the process restarts";
 
 impl Engine {
-    /// Says what lies behind the driver's error, if a kernel has ruined the context.
+    /// Adds the cause to the driver's error, if a kernel has corrupted the context.
     #[cold]
     pub(crate) fn explain(&self, error: Error) -> Error {
         if error.kind() != ErrorKind::Fault {
@@ -45,14 +45,14 @@ impl State {
     }
 
     fn salvage_text(&mut self) -> Vec<Printed> {
-        self.lanes.iter_mut().filter_map(|lane| lane.mailbox.salvage_text(&*self.backend)).collect()
+        self.streams.iter_mut().filter_map(|stream| stream.mailbox.salvage_text(&*self.backend)).collect()
     }
 
     fn explain_fault(&self, fault: Error) -> Error {
-        let outcomes = || self.lanes.iter().map(|lane| lane.journal.entries.iter().map(|entry| &entry.outcome));
+        let outcomes = || self.streams.iter().map(|stream| stream.journal.entries.iter().map(|entry| &entry.outcome));
         let records = outcomes().flatten().filter_map(|outcome| outcome.slot.as_ref()?.panic(&*self.backend));
         let unsettled: Vec<_> = records.map(|record| self.describe(&record)).collect();
-        let panics: Vec<_> = self.failures.unheard().chain(unsettled.iter().map(|panic| (panic, 1))).collect();
+        let panics: Vec<_> = self.failures.unreported().chain(unsettled.iter().map(|panic| (panic, 1))).collect();
         if let Some(panic) = join(panics.iter().copied()) {
             if panics[0].0.message().contains(CONTEXT_LOST) {
                 return panic;
@@ -60,7 +60,8 @@ impl State {
             return panic.with_line(format_args!("a kernel then faulted, which {CONTEXT_LOST}: {fault}"));
         }
         let mut fault = fault.during("a kernel faulted");
-        let running = outcomes().filter_map(|lane| self.modules.get(lane.rev().find_map(|outcome| outcome.kernel)?));
+        let running =
+            outcomes().filter_map(|stream| self.modules.get(stream.rev().find_map(|outcome| outcome.kernel)?));
         for kernel in running.map(|module| module.kernel) {
             let recurses = kernel.images.iter().any(|image| image.recursion.is_some());
             let hint = if recurses { "; it recurses, and `Device::reserve_stack` gives it more stack" } else { "" };
@@ -72,12 +73,12 @@ impl State {
     /// Waits for everything. No call is left to return an error, so it goes to stderr.
     pub(super) fn report_at_close(&mut self) {
         // These can fail only after a fault, which every call since has returned.
-        let Ok(marks) = self.mark_all() else { return };
-        if marks.iter().try_for_each(|mark| self.backend.sync_event(mark.event)).is_err() {
+        let Ok(events) = self.record_all() else { return };
+        if events.iter().try_for_each(|event| self.backend.sync_event(event.handle)).is_err() {
             return;
         }
-        self.collect(&marks).iter().for_each(Printed::show);
-        if let Some(error) = join(self.failures.unheard()) {
+        self.settle_and_take_text(&events).iter().for_each(Printed::show);
+        if let Some(error) = join(self.failures.unreported()) {
             eprintln!("warploom: a device was dropped before any call returned this error: {error}");
         }
     }

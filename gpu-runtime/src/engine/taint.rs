@@ -43,8 +43,8 @@ impl Taint {
     }
 
     /// Drops causes. Each range must keep one.
-    pub(super) fn retain(&mut self, stays: impl Fn(FailureId) -> bool) {
-        self.segments.iter_mut().for_each(|(_, causes)| causes.retain(|cause| stays(*cause)));
+    pub(super) fn retain(&mut self, keep: impl Fn(FailureId) -> bool) {
+        self.segments.iter_mut().for_each(|(_, causes)| causes.retain(|cause| keep(*cause)));
     }
 
     /// Makes `causes` all that `bytes` depend on.
@@ -53,8 +53,8 @@ impl Taint {
             return;
         }
         self.newest = self.newest.max(causes.last().copied());
-        let places = self.overlapping(bytes);
-        let old = &self.segments[places.clone()];
+        let indices = self.overlapping(bytes);
+        let old = &self.segments[indices.clone()];
         // A loop that goes on using a buffer after a failure.
         if matches!(old, [(range, same)] if range.start <= bytes.start && bytes.end <= range.end && **same == *causes) {
             return;
@@ -62,7 +62,7 @@ impl Taint {
         let before = old.first().map(|(range, causes)| (range.start..bytes.start, causes.clone()));
         let after = old.last().map(|(range, causes)| (bytes.end..range.end, causes.clone()));
         let parts = [before, Some((bytes.clone(), Causes::from_slice(causes))), after].into_iter().flatten();
-        self.segments.splice(places, parts.filter(|(range, causes)| !range.is_empty() && !causes.is_empty()));
+        self.segments.splice(indices, parts.filter(|(range, causes)| !range.is_empty() && !causes.is_empty()));
     }
 }
 

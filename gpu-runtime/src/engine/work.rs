@@ -1,86 +1,86 @@
-//! Queueing work on a lane.
+//! Queueing work on a stream.
 
 use std::sync::{Arc, MutexGuard};
 
-use super::caller::Caller;
+use super::host_thread::HostThread;
 use super::journal::{Effect, Outcome};
 use super::mailbox::TEXT_BYTES;
-use super::modules::Needs;
-use super::{Access, Engine, Lane, Mode, State};
-use crate::backend::{Shape, Transfer};
+use super::modules::Requirements;
+use super::{Access, Engine, Mode, State, StreamId};
+use crate::backend::{LaunchConfig, Transfer};
 use crate::error::Result;
 use crate::grid::Grid;
-use crate::kernel::{Decoded, KernelId, Parameters};
+use crate::kernel::{DecodedKernel, KernelId, Parameters};
 
 impl Engine {
     #[inline]
     pub(crate) fn launch<'a>(
         &self,
-        lane: Lane,
-        kernel: &'static Decoded,
+        stream: StreamId,
+        kernel: &'static DecodedKernel,
         grid: &Grid,
         parameters: &Parameters,
         accesses: impl Iterator<Item = &'a Access> + Clone,
     ) -> Result<()> {
-        let mut state = self.lock_for(lane)?;
-        if state.modules.get(kernel.id).is_none_or(|module| state.lacks_text(lane, module.needs)) {
+        let mut state = self.lock_for(stream)?;
+        if state.modules.get(kernel.id).is_none_or(|module| state.lacks_print_buffer(stream, module.needs)) {
             drop(state);
             self.load(kernel)?;
-            self.provide(lane, self.with(|state| Ok(state.modules.loaded(kernel.id)?.needs))?)?;
-            state = self.lock_for(lane)?;
+            self.ensure_print_buffer(stream, self.with(|state| Ok(state.modules.loaded(kernel.id)?.needs))?)?;
+            state = self.lock_for(stream)?;
         }
-        let queued = state.launch(lane, kernel.id, grid, parameters, accesses);
+        let queued = state.launch(stream, kernel.id, grid, parameters, accesses);
         drop(state);
         queued.map_err(|error| self.explain(error))
     }
 
     pub(crate) fn transfer(
         &self,
-        lane: Lane,
+        stream: StreamId,
         accesses: &[Access],
-        seed: Option<(u64, &[u8])>,
+        host_bytes: Option<(u64, &[u8])>,
         transfers: &[Transfer],
     ) -> Result<()> {
-        self.queue(lane, |state| state.transfer(lane, accesses, seed, transfers))
+        self.queue(stream, |state| state.transfer(stream, accesses, host_bytes, transfers))
     }
 
-    /// Has `action` queue one operation, once the lane has room.
-    pub(crate) fn queue<T>(&self, lane: Lane, action: impl FnOnce(&mut State) -> Result<T>) -> Result<T> {
-        let queued = action(&mut *self.lock_for(lane)?);
+    /// Calls `action` to queue one operation, once the stream has room.
+    pub(crate) fn queue<T>(&self, stream: StreamId, action: impl FnOnce(&mut State) -> Result<T>) -> Result<T> {
+        let queued = action(&mut *self.lock_for(stream)?);
         queued.map_err(|error| self.explain(error))
     }
 
-    /// Gives the lane somewhere to print, if it `needs` that. The driver may wait to allocate it.
-    pub(super) fn provide(&self, lane: Lane, needs: Needs) -> Result<()> {
-        if !needs.text || !self.lock().lacks_text(lane, needs) {
+    /// Gives the stream a print buffer, if `needs` asks for one. The driver may wait to allocate it.
+    pub(super) fn ensure_print_buffer(&self, stream: StreamId, needs: Requirements) -> Result<()> {
+        if !needs.text || !self.lock().lacks_print_buffer(stream, needs) {
             return Ok(());
         }
-        let text = self.with_room(|| self.backend.allocate_pinned(TEXT_BYTES))?;
-        let mut state = self.lock_for(lane).inspect_err(|_| self.backend.free_pinned(text))?;
-        let given = state.lanes[lane.0].mailbox.give_text(&*self.backend, text);
-        state.schedule.advance(lane, 1);
+        let text = self.retry_on_oom(|| self.backend.allocate_pinned(TEXT_BYTES))?;
+        let mut state = self.lock_for(stream).inspect_err(|_| self.backend.free_pinned(text))?;
+        let given = state.streams[stream.0].mailbox.set_print_buffer(&*self.backend, text);
+        state.schedule.advance(stream, 1);
         drop(state);
         given.map_err(|error| self.explain(error))
     }
 
-    /// Takes the lock at a moment when the lane has room for an operation, and a panic slot is free.
+    /// Takes the lock at a moment when the stream has room for an operation, and a panic slot is free.
     #[inline]
-    pub(super) fn lock_for(&self, lane: Lane) -> Result<MutexGuard<'_, State>> {
+    pub(super) fn lock_for(&self, stream: StreamId) -> Result<MutexGuard<'_, State>> {
         let state = self.lock();
-        if !state.is_full(lane) && !state.slots.is_empty() {
+        if !state.is_full(stream) && !state.slots.is_empty() {
             return Ok(state);
         }
         drop(state);
-        self.make_room_and_lock(lane)
+        self.make_room_and_lock(stream)
     }
 
     #[cold]
-    fn make_room_and_lock(&self, lane: Lane) -> Result<MutexGuard<'_, State>> {
+    fn make_room_and_lock(&self, stream: StreamId) -> Result<MutexGuard<'_, State>> {
         loop {
             let mut state = self.lock();
-            if let Some(mark) = state.backlog(lane) {
+            if let Some(event) = state.backlog(stream) {
                 drop(state);
-                self.reach(&[mark])?;
+                self.block_on(&[event])?;
                 continue;
             }
             if state.slots.is_empty() {
@@ -97,28 +97,28 @@ impl Engine {
 
 impl State {
     #[inline]
-    fn lacks_text(&self, lane: Lane, needs: Needs) -> bool {
-        needs.text && !self.lanes[lane.0].mailbox.can_print()
+    fn lacks_print_buffer(&self, stream: StreamId, needs: Requirements) -> bool {
+        needs.text && !self.streams[stream.0].mailbox.can_print()
     }
 
     /// Queues `transfers`, after writing some bytes from the host to an address. They replace all that they write.
     fn transfer(
         &mut self,
-        lane: Lane,
+        stream: StreamId,
         accesses: &[Access],
-        seed: Option<(u64, &[u8])>,
+        host_bytes: Option<(u64, &[u8])>,
         transfers: &[Transfer],
     ) -> Result<()> {
-        self.begin(lane);
-        self.schedule.prepare(lane, accesses.iter())?;
-        let stream = self.schedule.stream(lane);
-        let seeded = seed.map_or(Ok(()), |(address, bytes)| self.backend.send(stream, address, bytes));
-        let queued = seeded.and_then(|()| transfers.iter().try_for_each(|each| self.backend.transfer(stream, each)));
-        self.schedule.advance(lane, (usize::from(seed.is_some()) + transfers.len()).saturating_sub(1));
+        self.begin(stream);
+        self.schedule.prepare(stream, accesses.iter())?;
+        let handle = self.schedule.handle(stream);
+        let written = host_bytes.map_or(Ok(()), |(address, bytes)| self.backend.write_async(handle, address, bytes));
+        let queued = written.and_then(|()| transfers.iter().try_for_each(|each| self.backend.transfer(handle, each)));
+        self.schedule.advance(stream, (usize::from(host_bytes.is_some()) + transfers.len()).saturating_sub(1));
         // Even after an error, some of it may be on its way.
         let effect = if queued.is_ok() { Effect::Overwrite } else { Effect::Compute };
-        self.commit(lane, effect, accesses.iter(), Outcome::default());
-        self.schedule.mark_early(lane);
+        self.commit(stream, effect, accesses.iter(), Outcome::default());
+        self.schedule.record_early(stream);
         queued
     }
 
@@ -128,51 +128,51 @@ impl State {
 
     fn launch<'a>(
         &mut self,
-        lane: Lane,
+        stream: StreamId,
         kernel: KernelId,
         grid: &Grid,
         parameters: &Parameters,
         accesses: impl Iterator<Item = &'a Access> + Clone,
     ) -> Result<()> {
         let module = self.modules.loaded(kernel)?;
-        let (shape, needs) = (module.admit(grid, parameters)?, module.needs);
+        let (config, needs) = (module.check_launch(grid, parameters)?, module.needs);
         let constants = module.constants_access(Mode::Read);
-        self.begin(lane);
+        self.begin(stream);
         if constants.is_some() {
-            self.modules.refresh(&*self.backend, &mut self.schedule, lane, kernel)?;
+            self.modules.refresh(&*self.backend, &mut self.schedule, stream, kernel)?;
         }
         // The `map` shortens the accesses' lifetime to that of `constants`.
         let accesses = accesses.map(|access| -> &Access { access }).chain(&constants);
-        self.schedule.prepare(lane, accesses.clone())?;
+        self.schedule.prepare(stream, accesses.clone())?;
 
         let mut outcome = Outcome { kernel: Some(kernel), ..Outcome::default() };
-        let queued = self.with_mailbox(lane, needs, &mut outcome, |state, mailbox, outcome| {
-            state.start(lane, (kernel, shape, parameters), mailbox, outcome)
+        let queued = self.with_mailbox(stream, needs, &mut outcome, |state, mailbox, outcome| {
+            state.launch_kernel(stream, (kernel, config, parameters), mailbox, outcome)
         });
-        self.commit(lane, Effect::Compute, accesses, outcome);
+        self.commit(stream, Effect::Compute, accesses, outcome);
         queued
     }
 
-    /// Has `queue` queue kernels as the lane's next operation, with a mailbox that meets their needs.
+    /// Calls `queue` to queue kernels as the stream's next operation, with a mailbox that meets their needs.
     #[inline]
     pub(super) fn with_mailbox(
         &mut self,
-        lane: Lane,
-        needs: Needs,
+        stream: StreamId,
+        needs: Requirements,
         outcome: &mut Outcome,
         queue: impl FnOnce(&Self, u64, &mut Outcome) -> Result<()>,
     ) -> Result<()> {
-        self.launchers.insert(Caller::current());
-        let (backend, mailbox) = (&*self.backend, &mut self.lanes[lane.0].mailbox);
+        self.launchers.insert(HostThread::current());
+        let (backend, mailbox) = (&*self.backend, &mut self.streams[stream.0].mailbox);
         let mut address = mailbox.address;
         if needs.panic_slot && outcome.slot.is_none() {
             let slot = outcome.slot.insert(self.slots.take()?);
-            if slot.reset(backend, mailbox.stream)? {
-                self.schedule.advance(lane, 1);
+            if slot.reset(backend, mailbox.handle)? {
+                self.schedule.advance(stream, 1);
             }
-            if needs.lane_mailbox {
+            if needs.stream_mailbox {
                 mailbox.point_at(backend, slot)?;
-                self.schedule.advance(lane, 1);
+                self.schedule.advance(stream, 1);
             } else {
                 address = slot.mailbox;
             }
@@ -181,23 +181,23 @@ impl State {
             return queue(self, address, outcome);
         }
         queue(self, address, outcome)?;
-        self.schedule.advance(lane, 1);
-        self.printing.insert(lane);
-        self.lanes[lane.0].mailbox.after_printing(&*self.backend, self.schedule.next(lane).step)
+        self.schedule.advance(stream, 1);
+        self.printing.insert(stream);
+        self.streams[stream.0].mailbox.after_printing(&*self.backend, self.schedule.next(stream).step)
     }
 
     /// Queues one kernel.
     #[inline]
-    pub(super) fn start(
+    pub(super) fn launch_kernel(
         &self,
-        lane: Lane,
-        (kernel, shape, parameters): (KernelId, Shape, &Parameters),
+        stream: StreamId,
+        (kernel, config, parameters): (KernelId, LaunchConfig, &Parameters),
         mailbox: u64,
         outcome: &mut Outcome,
     ) -> Result<()> {
-        let (function, stream) = (&self.modules.loaded(kernel)?.function, self.schedule.stream(lane));
-        if let Some(fault) = function.launch(stream, shape, parameters, [mailbox, kernel.tag()])? {
-            // A fault after a panic may only follow from it.
+        let (function, handle) = (&self.modules.loaded(kernel)?.function, self.schedule.handle(stream));
+        if let Some(fault) = function.launch(handle, config, parameters, [mailbox, kernel.tag()])? {
+            // A fault after a panic may be just a consequence of it.
             if outcome.slot.as_ref().and_then(|slot| slot.panic(&*self.backend)).is_none() {
                 outcome.fault.get_or_insert(fault);
             }

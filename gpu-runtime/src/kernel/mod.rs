@@ -11,7 +11,7 @@ use gpu_abi::manifest::{Image, Manifest};
 use gpu_model::Resources;
 
 pub(crate) use self::parameters::Parameters;
-use self::variants::Faster;
+use self::variants::GuardedVariant;
 pub use self::variants::VariantKind;
 use crate::error::{Error, Result};
 use crate::grid::Grid;
@@ -19,7 +19,7 @@ use crate::grid::Grid;
 /// One kernel instance, for every architecture that it was built for.
 pub struct Kernel {
     encoded: &'static [u8],
-    decoded: OnceLock<Option<Decoded>>,
+    decoded: OnceLock<Option<DecodedKernel>>,
 }
 
 /// Numbers the kernels that this process has used, so that a device finds their modules by index.
@@ -33,14 +33,14 @@ impl KernelId {
     }
 }
 
-pub(crate) struct Decoded {
+pub(crate) struct DecodedKernel {
     pub(crate) id: KernelId,
     pub(crate) manifest: Manifest,
     /// Whether it synchronises the grid.
     pub(crate) is_cooperative: bool,
     /// The fastest first.
-    variants: Vec<Faster>,
-    /// Whether this form was over its budget on some GPU, as code that the driver compiles can be.
+    variants: Vec<GuardedVariant>,
+    /// Whether this variant was over its budget on some GPU, as code that the driver compiles can be.
     is_over_budget: AtomicBool,
 }
 
@@ -51,8 +51,8 @@ impl Kernel {
     }
 
     #[inline]
-    pub(crate) fn decoded(&'static self) -> Result<&'static Decoded> {
-        let decode = || Manifest::decode(self.encoded).map(Decoded::new);
+    pub(crate) fn decoded(&'static self) -> Result<&'static DecodedKernel> {
+        let decode = || Manifest::decode(self.encoded).map(DecodedKernel::new);
         self.decoded.get_or_init(decode).as_ref().ok_or_else(|| match self.encoded {
             [] => Error::unsupported(
                 "the kernel has no code: this program was made by a tool that only checks; build it with `cargo build`",
@@ -76,10 +76,10 @@ impl Kernel {
     }
 }
 
-impl Decoded {
+impl DecodedKernel {
     fn new(mut manifest: Manifest) -> Self {
         static COUNT: AtomicUsize = AtomicUsize::new(0);
-        let variants = Faster::take_from(&mut manifest);
+        let variants = GuardedVariant::take_from(&mut manifest);
         let is_cooperative = manifest.images.iter().any(|image| image.cooperative);
         Self {
             id: KernelId(COUNT.fetch_add(1, Ordering::Relaxed)),
@@ -95,7 +95,7 @@ impl Decoded {
         self.variants.iter().map(|variant| &variant.kernel).filter(|variant| !variant.is_over_budget())
     }
 
-    /// A variant that is over its budget gives way to the next.
+    /// Makes later launches fall back to the next variant.
     pub(crate) fn mark_over_budget(&self) {
         self.is_over_budget.store(true, Ordering::Relaxed);
     }
@@ -105,16 +105,16 @@ impl Decoded {
         self.is_over_budget.load(Ordering::Relaxed)
     }
 
-    /// The fastest form of the kernel that is right for this launch.
+    /// The fastest variant that is valid for this launch, or else the general kernel.
     #[inline]
-    pub(crate) fn suited_to(&self, grid: &Grid, parameters: &Parameters) -> &Self {
+    pub(crate) fn select_variant(&self, grid: &Grid, parameters: &Parameters) -> &Self {
         let mut usable = self.variants.iter().filter(|variant| !variant.kernel.is_over_budget());
         usable.find_map(|variant| variant.for_launch(grid, parameters.bytes())).unwrap_or(self)
     }
 
     /// Names the kernel in an error that is about it and does not yet say so.
     #[cold]
-    pub(crate) fn blame(&self, verb: &str, error: Error) -> Error {
+    pub(crate) fn name_in_error(&self, verb: &str, error: Error) -> Error {
         use crate::error::ErrorKind::{Budget, Fault, Panic};
         match error.kind() {
             Budget | Fault | Panic => error,

@@ -8,7 +8,7 @@ use super::Kernel;
 /// The instances of generic kernels, by the bits of their `TypeId`s.
 static INSTANCES: RwLock<BTreeMap<u128, &'static Kernel>> = RwLock::new(BTreeMap::new());
 
-/// Two crates may have compiled the same instance, and either copy serves.
+/// Two crates may have compiled the same instance, and either copy will do.
 pub fn add_instances(instances: &'static [(u128, Kernel)]) {
     let mut all = INSTANCES.write().unwrap_or_else(PoisonError::into_inner);
     all.extend(instances.iter().map(|(key, kernel)| (*key, kernel)));
@@ -33,7 +33,7 @@ pub trait Embedded {
 #[inline(never)]
 pub fn listed<K: Embedded>() -> &'static Kernel {
     #[cfg(target_os = "linux")]
-    // SAFETY: it runs no instruction, and adds one `Entry` to the section.
+    // SAFETY: it runs no instruction, and adds one `SectionEntry` to the section.
     unsafe {
         std::arch::asm!(
             ".pushsection warploom_kernels, \"awo\", %progbits, {this}",
@@ -50,14 +50,14 @@ pub fn listed<K: Embedded>() -> &'static Kernel {
 
 /// Every version of Warploom in a program shares the section, so this layout must never change.
 #[repr(C)]
-struct Entry {
+struct SectionEntry {
     /// The `INSTANCES` of the copy of this crate that made the entry. Another copy's `Kernel` is another type.
     owner: *const (),
     kernel: fn() -> &'static Kernel,
 }
 
 #[cfg(target_os = "linux")]
-fn entries() -> &'static [Entry] {
+fn entries() -> &'static [SectionEntry] {
     unsafe extern "C" {
         static __start_warploom_kernels: [usize; 0];
         static __stop_warploom_kernels: [usize; 0];
@@ -73,11 +73,11 @@ fn entries() -> &'static [Entry] {
     listed::<Placeholder>();
     let (start, stop) = (&raw const __start_warploom_kernels, &raw const __stop_warploom_kernels);
     // SAFETY: the symbols bound the section, which holds only the entries of `listed`, end to end, and never changes.
-    unsafe { std::slice::from_raw_parts(start.cast(), (stop.addr() - start.addr()) / size_of::<Entry>()) }
+    unsafe { std::slice::from_raw_parts(start.cast(), (stop.addr() - start.addr()) / size_of::<SectionEntry>()) }
 }
 
 #[cfg(not(target_os = "linux"))]
-fn entries() -> &'static [Entry] {
+fn entries() -> &'static [SectionEntry] {
     &[]
 }
 

@@ -1,11 +1,11 @@
-//! The forms of a kernel that are right only for some launches, and the test of each.
+//! The variants of a kernel that are valid only for some launches, and the guard of each.
 
 use std::sync::{Mutex, PoisonError};
 
 use gpu_abi::manifest::{Manifest, SmallLaunch, Variant};
 use gpu_abi::proof::{Launch, Proof, Step, StridedInterval};
 
-use super::Decoded;
+use super::DecodedKernel;
 use crate::grid::Grid;
 
 /// What a kernel's code assumes about a launch.
@@ -21,7 +21,7 @@ pub enum VariantKind {
 
 impl VariantKind {
     /// `chosen` is `general` or one of its variants.
-    pub(crate) fn of(general: &Decoded, chosen: &Decoded) -> Self {
+    pub(crate) fn of(general: &DecodedKernel, chosen: &DecodedKernel) -> Self {
         match general.variants.iter().find(|variant| variant.kernel.id == chosen.id) {
             None => Self::General,
             Some(variant) if variant.proofs.is_empty() => Self::Narrow,
@@ -31,17 +31,17 @@ impl VariantKind {
 }
 
 /// A variant for every architecture, which devices load as a kernel of its own.
-pub(super) struct Faster {
-    pub(super) kernel: Decoded,
+pub(super) struct GuardedVariant {
+    pub(super) kernel: DecodedKernel,
     limits: SmallLaunch,
     proofs: Vec<Proof>,
     /// Sizes seldom change between launches, and a long proof takes as long as the launch itself.
-    last: Mutex<Attempt>,
+    last: Mutex<ProofCache>,
 }
 
-/// The latest try of the proofs. The next one reuses its memory.
+/// The latest evaluation of the proofs. The next one reuses its memory.
 #[derive(Default)]
-struct Attempt {
+struct ProofCache {
     grid: Option<Grid>,
     /// Where each parameter that the proofs read lies, its size, and the value that it had.
     read: Vec<(u32, u8, Option<u64>)>,
@@ -49,19 +49,19 @@ struct Attempt {
     holds: bool,
 }
 
-impl Faster {
+impl GuardedVariant {
     /// The fastest first.
-    pub(super) fn take_from(manifest: &mut Manifest) -> Vec<Faster> {
+    pub(super) fn take_from(manifest: &mut Manifest) -> Vec<GuardedVariant> {
         let (proved, narrow): (Vec<_>, Vec<_>) =
             manifest.images.iter_mut().map(|image| (image.proved.take(), image.narrow.take())).unzip();
         let proved = proved.iter().any(Option::is_some).then(|| {
             proved.into_iter().zip(&narrow).map(|(proved, narrow)| proved.or_else(|| narrow.clone())).collect()
         });
-        proved.into_iter().chain([narrow]).filter_map(|variants| Faster::new(manifest, variants)).collect()
+        proved.into_iter().chain([narrow]).filter_map(|variants| GuardedVariant::new(manifest, variants)).collect()
     }
 
-    /// The device chooses among the architectures later, so a launch must suit them all.
-    fn new(general: &Manifest, variants: Vec<Option<Box<Variant>>>) -> Option<Faster> {
+    /// The device chooses among the architectures later, so a launch must pass the guards of them all.
+    fn new(general: &Manifest, variants: Vec<Option<Box<Variant>>>) -> Option<GuardedVariant> {
         let present = || variants.iter().flatten();
         let most_blocks = present().map(|variant| variant.limits.most_blocks).min()?;
         let words = distinct(present().flat_map(|variant| variant.limits.words.iter().copied()));
@@ -71,16 +71,16 @@ impl Faster {
             Step::Parameter { at, size } => Some((at, size, None)),
             _ => None,
         }));
-        let last = Mutex::new(Attempt { read, ..Attempt::default() });
+        let last = Mutex::new(ProofCache { read, ..ProofCache::default() });
         let images = variants.into_iter().zip(&general.images);
         let images = images.map(|(variant, image)| variant.map_or_else(|| image.clone(), |variant| variant.image));
-        let kernel = Decoded::new(Manifest { images: images.collect(), ..general.clone() });
-        Some(Faster { kernel, limits: SmallLaunch { most_blocks, words }, proofs, last })
+        let kernel = DecodedKernel::new(Manifest { images: images.collect(), ..general.clone() });
+        Some(GuardedVariant { kernel, limits: SmallLaunch { most_blocks, words }, proofs, last })
     }
 
     #[inline]
-    pub(super) fn for_launch(&self, grid: &Grid, parameters: &[u8]) -> Option<&Decoded> {
-        let is_small = self.limits.admits(grid.most_blocks_along_x(&self.kernel.manifest), parameters);
+    pub(super) fn for_launch(&self, grid: &Grid, parameters: &[u8]) -> Option<&DecodedKernel> {
+        let is_small = self.limits.admits(grid.max_blocks_along_x(&self.kernel.manifest), parameters);
         (is_small && (self.proofs.is_empty() || self.is_proved(grid, parameters))).then_some(&self.kernel)
     }
 
@@ -92,7 +92,7 @@ impl Faster {
             is_same &= std::mem::replace(seen, value) == value;
         }
         if !is_same {
-            // Should a proof panic, the old answer must not stand for the new values.
+            // Should a proof panic, the cached result must not be used for the new values.
             last.grid = None;
             last.holds = grid.count_blocks(&self.kernel.manifest).is_ok_and(|blocks| {
                 self.proofs.iter().all(|proof| proof.holds(Launch { blocks, parameters }, &mut last.sets))

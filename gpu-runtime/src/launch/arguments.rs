@@ -46,34 +46,34 @@ impl<'a> Arguments<'a> {
     /// Adds a texture's handle.
     pub fn texture<T, const D: usize>(&mut self, texture: &'a Texture<T, D>) {
         let (handle, region) = texture.argument();
-        self.describing(&handle.to_ne_bytes(), region);
+        self.push_with_region(&handle.to_ne_bytes(), region);
     }
 
     /// Adds a tensor map through which the kernel only reads `span`.
     pub fn reads_through<T>(&mut self, map: &EncodedMap, span: &'a Span<T>) {
-        self.describing(&map.0, span.region(Mode::Read));
+        self.push_with_region(&map.0, span.region(Mode::Read));
     }
 
     /// Adds a tensor map through which the kernel may write `span`.
     pub fn writes_through<T>(&mut self, map: &EncodedMap, span: &'a mut Span<T>) {
-        self.describing(&map.0, span.region(Mode::Write));
+        self.push_with_region(&map.0, span.region(Mode::Write));
     }
 
     #[inline]
     fn slice(&mut self, region: Region<'a>, len: usize) {
-        self.describing(&region.address().to_ne_bytes(), region);
+        self.push_with_region(&region.address().to_ne_bytes(), region);
         self.parameters.push(&len.to_ne_bytes());
     }
 
     /// Adds a parameter through which the kernel reaches `region`, which is then ordered and kept alive.
     #[inline(always)]
-    fn describing(&mut self, parameter: &[u8], region: Region<'a>) {
+    fn push_with_region(&mut self, parameter: &[u8], region: Region<'a>) {
         self.parameters.push(parameter);
         self.regions.push(region);
     }
 }
 
-/// Shows `then` the bytes of any value, with arbitrary ones for its padding.
+/// Calls `then` with the bytes of any value, with arbitrary ones for its padding.
 #[inline]
 fn with_bytes<T: Copy, R>(value: &T, then: impl FnOnce(&[u8]) -> R) -> R {
     let mut copy = std::mem::MaybeUninit::new(*value);

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use gpu_abi::manifest::Manifest;
 
-use crate::kernel::{Decoded, VariantKind};
+use crate::kernel::{DecodedKernel, VariantKind};
 
 /// The code that one launch would run.
 #[derive(Clone, Copy, Debug)]
@@ -43,12 +43,12 @@ pub fn dry_run<E>(work: impl FnOnce() -> Result<(), E>) -> Result<Vec<Choice>, E
 
 /// Whether this thread is in a dry run, which then records that a launch of `general` chose `chosen`.
 #[inline]
-pub(super) fn intercepts(general: &'static Decoded, chosen: &'static Decoded) -> bool {
+pub(super) fn intercepts(general: &'static DecodedKernel, chosen: &'static DecodedKernel) -> bool {
     ACTIVE.load(Relaxed) != 0 && record(general, chosen)
 }
 
 #[cold]
-fn record(general: &'static Decoded, chosen: &'static Decoded) -> bool {
+fn record(general: &'static DecodedKernel, chosen: &'static DecodedKernel) -> bool {
     let choice = Choice { variant: VariantKind::of(general, chosen), manifest: &chosen.manifest };
     let push = |choices: &RefCell<Option<Vec<Choice>>>| choices.borrow_mut().as_mut().map(|all| all.push(choice));
     // A destructor may launch while its thread ends.

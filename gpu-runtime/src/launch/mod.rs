@@ -1,7 +1,7 @@
 //! What the code that `#[kernel]` and `#[constant]` expand to calls. It is not for users.
 //!
 //! Nothing here can check that a manifest is the compiler's or that the arguments have the kernel's types. The typed
-//! launchers see to that.
+//! launchers ensure both.
 
 mod arguments;
 mod dry_run;
@@ -26,7 +26,7 @@ pub fn launch(queue: &impl Queue, kernel: &'static Kernel, grid: Grid, arguments
 fn launch_on(target: Target<'_>, handle: &'static Kernel, grid: &Grid, arguments: &Arguments<'_>) -> Result<()> {
     let Arguments { parameters, regions } = arguments;
     let general = handle.decoded()?;
-    let kernel = general.suited_to(grid, parameters);
+    let kernel = general.select_variant(grid, parameters);
     if dry_run::intercepts(general, kernel) {
         return Ok(());
     }
@@ -39,7 +39,7 @@ fn launch_on(target: Target<'_>, handle: &'static Kernel, grid: &Grid, arguments
         }
         let accesses = regions.iter().map(|region| &region.access);
         match target.sink {
-            Sink::Lane(lane) => target.engine.launch(lane, kernel, grid, parameters, accesses),
+            Sink::Stream(stream) => target.engine.launch(stream, kernel, grid, parameters, accesses),
             Sink::Capture(capture) => capture.launch(kernel, grid, parameters, regions),
         }
     });
@@ -48,15 +48,15 @@ fn launch_on(target: Target<'_>, handle: &'static Kernel, grid: &Grid, arguments
         Err(error) if error.kind() == ErrorKind::Budget && kernel.id != general.id && kernel.is_over_budget() => {
             launch_on(target, handle, grid, arguments)
         }
-        queued => queued.map_err(|error| kernel.blame("launch", error)),
+        queued => queued.map_err(|error| kernel.name_in_error("launch", error)),
     }
 }
 
-/// Gives a constant a value, for all later launches on the queue's device.
+/// Sets a constant's value, for all later launches on the queue's device.
 pub fn write_constant(queue: &impl Queue, key: u128, bytes: &[u8]) -> Result<()> {
     let target = queue.target();
     match target.sink {
-        Sink::Lane(_) => target.engine.lock().set_constant(key, bytes.into()),
+        Sink::Stream(_) => target.engine.lock().set_constant(key, bytes.into()),
         Sink::Capture(capture) => capture.write_constant(key, bytes)?,
     }
     Ok(())
@@ -74,12 +74,12 @@ impl Kernel {
     /// How many of its blocks the whole device holds at once, with launch-sized shared memory at its maximum.
     pub fn resident_blocks(&'static self, device: &Device) -> Result<usize> {
         let kernel = self.decoded()?;
-        device.engine().resident_blocks(kernel, None).map_err(|error| kernel.blame("load", error))
+        device.engine().resident_blocks(kernel, None).map_err(|error| kernel.name_in_error("load", error))
     }
 
     /// Loads it, with all of its variants, so that no launch has to.
     pub fn preload(&'static self, device: &Device) -> Result<()> {
         let kernel = self.decoded()?;
-        device.engine().load_forms(kernel).map(drop).map_err(|error| kernel.blame("load", error))
+        device.engine().load_with_variants(kernel).map(drop).map_err(|error| kernel.name_in_error("load", error))
     }
 }

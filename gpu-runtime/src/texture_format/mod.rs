@@ -10,7 +10,7 @@ use crate::error::{Error, Result};
 
 /// All that a back end needs to know of a texture.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Layout {
+pub(crate) struct TextureDescriptor {
     pub(crate) axes: usize,
     /// 1 along a missing axis.
     pub(crate) size: [usize; 3],
@@ -19,7 +19,7 @@ pub(crate) struct Layout {
     pub(crate) sampler: Sampler,
 }
 
-impl Layout {
+impl TextureDescriptor {
     pub(crate) fn texel_bytes(&self) -> usize {
         self.channel.bytes() * self.channels as usize
     }
@@ -35,7 +35,7 @@ impl Layout {
     pub(crate) fn check(&self, limit: [usize; 3], texels: usize) -> Result<()> {
         let (size, limit) = (&self.size[..self.axes], &limit[..self.axes]);
         let repeats = |mode: &AddressMode| matches!(mode, AddressMode::Wrap | AddressMode::Mirror);
-        let problem = if size.iter().zip(limit).any(|(length, most)| !(1..=*most).contains(length)) {
+        let problem = if size.iter().zip(limit).any(|(length, max)| !(1..=*max).contains(length)) {
             format!("a texture cannot have size {size:?}: each length must be from 1 to the limit, {limit:?}")
         } else if texels != self.texels() {
             format!("a texture of size {size:?} has {} texels, and {texels} were given", self.texels())

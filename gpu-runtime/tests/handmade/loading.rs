@@ -86,11 +86,15 @@ fn a_cooperative_grid_must_be_resident() -> Result<()> {
     let gpu = Device::open()?;
     let arrive = "atom.global.add.u32 %r, [%box+4], 1; add.u32 %r, %r, 1; red.global.max.u32 [%out], %r;";
     let cooperative = kernel(arrive, |manifest| manifest.images[0].cooperative = true);
-    let most = cooperative.resident_blocks(&gpu)?;
+    let max_blocks = cooperative.resident_blocks(&gpu)?;
     // The second count is right only if the counter was zeroed between the launches.
-    assert_eq!(run(&gpu, cooperative, Grid::blocks(most))? as usize, most * 32);
+    assert_eq!(run(&gpu, cooperative, Grid::blocks(max_blocks))? as usize, max_blocks * 32);
     assert_eq!(run(&gpu, cooperative, Grid::blocks(2))?, 64);
-    assert_fails(queue(&gpu, cooperative, Grid::blocks([most, 2])), InvalidInput, &[&format!("holds {most}")]);
+    assert_fails(
+        queue(&gpu, cooperative, Grid::blocks([max_blocks, 2])),
+        InvalidInput,
+        &[&format!("holds {max_blocks}")],
+    );
     Ok(())
 }
 

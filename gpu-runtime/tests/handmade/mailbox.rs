@@ -11,7 +11,7 @@ use crate::{assert_fails, kernel, queue};
 
 const STRAY_WRITE: &str = "st.global.u32 [%out+4096], 1;";
 
-/// Has the first thread to get there record a panic at site 1.
+/// The first thread to get there records a panic at site 1.
 const PANIC: &str = "atom.global.cas.b32 %r, [%box], 0, 1; setp.ne.u32 %p, %r, 0; @%p exit;
     ld.global.u64 %a, [%box+8]; st.volatile.global.u64 [%a+32], %tag; membar.sys; st.volatile.global.u32 [%a], 1;";
 

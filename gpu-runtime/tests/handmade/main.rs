@@ -11,7 +11,7 @@ use gpu_model::Arch;
 use gpu_runtime::launch::{Arguments, Kernel, launch};
 use gpu_runtime::{Buffer, Device, Grid, Queue, Result};
 
-/// A kernel of 32 threads a block, with `%out` at its one buffer, `%box` at its mailbox, and `%tag`.
+/// A kernel of 32 threads per block, with `%out` at its one buffer, `%box` at its mailbox, and `%tag`.
 fn kernel(body: &str, edit: impl FnOnce(&mut Manifest)) -> &'static Kernel {
     let ptx = format!(
         ".version 6.3\n.target sm_75\n.address_size 64

@@ -1,4 +1,4 @@
-//! A kernel whose forms differ in how many blocks the device holds.
+//! A kernel whose variants differ in how many blocks the device holds.
 
 use gpu_abi::manifest::{Image, SmallLaunch, Variant};
 use gpu_runtime::ErrorKind::{InvalidInput, Unsupported};
@@ -24,9 +24,13 @@ fn resident_blocks_is_the_limit_whichever_variant_runs() -> Result<()> {
     let gpu = Device::open()?;
     let enlarge = |image: &mut Image| (image.shared.external, image.shared.total) = (40_000, 40_000);
     for kernel in [with_variant(|_, variant| enlarge(variant)), with_variant(|general, _| enlarge(general))] {
-        let most = kernel.resident_blocks(&gpu)?;
-        assert_eq!(queue(&gpu, kernel, Grid::blocks(most))?.to_vec()?, [most as u32 * 32]);
-        assert_fails(queue(&gpu, kernel, Grid::blocks(most + 1)), InvalidInput, &[&format!("holds {most};")]);
+        let max_blocks = kernel.resident_blocks(&gpu)?;
+        assert_eq!(queue(&gpu, kernel, Grid::blocks(max_blocks))?.to_vec()?, [max_blocks as u32 * 32]);
+        assert_fails(
+            queue(&gpu, kernel, Grid::blocks(max_blocks + 1)),
+            InvalidInput,
+            &[&format!("holds {max_blocks};")],
+        );
     }
     Ok(())
 }
@@ -41,7 +45,7 @@ fn preloading_loads_every_variant() -> Result<()> {
 }
 
 #[test]
-fn a_variant_that_the_driver_compiles_over_budget_gives_way() -> Result<()> {
+fn a_variant_that_the_driver_compiles_over_budget_is_skipped() -> Result<()> {
     const COUNT: &str = "red.global.add.u32 [%out], 1;";
     // Both indices are known only at run time, so the array stays in local memory.
     const COUNT_TWICE: &str = ".local .align 4 .b32 stack[32]; .reg .b32 at; mov.u32 at, stack;
@@ -57,7 +61,7 @@ fn a_variant_that_the_driver_compiles_over_budget_gives_way() -> Result<()> {
         })
     };
     let gpu = Device::open()?;
-    // The simulator compiles nothing, so it has no reason to refuse the variant.
+    // The simulator compiles nothing, so it has no reason to reject the variant.
     let expected = if gpu.is_simulator() { 64 } else { 32 };
     assert_eq!(queue(&gpu, make(), Grid::blocks(1))?.to_vec()?, [expected]);
     make().preload(&gpu)

@@ -1,9 +1,9 @@
 //! Makes `libcuda.so` mean the driver that we loaded, which is `libcuda.so.1`.
 //!
-//! cudarc opens `libcuda.so` by itself, and cannot be told otherwise. On the library path that name is often a toolkit's
-//! stub. But the loader answers a name from the sonames of what is loaded before it searches any path, and a lookup in a
-//! library goes on to those that it needs. So we load an empty library with the soname `libcuda.so` that needs
-//! `libcuda.so.1`. The other `libcuda.so` is then never loaded.
+//! cudarc opens `libcuda.so` by itself, and cannot be told otherwise. On the library path that name is often a
+//! toolkit's stub. But the loader resolves a name against the sonames of what is loaded before it searches any path,
+//! and a lookup in a library goes on to those that it needs. So we load an empty library with the soname `libcuda.so`
+//! that needs `libcuda.so.1`. The other `libcuda.so` is then never loaded.
 
 use std::ffi::c_void;
 use std::fs::{self, File};

@@ -1,4 +1,4 @@
-//! Starting the NVIDIA driver, and putting its errors into words.
+//! Starting the NVIDIA driver, and translating its errors.
 
 use std::ffi::CStr;
 use std::mem::MaybeUninit;
@@ -63,15 +63,15 @@ fn describe(error: DriverError) -> Error {
     Error::new(kind, format!("{text} ({name})"))
 }
 
-/// Calls a driver function that answers through a pointer.
+/// Calls a driver function that returns its result through an out-pointer.
 ///
 /// # Safety
 ///
 /// `call` must write the value whenever it reports success.
-pub(super) unsafe fn output<T>(call: impl FnOnce(*mut T) -> CUresult) -> Result<T> {
+pub(super) unsafe fn out_param<T>(call: impl FnOnce(*mut T) -> CUresult) -> Result<T> {
     let mut value = MaybeUninit::uninit();
     call(value.as_mut_ptr()).check()?;
-    // SAFETY: the call succeeded, so by the caller's promise it wrote the value.
+    // SAFETY: the call succeeded, so by the caller's guarantee it wrote the value.
     Ok(unsafe { value.assume_init() })
 }
 
@@ -102,7 +102,7 @@ pub(super) fn release() -> Result<Release> {
 ///
 /// `F` must be the function's type.
 pub(super) unsafe fn function<F: Copy>(name: &'static str) -> Result<F> {
-    // SAFETY: the caller vouches for the type.
+    // SAFETY: the caller guarantees the type.
     let function = unsafe { driver()?.function(name) };
     function.map_err(|_| Error::unsupported(format!("the NVIDIA driver is too old to have {name}")))
 }

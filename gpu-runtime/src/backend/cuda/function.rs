@@ -8,19 +8,19 @@ use cudarc::driver::sys::{self, CUfunction_attribute as Attribute, CUresult};
 use gpu_abi::manifest::{Image, Manifest};
 
 use super::deferred::Garbage;
-use super::driver::{self, Check, output};
+use super::driver::{self, Check, out_param};
 use super::gpu::Gpu;
 use super::jit;
-use super::loaded::{self, Loaded};
-use crate::backend::{Demand, Function, Shape, StreamHandle};
+use super::loaded::{self, LoadedResources};
+use crate::backend::{Function, LaunchConfig, LoadReason, StreamHandle};
 use crate::error::{Error, ErrorKind, Result};
-use crate::grid::most_shared_bytes;
+use crate::grid::max_shared_bytes;
 use crate::kernel::Parameters;
 
 /// The largest cluster that needs no opting in.
 const PORTABLE_CLUSTER: u32 = 8;
 
-pub(super) struct Module {
+pub(super) struct CudaModule {
     gpu: &'static Gpu,
     module: sys::CUmodule,
     pub(super) function: sys::CUfunction,
@@ -29,19 +29,19 @@ pub(super) struct Module {
 }
 
 // SAFETY: the driver's handles belong to a context, not to a thread.
-unsafe impl Send for Module {}
+unsafe impl Send for CudaModule {}
 // SAFETY: the driver's calls are thread-safe, and nothing here changes once the module is configured.
-unsafe impl Sync for Module {}
+unsafe impl Sync for CudaModule {}
 
 /// One way to run a kernel.
 #[derive(Clone, Copy)]
-struct Code<'a> {
+struct Candidate<'a> {
     image: &'a Image,
     /// `None` has the driver compile the image's PTX.
     cubin: Option<&'a [u8]>,
 }
 
-impl Code<'_> {
+impl Candidate<'_> {
     /// Whether it loads with no compilation, and with no more than `stack` bytes per thread.
     fn is_cheap(&self, stack: usize) -> bool {
         let Image { assembled, recursion, indirect_calls, .. } = self.image;
@@ -51,17 +51,17 @@ impl Code<'_> {
 }
 
 /// The code that a GPU of this compute capability can run, best first: what was measured, then the newest PTX.
-fn candidates(kernel: &Manifest, gpu: (u32, u32)) -> impl Iterator<Item = Code<'_>> {
+fn candidates(kernel: &Manifest, gpu: (u32, u32)) -> impl Iterator<Item = Candidate<'_>> {
     let images = kernel.images.iter().rev();
     let cubins = images.clone().filter(move |image| image.arch.cubin_runs_on(gpu));
-    let cubins = cubins.filter_map(|image| Some(Code { image, cubin: Some(&image.assembled.as_ref()?.cubin) }));
-    cubins.chain(images.filter(move |image| image.arch.ptx_runs_on(gpu)).map(|image| Code { image, cubin: None }))
+    let cubins = cubins.filter_map(|image| Some(Candidate { image, cubin: Some(&image.assembled.as_ref()?.cubin) }));
+    cubins.chain(images.filter(move |image| image.arch.ptx_runs_on(gpu)).map(|image| Candidate { image, cubin: None }))
 }
 
 fn no_code(kernel: &Manifest, name: &str, (major, minor): (u32, u32)) -> Error {
     let built: Vec<_> = kernel.images.iter().map(|image| image.arch.name()).collect();
-    let own = gpu_model::Arch::from_compute_capability((major, minor));
-    let remedy = if own.is_some_and(gpu_model::Arch::is_target) {
+    let arch = gpu_model::Arch::from_compute_capability((major, minor));
+    let remedy = if arch.is_some_and(gpu_model::Arch::is_target) {
         format!("add sm_{major}{minor} to the kernel's `arch` or to WARPLOOM_ARCH")
     } else if (major, minor) < gpu_model::Arch::Sm70.compute_capability() {
         "Warploom needs sm_70 or newer; WARPLOOM_DEVICE=sim runs it on the simulator".into()
@@ -74,47 +74,51 @@ fn no_code(kernel: &Manifest, name: &str, (major, minor): (u32, u32)) -> Error {
     ))
 }
 
-pub(super) fn load(gpu: &'static Gpu, kernel: &'static Manifest, demand: Demand) -> Result<Module> {
+pub(super) fn load(gpu: &'static Gpu, kernel: &'static Manifest, reason: LoadReason) -> Result<CudaModule> {
     gpu.bind()?;
     let capability = gpu.properties.compute_capability;
-    let mut refusal = no_code(kernel, &gpu.properties.name, capability);
-    let stack = match demand {
-        Demand::Needed => None,
-        Demand::Speculative => Some(gpu.context.get_limit(sys::CUlimit::CU_LIMIT_STACK_SIZE).check()?),
+    let mut load_error = no_code(kernel, &gpu.properties.name, capability);
+    let stack = match reason {
+        LoadReason::Needed => None,
+        LoadReason::Speculative => Some(gpu.context.get_limit(sys::CUlimit::CU_LIMIT_STACK_SIZE).check()?),
     };
     // To skip a candidate would be to settle on worse code than a launch would load.
     for code in candidates(kernel, capability).take_while(|code| stack.is_none_or(|stack| code.is_cheap(stack))) {
         match load_code(code, capability) {
             Ok(module) => {
-                let mut module = Module { gpu, module, function: ptr::null_mut(), kernel, image: code.image };
+                let mut module = CudaModule { gpu, module, function: ptr::null_mut(), kernel, image: code.image };
                 module.configure()?;
                 match module.check_budget(code.cubin.is_some()) {
                     Ok(()) => return Ok(module),
                     // The code for an older architecture may yet fit.
-                    Err(error) if gpu_model::Arch::OPTIONAL.contains(&code.image.arch) => refusal = error,
+                    Err(error) if gpu_model::Arch::OPTIONAL.contains(&code.image.arch) => load_error = error,
                     Err(error) => return Err(error),
                 }
             }
-            // A driver older than ptxas refuses its cubins, but may well compile the PTX.
-            Err(error) if error.kind() == ErrorKind::Driver => refusal = error,
+            // A driver older than ptxas rejects its cubins, but may well compile the PTX.
+            Err(error) if error.kind() == ErrorKind::Driver => load_error = error,
             Err(error) => return Err(error),
         }
     }
-    Err(refusal)
+    Err(load_error)
 }
 
-fn load_code(code: Code<'_>, gpu: (u32, u32)) -> Result<sys::CUmodule> {
+fn load_code(code: Candidate<'_>, gpu: (u32, u32)) -> Result<sys::CUmodule> {
     // SAFETY: the data is a whole cubin, and the call writes the module.
-    let load = |cubin: &[u8]| unsafe { output(|module| sys::cuModuleLoadData(module, cubin.as_ptr().cast())) };
+    let load = |cubin: &[u8]| unsafe { out_param(|module| sys::cuModuleLoadData(module, cubin.as_ptr().cast())) };
     let module = code.cubin.map_or_else(|| jit::load(&code.image.ptx, code.image.arch, gpu), load);
     module.map_err(|error| error.during(format_args!("the driver refused its {} code", code.image.arch)))
 }
 
-/// Shows `then` the parameters as the driver takes them.
+/// Calls `then` with an array of pointers to the parameters, as the driver takes them.
 #[inline]
-pub(super) fn with_pointers<R>(own: &Parameters, hidden: &[u64; 2], then: impl FnOnce(*mut *const u8) -> R) -> R {
+pub(super) fn with_pointers<R>(
+    parameters: &Parameters,
+    hidden: &[u64; 2],
+    then: impl FnOnce(*mut *const u8) -> R,
+) -> R {
     let (mut on_stack, mut on_heap) = ([MaybeUninit::uninit(); 32], None);
-    let (sizes, mut next) = (own.sizes(), own.bytes().as_ptr());
+    let (sizes, mut next) = (parameters.sizes(), parameters.bytes().as_ptr());
     let count = sizes.len() + hidden.len();
     let pointers = on_stack.get_mut(..count).unwrap_or_else(|| on_heap.insert(Box::new_uninit_slice(count)));
     for (pointer, &size) in pointers.iter_mut().zip(sizes) {
@@ -131,18 +135,19 @@ fn c_string(text: &str) -> Result<CString> {
     CString::new(text).map_err(Error::internal)
 }
 
-impl Module {
+impl CudaModule {
     fn configure(&mut self) -> Result<()> {
         let entry = c_string(&self.image.entry)?;
         // SAFETY: the module is live, and the call writes the function.
-        self.function = unsafe { output(|function| sys::cuModuleGetFunction(function, self.module, entry.as_ptr()))? };
+        self.function =
+            unsafe { out_param(|function| sys::cuModuleGetFunction(function, self.module, entry.as_ptr()))? };
 
         let (shared, limit) = (&self.image.shared, self.gpu.properties.shared_per_block);
         if shared.total as usize > limit {
             let message = format!("it needs {} bytes of shared memory a block; this GPU has {limit}", shared.total);
             return Err(Error::unsupported(message));
         }
-        self.set(Attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES as c_int, most_shared_bytes(shared))?;
+        self.set(Attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES as c_int, max_shared_bytes(shared))?;
         if let Some(percent) = self.kernel.carveout {
             self.set(Attribute::CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT as c_int, percent)?;
         }
@@ -154,14 +159,15 @@ impl Module {
     }
 
     fn set(&self, attribute: c_int, value: u32) -> Result<()> {
-        type Set = unsafe extern "C" fn(sys::CUfunction, c_int, c_int) -> CUresult;
+        type SetAttribute = unsafe extern "C" fn(sys::CUfunction, c_int, c_int) -> CUresult;
         // SAFETY: that is the function's type in cuda.h, and our function is live.
-        unsafe { driver::function::<Set>("cuFuncSetAttribute")?(self.function, attribute, value as c_int) }.check()
+        unsafe { driver::function::<SetAttribute>("cuFuncSetAttribute")?(self.function, attribute, value as c_int) }
+            .check()
     }
 
     fn get(&self, attribute: Attribute) -> Result<u32> {
         // SAFETY: the function is live, and the call writes the value.
-        Ok(unsafe { output(|value| sys::cuFuncGetAttribute(value, attribute, self.function))? } as u32)
+        Ok(unsafe { out_param(|value| sys::cuFuncGetAttribute(value, attribute, self.function))? } as u32)
     }
 
     /// The local memory that each thread needs.
@@ -175,11 +181,11 @@ impl Module {
             // The build measured this very code for this very SM.
             return Ok(());
         }
-        let figures = Loaded {
+        let figures = LoadedResources {
             gpu,
             registers: self.get(Attribute::CU_FUNC_ATTRIBUTE_NUM_REGS)?,
             local: self.local_bytes()?,
-            blocks_per_sm: self.blocks_per_sm(most_shared_bytes(&self.image.shared))?,
+            blocks_per_sm: self.blocks_per_sm(max_shared_bytes(&self.image.shared))?,
             threads_per_sm: self.gpu.properties.threads_per_multiprocessor as u32,
             from_cubin,
         };
@@ -190,7 +196,7 @@ impl Module {
         let threads = self.kernel.block.iter().product::<u32>() as c_int;
         // SAFETY: the function is live, and the call writes the count.
         let blocks = unsafe {
-            output(|blocks| {
+            out_param(|blocks| {
                 sys::cuOccupancyMaxActiveBlocksPerMultiprocessor(blocks, self.function, threads, shared as _)
             })
         };
@@ -200,7 +206,7 @@ impl Module {
     fn resident_clusters(&self, cluster: [u32; 3], shared: u32) -> Result<usize> {
         /// `CUlaunchConfig`, which cudarc lacks for CUDA before 11.8.
         #[repr(C)]
-        struct Config {
+        struct CuLaunchConfig {
             grid: [u32; 3],
             block: [u32; 3],
             shared: u32,
@@ -208,18 +214,18 @@ impl Module {
             attributes: usize,
             attribute_count: u32,
         }
-        type Count = unsafe extern "C" fn(*mut c_int, sys::CUfunction, *const Config) -> CUresult;
+        type Count = unsafe extern "C" fn(*mut c_int, sys::CUfunction, *const CuLaunchConfig) -> CUresult;
         let block = self.kernel.block;
-        let config = Config { grid: cluster, block, shared, stream: 0, attributes: 0, attribute_count: 0 };
+        let config = CuLaunchConfig { grid: cluster, block, shared, stream: 0, attributes: 0, attribute_count: 0 };
         // SAFETY: those are the types in cuda.h, the function is live, and the call writes the count.
         unsafe {
             let count = driver::function::<Count>("cuOccupancyMaxActiveClusters")?;
-            Ok(output(|clusters| count(clusters, self.function, &config))? as usize)
+            Ok(out_param(|clusters| count(clusters, self.function, &config))? as usize)
         }
     }
 }
 
-impl Function for Module {
+impl Function for CudaModule {
     fn image(&self) -> &'static Image {
         self.image
     }
@@ -228,7 +234,7 @@ impl Function for Module {
         self.gpu.bind()?;
         let name = c_string(name)?;
         // SAFETY: the module is live; the call writes the address and, given no pointer for it, skips the size.
-        unsafe { output(|address| sys::cuModuleGetGlobal_v2(address, ptr::null_mut(), self.module, name.as_ptr())) }
+        unsafe { out_param(|address| sys::cuModuleGetGlobal_v2(address, ptr::null_mut(), self.module, name.as_ptr())) }
     }
 
     fn resident_blocks(&self, shared: u32) -> Result<usize> {
@@ -239,13 +245,19 @@ impl Function for Module {
         })
     }
 
-    fn launch(&self, stream: StreamHandle, shape: Shape, own: &Parameters, hidden: [u64; 2]) -> Result<Option<Error>> {
+    fn launch(
+        &self,
+        stream: StreamHandle,
+        config: LaunchConfig,
+        parameters: &Parameters,
+        hidden: [u64; 2],
+    ) -> Result<Option<Error>> {
         self.gpu.bind()?;
-        let (Shape { blocks: [x, y, z], shared }, [m, n, k]) = (shape, self.kernel.block);
+        let (LaunchConfig { blocks: [x, y, z], shared }, [m, n, k]) = (config, self.kernel.block);
         let (function, stream) = (self.function, stream.raw());
         // SAFETY: the engine has checked the parameters' sizes against the image, the driver copies them before it
         // returns, and the memory that they name is live by the engine's rule.
-        let status = with_pointers(own, &hidden, |pointers| unsafe {
+        let status = with_pointers(parameters, &hidden, |pointers| unsafe {
             if self.image.cooperative {
                 sys::cuLaunchCooperativeKernel(function, x, y, z, m, n, k, shared, stream, pointers.cast())
             } else {
@@ -256,7 +268,7 @@ impl Function for Module {
     }
 }
 
-impl Drop for Module {
+impl Drop for CudaModule {
     fn drop(&mut self) {
         // The engine drops a module only before its first launch or after the last has finished.
         self.gpu.deferred.add(Garbage::Module(self.module as usize));
@@ -275,11 +287,11 @@ mod tests {
         let mut resources = Resources::new(Arch::Sm90, 32);
         resources.local = 1024;
         let image = Image { assembled: Some(Assembled { cubin: Vec::new(), resources }), ..Image::new(Arch::Sm90) };
-        let is_cheap = |image: &Image, stack| Code { image, cubin: Some(&[]) }.is_cheap(stack);
+        let is_cheap = |image: &Image, stack| Candidate { image, cubin: Some(&[]) }.is_cheap(stack);
         assert!(is_cheap(&image, 1024));
         assert!(!is_cheap(&image, 1023));
         assert!(!is_cheap(&Image { recursion: Some("f".into()), ..image.clone() }, 1024));
         assert!(!is_cheap(&Image { indirect_calls: true, ..image.clone() }, 1024));
-        assert!(!Code { image: &image, cubin: None }.is_cheap(1024));
+        assert!(!Candidate { image: &image, cubin: None }.is_cheap(1024));
     }
 }

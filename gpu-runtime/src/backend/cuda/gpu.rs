@@ -8,7 +8,7 @@ use cudarc::driver::CudaContext;
 use cudarc::driver::sys::{self, CUdevice_attribute as Attribute};
 
 use super::deferred::Deferred;
-use super::driver::{self, Check, count_gpus, output};
+use super::driver::{self, Check, count_gpus, out_param};
 use crate::error::{Error, ErrorKind, Result};
 use crate::properties::Properties;
 use crate::sync::lock;
@@ -64,13 +64,14 @@ impl Gpu {
         self.pool.map(|pool| pool as _)
     }
 
-    /// Refuses a large allocation that cannot fit. The pool would first take all that is free, and starve other threads.
-    pub(super) fn check_room(&self, bytes: usize) -> Result<()> {
+    /// Rejects a large allocation that cannot fit. The pool would first take all that is free, and starve other
+    /// threads.
+    pub(super) fn check_fits(&self, bytes: usize) -> Result<()> {
         const LARGE: usize = 256 << 20;
         let Some(pool) = self.pool().filter(|_| bytes >= LARGE) else { return Ok(()) };
         // SAFETY: the pool is never destroyed, and the call writes either attribute as a `u64`.
         let get =
-            |attribute| unsafe { output::<usize>(|size| sys::cuMemPoolGetAttribute(pool, attribute, size.cast())) };
+            |attribute| unsafe { out_param::<usize>(|size| sys::cuMemPoolGetAttribute(pool, attribute, size.cast())) };
         let reserved = get(sys::CUmemPool_attribute::CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT)?;
         let spare = reserved.saturating_sub(get(sys::CUmemPool_attribute::CU_MEMPOOL_ATTR_USED_MEM_CURRENT)?);
         let room = if bytes <= spare { spare } else { spare + self.context.mem_get_info().check()?.0 };
@@ -85,7 +86,7 @@ impl Gpu {
     pub(super) fn bind(&self) -> Result<()> {
         // SAFETY: the first call writes the context, and ours is never released.
         unsafe {
-            if output(|current| sys::cuCtxGetCurrent(current))? != self.context.cu_ctx() {
+            if out_param(|current| sys::cuCtxGetCurrent(current))? != self.context.cu_ctx() {
                 sys::cuCtxSetCurrent(self.context.cu_ctx()).check()?;
             }
         }
@@ -116,7 +117,7 @@ fn create_pool(device: sys::CUdevice, mut kept: u64) -> Result<usize> {
     let threshold = sys::CUmemPool_attribute::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD;
     // SAFETY: the struct has the driver's layout, the first call writes the pool, and the threshold is a `u64`.
     unsafe {
-        let pool = output(|pool| sys::cuMemPoolCreate(pool, (&raw const properties).cast()))?;
+        let pool = out_param(|pool| sys::cuMemPoolCreate(pool, (&raw const properties).cast()))?;
         sys::cuMemPoolSetAttribute(pool, threshold, (&raw mut kept).cast()).check()?;
         Ok(pool as usize)
     }

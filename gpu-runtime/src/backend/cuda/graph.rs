@@ -9,16 +9,16 @@ use std::ptr;
 
 use cudarc::driver::sys::{self, CUgraph, CUgraphNode, CUresult};
 
-use super::driver::{self, Check, describe_copy, output};
-use super::function::{Module, with_pointers};
+use super::driver::{self, Check, describe_copy, out_param};
+use super::function::{CudaModule, with_pointers};
 use super::gpu::Gpu;
 use super::texture;
-use crate::backend::{Function, GraphHandle, Node, Shape, Transfer, Word};
+use crate::backend::{Function, GraphHandle, LaunchConfig, MemsetValue, Node, Transfer};
 use crate::error::{Error, Result};
 use crate::kernel::Parameters;
 
 /// A copy node's row is limited like a pitch, so a longer copy takes several.
-const LONGEST_COPY: usize = 1 << 30;
+const MAX_COPY_BYTES: usize = 1 << 30;
 
 /// A graph in which each node follows the last.
 struct Chain<'a> {
@@ -29,28 +29,34 @@ struct Chain<'a> {
 
 pub(super) fn create(gpu: &Gpu, nodes: &[Node<'_>]) -> Result<GraphHandle> {
     // SAFETY: the call writes the graph.
-    let mut chain = Chain { gpu, graph: unsafe { output(|graph| sys::cuGraphCreate(graph, 0))? }, last: None };
+    let mut chain = Chain { gpu, graph: unsafe { out_param(|graph| sys::cuGraphCreate(graph, 0))? }, last: None };
     for node in nodes {
         match *node {
             Node::Transfer(Transfer::Copy { to, from, bytes }) => {
-                for done in (0..bytes).step_by(LONGEST_COPY) {
-                    chain.copy(&describe_copy(to + done as u64, from + done as u64, LONGEST_COPY.min(bytes - done)))?;
+                for done in (0..bytes).step_by(MAX_COPY_BYTES) {
+                    chain.copy(&describe_copy(
+                        to + done as u64,
+                        from + done as u64,
+                        MAX_COPY_BYTES.min(bytes - done),
+                    ))?;
                 }
             }
             Node::Transfer(Transfer::ToTexture { to, layout, from }) => {
                 chain.copy(&texture::describe_upload(to, &layout, from))?;
             }
-            Node::Transfer(Transfer::Set { to, word, count }) => chain.set(to, word, count)?,
-            Node::Launch { function, shape, own, hidden } => chain.launch(function, shape, own, hidden)?,
+            Node::Transfer(Transfer::Memset { to, word, count }) => chain.set(to, word, count)?,
+            Node::Launch { function, config, parameters, hidden } => {
+                chain.launch(function, config, parameters, hidden)?
+            }
         }
     }
     // SAFETY: the graph is live, and the call writes the executable one, which does not need it afterwards.
-    let executable = unsafe { output(|executable| sys::cuGraphInstantiateWithFlags(executable, chain.graph, 0))? };
+    let executable = unsafe { out_param(|executable| sys::cuGraphInstantiateWithFlags(executable, chain.graph, 0))? };
     Ok(GraphHandle(executable as usize))
 }
 
 impl Chain<'_> {
-    /// Has `add` make a node, given where to write it, the graph, and the nodes that it follows.
+    /// Appends a node. `add` gets the out-pointer for it, the graph, and its dependencies.
     fn push(
         &mut self,
         add: impl FnOnce(*mut CUgraphNode, CUgraph, *const CUgraphNode, usize) -> CUresult,
@@ -69,11 +75,11 @@ impl Chain<'_> {
         Ok(())
     }
 
-    fn set(&mut self, dst: u64, word: Word, width: usize) -> Result<()> {
+    fn set(&mut self, dst: u64, word: MemsetValue, width: usize) -> Result<()> {
         let (value, size) = match word {
-            Word::U8(value) => (value.into(), 1),
-            Word::U16(value) => (value.into(), 2),
-            Word::U32(value) => (value, 4),
+            MemsetValue::U8(value) => (value.into(), 1),
+            MemsetValue::U16(value) => (value.into(), 2),
+            MemsetValue::U32(value) => (value, 4),
         };
         let set = sys::CUDA_MEMSET_NODE_PARAMS { dst, pitch: 0, value, elementSize: size, width, height: 1 };
         let context = self.gpu.context.cu_ctx();
@@ -84,10 +90,16 @@ impl Chain<'_> {
         Ok(())
     }
 
-    fn launch(&mut self, function: &dyn Function, shape: Shape, own: &Parameters, hidden: [u64; 2]) -> Result<()> {
+    fn launch(
+        &mut self,
+        function: &dyn Function,
+        config: LaunchConfig,
+        parameters: &Parameters,
+        hidden: [u64; 2],
+    ) -> Result<()> {
         /// `CUDA_KERNEL_NODE_PARAMS_v1`, which every driver takes and cudarc offers for CUDA 11 alone.
         #[repr(C)]
-        struct Launch {
+        struct KernelNodeParams {
             function: sys::CUfunction,
             grid: [u32; 3],
             block: [u32; 3],
@@ -95,18 +107,20 @@ impl Chain<'_> {
             parameters: *const *const u8,
             extra: usize,
         }
-        type Add = unsafe extern "C" fn(*mut CUgraphNode, CUgraph, *const CUgraphNode, usize, &Launch) -> CUresult;
+        type Add =
+            unsafe extern "C" fn(*mut CUgraphNode, CUgraph, *const CUgraphNode, usize, &KernelNodeParams) -> CUresult;
         type SetAttribute = unsafe extern "C" fn(CUgraphNode, c_int, &[u64; 8]) -> CUresult;
         const COOPERATIVE: c_int = 2;
 
-        let module = (function as &dyn Any).downcast_ref::<Module>();
+        let module = (function as &dyn Any).downcast_ref::<CudaModule>();
         let module = module.ok_or_else(|| Error::internal("a GPU was given the simulator's kernel"))?;
-        let (block, Shape { blocks: grid, shared }) = (module.kernel.block, shape);
+        let (block, LaunchConfig { blocks: grid, shared }) = (module.kernel.block, config);
         // SAFETY: those are the types in cuda.h. The engine has checked the parameters, which the driver copies now.
         unsafe {
             let add = driver::function::<Add>("cuGraphAddKernelNode")?;
-            let node = with_pointers(own, &hidden, |parameters| {
-                let launch = Launch { function: module.function, grid, block, shared, parameters, extra: 0 };
+            let node = with_pointers(parameters, &hidden, |pointers| {
+                let launch =
+                    KernelNodeParams { function: module.function, grid, block, shared, parameters: pointers, extra: 0 };
                 self.push(|node, graph, before, n| add(node, graph, before, n, &launch))
             })?;
             if module.image().cooperative {

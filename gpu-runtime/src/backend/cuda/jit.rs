@@ -1,6 +1,6 @@
 //! Loads PTX, which the driver compiles.
 //!
-//! The driver's compiler is the ptxas of its CUDA release, faults included. Where its code needs a patch we must see
+//! The driver's compiler is the ptxas of its CUDA release, bugs included. Where its code needs a patch we must see
 //! the cubin before it is loaded.
 
 mod compiler;
@@ -14,7 +14,7 @@ use gpu_model::Arch;
 use gpu_toolkit::faults::{self, Release};
 use gpu_toolkit::ptx_version;
 
-use super::driver::{self, output};
+use super::driver::{self, out_param};
 use crate::error::{Error, Result};
 
 /// Loads `ptx`, written for `arch`, into the current context, whose GPU has that compute capability.
@@ -45,7 +45,7 @@ fn compile_and_load(ptx: &CStr, arch: Arch, capability: (u32, u32), release: Rel
     if !faults::has_imad_wide_hazard(release, capability) {
         return with_error_log(|count, options, values| {
             // SAFETY: the text ends in a nul, both arrays have `count` elements, and the call writes the module.
-            unsafe { output(|module| sys::cuModuleLoadDataEx(module, ptx.as_ptr().cast(), count, options, values)) }
+            unsafe { out_param(|module| sys::cuModuleLoadDataEx(module, ptx.as_ptr().cast(), count, options, values)) }
         });
     }
 
@@ -57,7 +57,7 @@ fn compile_and_load(ptx: &CStr, arch: Arch, capability: (u32, u32), release: Rel
     };
     faults::patch_imad_wide_hazard(&mut cubin).ok_or_else(|| Error::internal("the driver wrote no cubin"))?;
     // SAFETY: the data is a whole cubin, and the call writes the module.
-    unsafe { output(|module| sys::cuModuleLoadData(module, cubin.as_ptr().cast())) }
+    unsafe { out_param(|module| sys::cuModuleLoadData(module, cubin.as_ptr().cast())) }
 }
 
 /// Gives `compile` the options that ask for an error log, and adds the log to its error.

@@ -7,25 +7,25 @@ use gpu_model::WARP_SIZE;
 
 /// The driver's figures for one loaded function.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Loaded {
+pub(super) struct LoadedResources {
     /// The GPU's compute capability.
     pub(super) gpu: (u32, u32),
-    /// Registers a thread.
+    /// Registers per thread.
     pub(super) registers: u32,
-    /// Bytes of local memory a thread.
+    /// Bytes of local memory per thread.
     pub(super) local: u32,
     /// Resident blocks, with launch-sized shared memory at its declared maximum.
     pub(super) blocks_per_sm: u32,
-    /// The most threads that one of the GPU's SMs holds.
+    /// The maximum resident threads per SM.
     pub(super) threads_per_sm: u32,
     /// Whether the code is the image's cubin, rather than what the driver made of its PTX.
     pub(super) from_cubin: bool,
 }
 
-/// Holds a loaded `image` to its kernel's budget. The error is a sentence for the user.
-pub(super) fn check(manifest: &Manifest, image: &Image, loaded: &Loaded) -> Result<(), String> {
+/// Checks a loaded `image` against its kernel's budget. The error is a sentence for the user.
+pub(super) fn check(manifest: &Manifest, image: &Image, loaded: &LoadedResources) -> Result<(), String> {
     let budget = &manifest.budget;
-    let Loaded { registers, local, blocks_per_sm, .. } = *loaded;
+    let LoadedResources { registers, local, blocks_per_sm, .. } = *loaded;
     let threads: u32 = manifest.block.iter().product();
     let warp_slots = loaded.threads_per_sm / WARP_SIZE;
     let spill = match &image.assembled {
@@ -34,32 +34,33 @@ pub(super) fn check(manifest: &Manifest, image: &Image, loaded: &Loaded) -> Resu
         _ => local.saturating_sub(declared_local(&image.ptx)),
     };
 
-    let mut faults = Vec::new();
+    let mut violations = Vec::new();
     if let Some(allowed) = budget.max_registers.filter(|&allowed| registers > allowed) {
-        faults.push(format!("it uses {registers} registers, and `max_registers` allows {allowed}"));
+        violations.push(format!("it uses {registers} registers, and `max_registers` allows {allowed}"));
     }
     if let Some(allowed) = budget.allowed_spill().filter(|&allowed| spill > allowed) {
-        faults.push(format!(
+        violations.push(format!(
             "it spills {spill} bytes to stay at {registers} registers, and `max_spill` allows {allowed}"
         ));
     }
     if let Some(allowed) = budget.max_local.filter(|&allowed| local > allowed) {
-        faults.push(format!("it uses {local} bytes of local memory, and `max_local` allows {allowed}"));
+        violations.push(format!("it uses {local} bytes of local memory, and `max_local` allows {allowed}"));
     }
-    if let Some(asked) = budget.min_blocks_per_sm.filter(|&asked| blocks_per_sm < asked) {
-        faults.push(format!("an SM holds {blocks_per_sm} of its blocks, and `min_blocks_per_sm` asks for {asked}"));
+    if let Some(required) = budget.min_blocks_per_sm.filter(|&required| blocks_per_sm < required) {
+        violations
+            .push(format!("an SM holds {blocks_per_sm} of its blocks, and `min_blocks_per_sm` asks for {required}"));
     }
-    if let Some(asked) = budget.min_occupancy
+    if let Some(required) = budget.min_occupancy
         && budget.blocks_for_occupancy(threads, warp_slots).is_some_and(|needed| blocks_per_sm < needed)
     {
         let reached = f64::from(blocks_per_sm * threads.div_ceil(WARP_SIZE)) / f64::from(warp_slots);
-        faults.push(format!("its occupancy is {reached:.3}, and `min_occupancy` asks for {asked}"));
+        violations.push(format!("its occupancy is {reached:.3}, and `min_occupancy` asks for {required}"));
     }
-    if faults.is_empty() {
+    if violations.is_empty() {
         return Ok(());
     }
     let (Manifest { name, at, .. }, (major, minor)) = (manifest, loaded.gpu);
-    Err(format!("kernel `{name}` ({at}) exceeds its budget on this GPU (sm_{major}{minor}): {}", faults.join("; ")))
+    Err(format!("kernel `{name}` ({at}) exceeds its budget on this GPU (sm_{major}{minor}): {}", violations.join("; ")))
 }
 
 /// The bytes of the PTX's `.local` arrays, each rounded up as a stack frame is.
@@ -90,8 +91,14 @@ mod tests {
             cluster: None,
             images: Vec::new(),
         };
-        let loaded =
-            Loaded { gpu: (9, 0), registers: 40, local: 32, blocks_per_sm: 6, threads_per_sm: 2048, from_cubin: false };
+        let loaded = LoadedResources {
+            gpu: (9, 0),
+            registers: 40,
+            local: 32,
+            blocks_per_sm: 6,
+            threads_per_sm: 2048,
+            from_cubin: false,
+        };
         check(&manifest, &image, &loaded)
     }
 
@@ -106,14 +113,14 @@ mod tests {
             min_occupancy: Some(0.75),
         };
         assert_eq!(verdict(exact), Ok(()));
-        for (budget, told) in [
+        for (budget, expected) in [
             (Budget { max_registers: Some(39), ..exact }, "uses 40 registers, and `max_registers` allows 39"),
             (Budget { max_spill: None, ..exact }, "spills 8 bytes"),
             (Budget { max_local: Some(31), ..exact }, "uses 32 bytes of local memory"),
             (Budget { min_blocks_per_sm: Some(7), ..exact }, "holds 6 of its blocks"),
             (Budget { min_occupancy: Some(0.76), ..exact }, "occupancy is 0.750"),
         ] {
-            assert!(verdict(budget).unwrap_err().contains(told), "{told}");
+            assert!(verdict(budget).unwrap_err().contains(expected), "{expected}");
         }
     }
 }

@@ -24,21 +24,22 @@ use cudarc::driver::sys::{self, CUresult};
 use gpu_abi::manifest::Manifest;
 
 use self::deferred::Garbage;
-use self::driver::output;
+use self::driver::out_param;
 pub(crate) use self::driver::{Check, count_gpus};
 use self::gpu::Gpu;
 use self::streams::StreamTable;
 use super::{
-    Backend, Demand, EventHandle, Function, GraphHandle, Node, StreamHandle, TextureHandle, Transfer, Urgency, Word,
+    Backend, EventHandle, FreePolicy, Function, GraphHandle, LoadReason, MemsetValue, Node, StreamHandle,
+    TextureHandle, Transfer,
 };
 use crate::error::{ErrorKind, Result};
 use crate::properties::Properties;
-use crate::texture_format::Layout;
+use crate::texture_format::TextureDescriptor;
 
 /// The stack that a thread gets once a kernel with recursion is loaded, memory permitting.
 const RECURSION_STACK: usize = 16 << 10;
 
-/// How long a GPU gets to fall idle before loading ahead is given up. A `zeros` just before should not prevent it.
+/// How long a GPU gets to become idle before preloading is abandoned. A `zeros` just before should not prevent it.
 const IDLE_GRACE: Duration = Duration::from_millis(1);
 
 pub(crate) struct Cuda {
@@ -67,7 +68,8 @@ impl Cuda {
         self.gpu.bind()?;
         // SAFETY: the call writes the pointer. With unified addressing, which every 64-bit host has, the GPU reaches
         // the memory at that same address.
-        let pointer = unsafe { output(|pointer| sys::cuMemHostAlloc(pointer, bytes, sys::CU_MEMHOSTALLOC_DEVICEMAP))? };
+        let pointer =
+            unsafe { out_param(|pointer| sys::cuMemHostAlloc(pointer, bytes, sys::CU_MEMHOSTALLOC_DEVICEMAP))? };
         self.gpu.deferred.allocated(pointer as u64, bytes);
         Ok(pointer as u64)
     }
@@ -76,8 +78,9 @@ impl Cuda {
     ///
     /// Both ranges must be valid, and free of conflicting uses, until this returns.
     unsafe fn copy_and_wait(&self, to: u64, from: u64, bytes: usize) -> Result<()> {
-        // SAFETY: the caller vouches for the ranges, and the copy is over when `run_alone` returns.
-        self.run_alone(|stream| unsafe { sys::cuMemcpyAsync(to, from, bytes, stream) }.check())
+        // SAFETY: the caller guarantees that the ranges are valid, and the copy is over when `run_on_spare_stream`
+        // returns.
+        self.run_on_spare_stream(|stream| unsafe { sys::cuMemcpyAsync(to, from, bytes, stream) }.check())
     }
 }
 
@@ -106,32 +109,33 @@ impl Backend for Cuda {
         // SAFETY: that is the function's type in cuda.h; it writes the time; the events are live.
         let milliseconds = unsafe {
             let elapsed = driver::function::<Elapsed>("cuEventElapsedTime")?;
-            output(|time| elapsed(time, start.0 as _, end.0 as _))?
+            out_param(|time| elapsed(time, start.0 as _, end.0 as _))?
         };
         Ok(Duration::try_from_secs_f64(f64::from(milliseconds) / 1e3).unwrap_or_default())
     }
 
     fn allocate(&self, bytes: usize, stream: Option<StreamHandle>) -> Result<u64> {
         self.gpu.bind()?;
-        self.gpu.check_room(bytes)?;
+        self.gpu.check_fits(bytes)?;
         let Some(pool) = self.gpu.pool() else {
             // Without a pool, dropped buffers are deferred too.
-            self.gpu.deferred.free(Urgency::IfLarge);
+            self.gpu.deferred.free(FreePolicy::IfLarge);
             // SAFETY: the call writes the address.
-            let address = unsafe { output(|address| sys::cuMemAlloc_v2(address, bytes))? };
+            let address = unsafe { out_param(|address| sys::cuMemAlloc_v2(address, bytes))? };
             self.gpu.deferred.allocated(address, bytes);
             return Ok(address);
         };
         // SAFETY: the call writes the address; the pool is never destroyed, and the stream is live.
-        let allocate = |stream| unsafe { output(|address| sys::cuMemAllocFromPoolAsync(address, bytes, pool, stream)) };
-        stream.map_or_else(|| self.run_alone(allocate), |stream| allocate(stream.raw()))
+        let allocate =
+            |stream| unsafe { out_param(|address| sys::cuMemAllocFromPoolAsync(address, bytes, pool, stream)) };
+        stream.map_or_else(|| self.run_on_spare_stream(allocate), |stream| allocate(stream.raw()))
     }
 
     fn free(&self, address: u64, stream: StreamHandle) {
         if self.gpu.pool().is_none() {
             return self.gpu.deferred.add(Garbage::Memory(address));
         }
-        // These fail only once a fault has ruined the context, and its memory is then gone anyway.
+        // These fail only once a fault has corrupted the context, and its memory is then gone anyway.
         let _ = self.gpu.bind();
         // SAFETY: the engine has ordered `stream` after every use of the memory.
         let _ = unsafe { sys::cuMemFreeAsync(address, stream.raw()) };
@@ -143,15 +147,15 @@ impl Backend for Cuda {
         self.gpu.pool().map_or(Ok(()), |pool| unsafe { sys::cuMemPoolTrimTo(pool, 0) }.check())
     }
 
-    fn free_deferred(&self, urgency: Urgency) {
+    fn free_deferred(&self, policy: FreePolicy) {
         if self.gpu.bind().is_ok() {
-            self.gpu.deferred.free(urgency);
+            self.gpu.deferred.free(policy);
         }
     }
 
     fn allocate_pinned(&self, bytes: usize) -> Result<u64> {
         let address = self.gpu.deferred.reuse_pinned(bytes).map_or_else(|| self.allocate_new_pinned(bytes), Ok)?;
-        self.clear(address, bytes);
+        self.clear_pinned(address, bytes);
         Ok(address)
     }
 
@@ -163,7 +167,7 @@ impl Backend for Cuda {
         true
     }
 
-    fn peek(&self, address: u64, into: &mut [u8]) {
+    fn read_pinned(&self, address: u64, into: &mut [u8]) {
         for (offset, byte) in into.iter_mut().enumerate() {
             // SAFETY: pinned memory is the host's and is live; the read is volatile as the GPU may be writing.
             *byte = unsafe { (address as *const u8).add(offset).read_volatile() };
@@ -171,7 +175,7 @@ impl Backend for Cuda {
         std::sync::atomic::fence(std::sync::atomic::Ordering::Acquire);
     }
 
-    fn clear(&self, address: u64, bytes: usize) {
+    fn clear_pinned(&self, address: u64, bytes: usize) {
         // SAFETY: pinned memory is the host's, and by the engine's rule no kernel is writing it.
         unsafe { (address as *mut u8).write_bytes(0, bytes) };
     }
@@ -186,7 +190,7 @@ impl Backend for Cuda {
         unsafe { self.copy_and_wait(address, from.as_ptr() as u64, from.len()) }
     }
 
-    fn send(&self, stream: StreamHandle, address: u64, from: &[u8]) -> Result<()> {
+    fn write_async(&self, stream: StreamHandle, address: u64, from: &[u8]) -> Result<()> {
         self.gpu.bind()?;
         // The driver has read pageable memory by the time it returns, but reads pinned memory later. `from` could be
         // either, and a fresh copy is pageable.
@@ -198,13 +202,19 @@ impl Backend for Cuda {
     fn transfer(&self, stream: StreamHandle, transfer: &Transfer) -> Result<()> {
         self.gpu.bind()?;
         let stream = stream.raw();
-        // SAFETY: the memory is live by the engine's rule, and a word's address is aligned as `Word` demands.
+        // SAFETY: the memory is live by the engine's rule, and a word's address is aligned as `MemsetValue` demands.
         let status = unsafe {
             match *transfer {
                 Transfer::Copy { to, from, bytes } => sys::cuMemcpyAsync(to, from, bytes, stream),
-                Transfer::Set { to, word: Word::U8(word), count } => sys::cuMemsetD8Async(to, word, count, stream),
-                Transfer::Set { to, word: Word::U16(word), count } => sys::cuMemsetD16Async(to, word, count, stream),
-                Transfer::Set { to, word: Word::U32(word), count } => sys::cuMemsetD32Async(to, word, count, stream),
+                Transfer::Memset { to, word: MemsetValue::U8(word), count } => {
+                    sys::cuMemsetD8Async(to, word, count, stream)
+                }
+                Transfer::Memset { to, word: MemsetValue::U16(word), count } => {
+                    sys::cuMemsetD16Async(to, word, count, stream)
+                }
+                Transfer::Memset { to, word: MemsetValue::U32(word), count } => {
+                    sys::cuMemsetD32Async(to, word, count, stream)
+                }
                 Transfer::ToTexture { to, layout, from } => {
                     sys::cuMemcpy3DAsync_v2(&texture::describe_upload(to, &layout, from), stream)
                 }
@@ -217,7 +227,7 @@ impl Backend for Cuda {
         texture::limit(self.gpu, axes)
     }
 
-    fn create_texture(&self, layout: &Layout) -> Result<TextureHandle> {
+    fn create_texture(&self, layout: &TextureDescriptor) -> Result<TextureHandle> {
         self.gpu.bind()?;
         texture::create(layout)
     }
@@ -226,7 +236,7 @@ impl Backend for Cuda {
         self.gpu.deferred.add(Garbage::Texture(texture));
     }
 
-    fn can_load_ahead(&self) -> bool {
+    fn can_preload(&self) -> bool {
         let deadline = Instant::now() + IDLE_GRACE;
         if self.gpu.bind().is_err() {
             return false;
@@ -240,8 +250,8 @@ impl Backend for Cuda {
         true
     }
 
-    fn load(&self, kernel: &'static Manifest, demand: Demand) -> Result<Box<dyn Function>> {
-        let module = function::load(self.gpu, kernel, demand)?;
+    fn load(&self, kernel: &'static Manifest, reason: LoadReason) -> Result<Box<dyn Function>> {
+        let module = function::load(self.gpu, kernel, reason)?;
         // Its first launch would otherwise grow the stack, and wait for the whole GPU under the engine's lock.
         self.reserve_stack(Some(module.local_bytes()? as usize))?;
         Ok(Box::new(module))
@@ -282,7 +292,7 @@ impl Backend for Cuda {
 
 impl Drop for Cuda {
     fn drop(&mut self) {
-        self.free_deferred(Urgency::IfIdle);
+        self.free_deferred(FreePolicy::IfIdle);
     }
 }
 

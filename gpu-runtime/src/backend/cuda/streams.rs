@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use cudarc::driver::{CudaStream, sys};
 
 use super::Cuda;
-use super::driver::{Check, output};
+use super::driver::{Check, out_param};
 use crate::backend::{EventHandle, StreamHandle, Streams};
 use crate::error::Result;
 use crate::sync::lock;
@@ -49,7 +49,7 @@ impl Cuda {
     }
 
     /// Waits for what `queue` puts on a stream that has nothing else on it: no kernel, and no other thread's copy.
-    pub(super) fn run_alone<T>(&self, queue: impl FnOnce(sys::CUstream) -> Result<T>) -> Result<T> {
+    pub(super) fn run_on_spare_stream<T>(&self, queue: impl FnOnce(sys::CUstream) -> Result<T>) -> Result<T> {
         self.gpu.bind()?;
         let spare = lock(&self.spare_streams).pop();
         let stream = spare.map_or_else(|| self.create_stream(), Ok)?;
@@ -61,7 +61,7 @@ impl Cuda {
     pub(super) fn record_new(&self, stream: StreamHandle, flags: sys::CUevent_flags) -> Result<EventHandle> {
         self.gpu.bind()?;
         // SAFETY: the call writes the event.
-        let event = EventHandle(unsafe { output(|event| sys::cuEventCreate(event, flags as u32))? } as usize);
+        let event = EventHandle(unsafe { out_param(|event| sys::cuEventCreate(event, flags as u32))? } as usize);
         self.record(stream, Some(event)).inspect_err(|_| self.destroy_event(event))
     }
 }

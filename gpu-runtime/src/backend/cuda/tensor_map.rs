@@ -1,11 +1,11 @@
-//! Has the driver encode a tensor map.
+//! Encodes a tensor map with the driver.
 
 use std::sync::OnceLock;
 
 use cudarc::driver::sys::CUresult;
 
 use super::Cuda;
-use super::driver::{self, output};
+use super::driver::{self, out_param};
 use crate::error::{Error, Result};
 use crate::tensor_layout::{EncodedMap, TensorLayout};
 
@@ -25,7 +25,7 @@ type Encode = unsafe extern "C" fn(
     fill: u32,
 ) -> CUresult;
 
-const MOST_AXES: usize = 5;
+const MAX_AXES: usize = 5;
 const NO_INTERLEAVE: u32 = 0;
 const FETCH_128_BYTES: u32 = 2;
 const FILL_WITH_ZEROS: u32 = 0;
@@ -49,15 +49,15 @@ impl Cuda {
         };
         let swizzle = if layout.swizzle == 0 { 0 } else { layout.swizzle.ilog2() - 4 };
         // The driver has the innermost axis first, and leaves out its stride.
-        let (mut size, mut strides) = ([1; MOST_AXES], [0; MOST_AXES]);
+        let (mut size, mut strides) = ([1; MAX_AXES], [0; MAX_AXES]);
         size.iter_mut().zip(layout.size.iter().rev()).for_each(|(to, &axis)| *to = axis as u64);
         let outer = layout.strides.iter().rev().skip(1);
         strides.iter_mut().zip(outer).for_each(|(to, &stride)| *to = (stride * element) as u64);
-        let (panel, steps) = ([layout.panel[1] as u32, layout.panel[0] as u32, 1, 1, 1], [1; MOST_AXES]);
+        let (panel, steps) = ([layout.panel[1] as u32, layout.panel[0] as u32, 1, 1, 1], [1; MAX_AXES]);
         self.gpu.bind()?;
         // SAFETY: the arrays have room for any rank that the driver accepts, and the call writes the map.
         unsafe {
-            output(|map| {
+            out_param(|map| {
                 encode(
                     map,
                     data_type,

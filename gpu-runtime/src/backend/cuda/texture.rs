@@ -4,11 +4,11 @@ use std::ptr;
 
 use cudarc::driver::sys::{self, CUaddress_mode, CUarray_format, CUdevice_attribute::*, CUfilter_mode, CUmemorytype};
 
-use super::driver::{Check, describe_copy, output};
+use super::driver::{Check, describe_copy, out_param};
 use super::gpu::Gpu;
 use crate::backend::TextureHandle;
 use crate::error::Result;
-use crate::texture_format::{AddressMode, Channel, Layout};
+use crate::texture_format::{AddressMode, Channel, TextureDescriptor};
 
 pub(super) fn limit(gpu: &Gpu, axes: usize) -> Result<[usize; 3]> {
     let attributes: &[_] = match axes {
@@ -27,15 +27,15 @@ pub(super) fn limit(gpu: &Gpu, axes: usize) -> Result<[usize; 3]> {
     Ok(limit)
 }
 
-pub(super) fn create(layout: &Layout) -> Result<TextureHandle> {
+pub(super) fn create(layout: &TextureDescriptor) -> Result<TextureHandle> {
     // SAFETY: the call writes the array.
-    let array = unsafe { output(|array| sys::cuArray3DCreate_v2(array, &describe_array(layout)))? };
+    let array = unsafe { out_param(|array| sys::cuArray3DCreate_v2(array, &describe_array(layout)))? };
     // SAFETY: zero is a valid value of each field, and names an array as the kind of resource.
     let mut resource: sys::CUDA_RESOURCE_DESC = unsafe { std::mem::zeroed() };
     resource.res.array.hArray = array;
     let sampling = describe_sampling(layout);
     // SAFETY: the call writes the object, and the array is live.
-    match unsafe { output(|object| sys::cuTexObjectCreate(object, &resource, &sampling, ptr::null())) } {
+    match unsafe { out_param(|object| sys::cuTexObjectCreate(object, &resource, &sampling, ptr::null())) } {
         Ok(object) => Ok(TextureHandle { object, array: array as usize, bytes: layout.bytes() }),
         Err(error) => {
             // SAFETY: nothing has used the array.
@@ -45,7 +45,7 @@ pub(super) fn create(layout: &Layout) -> Result<TextureHandle> {
     }
 }
 
-fn describe_array(layout: &Layout) -> sys::CUDA_ARRAY3D_DESCRIPTOR {
+fn describe_array(layout: &TextureDescriptor) -> sys::CUDA_ARRAY3D_DESCRIPTOR {
     // To the driver, a length of zero means that the axis is missing.
     let length = |axis| if axis < layout.axes { layout.size[axis] } else { 0 };
     sys::CUDA_ARRAY3D_DESCRIPTOR {
@@ -66,7 +66,7 @@ fn describe_array(layout: &Layout) -> sys::CUDA_ARRAY3D_DESCRIPTOR {
     }
 }
 
-fn describe_sampling(layout: &Layout) -> sys::CUDA_TEXTURE_DESC {
+fn describe_sampling(layout: &TextureDescriptor) -> sys::CUDA_TEXTURE_DESC {
     // SAFETY: zero is a valid value of each field.
     let mut sampling: sys::CUDA_TEXTURE_DESC = unsafe { std::mem::zeroed() };
     sampling.addressMode = layout.sampler.address.map(|mode| match mode {
@@ -87,7 +87,7 @@ fn describe_sampling(layout: &Layout) -> sys::CUDA_TEXTURE_DESC {
     sampling
 }
 
-pub(super) fn describe_upload(to: TextureHandle, layout: &Layout, from: u64) -> sys::CUDA_MEMCPY3D {
+pub(super) fn describe_upload(to: TextureHandle, layout: &TextureDescriptor, from: u64) -> sys::CUDA_MEMCPY3D {
     let [width, height, depth] = layout.size;
     sys::CUDA_MEMCPY3D {
         srcHeight: height,

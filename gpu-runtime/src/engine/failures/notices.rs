@@ -1,22 +1,22 @@
-//! Which failures each thread has yet to be told of, and where on the streams it meets them.
+//! The failures that have yet to be reported to each thread, and the stream position of each.
 
 use std::collections::BTreeMap;
 
-use crate::engine::caller::Caller;
-use crate::engine::history::{Lane, Point};
+use crate::engine::history::{Point, StreamId};
+use crate::engine::host_thread::HostThread;
 use crate::engine::taint::FailureId;
 
-/// A thread's work failed or read tainted memory, on a lane or before something that the lane waited for.
+/// A thread's work failed or read tainted memory, on a stream or before something that the stream waited for.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Notice {
-    /// `None` if only a sync of the whole device can still meet it.
-    pub(super) lane: Option<Lane>,
+    /// `None` if only a sync of the whole device can still report it.
+    pub(super) stream: Option<StreamId>,
     /// `None` if the thread can make no more calls.
-    pub(super) caller: Option<Caller>,
+    pub(super) thread: Option<HostThread>,
     pub(super) failure: FailureId,
 }
 
-/// Each with the first step of its lane that it holds for.
+/// Each with the first step of its stream that it holds for.
 #[derive(Default)]
 pub(super) struct Notices(BTreeMap<Notice, u64>);
 
@@ -33,15 +33,15 @@ impl Notices {
         self.0.iter().map(|(notice, step)| (*notice, *step))
     }
 
-    /// Those on the lane of `point`, up to there.
+    /// Those on the stream of `point`, up to there.
     pub(super) fn up_to(&self, point: Point) -> impl Iterator<Item = Notice> {
-        let lane = Some(point.lane);
-        let from_lane = self.0.range(Notice { lane, caller: None, failure: FailureId(0) }..);
-        let on_lane = from_lane.take_while(move |(notice, _)| notice.lane == lane);
-        on_lane.filter(move |(_, step)| **step <= point.step).map(|(notice, _)| *notice)
+        let stream = Some(point.stream);
+        let from_stream = self.0.range(Notice { stream, thread: None, failure: FailureId(0) }..);
+        let on_stream = from_stream.take_while(move |(notice, _)| notice.stream == stream);
+        on_stream.filter(move |(_, step)| **step <= point.step).map(|(notice, _)| *notice)
     }
 
-    pub(super) fn retain(&mut self, stays: impl Fn(&Notice) -> bool) {
-        self.0.retain(|notice, _| stays(notice));
+    pub(super) fn retain(&mut self, keep: impl Fn(&Notice) -> bool) {
+        self.0.retain(|notice, _| keep(notice));
     }
 }

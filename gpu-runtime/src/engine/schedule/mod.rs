@@ -1,8 +1,8 @@
 //! Makes operations on the same memory take effect in program order, on whichever streams.
 //!
-//! Each lane numbers the commands on its stream, events and waits included, and each allocation remembers who used it
-//! last. An operation whose conflicts are all on its own lane costs no driver call. Otherwise its stream waits for an
-//! event, which is recorded only then.
+//! Each stream's commands are numbered, events and waits included, and each allocation remembers its last uses. An
+//! operation whose conflicts are all on its own stream costs no driver call. Otherwise the stream waits for an event,
+//! which is recorded only then.
 
 mod clock;
 
@@ -11,123 +11,142 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-pub(super) use self::clock::Clock;
-use super::history::{Access, History, HistoryId, Lane, Mode, Point};
+pub(super) use self::clock::VectorClock;
+use super::history::{Access, History, HistoryId, Mode, Point, StreamId};
 use crate::backend::{EventHandle, StreamHandle, Streams};
 use crate::error::Result;
 
-/// The most events that a lane keeps.
-const MARKS: usize = 256;
-/// An event that is recorded late also covers the work queued in between, which costs overlap. So a lane that has met
-/// another records one after each of its next so many operations.
+/// The maximum number of events kept per stream.
+const MAX_EVENTS: usize = 256;
+/// An event that is recorded late also covers the work queued in between, which costs overlap. So a stream that has
+/// synchronised with another records one after each of this many operations that follow.
 const EAGER_STEPS: u32 = 64;
 
 /// A recorded event, and all that has finished once it has.
 #[derive(Clone, Debug)]
-pub(crate) struct Mark {
-    pub(crate) event: EventHandle,
-    pub(super) lane: Lane,
-    pub(super) clock: Clock,
+pub(crate) struct RecordedEvent {
+    pub(crate) handle: EventHandle,
+    pub(super) stream: StreamId,
+    pub(super) clock: VectorClock,
 }
 
-impl Mark {
+impl RecordedEvent {
     pub(super) fn point(&self) -> Point {
-        Point { lane: self.lane, step: self.clock.step(self.lane) }
+        Point { stream: self.stream, step: self.clock.step(self.stream) }
     }
 }
 
-struct Track {
-    stream: StreamHandle,
-    /// The lane's last step.
+struct Timeline {
+    handle: StreamHandle,
+    /// The stream's last step.
     step: u64,
-    /// What the lane's next operation comes after on other lanes.
-    others: Clock,
+    /// What the stream's next operation comes after on other streams.
+    others: VectorClock,
     /// Oldest first.
-    marks: VecDeque<Mark>,
+    events: VecDeque<RecordedEvent>,
     eager_steps: u32,
 }
 
 pub(crate) struct Schedule {
-    streams: Arc<dyn Streams>,
-    tracks: Vec<Track>,
-    open: BTreeSet<Lane>,
-    closed: BTreeSet<Lane>,
+    backend: Arc<dyn Streams>,
+    timelines: Vec<Timeline>,
+    open: BTreeSet<StreamId>,
+    closed: BTreeSet<StreamId>,
     /// What the host knows to have finished.
-    finished: Clock,
+    finished: VectorClock,
     histories: Vec<History>,
     vacant: Vec<HistoryId>,
-    /// Where a lane waits and for what, oldest first, until the journals take them.
+    /// Where a stream waits and for what, oldest first, until the journals take them.
     pub(super) waits: VecDeque<(Point, Point)>,
 }
 
 impl Schedule {
-    pub(super) fn new(streams: Arc<dyn Streams>) -> Self {
+    pub(super) fn new(backend: Arc<dyn Streams>) -> Self {
         let (open, closed, finished, waits) = Default::default();
-        Self { streams, tracks: Vec::new(), open, closed, finished, histories: Vec::new(), vacant: Vec::new(), waits }
+        Self {
+            backend,
+            timelines: Vec::new(),
+            open,
+            closed,
+            finished,
+            histories: Vec::new(),
+            vacant: Vec::new(),
+            waits,
+        }
     }
 
-    pub(super) fn add_lane(&mut self, stream: StreamHandle) -> Lane {
-        let lane = Lane(self.tracks.len());
-        self.tracks.push(Track { stream, step: 0, others: Clock::default(), marks: VecDeque::new(), eager_steps: 0 });
-        self.open.insert(lane);
-        lane
+    pub(super) fn add_stream(&mut self, handle: StreamHandle) -> StreamId {
+        let stream = StreamId(self.timelines.len());
+        self.timelines.push(Timeline {
+            handle,
+            step: 0,
+            others: VectorClock::default(),
+            events: VecDeque::new(),
+            eager_steps: 0,
+        });
+        self.open.insert(stream);
+        stream
     }
 
-    /// Gives `stream` a closed lane that `is_free`, if there is one.
-    pub(super) fn reopen_lane(&mut self, stream: StreamHandle, is_free: impl Fn(Lane) -> bool) -> Option<Lane> {
-        let lane = self.closed.iter().copied().find(|&lane| is_free(lane))?;
-        self.closed.remove(&lane);
-        self.tracks[lane.0].stream = stream;
-        self.open.insert(lane);
-        Some(lane)
+    /// Gives `handle` the id of a closed stream that `is_free`, if there is one.
+    pub(super) fn reopen_stream(
+        &mut self,
+        handle: StreamHandle,
+        is_free: impl Fn(StreamId) -> bool,
+    ) -> Option<StreamId> {
+        let stream = self.closed.iter().copied().find(|&stream| is_free(stream))?;
+        self.closed.remove(&stream);
+        self.timelines[stream.0].handle = handle;
+        self.open.insert(stream);
+        Some(stream)
     }
 
-    /// Destroys the stream of a lane that has finished. Its events stay, as a thread may be about to wait for one.
-    pub(super) fn close_lane(&mut self, lane: Lane) {
-        let track = &mut self.tracks[lane.0];
-        self.streams.destroy_stream(track.stream);
-        track.others = Clock::default();
-        track.eager_steps = 0;
-        self.open.remove(&lane);
-        self.closed.insert(lane);
+    /// Destroys a stream whose work has finished. Its events stay, as a thread may be about to wait for one.
+    pub(super) fn close_stream(&mut self, stream: StreamId) {
+        let timeline = &mut self.timelines[stream.0];
+        self.backend.destroy_stream(timeline.handle);
+        timeline.others = VectorClock::default();
+        timeline.eager_steps = 0;
+        self.open.remove(&stream);
+        self.closed.insert(stream);
     }
 
-    pub(super) fn is_open(&self, lane: Lane) -> bool {
-        self.open.contains(&lane)
+    pub(super) fn is_open(&self, stream: StreamId) -> bool {
+        self.open.contains(&stream)
     }
 
-    /// The open lanes.
-    pub(super) fn lanes(&self) -> impl Iterator<Item = Lane> {
+    /// The open streams.
+    pub(super) fn streams(&self) -> impl Iterator<Item = StreamId> {
         self.open.iter().copied()
     }
 
-    /// What the lane's next operation comes after.
-    fn clock(&self, lane: Lane) -> Clock {
-        let mut clock = self.tracks[lane.0].others.clone();
-        clock.include(self.last(lane));
+    /// What the stream's next operation comes after.
+    fn clock(&self, stream: StreamId) -> VectorClock {
+        let mut clock = self.timelines[stream.0].others.clone();
+        clock.include(self.last(stream));
         clock
     }
 
-    pub(crate) fn stream(&self, lane: Lane) -> StreamHandle {
-        self.tracks[lane.0].stream
+    pub(crate) fn handle(&self, stream: StreamId) -> StreamHandle {
+        self.timelines[stream.0].handle
     }
 
-    pub(super) fn finished(&self) -> &Clock {
+    pub(super) fn finished(&self) -> &VectorClock {
         &self.finished
     }
 
-    pub(super) fn last(&self, lane: Lane) -> Point {
-        Point { lane, step: self.tracks[lane.0].step }
+    pub(super) fn last(&self, stream: StreamId) -> Point {
+        Point { stream, step: self.timelines[stream.0].step }
     }
 
-    pub(super) fn next(&self, lane: Lane) -> Point {
-        Point { lane, step: self.last(lane).step + 1 }
+    pub(super) fn next(&self, stream: StreamId) -> Point {
+        Point { stream, step: self.last(stream).step + 1 }
     }
 
-    /// Counts commands that have been queued on the lane.
+    /// Counts commands that have been queued on the stream.
     #[inline]
-    pub(super) fn advance(&mut self, lane: Lane, commands: usize) {
-        self.tracks[lane.0].step += commands as u64;
+    pub(super) fn advance(&mut self, stream: StreamId, commands: usize) {
+        self.timelines[stream.0].step += commands as u64;
     }
 
     pub(super) fn add_history(&mut self) -> HistoryId {
@@ -142,26 +161,26 @@ impl Schedule {
         self.vacant.push(history);
     }
 
-    /// Orders the lane's next operation after everything that conflicts with these accesses.
+    /// Orders the stream's next operation after everything that conflicts with these accesses.
     #[inline]
-    pub(crate) fn prepare<'a>(&mut self, lane: Lane, accesses: impl Iterator<Item = &'a Access>) -> Result<()> {
+    pub(crate) fn prepare<'a>(&mut self, stream: StreamId, accesses: impl Iterator<Item = &'a Access>) -> Result<()> {
         if self.open.len() == 1 {
             return Ok(());
         }
         for access in accesses {
-            if self.conflicts(access).any(|point| point.lane != lane) {
-                self.follow_conflicts(lane, access)?;
+            if self.conflicts(access).any(|point| point.stream != stream) {
+                self.wait_for_conflicts(stream, access)?;
             }
         }
         Ok(())
     }
 
-    fn follow_conflicts(&mut self, lane: Lane, access: &Access) -> Result<()> {
-        while let Some(point) = self.last_unordered_on(lane, access) {
-            let mark = self.mark(point)?;
-            self.follow(lane, &mark)?;
-            self.tracks[point.lane.0].eager_steps = EAGER_STEPS;
-            self.tracks[lane.0].eager_steps = EAGER_STEPS;
+    fn wait_for_conflicts(&mut self, stream: StreamId, access: &Access) -> Result<()> {
+        while let Some(point) = self.last_unordered_on(stream, access) {
+            let event = self.event_after(point)?;
+            self.wait_event(stream, &event)?;
+            self.timelines[point.stream.0].eager_steps = EAGER_STEPS;
+            self.timelines[stream.0].eager_steps = EAGER_STEPS;
         }
         Ok(())
     }
@@ -172,140 +191,150 @@ impl Schedule {
     }
 
     /// The conflicts that are neither finished nor covered by `after`.
-    fn unordered(&self, access: &Access, after: &Clock) -> impl Iterator<Item = Point> {
+    fn unordered(&self, access: &Access, after: &VectorClock) -> impl Iterator<Item = Point> {
         self.conflicts(access).filter(|&point| !after.covers(point) && !self.finished.covers(point))
     }
 
-    /// The last conflict that the lane's next operation does not come after.
-    fn last_unordered_on(&self, lane: Lane, access: &Access) -> Option<Point> {
-        self.unordered(access, &self.tracks[lane.0].others).filter(|point| point.lane != lane).last()
+    /// The last conflict that the stream's next operation does not come after.
+    fn last_unordered_on(&self, stream: StreamId, access: &Access) -> Option<Point> {
+        self.unordered(access, &self.timelines[stream.0].others).filter(|point| point.stream != stream).last()
     }
 
-    /// Notes an operation that has been queued since `prepare`.
+    /// Records an operation that has been queued since `prepare`.
     #[inline]
-    pub(crate) fn commit<'a>(&mut self, lane: Lane, accesses: impl Iterator<Item = &'a Access>) -> Point {
-        let at = self.next(lane);
+    pub(crate) fn commit<'a>(&mut self, stream: StreamId, accesses: impl Iterator<Item = &'a Access>) -> Point {
+        let at = self.next(stream);
         for access in accesses {
             self.histories[access.history.0].add(access, at, |point| self.finished.covers(point));
         }
-        let track = &mut self.tracks[lane.0];
-        track.step = at.step;
-        if track.eager_steps > 0 {
-            track.eager_steps -= 1;
-            self.mark_early(lane);
+        let timeline = &mut self.timelines[stream.0];
+        timeline.step = at.step;
+        if timeline.eager_steps > 0 {
+            timeline.eager_steps -= 1;
+            self.record_early(stream);
         }
         at
     }
 
-    /// Records an event now, for the sake of overlap, in case another lane comes to need the last operation.
-    pub(super) fn mark_early(&mut self, lane: Lane) {
+    /// Records an event now, for the sake of overlap, in case another stream comes to need the last operation.
+    pub(super) fn record_early(&mut self, stream: StreamId) {
         // If this fails, so does the call that needs the event, and that one reports it.
-        let _ = self.mark(self.last(lane));
+        let _ = self.event_after(self.last(stream));
     }
 
     /// The earliest event at or after `point`.
-    pub(super) fn mark(&mut self, point: Point) -> Result<Mark> {
-        let track = &mut self.tracks[point.lane.0];
-        if let Some(mark) = track.marks.get(track.marks.partition_point(|mark| !mark.clock.covers(point))) {
-            return Ok(mark.clone());
+    pub(super) fn event_after(&mut self, point: Point) -> Result<RecordedEvent> {
+        let timeline = &mut self.timelines[point.stream.0];
+        if let Some(event) = timeline.events.get(timeline.events.partition_point(|event| !event.clock.covers(point))) {
+            return Ok(event.clone());
         }
-        // A thread that is about to wait for a reused event waits for more of the same lane, never for less.
-        let finished = self.finished.step(point.lane);
-        let is_spare = |oldest: &&Mark| track.marks.len() == MARKS || oldest.clock.step(point.lane) <= finished;
-        let spare = track.marks.front().filter(is_spare).map(|oldest| oldest.event);
-        let event = self.streams.record(track.stream, spare)?;
-        let mark = self.mark_with(point.lane, event);
-        let track = &mut self.tracks[point.lane.0];
+        // A thread that is about to wait for a reused event waits for more of the same stream, never for less.
+        let finished = self.finished.step(point.stream);
+        let is_spare = |oldest: &&RecordedEvent| {
+            timeline.events.len() == MAX_EVENTS || oldest.clock.step(point.stream) <= finished
+        };
+        let spare = timeline.events.front().filter(is_spare).map(|oldest| oldest.handle);
+        let handle = self.backend.record(timeline.handle, spare)?;
+        let event = self.register_event(point.stream, handle);
+        let timeline = &mut self.timelines[point.stream.0];
         if spare.is_some() {
-            track.marks.pop_front();
+            timeline.events.pop_front();
         }
-        track.marks.push_back(mark.clone());
-        Ok(mark)
+        timeline.events.push_back(event.clone());
+        Ok(event)
     }
 
-    /// An event after all that is on the lane's stream, what other libraries have queued included.
-    pub(super) fn mark_end(&mut self, lane: Lane) -> Result<Mark> {
-        self.mark(self.next(lane))
+    /// An event after all that is on the stream, including what other libraries have queued.
+    pub(super) fn record_end(&mut self, stream: StreamId) -> Result<RecordedEvent> {
+        self.event_after(self.next(stream))
     }
 
-    /// Describes an event that has just been recorded on the lane.
-    pub(super) fn mark_with(&mut self, lane: Lane, event: EventHandle) -> Mark {
-        self.advance(lane, 1);
-        Mark { event, lane, clock: self.clock(lane) }
+    /// Describes an event that has just been recorded on the stream.
+    pub(super) fn register_event(&mut self, stream: StreamId, handle: EventHandle) -> RecordedEvent {
+        self.advance(stream, 1);
+        RecordedEvent { handle, stream, clock: self.clock(stream) }
     }
 
-    /// How many of the lane's steps are not known to have finished.
+    /// How many of the stream's steps are not known to have finished.
     #[inline]
-    pub(super) fn in_flight(&self, lane: Lane) -> u64 {
-        self.last(lane).step - self.finished.step(lane)
+    pub(super) fn in_flight(&self, stream: StreamId) -> u64 {
+        self.last(stream).step - self.finished.step(stream)
     }
 
-    /// The earliest of the lane's events that is not known to have been reached.
-    pub(super) fn first_unfinished(&self, lane: Lane) -> Option<Mark> {
-        self.tracks[lane.0].marks.iter().find(|mark| mark.clock.step(lane) > self.finished.step(lane)).cloned()
+    /// The earliest of the stream's events that is not known to have been reached.
+    pub(super) fn first_unfinished(&self, stream: StreamId) -> Option<RecordedEvent> {
+        self.timelines[stream.0]
+            .events
+            .iter()
+            .find(|event| event.clock.step(stream) > self.finished.step(stream))
+            .cloned()
     }
 
-    /// The latest of the lane's events that the device has reached, unless that is known already.
-    pub(super) fn last_reached(&self, lane: Lane) -> Option<Mark> {
-        let is_known = |mark: &Mark| mark.clock.step(lane) <= self.finished.step(lane);
-        let marks = &self.tracks[lane.0].marks;
-        let reached = marks.partition_point(|mark| is_known(mark) || self.streams.is_reached(mark.event));
-        marks.get(reached.checked_sub(1)?).filter(|mark| !is_known(mark)).cloned()
+    /// The latest of the stream's events that the device has reached, unless that is known already.
+    pub(super) fn last_reached(&self, stream: StreamId) -> Option<RecordedEvent> {
+        let is_known = |event: &RecordedEvent| event.clock.step(stream) <= self.finished.step(stream);
+        let events = &self.timelines[stream.0].events;
+        let reached = events.partition_point(|event| is_known(event) || self.backend.is_reached(event.handle));
+        events.get(reached.checked_sub(1)?).filter(|event| !is_known(event)).cloned()
     }
 
-    /// Orders the lane's later operations after `mark`.
-    pub(super) fn follow(&mut self, lane: Lane, mark: &Mark) -> Result<()> {
-        let track = &mut self.tracks[lane.0];
-        self.streams.wait_event(track.stream, mark.event)?;
-        track.others.merge(&mark.clock);
-        self.advance(lane, 1);
-        self.waits.push_back((self.last(lane), mark.point()));
+    /// Orders the stream's later operations after `event`.
+    pub(super) fn wait_event(&mut self, stream: StreamId, event: &RecordedEvent) -> Result<()> {
+        let timeline = &mut self.timelines[stream.0];
+        self.backend.wait_event(timeline.handle, event.handle)?;
+        timeline.others.merge(&event.clock);
+        self.advance(stream, 1);
+        self.waits.push_back((self.last(stream), event.point()));
         Ok(())
     }
 
     /// Events that together cover everything that conflicts with `access`.
-    pub(super) fn marks_before(&mut self, access: &Access) -> Result<SmallVec<[Mark; 1]>> {
-        let (mut marks, mut covered) = (SmallVec::new(), Clock::default());
+    pub(super) fn events_before(&mut self, access: &Access) -> Result<SmallVec<[RecordedEvent; 1]>> {
+        let (mut events, mut covered) = (SmallVec::new(), VectorClock::default());
         while let Some(point) = self.unordered(access, &covered).last() {
-            let mark = self.mark(point)?;
-            covered.merge(&mark.clock);
-            marks.push(mark);
+            let event = self.event_after(point)?;
+            covered.merge(&event.clock);
+            events.push(event);
         }
-        Ok(marks)
+        Ok(events)
     }
 
     /// Orders any stream after every use of an allocation.
-    pub(crate) fn hand_over(&mut self, history: HistoryId, stream: StreamHandle) -> Result<()> {
-        let marks = self.marks_before(&Access::whole(history, Mode::Write))?;
-        marks.iter().try_for_each(|mark| self.streams.wait_event(stream, mark.event))
+    pub(crate) fn order_after_uses(&mut self, history: HistoryId, handle: StreamHandle) -> Result<()> {
+        let events = self.events_before(&Access::whole(history, Mode::Write))?;
+        events.iter().try_for_each(|event| self.backend.wait_event(handle, event.handle))
     }
 
-    /// The lane of the last use of an allocation that may not have finished.
-    pub(super) fn unfinished_user(&self, history: HistoryId) -> Option<Lane> {
-        Some(self.unordered(&Access::whole(history, Mode::Write), &Clock::default()).last()?.lane)
+    /// The stream of the last use of an allocation that may not have finished.
+    pub(super) fn unfinished_user(&self, history: HistoryId) -> Option<StreamId> {
+        Some(self.unordered(&Access::whole(history, Mode::Write), &VectorClock::default()).last()?.stream)
     }
 
-    /// A lane that already comes after every use of an allocation, if there is an obvious one.
-    pub(super) fn last_user(&self, history: HistoryId) -> Option<Lane> {
-        let lane = self.unfinished_user(history).unwrap_or(Lane::DEFAULT);
-        self.last_unordered_on(lane, &Access::whole(history, Mode::Write)).is_none().then_some(lane)
+    /// A stream that already comes after every use of an allocation, if there is an obvious one.
+    pub(super) fn last_user(&self, history: HistoryId) -> Option<StreamId> {
+        let stream = self.unfinished_user(history).unwrap_or(StreamId::DEFAULT);
+        self.last_unordered_on(stream, &Access::whole(history, Mode::Write)).is_none().then_some(stream)
     }
 
-    /// Notes that all up to `clock` has finished.
-    pub(super) fn finish(&mut self, clock: &Clock) {
+    /// Records that everything up to `clock` has finished.
+    pub(super) fn finish(&mut self, clock: &VectorClock) {
         self.finished.merge(clock);
     }
 
-    /// Drops finished lanes from a lane's clock, which would otherwise grow with every stream that it has ever met.
-    pub(super) fn prune(&mut self, lane: Lane) {
-        self.tracks[lane.0].others.retain(|point| !self.finished.covers(point));
+    /// Drops finished streams from a stream's clock, which would otherwise grow with every stream that it has ever
+    /// waited for.
+    pub(super) fn prune(&mut self, stream: StreamId) {
+        self.timelines[stream.0].others.retain(|point| !self.finished.covers(point));
     }
 }
 
 impl Drop for Schedule {
     fn drop(&mut self) {
-        self.tracks.iter().flat_map(|track| &track.marks).for_each(|mark| self.streams.destroy_event(mark.event));
-        self.lanes().for_each(|lane| self.streams.destroy_stream(self.stream(lane)));
+        self.timelines
+            .iter()
+            .flat_map(|timeline| &timeline.events)
+            .for_each(|event| self.backend.destroy_event(event.handle));
+        self.streams().for_each(|stream| self.backend.destroy_stream(self.handle(stream)));
     }
 }
 

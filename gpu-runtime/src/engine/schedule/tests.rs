@@ -10,7 +10,7 @@ use crate::sync::lock;
 /// The operations that are sure to have ended.
 type Past = BTreeSet<usize>;
 
-/// Streams that run nothing, and only work out what CUDA would promise of their order.
+/// Streams that run nothing, and only work out the order that CUDA guarantees.
 #[derive(Default)]
 struct Model {
     streams: Mutex<Vec<Past>>,
@@ -53,19 +53,19 @@ impl Streams for Model {
     fn destroy_event(&self, _: EventHandle) {}
 }
 
-struct Bench {
+struct Fixture {
     model: Arc<Model>,
     schedule: Schedule,
     queued: Vec<Access>,
     host: Past,
 }
 
-impl Bench {
-    fn new(lanes: usize, histories: usize) -> Self {
+impl Fixture {
+    fn new(streams: usize, histories: usize) -> Self {
         let model = Arc::new(Model::default());
         let mut schedule = Schedule::new(model.clone());
-        for _ in 0..lanes {
-            schedule.add_lane(model.create_stream().unwrap());
+        for _ in 0..streams {
+            schedule.add_stream(model.create_stream().unwrap());
         }
         for _ in 0..histories {
             schedule.add_history();
@@ -73,13 +73,13 @@ impl Bench {
         Self { model, schedule, queued: Vec::new(), host: Past::new() }
     }
 
-    /// Queues an operation, and gives those that it comes after.
-    fn queue(&mut self, lane: usize, access: Access) -> Past {
-        self.schedule.prepare(Lane(lane), [&access].into_iter()).unwrap();
-        let past = self.past(StreamHandle(lane));
+    /// Queues an operation, and returns those that it comes after.
+    fn queue(&mut self, stream: usize, access: Access) -> Past {
+        self.schedule.prepare(StreamId(stream), [&access].into_iter()).unwrap();
+        let past = self.past(StreamHandle(stream));
         self.assert_follows_conflicts(&access, &past);
-        lock(&self.model.streams)[lane].insert(self.queued.len());
-        self.schedule.commit(Lane(lane), [&access].into_iter());
+        lock(&self.model.streams)[stream].insert(self.queued.len());
+        self.schedule.commit(StreamId(stream), [&access].into_iter());
         self.queued.push(access);
         past
     }
@@ -89,20 +89,20 @@ impl Bench {
     }
 
     fn wait_on_host(&mut self, access: &Access) {
-        for mark in self.schedule.marks_before(access).unwrap() {
-            self.host.extend(&lock(&self.model.events)[mark.event.0]);
-            self.schedule.finish(&mark.clock);
+        for event in self.schedule.events_before(access).unwrap() {
+            self.host.extend(&lock(&self.model.events)[event.handle.0]);
+            self.schedule.finish(&event.clock);
         }
         self.assert_follows_conflicts(access, &self.host);
     }
 
     fn assert_could_free(&mut self, history: HistoryId) {
-        let stream = self.schedule.last_user(history).map(|lane| self.schedule.stream(lane)).unwrap_or_else(|| {
-            let stream = self.model.create_stream().unwrap();
-            self.schedule.hand_over(history, stream).unwrap();
-            stream
+        let handle = self.schedule.last_user(history).map(|stream| self.schedule.handle(stream)).unwrap_or_else(|| {
+            let handle = self.model.create_stream().unwrap();
+            self.schedule.order_after_uses(history, handle).unwrap();
+            handle
         });
-        self.assert_follows_conflicts(&Access::whole(history, Mode::Write), &self.past(stream));
+        self.assert_follows_conflicts(&Access::whole(history, Mode::Write), &self.past(handle));
     }
 
     fn assert_follows_conflicts(&self, access: &Access, past: &Past) {
@@ -124,61 +124,61 @@ fn write(bytes: Range<usize>) -> Access {
 
 #[test]
 fn random_work_always_follows_its_conflicts() {
-    for seed in 0..12u64 {
-        let mut state = seed;
+    for host_bytes in 0..12u64 {
+        let mut state = host_bytes;
         let mut below = |bound: usize| {
             state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
             (state >> 33) as usize % bound
         };
-        // Wide memory fills the histories until they join uses; narrow memory gives many conflicts.
-        let (lanes, width) = (2 + below(3), [12, 100, 1000][seed as usize % 3]);
-        let mut bench = Bench::new(lanes, 2);
+        // Wide memory fills the histories until they merge uses; narrow memory gives many conflicts.
+        let (streams, width) = (2 + below(3), [12, 100, 1000][host_bytes as usize % 3]);
+        let mut fixture = Fixture::new(streams, 2);
         for _ in 0..400 {
             let (start, mode) = (below(width), [Mode::Read, Mode::Write][below(2)]);
             let access = Access { history: HistoryId(below(4) / 3), bytes: start..start + below(6), mode };
             match below(width + 20) {
-                0 => bench.wait_on_host(&access),
-                1 => bench.assert_could_free(access.history),
-                _ => drop(bench.queue(below(lanes), access)),
+                0 => fixture.wait_on_host(&access),
+                1 => fixture.assert_could_free(access.history),
+                _ => drop(fixture.queue(below(streams), access)),
             }
         }
-        bench.assert_could_free(HistoryId(0));
+        fixture.assert_could_free(HistoryId(0));
     }
 }
 
 #[test]
 fn reads_and_disjoint_writes_overlap_and_cost_no_event() {
-    let mut bench = Bench::new(3, 1);
-    for (lane, access) in [read(0..8), read(0..8), write(8..16)].into_iter().enumerate() {
-        assert_eq!(bench.queue(lane, access), Past::new());
+    let mut fixture = Fixture::new(3, 1);
+    for (stream, access) in [read(0..8), read(0..8), write(8..16)].into_iter().enumerate() {
+        assert_eq!(fixture.queue(stream, access), Past::new());
     }
     for _ in 0..100 {
-        bench.queue(2, write(8..16));
+        fixture.queue(2, write(8..16));
     }
-    assert_eq!(lock(&bench.model.events).len(), 0);
+    assert_eq!(lock(&fixture.model.events).len(), 0);
 }
 
 #[test]
 fn the_stages_of_a_pipeline_wait_only_for_their_own_chunk() {
-    let mut bench = Bench::new(3, 1);
+    let mut fixture = Fixture::new(3, 1);
     let chunk = |number: usize| write(number * 8..number * 8 + 8);
     // As copies do.
     for number in 0..4 {
-        bench.queue(0, chunk(number));
-        bench.schedule.mark_early(Lane(0));
+        fixture.queue(0, chunk(number));
+        fixture.schedule.record_early(StreamId(0));
     }
-    assert_eq!(bench.queue(1, chunk(0)), Past::from([0]));
-    (1..4).for_each(|number| drop(bench.queue(1, chunk(number))));
-    assert_eq!(bench.queue(2, chunk(0)), Past::from([0, 4]));
+    assert_eq!(fixture.queue(1, chunk(0)), Past::from([0]));
+    (1..4).for_each(|number| drop(fixture.queue(1, chunk(number))));
+    assert_eq!(fixture.queue(2, chunk(0)), Past::from([0, 4]));
 }
 
 #[test]
-fn a_lane_keeps_a_bounded_number_of_events() {
-    let mut bench = Bench::new(2, 1);
-    for number in 0..MARKS + 50 {
-        bench.queue(0, write(number..number + 1));
-        bench.schedule.mark_early(Lane(0));
+fn a_stream_keeps_a_bounded_number_of_events() {
+    let mut fixture = Fixture::new(2, 1);
+    for number in 0..MAX_EVENTS + 50 {
+        fixture.queue(0, write(number..number + 1));
+        fixture.schedule.record_early(StreamId(0));
     }
-    assert!(bench.queue(1, read(0..1)).contains(&0));
-    assert_eq!(lock(&bench.model.events).len(), MARKS + 1);
+    assert!(fixture.queue(1, read(0..1)).contains(&0));
+    assert_eq!(lock(&fixture.model.events).len(), MAX_EVENTS + 1);
 }

@@ -16,7 +16,7 @@ type Status = c_int;
 const SUCCESS: Status = 0;
 
 /// The two calls that fetch one of a compilation's results.
-struct Output {
+struct Getter {
     size: unsafe extern "C" fn(Handle, *mut usize) -> Status,
     copy: unsafe extern "C" fn(Handle, *mut u8) -> Status,
 }
@@ -25,8 +25,8 @@ pub(super) struct Compiler {
     create: unsafe extern "C" fn(*mut Handle, usize, *const c_char) -> Status,
     compile: unsafe extern "C" fn(Handle, c_int, *const *const c_char) -> Status,
     destroy: unsafe extern "C" fn(*mut Handle) -> Status,
-    program: Output,
-    error_log: Output,
+    program: Getter,
+    error_log: Getter,
     _library: Library,
 }
 
@@ -38,19 +38,19 @@ impl Compiler {
     }
 
     fn load() -> Result<Compiler, libloading::Error> {
-        // SAFETY: the driver loads this library too, so its initialisers ask nothing of the process. The types are those
-        // of nvPTXCompiler.h, and the library lives as long as the pointers into it.
+        // SAFETY: the driver loads this library too, so its initialisers ask nothing of the process. The types are
+        // those of nvPTXCompiler.h, and the library lives as long as the pointers into it.
         unsafe {
             let library = Library::new("libnvidia-ptxjitcompiler.so.1")?;
             Ok(Compiler {
                 create: *library.get("nvPTXCompilerCreate")?,
                 compile: *library.get("nvPTXCompilerCompile")?,
                 destroy: *library.get("nvPTXCompilerDestroy")?,
-                program: Output {
+                program: Getter {
                     size: *library.get("nvPTXCompilerGetCompiledProgramSize")?,
                     copy: *library.get("nvPTXCompilerGetCompiledProgram")?,
                 },
-                error_log: Output {
+                error_log: Getter {
                     size: *library.get("nvPTXCompilerGetErrorLogSize")?,
                     copy: *library.get("nvPTXCompilerGetErrorLog")?,
                 },
@@ -78,7 +78,7 @@ impl Compiler {
     }
 }
 
-impl Output {
+impl Getter {
     /// The bytes, and a nul after them.
     ///
     /// # Safety
