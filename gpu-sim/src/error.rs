@@ -1,4 +1,4 @@
-//! What the simulator can refuse or report.
+//! The simulator's errors.
 
 use std::fmt;
 
@@ -24,7 +24,7 @@ pub enum Error {
         line: u32,
         /// The instruction's name with its modifiers, as written.
         instruction: String,
-        /// Why it is refused.
+        /// Why it is not supported.
         reason: String,
     },
     /// An allocation would pass [`Options::memory_limit`](crate::Options::memory_limit).

@@ -10,11 +10,11 @@ pub struct Fault {
     pub kind: FaultKind,
     /// The kernel's name.
     pub kernel: String,
-    /// The particulars, such as the address and the size of the memory around it.
+    /// The details, such as the address and the size of the memory around it.
     pub detail: String,
     /// The thread that was stopped.
     pub origin: Origin,
-    /// The other party, if there is one: the earlier access of a race, or a thread that missed a barrier.
+    /// The other thread, if there is one: the earlier access of a race, or a thread that missed a barrier.
     pub other: Option<Origin>,
 }
 

@@ -1,7 +1,7 @@
 //! Correctly rounded arithmetic in every format and rounding mode of PTX.
 //!
-//! Every format widens to `f64` exactly, so operands arrive as `f64`. A result is computed in 128 bits, with the
-//! lowest bit standing for anything below it, and rounded once.
+//! Every format widens to `f64` exactly, so operands arrive as `f64`. A result is computed in 128 bits, with the lowest
+//! as a sticky bit, and rounded once.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Format {
@@ -87,7 +87,7 @@ impl Format {
     }
 
     /// The exponent of the smallest normal number.
-    pub(crate) fn least_exponent(self) -> i32 {
+    pub(crate) fn min_exponent(self) -> i32 {
         1 - self.bias()
     }
 
@@ -186,9 +186,9 @@ impl Format {
         if mantissa == 0 {
             return sign;
         }
-        let leading = (exponent + mantissa.ilog2() as i32).max(self.least_exponent() - i32::from(self.flushes));
+        let leading = (exponent + mantissa.ilog2() as i32).max(self.min_exponent() - i32::from(self.flushes));
         let dropped = leading - i32::from(self.fraction) - exponent;
-        // Two more bits than are kept: the half, and whether anything lies below it.
+        // Two more bits than are kept: the round bit and the sticky bit.
         let extended = if dropped >= 2 { shift_sticky(mantissa, dropped - 2) } else { mantissa << (2 - dropped) };
         let (kept, rest) = (extended >> 2, extended & 3);
         let outward = mode == if negative { Rounding::Down } else { Rounding::Up };
@@ -197,12 +197,12 @@ impl Format {
             Rounding::NearestAway => (rest >= 2, true),
             Rounding::Zero | Rounding::Down | Rounding::Up => (outward && rest != 0, outward),
         };
-        if leading < self.least_exponent() {
+        if leading < self.min_exponent() {
             // It was rounded with all its precision, and survives only if that carried it up to a normal number.
             return sign | ((kept + u128::from(increment)) >> (self.fraction + 1) << self.fraction) as u64;
         }
         // The hidden bit of `kept` adds the last 1 to the exponent's field.
-        let magnitude = (((leading - self.least_exponent()) as u128) << self.fraction) + kept + u128::from(increment);
+        let magnitude = (((leading - self.min_exponent()) as u128) << self.fraction) + kept + u128::from(increment);
         sign | magnitude.min(u128::from(self.infinity() - u64::from(!may_overflow))) as u64
     }
 }

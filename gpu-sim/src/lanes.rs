@@ -1,7 +1,7 @@
 //! One register across a warp, and computations on whole registers.
 //!
-//! A lane holds 64 bits whatever the register's type. The bits above the type's width are arbitrary, so whoever
-//! reads a register cuts it to the width that it needs. A predicate is bit 0.
+//! A lane holds 64 bits whatever the register's type. The bits above the type's width are arbitrary, so each reader of
+//! a register truncates it to the width that it needs. A predicate is bit 0.
 
 pub(crate) const WARP: usize = 32;
 
@@ -35,7 +35,7 @@ pub(crate) fn select(values: &Lanes, test: impl Fn(u64) -> bool) -> Mask {
 }
 
 /// The lanes in which a predicate holds.
-pub(crate) fn truth(predicate: &Lanes) -> Mask {
+pub(crate) fn true_lanes(predicate: &Lanes) -> Mask {
     match is_uniform(predicate, 1) {
         true => (predicate[0] as Mask & 1).wrapping_neg(),
         false => select(predicate, |value| value & 1 != 0),
@@ -83,11 +83,11 @@ pub(crate) struct Compute(Box<WarpFn>);
 
 impl Compute {
     /// For cheap functions: computes all lanes without a branch, so that the loop vectorises.
-    pub(crate) fn wide(f: impl Fn(u64, u64, u64) -> u64 + Send + Sync + 'static) -> Self {
+    pub(crate) fn vectorised(f: impl Fn(u64, u64, u64) -> u64 + Send + Sync + 'static) -> Self {
         Self(Box::new(move |out, inputs, _| all_lanes(out, inputs, &f)))
     }
 
-    /// As [`Self::wide`], for a function that calls `mul_add`, which is a library call on baseline x86-64.
+    /// As [`Self::vectorised`], for a function that calls `mul_add`, which is a library call on baseline x86-64.
     pub(crate) fn fused(f: impl Fn(u64, u64, u64) -> u64 + Send + Sync + 'static) -> Self {
         #[cfg(target_arch = "x86_64")]
         if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") {
@@ -98,11 +98,11 @@ impl Compute {
             // SAFETY: this CPU has both features, as was just detected.
             return Self(Box::new(move |out, inputs, _| unsafe { with_fma(out, inputs, &f) }));
         }
-        Self::wide(f)
+        Self::vectorised(f)
     }
 
     /// For costly or rare functions: computes only the active lanes.
-    pub(crate) fn each(f: impl Fn([u64; 4]) -> u64 + Send + Sync + 'static) -> Self {
+    pub(crate) fn per_lane(f: impl Fn([u64; 4]) -> u64 + Send + Sync + 'static) -> Self {
         Self(Box::new(move |out, &[a, b, c, d], mask| {
             for lane in lanes(mask) {
                 out[lane] = f([a[lane], b[lane], c[lane], d[lane]]);
@@ -148,7 +148,7 @@ impl Int {
         self.mask() - self.sign()
     }
 
-    /// Cuts a lane to this width and extends it to 64 bits.
+    /// Truncates a lane to this width and extends it to 64 bits.
     #[inline(always)]
     pub(crate) fn extend(self, lane: u64) -> u64 {
         self.rank(lane).wrapping_sub(self.sign())
@@ -169,7 +169,7 @@ impl Int {
     }
 }
 
-/// Stirs `value` into a running hash.
+/// Mixes `value` into a running hash.
 #[inline(always)]
 pub(crate) fn mix(hash: u64, value: u64) -> u64 {
     (hash.rotate_left(26) ^ value).wrapping_mul(0x9e37_79b9_7f4a_7c15)

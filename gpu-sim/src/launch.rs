@@ -7,11 +7,11 @@ use crate::program::Program;
 use crate::simulator::LOCAL_BYTES;
 use crate::{Error, Result};
 
-const LARGEST_BLOCK: [u32; 3] = [1024, 1024, 64];
-const LARGEST_GRID: [u32; 3] = [i32::MAX as u32, 65_535, 65_535];
-const MOST_THREADS: u64 = 1024;
-/// The most that any GPU gives a block.
-const MOST_DYNAMIC_SHARED: u32 = 227 << 10;
+const MAX_BLOCK: [u32; 3] = [1024, 1024, 64];
+const MAX_GRID: [u32; 3] = [i32::MAX as u32, 65_535, 65_535];
+const MAX_THREADS: u64 = 1024;
+/// The maximum per block on any GPU.
+const MAX_DYNAMIC_SHARED: u32 = 227 << 10;
 
 /// One run of a kernel, for [`Simulator::launch`](crate::Simulator::launch).
 #[derive(Clone, Copy, Debug)]
@@ -42,41 +42,41 @@ impl<'a> Launch<'a> {
     /// Checks the launch against the hardware's limits and the kernel's own. Returns the entry and its parameters.
     pub(crate) fn prepare(&self, program: &Program) -> Result<(usize, Vec<AtomicU32>)> {
         let Self { name, grid, block, dynamic_shared, .. } = *self;
-        let refuse = |why: String| Err(Error::Invalid(format!("cannot launch `{name}`: {why}")));
+        let reject = |why: String| Err(Error::Invalid(format!("cannot launch `{name}`: {why}")));
         let Some((index, entry)) = program.functions.iter().enumerate().find(|(_, f)| f.entry && f.name == self.entry)
         else {
-            return refuse(format!("the module has no entry `{}`", self.entry));
+            return reject(format!("the module has no entry `{}`", self.entry));
         };
         let threads = |shape: [u32; 3]| shape.iter().fold(1u64, |count, &extent| count.saturating_mul(extent.into()));
         let exceeds = |shape: [u32; 3], limit: [u32; 3]| shape.iter().zip(limit).any(|(&extent, limit)| extent > limit);
-        let most_threads = entry.largest_block.map_or(MOST_THREADS, threads).min(MOST_THREADS);
-        if exceeds(grid, LARGEST_GRID) {
-            return refuse(format!("a grid of {grid:?} blocks is past the limit of {LARGEST_GRID:?}"));
+        let max_threads = entry.max_block.map_or(MAX_THREADS, threads).min(MAX_THREADS);
+        if exceeds(grid, MAX_GRID) {
+            return reject(format!("a grid of {grid:?} blocks is past the limit of {MAX_GRID:?}"));
         }
-        if exceeds(block, LARGEST_BLOCK) || !(1..=most_threads).contains(&threads(block)) {
-            return refuse(format!(
-                "a block of {block:?} must have 1 to {most_threads} threads, and at most 64 along z"
+        if exceeds(block, MAX_BLOCK) || !(1..=max_threads).contains(&threads(block)) {
+            return reject(format!(
+                "a block of {block:?} must have 1 to {max_threads} threads, and at most 64 along z"
             ));
         }
         if let Some(required) = entry.required_block.filter(|&required| required != block) {
-            return refuse(format!("it needs blocks of {required:?}, not {block:?}"));
+            return reject(format!("it needs blocks of {required:?}, not {block:?}"));
         }
-        if dynamic_shared > MOST_DYNAMIC_SHARED {
-            return refuse(format!(
-                "{dynamic_shared} bytes of shared memory are past the limit of {MOST_DYNAMIC_SHARED}"
+        if dynamic_shared > MAX_DYNAMIC_SHARED {
+            return reject(format!(
+                "{dynamic_shared} bytes of shared memory are past the limit of {MAX_DYNAMIC_SHARED}"
             ));
         }
         if entry.frame_bytes > LOCAL_BYTES {
-            return refuse(format!("{} bytes of local memory are past the limit of {LOCAL_BYTES}", entry.frame_bytes));
+            return reject(format!("{} bytes of local memory are past the limit of {LOCAL_BYTES}", entry.frame_bytes));
         }
         let given: Vec<u64> = self.params.iter().map(|param| param.len() as u64).collect();
         let wanted: Vec<u64> = entry.params.iter().map(|slot| slot.bytes).collect();
         if given != wanted {
-            return refuse(format!("its parameters have {wanted:?} bytes, not {given:?}"));
+            return reject(format!("its parameters have {wanted:?} bytes, not {given:?}"));
         }
         let end = entry.params.last().map_or(0, |slot| slot.offset + slot.bytes);
         if end > LOCAL_BYTES {
-            return refuse(format!("its parameters take {end} bytes"));
+            return reject(format!("its parameters take {end} bytes"));
         }
         let words = zeroed_words(end);
         entry.params.iter().zip(self.params).for_each(|(slot, bytes)| write_bytes(&words, slot.offset as usize, bytes));

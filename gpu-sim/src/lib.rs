@@ -24,7 +24,7 @@
 //! ```
 //!
 //! Inside, `ptx` parses the text, `decode` turns it into a `program` of whole-warp operations, `exec` runs that, and
-//! `check` looks for races in the accesses that `exec` shows it.
+//! `check` looks for races in the accesses that `exec` passes to it.
 
 mod check;
 mod decode;

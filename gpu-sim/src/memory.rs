@@ -49,12 +49,12 @@ impl Memory {
     }
 
     pub(crate) fn allocate(&mut self, bytes: u64, constant: bool, limit: u64) -> Result<u64> {
-        let refusal = Error::OutOfMemory { requested: bytes, used: self.used, limit };
+        let error = Error::OutOfMemory { requested: bytes, used: self.used, limit };
         if bytes > limit.saturating_sub(self.used) || bytes > REGION_BYTES / 2 {
-            return Err(refusal);
+            return Err(error);
         }
         let words = usize::try_from(bytes.div_ceil(4)).ok().and_then(|n| bytemuck::try_zeroed_slice_box(n).ok());
-        let allocation = Allocation { words: words.ok_or(refusal)?, bytes, constant };
+        let allocation = Allocation { words: words.ok_or(error)?, bytes, constant };
         let reused = if self.freed.len() > QUARANTINE { self.freed.pop_front() } else { None };
         let index = reused.unwrap_or_else(|| {
             self.regions.push(None);

@@ -19,11 +19,12 @@ pub struct Options {
     /// What the program does not take is printed to stderr when the simulator is dropped. `WARPLOOM_SIM_PROFILE` is
     /// `on` or `off`.
     pub profile: bool,
-    /// The most warp instructions that a launch may execute without any block finishing. 100 million by default.
+    /// The maximum number of warp instructions that a launch may execute without any block finishing. 100 million by
+    /// default.
     ///
     /// `WARPLOOM_SIM_STEPS` is a number.
     pub step_limit: u64,
-    /// The most bytes that may be allocated at one time. 4 GiB by default.
+    /// The maximum number of bytes that may be allocated at one time. 4 GiB by default.
     ///
     /// `WARPLOOM_SIM_MEMORY` is a number, which may end in `K`, `M` or `G` (powers of 1,024).
     pub memory_limit: u64,
@@ -44,21 +45,21 @@ pub fn options_from_env() -> Result<Options> {
 impl Options {
     fn from_variables(get: impl Fn(&str) -> Option<String>) -> Result<Self> {
         let default = Self::default();
-        let variables = Variables(get);
+        let environment = Environment(get);
         Ok(Self {
-            checks: variables.read("WARPLOOM_SIM_CHECKS", switch, "`on` or `off`")?.unwrap_or(default.checks),
-            profile: variables.read("WARPLOOM_SIM_PROFILE", switch, "`on` or `off`")?.unwrap_or(default.profile),
-            step_limit: variables.read("WARPLOOM_SIM_STEPS", count, "a whole number")?.unwrap_or(default.step_limit),
-            memory_limit: variables
+            checks: environment.read("WARPLOOM_SIM_CHECKS", switch, "`on` or `off`")?.unwrap_or(default.checks),
+            profile: environment.read("WARPLOOM_SIM_PROFILE", switch, "`on` or `off`")?.unwrap_or(default.profile),
+            step_limit: environment.read("WARPLOOM_SIM_STEPS", count, "a whole number")?.unwrap_or(default.step_limit),
+            memory_limit: environment
                 .read("WARPLOOM_SIM_MEMORY", bytes, "a number of bytes such as `512M` or `8G`")?
                 .unwrap_or(default.memory_limit),
         })
     }
 }
 
-struct Variables<F>(F);
+struct Environment<F>(F);
 
-impl<F: Fn(&str) -> Option<String>> Variables<F> {
+impl<F: Fn(&str) -> Option<String>> Environment<F> {
     fn read<T>(&self, name: &str, parse: fn(&str) -> Option<T>, expected: &str) -> Result<Option<T>> {
         let Some(text) = (self.0)(name).filter(|text| !text.trim().is_empty()) else { return Ok(None) };
         match parse(&text.trim().to_ascii_lowercase()) {

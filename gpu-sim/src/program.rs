@@ -17,7 +17,7 @@ pub(crate) const SHARED_GAP: u64 = 1024;
 pub(crate) struct Program {
     pub code: Vec<Instr>,
     pub functions: Vec<Function>,
-    /// Immediates, each spread over a warp. The first is zero.
+    /// Immediates, each broadcast across a warp. The first is zero.
     pub constants: Vec<Lanes>,
     /// The fixed shared variables, by rising address.
     pub shared: Vec<SharedVariable>,
@@ -44,7 +44,7 @@ pub(crate) struct Function {
     pub params: Vec<Slot>,
     pub results: Vec<Slot>,
     pub required_block: Option<[u32; 3]>,
-    pub largest_block: Option<[u32; 3]>,
+    pub max_block: Option<[u32; 3]>,
 }
 
 /// A parameter's place. Its offset is a multiple of four.
@@ -223,7 +223,7 @@ pub(crate) enum Update {
     With(Box<dyn Fn(u64, u64, bool) -> u64 + Send + Sync>),
 }
 
-/// An operation among the lanes of a mask. Lanes meet if theirs are equal, at whichever address.
+/// An operation among the lanes of a mask. Lanes take part together if theirs are equal, at whichever address.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Collective {
     Sync,

@@ -8,7 +8,7 @@ use crate::memory::Memory;
 use crate::texture::Texture;
 use crate::{AddressMode, Channel, Filter};
 
-/// Positions between texels are fixed-point numbers with this many steps a texel.
+/// Positions between texels are fixed-point numbers with this many steps per texel.
 const STEPS: i64 = 256;
 
 impl Channel {
@@ -45,7 +45,7 @@ impl Texture {
             return self.texel(memory, [x, y, z]).map(|value| self.encode(value));
         }
 
-        // The weights are whole steps too. An H100 shares them out along z, x and y, and rounds like this.
+        // The weights are whole steps too. An H100 splits them along z, x and y, and rounds like this.
         let split = |weight: i64, axis: usize, rounding: i64| {
             let far = (weight * position[axis].rem_euclid(STEPS) + rounding) / STEPS;
             [(0, weight - far), (1, far)]

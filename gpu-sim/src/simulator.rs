@@ -15,12 +15,12 @@ use crate::{Counts, Error, Launch, LineProfile, Module, Options, Profile, Result
 pub(crate) const MULTIPROCESSORS: u64 = 132;
 pub(crate) const THREADS_PER_MULTIPROCESSOR: u64 = 2048;
 pub(crate) const BLOCKS_PER_MULTIPROCESSOR: u64 = 32;
-/// The most local memory that a GPU gives a thread.
+/// The maximum local memory per thread on a GPU.
 pub(crate) const LOCAL_BYTES: u64 = 512 << 10;
 /// How much of a fill or a copy passes through the host at a time.
 const CHUNK_BYTES: usize = 16 << 10;
 
-/// One simulated device. Host threads may share it; their calls take turns, and each is complete when it returns.
+/// One simulated device. Host threads may share it; their calls are serialised, and each is complete when it returns.
 pub struct Simulator {
     state: Arc<Mutex<State>>,
 }

@@ -1,7 +1,7 @@
 //! Vector clocks that share their structure.
 //!
-//! In a single-pass scan each block learns all that the block before it knew, so copying clocks would take quadratic
-//! time. These are persistent Patricia trees: a copy is free, and a join visits only where two trees differ.
+//! In a single-pass scan each block's clock includes that of the block before it, so copying clocks would take
+//! quadratic time. These are persistent Patricia trees: a copy is free, and a join visits only where two trees differ.
 
 use std::sync::Arc;
 
@@ -75,7 +75,7 @@ fn above(key: u64, bit: u64) -> u64 {
     key & !(bit | (bit - 1))
 }
 
-/// Where both will do it keeps the nodes of `b`, so that clocks which learn from one source come to share them.
+/// Where either will do it keeps the nodes of `b`, so that clocks which join one source come to share them.
 fn union(a: &Arc<Node>, b: &Arc<Node>) -> Arc<Node> {
     if Arc::ptr_eq(a, b) {
         return a.clone();

@@ -1,6 +1,6 @@
 //! The race detector's fast path: a whole warp's plain accesses, a page at a time.
 //!
-//! It never reports. What it cannot clear at a glance, it leaves to [`Shadow::access`].
+//! It never reports. What it cannot cheaply prove race-free, it leaves to [`Shadow::access`].
 
 use super::shadow::{PAGE_BYTES, Page};
 use super::{Kind, Order, Shadow, Stamp};
@@ -9,7 +9,7 @@ use crate::lanes::{Lanes, Mask, WARP, first, is_uniform, lanes, select};
 const PAGE_WORDS: usize = PAGE_BYTES as usize / 4;
 
 /// One instruction's accesses.
-pub(crate) struct Sweep<'a> {
+pub(crate) struct WarpAccess<'a> {
     pub addresses: &'a Lanes,
     pub words: usize,
     pub kind: Kind,
@@ -19,28 +19,28 @@ pub(crate) struct Sweep<'a> {
 }
 
 impl Shadow {
-    /// Records the plain, whole-word accesses of a warp that plainly race with nothing, which are nearly all of them.
+    /// Records the plain, whole-word accesses of a warp that trivially race with nothing, which are nearly all of them.
     /// Returns the lanes that [`Self::access`] must look at.
-    pub(crate) fn sweep(&mut self, order: &Order, sweep: &Sweep<'_>, mut left: Mask) -> Mask {
-        let mut doubtful = 0;
+    pub(crate) fn access_warp(&mut self, order: &Order, access: &WarpAccess<'_>, mut left: Mask) -> Mask {
+        let mut unresolved = 0;
         while left != 0 {
-            let number = sweep.addresses[first(left)] / PAGE_BYTES;
-            let here = match is_uniform(sweep.addresses, !(PAGE_BYTES - 1)) {
+            let number = access.addresses[first(left)] / PAGE_BYTES;
+            let here = match is_uniform(access.addresses, !(PAGE_BYTES - 1)) {
                 true => left,
-                false => left & select(sweep.addresses, |address| address / PAGE_BYTES == number),
+                false => left & select(access.addresses, |address| address / PAGE_BYTES == number),
             };
             left &= !here;
             let index = self.page(number);
             let page = &mut self.pages[index];
             let usual = 1 << Kind::Write as u8 | 3 << Kind::Read as u8;
-            doubtful |= match (page.shift, page.present & !usual, sweep.kind, sweep.shared) {
-                (2, 0, Kind::Read, true) => page.sweep_reads::<true>(order, sweep, here),
-                (2, 0, Kind::Read, false) => page.sweep_reads::<false>(order, sweep, here),
-                (2, 0, Kind::Write, _) => page.sweep_writes(order, sweep, here),
+            unresolved |= match (page.shift, page.present & !usual, access.kind, access.shared) {
+                (2, 0, Kind::Read, true) => page.record_reads::<true>(order, access, here),
+                (2, 0, Kind::Read, false) => page.record_reads::<false>(order, access, here),
+                (2, 0, Kind::Write, _) => page.record_writes(order, access, here),
                 _ => here,
             };
         }
-        doubtful
+        unresolved
     }
 }
 
@@ -49,7 +49,7 @@ fn words(plane: &mut [Stamp]) -> Option<&mut [Stamp; PAGE_WORDS]> {
     plane.try_into().ok()
 }
 
-impl Sweep<'_> {
+impl WarpAccess<'_> {
     /// Calls `record` with each word and stamp, and returns the lanes for which it failed.
     #[inline(always)]
     fn each(&self, mask: Mask, mut record: impl FnMut(usize, Stamp) -> bool) -> Mask {
@@ -67,21 +67,25 @@ impl Sweep<'_> {
 
 impl Page {
     #[inline(never)]
-    fn sweep_reads<const SHARED: bool>(&mut self, order: &Order, sweep: &Sweep<'_>, mask: Mask) -> Mask {
+    fn record_reads<const SHARED: bool>(&mut self, order: &Order, access: &WarpAccess<'_>, mask: Mask) -> Mask {
         let [writes, _, _, firsts, seconds, ..] = &mut self.planes;
         let (writes, Some(firsts), mut seconds) = (words(writes), words(firsts), words(seconds)) else { return mask };
-        let settled = order.settled(sweep.stamp.thread() / WARP);
-        sweep.each(mask, |cell, stamp| {
+        let last_syncs = order.last_syncs(access.stamp.thread() / WARP);
+        access.each(mask, |cell, stamp| {
             let absent = |other: Stamp| if SHARED { other.block != stamp.block } else { other.block == 0 };
             let write = writes.as_ref().map_or(Stamp::default(), |writes| writes[cell]);
-            if !(settled.covers(write, stamp) || !SHARED && absent(write)) {
+            if !(last_syncs.covers(write, stamp) || !SHARED && absent(write)) {
                 return false;
             }
             let first = &mut firsts[cell];
-            if absent(*first) || settled.covers(*first, stamp) {
+            if absent(*first) || last_syncs.covers(*first, stamp) {
                 *first = stamp;
-            } else if let Some(second) = seconds.as_mut().map(|seconds| &mut seconds[cell]).filter(|_| settled.is_all) {
-                if absent(*second) || first.distance(stamp) >= first.distance(*second) || settled.covers(*second, stamp)
+            } else if let Some(second) =
+                seconds.as_mut().map(|seconds| &mut seconds[cell]).filter(|_| last_syncs.is_complete)
+            {
+                if absent(*second)
+                    || first.distance(stamp) >= first.distance(*second)
+                    || last_syncs.covers(*second, stamp)
                 {
                     *second = stamp;
                 }
@@ -92,13 +96,13 @@ impl Page {
         })
     }
 
-    fn sweep_writes(&mut self, order: &Order, sweep: &Sweep<'_>, mask: Mask) -> Mask {
+    fn record_writes(&mut self, order: &Order, access: &WarpAccess<'_>, mask: Mask) -> Mask {
         let [writes, _, _, firsts, seconds, ..] = &mut self.planes;
         let (Some(writes), reads) = (words(writes), [words(firsts), words(seconds)]) else { return mask };
-        let settled = order.settled(sweep.stamp.thread() / WARP);
-        sweep.each(mask, |cell, stamp| {
-            let absent = |other: Stamp| if sweep.shared { other.block != stamp.block } else { other.block == 0 };
-            let harmless = |other: Stamp| absent(other) || settled.covers(other, stamp);
+        let last_syncs = order.last_syncs(access.stamp.thread() / WARP);
+        access.each(mask, |cell, stamp| {
+            let absent = |other: Stamp| if access.shared { other.block != stamp.block } else { other.block == 0 };
+            let harmless = |other: Stamp| absent(other) || last_syncs.covers(other, stamp);
             let clean = harmless(writes[cell]) && reads.iter().flatten().all(|reads| harmless(reads[cell]));
             if clean {
                 writes[cell] = stamp;

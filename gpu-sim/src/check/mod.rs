@@ -4,10 +4,10 @@
 //! block's [`Order`] shows that the stamp happens before it, so a report does not depend on which thread ran first.
 
 mod clock;
+mod fast_path;
 mod order;
 mod shadow;
-mod sweep;
 
+pub(crate) use fast_path::WarpAccess;
 pub(crate) use order::{Clocks, Order, Published};
 pub(crate) use shadow::{Kind, Shadow, Stamp};
-pub(crate) use sweep::Sweep;

@@ -1,4 +1,4 @@
-//! Happens-before, as one block's threads know it.
+//! The happens-before relation, as seen by one block's threads.
 //!
 //! A block has one counter, which ticks at each synchronisation and stamps each access. Barriers and warp operations
 //! need only remember when they last happened. Fences and atomics need vector clocks, which a block gets on first use.
@@ -18,7 +18,7 @@ pub(crate) struct Published(HashMap<u64, Clock>);
 const BLOCK: usize = 0;
 const DEVICE: usize = 1;
 
-/// What one thread has learnt through memory.
+/// One thread's vector clocks, which grow through fences and atomics.
 #[derive(Clone, Default)]
 pub(crate) struct Clocks {
     /// The accesses that happen before its next one.
@@ -31,7 +31,7 @@ pub(crate) struct Clocks {
 
 /// Whose accesses a clock's entry covers.
 #[derive(Clone, Copy)]
-enum Party {
+enum Agent {
     Block,
     Warp(usize),
     Thread(usize),
@@ -41,30 +41,30 @@ enum Party {
 
 #[derive(Default)]
 pub(crate) struct Order {
-    /// One more than the block's place in the grid.
+    /// One more than the block's linear index.
     block: u32,
     thread_count: usize,
     now: u32,
     barrier: u32,
-    /// When each whole warp last met.
+    /// When each whole warp last synchronised.
     warps: [u32; WARP],
-    /// For each thread, how late it has met each lane of its warp. Empty until part of a warp meets.
+    /// For each thread, when it last synchronised with each lane of its warp. Empty until part of a warp does.
     lanes: Vec<[u32; WARP]>,
     threads: Vec<Clocks>,
     /// What was released at block scope.
     published: Published,
 }
 
-/// The part of a block's order that is quick to consult, as one warp sees it.
+/// The times of the last block and warp synchronisations: the part of the order that is quick to consult.
 #[derive(Clone, Copy)]
-pub(super) struct Settled {
+pub(super) struct LastSyncs {
     barrier: u32,
     warp: u32,
     /// Whether the order holds nothing more.
-    pub is_all: bool,
+    pub is_complete: bool,
 }
 
-impl Settled {
+impl LastSyncs {
     /// Whether `earlier` is known to happen before `access`.
     #[inline(always)]
     pub(super) fn covers(self, earlier: Stamp, access: Stamp) -> bool {
@@ -76,7 +76,7 @@ impl Settled {
     }
 }
 
-impl Party {
+impl Agent {
     fn key(self, block: u32) -> u64 {
         let slot = match self {
             Self::Thread(thread) => thread,
@@ -124,29 +124,30 @@ impl Order {
     }
 
     #[inline(always)]
-    pub(super) fn settled(&self, warp: usize) -> Settled {
-        let is_all = self.lanes.is_empty() && self.threads.is_empty();
-        Settled { barrier: self.barrier, warp: self.warps[warp % WARP], is_all }
+    pub(super) fn last_syncs(&self, warp: usize) -> LastSyncs {
+        let is_complete = self.lanes.is_empty() && self.threads.is_empty();
+        LastSyncs { barrier: self.barrier, warp: self.warps[warp % WARP], is_complete }
     }
 
     /// Whether `earlier` happens before `access`, which a thread of this block makes now.
     #[inline(always)]
     pub(super) fn precedes(&self, earlier: Stamp, access: Stamp, atomic_write: bool) -> bool {
-        let settled = self.settled(access.thread() / WARP);
-        settled.covers(earlier, access) || !settled.is_all && self.has_learnt(earlier, access.thread(), atomic_write)
+        let last_syncs = self.last_syncs(access.thread() / WARP);
+        last_syncs.covers(earlier, access)
+            || !last_syncs.is_complete && self.precedes_by_clocks(earlier, access.thread(), atomic_write)
     }
 
     #[inline(never)]
-    fn has_learnt(&self, stamp: Stamp, thread: usize, atomic_write: bool) -> bool {
+    fn precedes_by_clocks(&self, stamp: Stamp, thread: usize, atomic_write: bool) -> bool {
         let other = stamp.thread();
         let same_warp = stamp.block == self.block && other / WARP == thread / WARP;
         if same_warp && self.lanes.get(thread).is_some_and(|row| stamp.time < row[other % WARP]) {
             return true;
         }
         let Some(Clocks { known, .. }) = self.threads.get(thread) else { return false };
-        let covers = |party: Party| stamp.time < known.get(party.key(stamp.block));
-        [Party::Block, Party::Warp(other / WARP), Party::Thread(other)].into_iter().any(covers)
-            || atomic_write && covers(Party::Atomics(other))
+        let covers = |agent: Agent| stamp.time < known.get(agent.key(stamp.block));
+        [Agent::Block, Agent::Warp(other / WARP), Agent::Thread(other)].into_iter().any(covers)
+            || atomic_write && covers(Agent::Atomics(other))
     }
 
     fn tick(&mut self) -> u32 {
@@ -159,24 +160,24 @@ impl Order {
         &mut self.threads[thread]
     }
 
-    /// Pools what these threads know. What they have seen or released is pooled too, because on a GPU one thread's
-    /// fence serves the atomic of another that it meets at a barrier, and programs rely on it.
-    fn pool(&mut self, threads: impl Iterator<Item = usize> + Clone) {
+    /// Joins these threads' clocks. What they have seen or released is joined too, because on a GPU one thread's
+    /// fence also covers the atomic of another that it synchronises with at a barrier, and programs rely on it.
+    fn join_clocks(&mut self, threads: impl Iterator<Item = usize> + Clone) {
         if !self.threads.is_empty() {
-            let mut pooled = Clocks::default();
-            pooled.join_all(threads.clone().map(|thread| &self.threads[thread]));
-            threads.for_each(|thread| self.threads[thread].clone_from(&pooled));
+            let mut joined = Clocks::default();
+            joined.join_all(threads.clone().map(|thread| &self.threads[thread]));
+            threads.for_each(|thread| self.threads[thread].clone_from(&joined));
         }
     }
 
-    /// All threads of the block meet.
+    /// All threads of the block synchronise.
     pub(crate) fn barrier(&mut self) {
         self.barrier = self.tick();
-        self.pool(0..self.thread_count);
+        self.join_clocks(0..self.thread_count);
     }
 
-    /// The lanes of `mask` meet, which are all of the warp if `whole`.
-    pub(crate) fn meet(&mut self, warp: usize, mask: Mask, whole: bool) {
+    /// The lanes of `mask` synchronise, which are all of the warp if `whole`.
+    pub(crate) fn sync_lanes(&mut self, warp: usize, mask: Mask, whole: bool) {
         let now = self.tick();
         let threads = (0..WARP).filter(move |lane| mask >> lane & 1 != 0).map(move |lane| warp * WARP + lane);
         if whole {
@@ -190,27 +191,27 @@ impl Order {
             lanes(mask).for_each(|lane| row[lane] = now);
             threads.clone().for_each(|thread| self.lanes[thread] = row);
         }
-        self.pool(threads);
+        self.join_clocks(threads);
     }
 
     fn threads_of(&self, warp: usize) -> std::ops::Range<usize> {
         warp * WARP..self.thread_count.min((warp + 1) * WARP)
     }
 
-    /// A warp arrives at a barrier for part of the block, which gathers into `pooled`.
-    pub(crate) fn arrive(&mut self, warp: usize, pooled: &mut Clocks) {
+    /// A warp arrives at a barrier for part of the block, which gathers into `joined`.
+    pub(crate) fn arrive(&mut self, warp: usize, joined: &mut Clocks) {
         let now = self.tick();
-        pooled.known.raise(Party::Warp(warp).key(self.block), now);
-        pooled.join_all(self.threads.get(self.threads_of(warp)).into_iter().flatten());
+        joined.known.raise(Agent::Warp(warp).key(self.block), now);
+        joined.join_all(self.threads.get(self.threads_of(warp)).into_iter().flatten());
     }
 
     /// A warp leaves such a barrier.
-    pub(crate) fn depart(&mut self, warp: usize, pooled: &Clocks) {
-        self.threads_of(warp).for_each(|thread| self.clocks(thread).clone_from(pooled));
+    pub(crate) fn depart(&mut self, warp: usize, joined: &Clocks) {
+        self.threads_of(warp).for_each(|thread| self.clocks(thread).clone_from(joined));
     }
 
     pub(crate) fn fence(&mut self, warp: usize, mask: Mask, ordering: Ordering) {
-        // Lanes mostly know the same, so what they have in common is worked out once.
+        // Lanes mostly have the same clock, so the common part is computed once.
         let (mut before, mut common) = (None::<Clock>, Clock::default());
         let now = self.tick();
         for thread in lanes(mask).map(|lane| warp * WARP + lane) {
@@ -229,12 +230,12 @@ impl Order {
         }
     }
 
-    /// What a thread knows, with what its block's and its warp's last meetings cover.
+    /// A thread's clock, joined with its block's and its warp's last synchronisations.
     fn common_past(&mut self, thread: usize) -> Clock {
         let mut past = self.clocks(thread).known.clone();
-        past.raise(Party::Block.key(self.block), self.barrier);
+        past.raise(Agent::Block.key(self.block), self.barrier);
         if self.warps[thread / WARP] > self.barrier {
-            past.raise(Party::Warp(thread / WARP).key(self.block), self.warps[thread / WARP]);
+            past.raise(Agent::Warp(thread / WARP).key(self.block), self.warps[thread / WARP]);
         }
         past
     }
@@ -242,9 +243,9 @@ impl Order {
     fn own_past(&self, thread: usize, mut past: Clock, now: u32) -> Clock {
         let covered = self.barrier.max(self.warps[thread / WARP]);
         for (lane, &time) in self.lanes.get(thread).into_iter().flatten().enumerate().filter(|(_, t)| **t > covered) {
-            past.raise(Party::Thread(thread / WARP * WARP + lane).key(self.block), time);
+            past.raise(Agent::Thread(thread / WARP * WARP + lane).key(self.block), time);
         }
-        past.raise(Party::Thread(thread).key(self.block), now);
+        past.raise(Agent::Thread(thread).key(self.block), now);
         past
     }
 
@@ -274,7 +275,7 @@ impl Order {
             let past = self.own_past(thread, common, now);
             released = [past.clone(), past];
         } else if !released[BLOCK].is_empty() {
-            let (key, now) = (Party::Atomics(thread).key(self.block), self.tick());
+            let (key, now) = (Agent::Atomics(thread).key(self.block), self.tick());
             let [block, device] = &mut released;
             let same = block.is_same(device);
             block.raise(key, now);

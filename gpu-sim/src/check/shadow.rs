@@ -1,4 +1,4 @@
-//! Who last touched each word.
+//! Shadow memory: the last accesses to each word.
 //!
 //! A word keeps its last plain write, and two of each other kind of access: the two unordered ones that lie farthest
 //! apart in the grid. A barrier that orders both then orders all between them. Pages, and within a page the stamps of
@@ -17,7 +17,7 @@ const PLANES: usize = 7;
 /// One access.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Stamp {
-    /// One more than the block's place in the grid; zero for no access.
+    /// One more than the block's linear index; zero for no access.
     pub block: u32,
     pub(super) time: u32,
     /// From the top: whether it is atomic only within its block, the position, and the thread.
@@ -98,7 +98,7 @@ impl Stamp {
 
 impl Kind {
     /// The planes that can hold an access which races with one of this kind.
-    fn rivals(self) -> u8 {
+    fn conflicting_planes(self) -> u8 {
         match self {
             Self::Read | Self::AtomicRead => 0b000_0111,
             Self::Write | Self::AtomicWrite => 0b111_1111,
@@ -144,17 +144,17 @@ impl Shadow {
         let start = (address % PAGE_BYTES) as usize >> page.shift;
         let mut initialised = true;
         for cell in start..start + (bytes as usize >> page.shift) {
-            let (mut rivals, mut written) = (page.present & kind.rivals(), false);
-            while rivals != 0 {
-                let plane = rivals.trailing_zeros() as usize;
-                rivals &= rivals - 1;
-                let (earlier, its_kind) = (page.planes[plane][cell], KIND_OF_PLANE[plane]);
+            let (mut conflicting_planes, mut written) = (page.present & kind.conflicting_planes(), false);
+            while conflicting_planes != 0 {
+                let plane = conflicting_planes.trailing_zeros() as usize;
+                conflicting_planes &= conflicting_planes - 1;
+                let (earlier, earlier_kind) = (page.planes[plane][cell], KIND_OF_PLANE[plane]);
                 if exists(earlier) {
                     written |= plane < Kind::Read as usize;
                     let in_scope = earlier.block == stamp.block || !(earlier.block_scope() || stamp.block_scope());
-                    let both_atomic = kind.is_atomic() && its_kind.is_atomic() && in_scope;
-                    if !both_atomic && !order.precedes(earlier, stamp, its_kind == Kind::AtomicWrite) {
-                        return Err(Race { earlier, kind: its_kind });
+                    let both_atomic = kind.is_atomic() && earlier_kind.is_atomic() && in_scope;
+                    if !both_atomic && !order.precedes(earlier, stamp, earlier_kind == Kind::AtomicWrite) {
+                        return Err(Race { earlier, kind: earlier_kind });
                     }
                 }
             }
@@ -175,7 +175,7 @@ impl Shadow {
     }
 
     /// Replaces the stamps of an asynchronous copy, once it has been waited for.
-    pub(crate) fn settle(&mut self, address: u64, bytes: u64, stamp: Stamp) {
+    pub(crate) fn complete_copy(&mut self, address: u64, bytes: u64, stamp: Stamp) {
         let index = self.page(address / PAGE_BYTES);
         let page = &mut self.pages[index];
         let start = (address % PAGE_BYTES) as usize >> page.shift;

@@ -8,16 +8,16 @@ use crate::float::{Format, Rounding};
 use crate::lanes::Compute;
 use crate::ptx::Type;
 
-/// The modifiers that act on an operation's operands and result.
+/// The modifiers that act on an operation's operands and result: `.ftz`, `.sat` and `.relu`.
 #[derive(Clone, Copy, Default, PartialEq)]
-pub(super) struct Finish {
+pub(super) struct FloatModifiers {
     pub flush: bool,
     /// Clamp to 0 to 1.
     pub saturate: bool,
     pub relu: bool,
 }
 
-impl Finish {
+impl FloatModifiers {
     pub(super) fn operand(self, format: Format, bits: u64) -> u64 {
         format.mask() & if self.flush { format.flush(bits) } else { bits }
     }
@@ -37,9 +37,9 @@ impl Finish {
 type Scalar = Box<dyn Fn(u64, u64, u64) -> u64 + Send + Sync>;
 
 impl Decoder<'_, '_> {
-    pub(super) fn finish(&mut self) -> Finish {
+    pub(super) fn float_modifiers(&mut self) -> FloatModifiers {
         let [flush, saturate, relu] = ["ftz", "sat", "relu"].map(|word| self.modifiers.take(word));
-        Finish { flush, saturate, relu }
+        FloatModifiers { flush, saturate, relu }
     }
 
     pub(super) fn arithmetic(&mut self, name: &str) -> Decoded {
@@ -50,43 +50,47 @@ impl Decoder<'_, '_> {
             "add" | "sub" | "mul" | "div" | "min" | "max" | "copysign" => 2,
             _ => 1,
         };
-        let finish = self.finish();
+        let flags = self.float_modifiers();
         let mode = self.modifiers.rounding("").unwrap_or(Rounding::NearestEven);
         let approximate = self.modifiers.one_of(&["approx", "full"]) == Some("approx");
         if ty == Type::F32 && matches!(name, "add" | "sub" | "fma") && self.modifiers.has_float() {
-            return self.mixed(exact(name, format, mode)?, count, finish);
+            return self.mixed(exact(name, format, mode)?, count, flags);
         }
-        let plain = finish == Finish::default() && mode == Rounding::NearestEven && !approximate;
+        let plain = flags == FloatModifiers::default() && mode == Rounding::NearestEven && !approximate;
         if let Some(compute) = native(name, ty).filter(|_| plain) {
             return self.compute(ty, count, compute);
         }
         let scalar = match name {
-            "min" | "max" => self.extreme(format, name == "max", count),
-            _ if approximate => approximation(name, format, finish.flush)?,
-            _ => exact(name, format.flushing(finish.flush), mode)?,
+            "min" | "max" => self.min_or_max(format, name == "max", count),
+            _ if approximate => approximation(name, format, flags.flush)?,
+            _ => exact(name, format.flushing(flags.flush), mode)?,
         };
         let one = move |[a, b, c, _]: [u64; 4], shift: u32| {
-            let [a, b, c] = [a, b, c].map(|bits| finish.operand(format, bits >> shift));
-            finish.result(format, scalar(a, b, c)) << shift
+            let [a, b, c] = [a, b, c].map(|bits| flags.operand(format, bits >> shift));
+            flags.result(format, scalar(a, b, c)) << shift
         };
-        self.compute(ty, count, Compute::each(move |x| (0..width).fold(0, |all, i| all | one(x, i * format.bits()))))
+        self.compute(
+            ty,
+            count,
+            Compute::per_lane(move |x| (0..width).fold(0, |all, i| all | one(x, i * format.bits()))),
+        )
     }
 
     /// Blackwell's `f32` operations in which all operands but the last are `f16` or `bf16`.
-    fn mixed(&mut self, scalar: Scalar, count: usize, finish: Finish) -> Decoded {
+    fn mixed(&mut self, scalar: Scalar, count: usize, flags: FloatModifiers) -> Decoded {
         let narrow = if self.modifiers.require(&["f16", "bf16"])? == "f16" { Format::F16 } else { Format::BF16 };
         let widen = move |bits| from_single(narrow.widen(bits) as f32);
         let operation = move |[a, b, c, _]: [u64; 4]| scalar(widen(a), if count == 3 { widen(b) } else { b }, c);
-        self.compute(Type::F32, count, Compute::each(move |x| finish.result(Format::F32, operation(x))))
+        self.compute(Type::F32, count, Compute::per_lane(move |x| flags.result(Format::F32, operation(x))))
     }
 
-    fn extreme(&mut self, format: Format, larger: bool, count: usize) -> Scalar {
+    fn min_or_max(&mut self, format: Format, larger: bool, count: usize) -> Scalar {
         let [keep_nan, xor_sign, magnitudes] = ["NaN", "xorsign", "abs"].map(|word| self.modifiers.take(word));
         let kept = if magnitudes { !format.sign() } else { u64::MAX };
         Box::new(move |a, b, c| {
-            let mut result = extreme(format, larger, keep_nan, a & kept, b & kept);
+            let mut result = min_or_max(format, larger, keep_nan, a & kept, b & kept);
             if count == 3 {
-                result = extreme(format, larger, keep_nan, result, c & kept);
+                result = min_or_max(format, larger, keep_nan, result, c & kept);
             }
             if xor_sign && !format.is_nan(result) { result | (a ^ b) & format.sign() } else { result }
         })
@@ -94,7 +98,7 @@ impl Decoder<'_, '_> {
 }
 
 /// The lesser or greater of two floats, where −0 is below +0.
-pub(super) fn extreme(format: Format, larger: bool, keep_nan: bool, a: u64, b: u64) -> u64 {
+pub(super) fn min_or_max(format: Format, larger: bool, keep_nan: bool, a: u64, b: u64) -> u64 {
     let (x, y) = (format.widen(a), format.widen(b));
     match (x.is_nan(), y.is_nan()) {
         (false, false) if x.total_cmp(&y).is_lt() == larger => b,
@@ -124,16 +128,16 @@ fn from_double<const N: usize>(value: f64, operands: [u64; N]) -> u64 {
 fn native(name: &str, ty: Type) -> Option<Compute> {
     let double = f64::from_bits;
     Some(match (name, ty) {
-        ("add", Type::F32) => Compute::wide(|a, b, _| from_single(single(a) + single(b))),
-        ("sub", Type::F32) => Compute::wide(|a, b, _| from_single(single(a) - single(b))),
-        ("mul", Type::F32) => Compute::wide(|a, b, _| from_single(single(a) * single(b))),
-        ("div", Type::F32) => Compute::wide(|a, b, _| from_single(single(a) / single(b))),
-        ("sqrt", Type::F32) => Compute::wide(|a, _, _| from_single(single(a).sqrt())),
+        ("add", Type::F32) => Compute::vectorised(|a, b, _| from_single(single(a) + single(b))),
+        ("sub", Type::F32) => Compute::vectorised(|a, b, _| from_single(single(a) - single(b))),
+        ("mul", Type::F32) => Compute::vectorised(|a, b, _| from_single(single(a) * single(b))),
+        ("div", Type::F32) => Compute::vectorised(|a, b, _| from_single(single(a) / single(b))),
+        ("sqrt", Type::F32) => Compute::vectorised(|a, _, _| from_single(single(a).sqrt())),
         ("fma", Type::F32) => Compute::fused(|a, b, c| from_single(single(a).mul_add(single(b), single(c)))),
-        ("add", Type::F64) => Compute::each(move |[a, b, ..]| from_double(double(a) + double(b), [b, a])),
-        ("sub", Type::F64) => Compute::each(move |[a, b, ..]| from_double(double(a) - double(b), [b, a])),
-        ("mul", Type::F64) => Compute::each(move |[a, b, ..]| from_double(double(a) * double(b), [b, a])),
-        ("div", Type::F64) => Compute::each(move |[a, b, ..]| from_double(double(a) / double(b), [a, b])),
+        ("add", Type::F64) => Compute::per_lane(move |[a, b, ..]| from_double(double(a) + double(b), [b, a])),
+        ("sub", Type::F64) => Compute::per_lane(move |[a, b, ..]| from_double(double(a) - double(b), [b, a])),
+        ("mul", Type::F64) => Compute::per_lane(move |[a, b, ..]| from_double(double(a) * double(b), [b, a])),
+        ("div", Type::F64) => Compute::per_lane(move |[a, b, ..]| from_double(double(a) / double(b), [a, b])),
         ("fma", Type::F64) => {
             Compute::fused(move |a, b, c| from_double(double(a).mul_add(double(b), double(c)), [b, c, a]))
         }

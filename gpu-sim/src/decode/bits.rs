@@ -8,27 +8,29 @@ impl Decoder<'_, '_> {
     pub(super) fn bits(&mut self, name: &str) -> Decoded {
         let int = self.modifiers.int()?;
         let (count, compute) = match name {
-            "and" => (2, Compute::wide(|a, b, _| a & b)),
-            "or" => (2, Compute::wide(|a, b, _| a | b)),
-            "xor" => (2, Compute::wide(|a, b, _| a ^ b)),
-            "not" => (1, Compute::wide(|a, _, _| !a)),
-            "cnot" => (1, Compute::each(move |[a, ..]| u64::from(a & int.mask() == 0))),
-            "shl" => (2, Compute::wide(|a, b, _| a.unbounded_shl(b as u32))),
+            "and" => (2, Compute::vectorised(|a, b, _| a & b)),
+            "or" => (2, Compute::vectorised(|a, b, _| a | b)),
+            "xor" => (2, Compute::vectorised(|a, b, _| a ^ b)),
+            "not" => (1, Compute::vectorised(|a, _, _| !a)),
+            "cnot" => (1, Compute::per_lane(move |[a, ..]| u64::from(a & int.mask() == 0))),
+            "shl" => (2, Compute::vectorised(|a, b, _| a.unbounded_shl(b as u32))),
             "shr" if int.signed => {
-                (2, Compute::wide(move |a, b, _| (int.extend(a) as i64 >> (b as u32).min(63)) as u64))
+                (2, Compute::vectorised(move |a, b, _| (int.extend(a) as i64 >> (b as u32).min(63)) as u64))
             }
-            "shr" => (2, Compute::wide(move |a, b, _| (a & int.mask()).unbounded_shr(b as u32))),
-            "popc" => (1, Compute::each(move |[a, ..]| (a & int.mask()).count_ones().into())),
-            "clz" => (1, Compute::each(move |[a, ..]| ((a & int.mask()).leading_zeros() + int.bits - 64).into())),
-            "brev" => (1, Compute::each(move |[a, ..]| a.reverse_bits() >> (64 - int.bits))),
+            "shr" => (2, Compute::vectorised(move |a, b, _| (a & int.mask()).unbounded_shr(b as u32))),
+            "popc" => (1, Compute::per_lane(move |[a, ..]| (a & int.mask()).count_ones().into())),
+            "clz" => (1, Compute::per_lane(move |[a, ..]| ((a & int.mask()).leading_zeros() + int.bits - 64).into())),
+            "brev" => (1, Compute::per_lane(move |[a, ..]| a.reverse_bits() >> (64 - int.bits))),
             "bfind" => {
                 let as_shift = self.modifiers.take("shiftamt");
-                (1, Compute::each(move |[a, ..]| find_leading(int, a, as_shift)))
+                (1, Compute::per_lane(move |[a, ..]| find_leading(int, a, as_shift)))
             }
-            "bfe" => (3, Compute::each(move |[a, b, c, _]| extract(int, a, b as u8, c as u8))),
-            "bfi" => (4, Compute::each(|[a, b, start, length]| insert(a, b, start as u8, length as u8))),
-            "fns" => (3, Compute::each(|[mask, base, offset, _]| find_nth(mask as u32, base as u32, offset as i32))),
-            "lop3" => (4, Compute::each(lookup)),
+            "bfe" => (3, Compute::per_lane(move |[a, b, c, _]| extract(int, a, b as u8, c as u8))),
+            "bfi" => (4, Compute::per_lane(|[a, b, start, length]| insert(a, b, start as u8, length as u8))),
+            "fns" => {
+                (3, Compute::per_lane(|[mask, base, offset, _]| find_nth(mask as u32, base as u32, offset as i32)))
+            }
+            "lop3" => (4, Compute::per_lane(lookup)),
             "prmt" => (3, self.permute()),
             _ => self.with_amount(name, int)?,
         };
@@ -43,13 +45,13 @@ impl Decoder<'_, '_> {
         Ok(match name {
             "szext" => {
                 let extend = move |a, bits| if bits == 0 { 0 } else { Int { bits, ..int }.extend(a) };
-                (2, Compute::each(move |[a, b, ..]| extend(a, amount(b))))
+                (2, Compute::per_lane(move |[a, b, ..]| extend(a, amount(b))))
             }
-            "bmsk" => (2, Compute::each(move |[start, width, ..]| low_bits(amount(width)) << amount(start))),
+            "bmsk" => (2, Compute::per_lane(move |[start, width, ..]| low_bits(amount(width)) << amount(start))),
             _ if self.modifiers.require(&["l", "r"])? == "l" => {
-                (3, Compute::wide(move |a, b, c| join(a, b) << amount(c) >> 32))
+                (3, Compute::vectorised(move |a, b, c| join(a, b) << amount(c) >> 32))
             }
-            _ => (3, Compute::wide(move |a, b, c| join(a, b) >> amount(c))),
+            _ => (3, Compute::vectorised(move |a, b, c| join(a, b) >> amount(c))),
         })
     }
 
@@ -64,7 +66,7 @@ impl Decoder<'_, '_> {
             "rc16" => Some([0x1010, 0x3232, 0x1010, 0x3232]),
             _ => None,
         });
-        Compute::each(move |[a, b, c, _]| {
+        Compute::per_lane(move |[a, b, c, _]| {
             let (bytes, selectors) = (b << 32 | a & 0xffff_ffff, table.map_or(c, |table| table[c as usize % 4]));
             (0..4).fold(0, |result, i| {
                 let selector = selectors >> (4 * i);

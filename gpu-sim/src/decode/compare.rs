@@ -1,6 +1,6 @@
 //! Comparisons and selections.
 
-use super::arithmetic::{Finish, single};
+use super::arithmetic::{FloatModifiers, single};
 use super::function::{Decoded, Decoder, malformed};
 use super::modifiers::int_of;
 use crate::float::Format;
@@ -42,16 +42,18 @@ impl Relation {
     }
 
     /// Compares two values of type `ty`, or the elements at `index` of two pairs.
-    fn compute(self, ty: Type, finish: Finish, index: u32) -> Compute {
+    fn compute(self, ty: Type, flags: FloatModifiers, index: u32) -> Compute {
         let int = int_of(ty);
         match ty {
-            Type::F32 if !finish.flush => Compute::wide(move |a, b, _| self.holds(single(a), single(b))),
+            Type::F32 if !flags.flush => Compute::vectorised(move |a, b, _| self.holds(single(a), single(b))),
             Type::Float(format, _) => {
-                let value = move |bits: u64| format.widen(finish.operand(format, bits >> (index * format.bits())));
-                Compute::each(move |[a, b, ..]| self.holds(value(a), value(b)))
+                let value = move |bits: u64| format.widen(flags.operand(format, bits >> (index * format.bits())));
+                Compute::per_lane(move |[a, b, ..]| self.holds(value(a), value(b)))
             }
-            _ if int.bits <= 32 => Compute::wide(move |a, b, _| self.holds(int.rank(a) as u32, int.rank(b) as u32)),
-            _ => Compute::wide(move |a, b, _| self.holds(a ^ int.sign(), b ^ int.sign())),
+            _ if int.bits <= 32 => {
+                Compute::vectorised(move |a, b, _| self.holds(int.rank(a) as u32, int.rank(b) as u32))
+            }
+            _ => Compute::vectorised(move |a, b, _| self.holds(a ^ int.sign(), b ^ int.sign())),
         }
     }
 }
@@ -61,7 +63,7 @@ impl Decoder<'_, '_> {
     pub(super) fn compare(&mut self, to_predicates: bool) -> Decoded {
         let Some(relation) = self.modifiers.take_with(Relation::named) else { return malformed("it lacks a relation") };
         let logic = self.modifiers.one_of(&["and", "or", "xor"]);
-        let finish = Finish { flush: self.modifiers.take("ftz"), ..Finish::default() };
+        let flags = FloatModifiers { flush: self.modifiers.take("ftz"), ..FloatModifiers::default() };
         let result_type = if to_predicates { Type::Pred } else { self.modifiers.ty()? };
         let ty = self.modifiers.ty()?;
         let (result, a, b, other) = match (self.operands, logic) {
@@ -72,15 +74,15 @@ impl Decoder<'_, '_> {
         let inputs = [self.input(a, ty)?, self.input(b, ty)?];
         let outputs = self.output_pair(result)?;
         if to_predicates && logic.is_none() && outputs[1] == SINK {
-            self.emit_compute(relation.compute(ty, finish, 0), outputs[0], &inputs);
+            self.emit_compute(relation.compute(ty, flags, 0), outputs[0], &inputs);
             return Ok(());
         }
 
         let paired = matches!(ty, Type::Float(_, 2));
-        let first = self.temporary(relation.compute(ty, finish, 0), &inputs);
+        let first = self.temporary(relation.compute(ty, flags, 0), &inputs);
         let second = match paired {
-            true => self.temporary(relation.compute(ty, finish, 1), &inputs),
-            false => self.temporary(Compute::wide(|a, _, _| !a), &[first]),
+            true => self.temporary(relation.compute(ty, flags, 1), &inputs),
+            false => self.temporary(Compute::vectorised(|a, _, _| !a), &[first]),
         };
         let combine: fn(u64, u64) -> u64 = match logic {
             Some("and") => |a, b| a & b,
@@ -88,7 +90,7 @@ impl Decoder<'_, '_> {
             _ => |a, b| a | b,
         };
         let results =
-            [first, second].map(|x| self.temporary(Compute::each(move |[a, b, ..]| combine(a, b)), &[x, other]));
+            [first, second].map(|x| self.temporary(Compute::per_lane(move |[a, b, ..]| combine(a, b)), &[x, other]));
         if to_predicates {
             (0..2).for_each(|i| self.emit_compute(Compute::identity(), outputs[i], &[results[i]]));
         } else {
@@ -99,7 +101,7 @@ impl Decoder<'_, '_> {
             };
             let upper = if paired { yes << 16 } else { 0 };
             self.emit_compute(
-                Compute::each(move |[a, b, ..]| ((a & 1) * yes) | ((b & 1) * upper)),
+                Compute::per_lane(move |[a, b, ..]| ((a & 1) * yes) | ((b & 1) * upper)),
                 outputs[0],
                 &results,
             );
@@ -114,14 +116,14 @@ impl Decoder<'_, '_> {
                 let [result, a, b, condition] = self.exactly()?;
                 let inputs = [self.input(a, ty)?, self.input(b, ty)?, self.input(condition, Type::Pred)?];
                 let output = self.output(result)?;
-                self.emit_compute(Compute::wide(|a, b, c| b ^ (a ^ b) & (c & 1).wrapping_neg()), output, &inputs);
+                self.emit_compute(Compute::vectorised(|a, b, c| b ^ (a ^ b) & (c & 1).wrapping_neg()), output, &inputs);
                 Ok(())
             }
             ("slct", _) => {
-                let finish = Finish { flush: self.modifiers.take("ftz"), ..Finish::default() };
+                let flags = FloatModifiers { flush: self.modifiers.take("ftz"), ..FloatModifiers::default() };
                 let float = self.modifiers.require(&["s32", "f32"])? == "f32";
-                let first = move |c| if float { single(finish.operand(Format::F32, c)) >= 0.0 } else { c as i32 >= 0 };
-                self.compute(ty, 3, Compute::each(move |[a, b, c, _]| if first(c) { a } else { b }))
+                let first = move |c| if float { single(flags.operand(Format::F32, c)) >= 0.0 } else { c as i32 >= 0 };
+                self.compute(ty, 3, Compute::per_lane(move |[a, b, c, _]| if first(c) { a } else { b }))
             }
             (_, Type::Float(format, 1)) => {
                 let (normal, infinity) = (1 << format.fraction_bits(), format.infinity());
@@ -138,7 +140,7 @@ impl Decoder<'_, '_> {
                 // PTX counts zero as normal.
                 let zero = class == "normal";
                 let test = move |magnitude| magnitudes.contains(&magnitude) || zero && magnitude == 0;
-                self.compute(ty, 1, Compute::each(move |[a, ..]| test(a & (format.sign() - 1)).into()))
+                self.compute(ty, 1, Compute::per_lane(move |[a, ..]| test(a & (format.sign() - 1)).into()))
             }
             _ => malformed("it takes only floats"),
         }

@@ -1,6 +1,6 @@
 //! `cvt`.
 
-use super::arithmetic::Finish;
+use super::arithmetic::FloatModifiers;
 use super::function::{Decoded, Decoder, malformed};
 use super::modifiers::int_of;
 use crate::float::{Format, Rounding};
@@ -9,12 +9,12 @@ use crate::ptx::Type;
 
 /// A conversion from one float to another.
 #[derive(Clone, Copy)]
-struct Reformat {
+struct FloatConversion {
     from: Format,
     to: Format,
     mode: Rounding,
     integral: Option<Rounding>,
-    finish: Finish,
+    flags: FloatModifiers,
     /// Whether infinities become the largest finite value.
     finite: bool,
 }
@@ -26,36 +26,36 @@ impl Decoder<'_, '_> {
         }
         let (to, from) = (self.modifiers.ty()?, self.modifiers.ty()?);
         let (target, source) = (int_of(to), int_of(from));
-        let finish = self.finish();
+        let flags = self.float_modifiers();
         let integral = self.modifiers.rounding("i");
         let mode = self.modifiers.rounding("").unwrap_or(Rounding::NearestEven);
         let compute = match (to, from) {
             (Type::Float(to, width), Type::Float(format, from_width)) => {
                 let finite = self.modifiers.take("satfinite");
-                let one = Reformat { from: format, to, mode, integral, finish, finite };
+                let one = FloatConversion { from: format, to, mode, integral, flags, finite };
                 let compute = match (width, from_width) {
-                    (1, 1) => Compute::each(move |[a, ..]| one.apply(a)),
-                    (2, 1) => Compute::each(move |[a, b, ..]| one.pair(a, b)),
-                    (2, 2) => Compute::each(move |[a, ..]| one.pair(a >> format.bits(), a)),
+                    (1, 1) => Compute::per_lane(move |[a, ..]| one.apply(a)),
+                    (2, 1) => Compute::per_lane(move |[a, b, ..]| one.pair(a, b)),
+                    (2, 2) => Compute::per_lane(move |[a, ..]| one.pair(a >> format.bits(), a)),
                     _ => return malformed("it cannot turn a pair into one value"),
                 };
                 return self.compute(from, (width / from_width) as usize, compute);
             }
             (Type::Float(_, 2), _) | (_, Type::Float(_, 2)) => return malformed("pairs convert only to floats"),
             (Type::Float(format, _), _) => {
-                Compute::each(move |[a, ..]| finish.result(format, format.integer(source.value(a), mode)))
+                Compute::per_lane(move |[a, ..]| flags.result(format, format.integer(source.value(a), mode)))
             }
             (_, Type::Float(format, _)) => {
                 let Some(mode) = integral else { return malformed("it needs a rounding such as `.rzi`") };
                 let nan = if format == Format::F64 || target.bits == 64 { 1 << (target.bits - 1) } else { 0 };
-                Compute::each(move |[a, ..]| match format.widen(finish.operand(format, a)) {
+                Compute::per_lane(move |[a, ..]| match format.widen(flags.operand(format, a)) {
                     value if value.is_nan() => target.extend(nan),
                     value => target.saturate(mode.to_integral(value) as i128),
                 })
             }
-            _ if finish.saturate => Compute::each(move |[a, ..]| target.saturate(source.value(a))),
+            _ if flags.saturate => Compute::per_lane(move |[a, ..]| target.saturate(source.value(a))),
             // The register may be wider than the result's type, which then extends to fill it.
-            _ => Compute::wide(move |a, _, _| target.extend(source.extend(a))),
+            _ => Compute::vectorised(move |a, _, _| target.extend(source.extend(a))),
         };
         self.compute(from, 1, compute)
     }
@@ -71,12 +71,12 @@ impl Decoder<'_, '_> {
         self.compute(
             Type::U32,
             count,
-            Compute::each(move |[a, b, c, _]| (c << int.bits | field(a)) << int.bits | field(b)),
+            Compute::per_lane(move |[a, b, c, _]| (c << int.bits | field(a)) << int.bits | field(b)),
         )
     }
 }
 
-impl Reformat {
+impl FloatConversion {
     fn pair(self, high: u64, low: u64) -> u64 {
         self.apply(high) << self.to.bits() | self.apply(low)
     }
@@ -84,24 +84,24 @@ impl Reformat {
     fn apply(self, bits: u64) -> u64 {
         let Self { from, to, .. } = self;
         // `.ftz` concerns only `f32`.
-        let finish = |format| Finish { flush: self.finish.flush && format == Format::F32, ..self.finish };
-        let bits = finish(from).operand(from, bits);
+        let flags = |format| FloatModifiers { flush: self.flags.flush && format == Format::F32, ..self.flags };
+        let bits = flags(from).operand(from, bits);
         // The flush is a multiplication by one, which loses a NaN's payload.
-        let bits = if finish(from).flush && from.is_nan(bits) { from.nan() } else { bits };
+        let bits = if flags(from).flush && from.is_nan(bits) { from.nan() } else { bits };
         if to == Format::TF32 && self.mode == Rounding::NearestAway && from.is_nan(bits) {
-            // This rounding is integer arithmetic, which cuts a NaN short like any other value.
+            // This rounding is integer arithmetic, which truncates a NaN like any other value.
             return ((bits >> 13) - u64::from(self.finite)) << 13;
         }
         let mut result = if from.is_nan(bits) {
             self.nan(bits)
         } else {
             let value = from.widen(bits);
-            to.flushing(finish(to).flush).narrow(self.integral.map_or(value, |mode| mode.to_integral(value)), self.mode)
+            to.flushing(flags(to).flush).narrow(self.integral.map_or(value, |mode| mode.to_integral(value)), self.mode)
         };
         if self.finite && !from.is_nan(bits) && result & !to.sign() == to.infinity() {
             result -= 1;
         }
-        finish(to).result(to, result) << (to.bits().next_power_of_two() - to.bits())
+        flags(to).result(to, result) << (to.bits().next_power_of_two() - to.bits())
     }
 
     /// A NaN keeps its sign and the top of its payload on the way to or from `f64`.

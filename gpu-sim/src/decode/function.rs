@@ -1,4 +1,4 @@
-//! Walks a function's statements, cuts them into basic blocks, and hands each instruction to its family.
+//! Walks a function's statements, splits them into basic blocks, and hands each instruction to its family.
 
 use super::modifiers::Modifiers;
 use super::scope::{Binding, Scopes};
@@ -9,19 +9,19 @@ use crate::ptx::{self, Instruction, Statement, Storage, Type, Variable};
 use crate::{Error, Result};
 
 /// Why one instruction cannot be decoded.
-pub(super) enum Refusal {
+pub(super) enum DecodeError {
     Malformed(String),
     Unsupported(String),
 }
 
-pub(super) type Decoded<T = ()> = std::result::Result<T, Refusal>;
+pub(super) type Decoded<T = ()> = std::result::Result<T, DecodeError>;
 
 pub(super) fn malformed<T>(message: impl Into<String>) -> Decoded<T> {
-    Err(Refusal::Malformed(message.into()))
+    Err(DecodeError::Malformed(message.into()))
 }
 
 pub(super) fn unsupported<T>(reason: impl Into<String>) -> Decoded<T> {
-    Err(Refusal::Unsupported(reason.into()))
+    Err(DecodeError::Unsupported(reason.into()))
 }
 
 const NEEDS_HOPPER: &str = "Hopper's warpgroup, mbarrier, bulk-copy and cluster features run only on a GPU";
@@ -42,7 +42,7 @@ pub(super) struct Decoder<'a, 'l> {
     pub operands: &'a [ptx::Operand<'a>],
 }
 
-pub(super) fn decode<'a>(linker: &mut Linker<'a>, source: &'a ptx::Function<'a>) -> Result<()> {
+pub(super) fn decode<'a>(linker: &mut Linker<'a>, source: &'a ptx::FunctionDecl<'a>) -> Result<()> {
     let mut scopes = Scopes::new();
     let mut decoder = Decoder {
         linker,
@@ -80,7 +80,7 @@ pub(super) fn decode<'a>(linker: &mut Linker<'a>, source: &'a ptx::Function<'a>)
         params,
         results,
         required_block: source.required_block,
-        largest_block: source.largest_block,
+        max_block: source.max_block,
     });
     Ok(())
 }
@@ -122,11 +122,13 @@ impl<'a> Decoder<'a, '_> {
                 // Line 0 marks code that several lines share; the line before it is the best guess.
                 Statement::Location { line: 0, .. } => {}
                 &Statement::Location { file, line } => self.line = Line::Source { file, line },
-                Statement::Instruction(instruction) => self.instruction(instruction).map_err(|refusal| {
+                Statement::Instruction(instruction) => self.instruction(instruction).map_err(|error| {
                     let (line, instruction) = (instruction.line, instruction.spelling());
-                    match refusal {
-                        Refusal::Malformed(why) => Error::Syntax { line, message: format!("`{instruction}`: {why}") },
-                        Refusal::Unsupported(reason) => Error::Unsupported { line, instruction, reason },
+                    match error {
+                        DecodeError::Malformed(why) => {
+                            Error::Syntax { line, message: format!("`{instruction}`: {why}") }
+                        }
+                        DecodeError::Unsupported(reason) => Error::Unsupported { line, instruction, reason },
                     }
                 })?,
             }

@@ -17,25 +17,29 @@ impl Decoder<'_, '_> {
         }
         let (count, compute) = match name {
             "add" if self.modifiers.take("sat") => {
-                (2, Compute::each(move |[a, b, ..]| int.saturate(int.value(a) + int.value(b))))
+                (2, Compute::per_lane(move |[a, b, ..]| int.saturate(int.value(a) + int.value(b))))
             }
             "sub" if self.modifiers.take("sat") => {
-                (2, Compute::each(move |[a, b, ..]| int.saturate(int.value(a) - int.value(b))))
+                (2, Compute::per_lane(move |[a, b, ..]| int.saturate(int.value(a) - int.value(b))))
             }
-            "add" => (2, Compute::wide(|a, b, _| a.wrapping_add(b))),
-            "sub" => (2, Compute::wide(|a, b, _| a.wrapping_sub(b))),
-            "neg" => (1, Compute::wide(|a, _, _| a.wrapping_neg())),
-            "abs" => (1, Compute::each(move |[a, ..]| int.value(a).unsigned_abs() as u64)),
+            "add" => (2, Compute::vectorised(|a, b, _| a.wrapping_add(b))),
+            "sub" => (2, Compute::vectorised(|a, b, _| a.wrapping_sub(b))),
+            "neg" => (1, Compute::vectorised(|a, _, _| a.wrapping_neg())),
+            "abs" => (1, Compute::per_lane(move |[a, ..]| int.value(a).unsigned_abs() as u64)),
             "min" | "max" => {
                 let (larger, relu) = (name == "max", self.modifiers.take("relu"));
-                (2, Compute::wide(move |a, b, _| extreme(int, larger, relu, a, b)))
+                (2, Compute::vectorised(move |a, b, _| min_or_max(int, larger, relu, a, b)))
             }
-            // PTX leaves division by zero open; here it gives all ones.
+            // PTX leaves division by zero unspecified; here it gives all ones.
             "div" if int.signed => (2, signed_division(int, i64::wrapping_div)),
             "rem" if int.signed => (2, signed_division(int, i64::wrapping_rem)),
-            "div" => (2, Compute::each(move |[a, b, ..]| int.extend(a).checked_div(int.extend(b)).unwrap_or(u64::MAX))),
-            "rem" => (2, Compute::each(move |[a, b, ..]| int.extend(a).checked_rem(int.extend(b)).unwrap_or(u64::MAX))),
-            "sad" => (3, Compute::each(move |[a, b, c, _]| c.wrapping_add(int.rank(a).abs_diff(int.rank(b))))),
+            "div" => {
+                (2, Compute::per_lane(move |[a, b, ..]| int.extend(a).checked_div(int.extend(b)).unwrap_or(u64::MAX)))
+            }
+            "rem" => {
+                (2, Compute::per_lane(move |[a, b, ..]| int.extend(a).checked_rem(int.extend(b)).unwrap_or(u64::MAX)))
+            }
+            "sad" => (3, Compute::per_lane(move |[a, b, c, _]| c.wrapping_add(int.rank(a).abs_diff(int.rank(b))))),
             // A missing third input is zero, so `mul` is `mad`.
             _ => (if name.starts_with("mul") { 2 } else { 3 }, self.multiply_add(int, name.ends_with("24"))?),
         };
@@ -46,12 +50,12 @@ impl Decoder<'_, '_> {
         let factor = if narrow { Int { bits: 24, ..int } } else { int };
         let shift = if narrow { 16 } else { int.bits };
         Ok(match self.modifiers.require(&["lo", "hi", "wide"])? {
-            "hi" if self.modifiers.take("sat") => {
-                Compute::each(move |[a, b, c, _]| int.saturate(int.value(product(factor, a, b, shift)) + int.value(c)))
-            }
-            "hi" => Compute::each(move |[a, b, c, _]| product(factor, a, b, shift).wrapping_add(c)),
-            "lo" if !narrow => Compute::wide(|a, b, c| a.wrapping_mul(b).wrapping_add(c)),
-            _ => Compute::wide(move |a, b, c| factor.extend(a).wrapping_mul(factor.extend(b)).wrapping_add(c)),
+            "hi" if self.modifiers.take("sat") => Compute::per_lane(move |[a, b, c, _]| {
+                int.saturate(int.value(product(factor, a, b, shift)) + int.value(c))
+            }),
+            "hi" => Compute::per_lane(move |[a, b, c, _]| product(factor, a, b, shift).wrapping_add(c)),
+            "lo" if !narrow => Compute::vectorised(|a, b, c| a.wrapping_mul(b).wrapping_add(c)),
+            _ => Compute::vectorised(move |a, b, c| factor.extend(a).wrapping_mul(factor.extend(b)).wrapping_add(c)),
         })
     }
 
@@ -60,7 +64,7 @@ impl Decoder<'_, '_> {
         let (output, mut inputs) = self.signature(Type::U64, if multiplies { 3 } else { 2 })?;
         if multiplies {
             let shift = if self.modifiers.require(&["lo", "hi"])? == "hi" { int.bits } else { 0 };
-            let product = self.temporary(Compute::each(move |[a, b, ..]| product(int, a, b, shift)), &inputs);
+            let product = self.temporary(Compute::per_lane(move |[a, b, ..]| product(int, a, b, shift)), &inputs);
             inputs = vec![product, inputs[2]];
         } else if !name.starts_with("add") && !name.starts_with("sub") {
             return malformed("it has no carry");
@@ -71,8 +75,8 @@ impl Decoder<'_, '_> {
             i128::from(a & int.mask()) + sign * (i128::from(b & int.mask()) + i128::from(carry & 1))
         };
         // The result may overwrite an input, so the new carry comes first.
-        let carry = carry_out.then(|| self.temporary(Compute::each(move |x| (sum(x) >> int.bits) as u64), &inputs));
-        self.emit_compute(Compute::each(move |x| sum(x) as u64), output, &inputs);
+        let carry = carry_out.then(|| self.temporary(Compute::per_lane(move |x| (sum(x) >> int.bits) as u64), &inputs));
+        self.emit_compute(Compute::per_lane(move |x| sum(x) as u64), output, &inputs);
         if let Some(carry) = carry {
             self.emit_compute(Compute::identity(), self.carry, &[carry]);
         }
@@ -85,8 +89,8 @@ impl Decoder<'_, '_> {
         }
         let (add, larger, relu) = (name == "add", name == "max", name != "add" && self.modifiers.take("relu"));
         let half =
-            move |a: u64, b: u64| 0xffff & if add { a.wrapping_add(b) } else { extreme(int, larger, relu, a, b) };
-        self.compute(Type::U64, 2, Compute::each(move |[a, b, ..]| half(a, b) | half(a >> 16, b >> 16) << 16))
+            move |a: u64, b: u64| 0xffff & if add { a.wrapping_add(b) } else { min_or_max(int, larger, relu, a, b) };
+        self.compute(Type::U64, 2, Compute::per_lane(move |[a, b, ..]| half(a, b) | half(a >> 16, b >> 16) << 16))
     }
 
     pub(super) fn dot_product(&mut self, name: &str) -> Decoded {
@@ -100,7 +104,7 @@ impl Decoder<'_, '_> {
             let term = |i| left.extend(a >> (i * left.bits)).wrapping_mul(right.extend(b >> (skipped + i * 8)));
             (0..count).map(term).fold(c, u64::wrapping_add)
         };
-        self.compute(Type::U64, 3, Compute::each(dot))
+        self.compute(Type::U64, 3, Compute::per_lane(dot))
     }
 }
 
@@ -110,13 +114,13 @@ fn product(int: Int, a: u64, b: u64, shift: u32) -> u64 {
 }
 
 #[inline(always)]
-fn extreme(int: Int, larger: bool, relu: bool, a: u64, b: u64) -> u64 {
+fn min_or_max(int: Int, larger: bool, relu: bool, a: u64, b: u64) -> u64 {
     let chosen = if (int.rank(a) < int.rank(b)) == larger { b } else { a };
     if relu && chosen & int.sign() != 0 { 0 } else { chosen }
 }
 
 fn signed_division(int: Int, divide: fn(i64, i64) -> i64) -> Compute {
-    Compute::each(move |[a, b, ..]| match int.extend(b) {
+    Compute::per_lane(move |[a, b, ..]| match int.extend(b) {
         0 => u64::MAX,
         b => divide(int.extend(a) as i64, b as i64) as u64,
     })

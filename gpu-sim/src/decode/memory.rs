@@ -1,6 +1,6 @@
 //! Loads, stores, atomics, fences, asynchronous copies and texture fetches.
 
-use super::arithmetic::{Finish, extreme};
+use super::arithmetic::{FloatModifiers, min_or_max};
 use super::function::{Decoded, Decoder, malformed, unsupported};
 use super::modifiers::int_of;
 use super::operand::elements;
@@ -139,18 +139,18 @@ impl<'a> Decoder<'a, '_> {
                 let flushes = !self.modifiers.take("noftz") && format == Format::F32;
                 let (add, larger) = (name == "add", name == "max");
                 Box::new(move |old, new, global| {
-                    // The L2 cache's adder flushes `f32` subnormals and hands an `f64` NaN on untouched.
-                    let finish = Finish { flush: flushes && global, ..Finish::default() };
+                    // The L2 cache's adder flushes `f32` subnormals and propagates an `f64` NaN unchanged.
+                    let flags = FloatModifiers { flush: flushes && global, ..FloatModifiers::default() };
                     (0..width).map(|i| i * format.bits()).fold(0, |all, shift| {
-                        let [a, b] = [old, new].map(|bits| finish.operand(format, bits >> shift));
+                        let [a, b] = [old, new].map(|bits| flags.operand(format, bits >> shift));
                         let (x, y) = (format.widen(a), format.widen(b));
                         let result = match (add, global) {
-                            (false, _) => extreme(format, larger, false, a, b),
+                            (false, _) => min_or_max(format, larger, false, a, b),
                             (true, true) if format == Format::F64 && y.is_nan() => b,
                             (true, true) if format == Format::F64 && x.is_nan() => a,
                             (true, _) => format.add(y, x, Rounding::NearestEven),
                         };
-                        all | finish.result(format, result) << shift
+                        all | flags.result(format, result) << shift
                     })
                 })
             }
@@ -212,7 +212,7 @@ impl<'a> Decoder<'a, '_> {
                 if matches!(self.register(name), Ok((_, Type::Pred))) =>
             {
                 let ignore = self.input(ignore, Type::Pred)?;
-                self.temporary(Compute::each(move |[ignore, ..]| (!ignore & 1) * bytes), &[ignore])
+                self.temporary(Compute::per_lane(move |[ignore, ..]| (!ignore & 1) * bytes), &[ignore])
             }
             [read] => self.input(read, Type::U32)?,
             _ => return malformed("it has too many operands"),

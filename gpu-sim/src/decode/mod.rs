@@ -130,8 +130,11 @@ impl<'a> Linker<'a> {
         out: &mut Variables,
     ) -> Result<()> {
         let defined = |storage| source.variables.iter().filter(move |v| v.storage == storage && !v.external);
-        let mut allocate =
-            |bytes, constant| memory.allocate(bytes, constant, limit).inspect(|&address| out.allocations.push(address));
+        let mut allocate = |bytes, constant| -> Result<u64> {
+            let address = memory.allocate(bytes, constant, limit)?;
+            out.allocations.push(address);
+            Ok(address)
+        };
         let mut const_bytes = 0u64;
         for variable in defined(Storage::Const) {
             let address = const_bytes.next_multiple_of(variable.align);

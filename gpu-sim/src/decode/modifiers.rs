@@ -1,4 +1,4 @@
-//! An instruction's modifiers. Each must be taken by whoever decodes it, so none is ever ignored by accident.
+//! An instruction's modifiers. The decoder must consume each, so none is ever ignored by accident.
 
 use super::function::{Decoded, malformed, unsupported};
 use crate::float::Rounding;
@@ -62,7 +62,7 @@ impl<'a> Modifiers<'a> {
         }
     }
 
-    /// Takes `.rn` and its kin, or with the suffix "i", `.rni` and its kin.
+    /// Takes a rounding modifier such as `.rn` or, with the suffix "i", such as `.rni`.
     pub(super) fn rounding(&mut self, suffix: &str) -> Option<Rounding> {
         self.take_with(|word| match word.strip_suffix(suffix)? {
             "rn" => Some(Rounding::NearestEven),

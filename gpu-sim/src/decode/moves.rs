@@ -27,7 +27,7 @@ impl<'a> Decoder<'a, '_> {
             (count @ (2 | 4), 1 | 2) if inputs.len() as u32 == ty.bits().div_ceil(64) => {
                 for (i, &output) in outputs.iter().enumerate() {
                     let start = i as u32 * part(count).bits;
-                    let extract = Compute::wide(move |a, _, _| a >> (start % 64));
+                    let extract = Compute::vectorised(move |a, _, _| a >> (start % 64));
                     self.emit_compute(extract, output, &[inputs[start as usize / 64]]);
                 }
             }
@@ -79,7 +79,7 @@ impl<'a> Decoder<'a, '_> {
         let shift = if self.modifiers.take("to") { self.window(space).wrapping_neg() } else { self.window(space) };
         let (output, inputs) = self.signature(Type::U64, 1)?;
         let inputs: [Reg; 2] = [inputs[0], self.linker.constant(shift)];
-        self.emit_compute(Compute::wide(|a, b, _| a.wrapping_add(b)), output, &inputs);
+        self.emit_compute(Compute::vectorised(|a, b, _| a.wrapping_add(b)), output, &inputs);
         Ok(())
     }
 
@@ -90,10 +90,12 @@ impl<'a> Decoder<'a, '_> {
             Space::Global => at > FUNCTION_WINDOW >> REGION_BITS && at != constants,
             _ => at == region,
         };
-        self.compute(Type::U64, 1, Compute::each(move |[a, ..]| inside(a >> REGION_BITS).into()))
+        self.compute(Type::U64, 1, Compute::per_lane(move |[a, ..]| inside(a >> REGION_BITS).into()))
     }
 }
 
 fn join(part: Int, count: usize) -> Compute {
-    Compute::each(move |parts| (0..count).fold(0, |all, i| all | (parts[i] & part.mask()) << (i as u32 * part.bits)))
+    Compute::per_lane(move |parts| {
+        (0..count).fold(0, |all, i| all | (parts[i] & part.mask()) << (i as u32 * part.bits))
+    })
 }

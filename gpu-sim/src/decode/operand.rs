@@ -52,7 +52,7 @@ impl<'a> Decoder<'a, '_> {
             Operand::Literal(literal) => Ok(self.linker.constant(literal.bits(ty))),
             Operand::Not(name) => {
                 let row = self.register(name)?.0;
-                Ok(self.temporary(Compute::wide(|a, _, _| !a), &[Reg::Row(row)]))
+                Ok(self.temporary(Compute::vectorised(|a, _, _| !a), &[Reg::Row(row)]))
             }
             Operand::Component(name, component) => self.special_component(name, component),
             Operand::Name(name, offset) => match self.binding(name) {

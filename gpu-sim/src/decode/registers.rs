@@ -1,7 +1,7 @@
-//! Lets registers whose lives do not overlap share a row.
+//! Linear-scan register allocation: registers whose live ranges do not overlap share a row.
 //!
 //! LLVM names a new register for every value, and a row is 256 bytes in each warp, so this is what keeps a block's
-//! registers in the CPU's cache. It also finds the results that nothing reads.
+//! registers in the CPU's cache. It also finds dead results.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -9,21 +9,21 @@ use std::collections::BinaryHeap;
 use crate::program::{Instr, Op, Pc, Reg, SINK};
 
 #[derive(Clone, Copy)]
-struct Life {
+struct LiveRange {
     first: usize,
     last: usize,
     read: bool,
     /// Whether it is written before anything reads it, and all within one basic block.
-    brief: bool,
+    is_block_local: bool,
 }
 
 /// Renumbers the rows of a function whose code begins at `start`, and returns how many are left.
 pub(super) fn compact(code: &mut [Instr], start: Pc, rows: u32) -> usize {
     let loops = outermost_loops(code, start);
     let around = |at: usize| loops.get(loops.partition_point(|&(_, end)| end < at)).filter(|&&(head, _)| head <= at);
-    let mut spans: Vec<_> = (lives(code, rows).into_iter().enumerate())
-        .filter_map(|(row, life)| Some((row, life.filter(|life| life.read)?)))
-        .map(|(row, Life { first, last, brief, .. })| match brief {
+    let mut spans: Vec<_> = (live_ranges(code, rows).into_iter().enumerate())
+        .filter_map(|(row, range)| Some((row, range.filter(|range| range.read)?)))
+        .map(|(row, LiveRange { first, last, is_block_local, .. })| match is_block_local {
             true => (first, last, row),
             false => (around(first).map_or(first, |l| l.0), around(last).map_or(last, |l| l.1), row),
         })
@@ -62,12 +62,22 @@ fn reads(instr: &mut Instr) -> impl Iterator<Item = &mut u32> {
     })
 }
 
-fn lives(code: &mut [Instr], rows: u32) -> Vec<Option<Life>> {
-    let (mut lives, mut block_start) = (vec![None::<Life>; rows as usize], 0);
+fn live_ranges(code: &mut [Instr], rows: u32) -> Vec<Option<LiveRange>> {
+    let (mut live_ranges, mut block_start) = (vec![None::<LiveRange>; rows as usize], 0);
     for (at, instr) in code.iter_mut().enumerate() {
         let mut mention = |row: u32, read: bool, overwrites: bool| {
-            let life = lives[row as usize].get_or_insert(Life { first: at, last: at, read, brief: overwrites });
-            *life = Life { last: at, read: life.read || read, brief: life.brief && life.first >= block_start, ..*life };
+            let range = live_ranges[row as usize].get_or_insert(LiveRange {
+                first: at,
+                last: at,
+                read,
+                is_block_local: overwrites,
+            });
+            *range = LiveRange {
+                last: at,
+                read: range.read || read,
+                is_block_local: range.is_block_local && range.first >= block_start,
+                ..*range
+            };
         };
         reads(instr).for_each(|row| mention(*row, true, false));
         instr.outputs.iter().for_each(|&row| mention(row, false, instr.guard.is_none()));
@@ -75,7 +85,7 @@ fn lives(code: &mut [Instr], rows: u32) -> Vec<Option<Life>> {
             block_start = at + 1;
         }
     }
-    lives
+    live_ranges
 }
 
 /// The first and last position of each, in order.

@@ -28,7 +28,7 @@ impl<'a> Runner<'a> {
         let (extent, group) = self.locate(access, addresses, *left, action)?;
         *left &= !group;
         if self.cx.options.checks && matches!(extent.space, Space::Global | Space::Shared) {
-            self.inspect(access, addresses, extent, group, action)?;
+            self.check_races(access, addresses, extent, group, action)?;
         }
         Ok((extent, group))
     }

@@ -2,16 +2,16 @@
 
 use super::block::Block;
 use super::step::Flow;
-use super::warp::State;
+use super::warp::PathState;
 use super::{Context, Outcome, Runner};
 use crate::FaultKind;
 use crate::check::Clocks;
-use crate::lanes::{Mask, WARP, assign, first, lanes, truth};
+use crate::lanes::{Mask, WARP, assign, first, lanes, true_lanes};
 use crate::program::{Barrier, Instr, Op};
 
 pub(super) const BARRIERS: usize = 16;
 
-/// Who has arrived at one barrier.
+/// The arrivals at one barrier.
 #[derive(Default)]
 pub(super) struct Arrivals {
     /// One bit for each warp.
@@ -31,15 +31,15 @@ impl Runner<'_> {
             let detail = format!("there is no barrier {number} for {threads} threads: a block has 16, for whole warps");
             return Err(self.fault(FaultKind::IllegalOperand, "barrier", first(mask), detail));
         }
-        Ok(self.wait(State::Barrier(number), mask))
+        Ok(self.wait(PathState::Barrier(number), mask))
     }
 }
 
 impl Block {
-    /// Counts a warp in, if all its live lanes wait at one barrier, and opens the barrier if it was the last.
+    /// Counts a warp as arrived, if all its live lanes wait at one barrier, and opens the barrier if it was the last.
     pub(super) fn arrive(&mut self, cx: &Context<'_>, index: usize) -> Outcome {
         let warp = &mut self.warps[index];
-        let Some(state @ State::Barrier(number)) = warp.paths.first().map(|path| path.state) else { return Ok(()) };
+        let Some(state @ PathState::Barrier(number)) = warp.paths.first().map(|path| path.state) else { return Ok(()) };
         if warp.paths.iter().any(|path| path.state != state) {
             return Ok(());
         }
@@ -50,16 +50,16 @@ impl Block {
             arrivals.needed = threads[first(path.mask)] as u32 / WARP as u32;
             arrivals.threads += path.mask.count_ones();
             if matches!(instr.op, Op::Barrier(Barrier::Count | Barrier::All | Barrier::Any)) {
-                arrivals.votes += (truth(predicate) & path.mask).count_ones();
+                arrivals.votes += (true_lanes(predicate) & path.mask).count_ones();
             }
             waits |= !matches!(instr.op, Op::Barrier(Barrier::Arrive));
         }
         arrivals.warps |= 1 << index;
         if cx.options.checks && arrivals.needed != 0 {
-            self.common.order.arrive(index, &mut arrivals.clocks);
+            self.state.order.arrive(index, &mut arrivals.clocks);
         }
         if waits {
-            warp.paths.iter_mut().for_each(|path| path.state = State::Arrived(number));
+            warp.paths.iter_mut().for_each(|path| path.state = PathState::Arrived(number));
         } else {
             warp.wake(state, 1);
         }
@@ -83,20 +83,20 @@ impl Block {
         }
         let Arrivals { threads, votes, clocks, .. } = std::mem::take(&mut self.barriers[number]);
         if cx.options.checks && needed == 0 {
-            if let Some(fault) = self.common.suspect.take() {
+            if let Some(fault) = self.state.uninitialised_read.take() {
                 return Err(fault);
             }
             if threads as usize != cx.threads_per_block() {
                 return Err(self.stuck_barrier(cx));
             }
-            self.common.order.barrier();
+            self.state.order.barrier();
         }
         for index in lanes(arrived) {
             let warp = &mut self.warps[index];
-            if cx.options.checks && needed != 0 && warp.has(State::Arrived(number)) {
-                self.common.order.depart(index, &clocks);
+            if cx.options.checks && needed != 0 && warp.has(PathState::Arrived(number)) {
+                self.state.order.depart(index, &clocks);
             }
-            for path in warp.paths.iter().filter(|path| path.state == State::Arrived(number)) {
+            for path in warp.paths.iter().filter(|path| path.state == PathState::Arrived(number)) {
                 let instr = &cx.program.code[path.frame.pc as usize];
                 let result = match instr.op {
                     Op::Barrier(Barrier::Count) => votes,
@@ -107,7 +107,7 @@ impl Block {
                 let row = &mut warp.registers[path.frame.rows + instr.outputs[0] as usize];
                 assign(row, &[result.into(); WARP], path.mask);
             }
-            warp.wake(State::Arrived(number), 1);
+            warp.wake(PathState::Arrived(number), 1);
         }
         Ok(())
     }
@@ -115,12 +115,12 @@ impl Block {
     /// The fault of a block whose live threads all wait at barriers that cannot properly open.
     pub(super) fn stuck_barrier(&self, cx: &Context<'_>) -> Box<crate::Fault> {
         let number = |state| match state {
-            State::Barrier(number) | State::Arrived(number) => Some(number),
+            PathState::Barrier(number) | PathState::Arrived(number) => Some(number),
             _ => None,
         };
         let paths = || self.warps.iter().flat_map(|warp| warp.paths.iter().map(move |path| (warp, path)));
         let waiting = paths().find_map(|(_, path)| number(path.state));
-        let place = |(warp, mask): (&super::Warp, Mask)| warp.whereabouts(cx, self.common.number, mask);
+        let place = |(warp, mask): (&super::Warp, Mask)| warp.origin_of(cx, self.state.number, mask);
         let here = |&(_, path): &(_, &super::Path)| number(path.state) == waiting;
         let count: u32 = paths().filter(here).map(|(_, path)| path.mask.count_ones()).sum();
         let exited = self.warps.iter().map(|warp| (warp, warp.exists & !warp.live)).find(|&(_, mask)| mask != 0);

@@ -12,14 +12,14 @@ use crate::program::{Instr, Op, Slot};
 use crate::simulator::LOCAL_BYTES;
 
 /// A call takes at least 8 bytes of a GPU's stack, which by default has 1 KiB.
-const DEEPEST_CALL: usize = 8192;
-/// The most rows of registers in a warp: 256 MiB.
-const MOST_ROWS: usize = 1 << 20;
+const MAX_CALL_DEPTH: usize = 8192;
+/// The maximum rows of registers per warp: 256 MiB.
+const MAX_ROWS: usize = 1 << 20;
 
 impl Runner<'_> {
     pub(super) fn call(&mut self, instr: &Instr, arguments: &[Slot], results: &[Slot], mask: Mask) -> Outcome<Flow> {
         self.check_limit("call")?;
-        self.narrow(mask);
+        self.restrict_to(mask);
         let (lane, addresses) = (first(mask), self.read(instr.inputs[0]));
         let address = addresses[lane];
         let elsewhere = mask & select(addresses, |other| other != address);
@@ -44,7 +44,7 @@ impl Runner<'_> {
             (caller.rows + functions[caller.function].registers, caller.top.next_multiple_of(callee.frame_align));
         let frame = Frame { pc: callee.start, function, rows, base, top: base + callee.frame_bytes };
         let depth = self.path.callers.len();
-        if depth >= DEEPEST_CALL || frame.top > LOCAL_BYTES || rows + callee.registers > MOST_ROWS {
+        if depth >= MAX_CALL_DEPTH || frame.top > LOCAL_BYTES || rows + callee.registers > MAX_ROWS {
             let detail = format!("the thread ran out of stack, {depth} calls deep and {} bytes in", frame.top);
             return Err(self.fault(FaultKind::StackOverflow, "call", lane, detail));
         }
@@ -57,7 +57,7 @@ impl Runner<'_> {
     }
 
     pub(super) fn return_to_caller(&mut self, mask: Mask) -> Flow {
-        self.narrow(mask);
+        self.restrict_to(mask);
         let (program, frame) = (self.cx.program, self.path.frame);
         if let Some(caller) = self.path.callers.pop() {
             if let Op::Call { results, .. } = &program.code[caller.pc as usize].op {

@@ -1,10 +1,10 @@
 //! Shuffles, votes, matches and reductions among the lanes of a mask.
 
 use super::step::Flow;
-use super::warp::{Path, State, Warp};
-use super::{Common, Context, Outcome, Runner};
+use super::warp::{Path, PathState, Warp};
+use super::{BlockState, Context, Outcome, Runner};
 use crate::FaultKind;
-use crate::lanes::{Lanes, Mask, WARP, assign, first, lanes, select, truth};
+use crate::lanes::{Lanes, Mask, WARP, assign, first, lanes, select, true_lanes};
 use crate::program::{Collective, Instr, Op, Reduction};
 
 impl Runner<'_> {
@@ -16,26 +16,26 @@ impl Runner<'_> {
                 let detail = format!("the mask {:#010x} leaves out the lane that gave it", members[lane] as Mask);
                 return Err(self.fault(FaultKind::DivergentWarp, "warp operation", lane, detail));
             }
-            return Ok(self.wait(State::Collective, mask));
+            return Ok(self.wait(PathState::Collective, mask));
         }
         let results = evaluate(collective, mask, [1, 2, 3].map(|i| self.read(instr.inputs[i])));
         instr.outputs.iter().zip(&results).for_each(|(&row, result)| assign(self.row(row), result, mask));
-        self.warp.meet(self.cx, self.block, mask);
+        self.warp.sync_lanes(self.cx, self.block, mask);
         Ok(Flow::Next)
     }
 }
 
 impl Warp {
-    fn meet(&self, cx: &Context<'_>, block: &mut Common, mask: Mask) {
+    fn sync_lanes(&self, cx: &Context<'_>, block: &mut BlockState, mask: Mask) {
         if cx.options.checks {
-            block.order.meet(self.index, mask, mask == self.exists);
+            block.order.sync_lanes(self.index, mask, mask == self.exists);
         }
     }
 
     /// What each lane that waits in a collective asks for: the operation, and its four inputs.
     fn requests(&self, cx: &Context<'_>) -> ([Option<Collective>; WARP], [Lanes; 4]) {
         let (mut operations, mut inputs) = ([None; WARP], [[0; WARP]; 4]);
-        for path in self.paths.iter().filter(|path| path.state == State::Collective) {
+        for path in self.paths.iter().filter(|path| path.state == PathState::Collective) {
             let instr = &cx.program.code[path.frame.pc as usize];
             if let Op::Collective(collective) = instr.op {
                 lanes(path.mask).for_each(|lane| operations[lane] = Some(collective));
@@ -48,8 +48,8 @@ impl Warp {
     }
 
     /// Completes each collective whose lanes have all arrived, by whichever paths. Returns whether there was one.
-    pub(super) fn complete_collectives(&mut self, cx: &Context<'_>, block: &mut Common) -> Outcome<bool> {
-        if !self.has(State::Collective) {
+    pub(super) fn complete_collectives(&mut self, cx: &Context<'_>, block: &mut BlockState) -> Outcome<bool> {
+        if !self.has(PathState::Collective) {
             return Ok(false);
         }
         let (operations, [members, a, b, c]) = self.requests(cx);
@@ -73,11 +73,11 @@ impl Warp {
                         assign(&mut self.registers[done.frame.rows + row as usize], result, done.mask);
                     }
                     done.frame.pc += 1;
-                    self.park(Path { state: State::Ready, ..done });
+                    self.park(Path { state: PathState::Ready, ..done });
                 }
                 self.park(path);
             }
-            self.meet(cx, block, group);
+            self.sync_lanes(cx, block, group);
             progress = true;
         }
         Ok(progress)
@@ -85,10 +85,11 @@ impl Warp {
 
     /// The fault of a warp operation that can never complete, if this warp waits in one.
     pub(super) fn stuck_collective(&self, cx: &Context<'_>, block: u64) -> Option<Box<crate::Fault>> {
-        let path = self.paths.iter().find(|path| matches!(path.state, State::Collective | State::Converging))?;
+        let path =
+            self.paths.iter().find(|path| matches!(path.state, PathState::Collective | PathState::Converging))?;
         let (lane, (operations, [members, ..])) = (first(path.mask), self.requests(cx));
         let missing = match path.state {
-            State::Collective => members[lane] as Mask & !alike(&operations, &members, lane),
+            PathState::Collective => members[lane] as Mask & !alike(&operations, &members, lane),
             _ => !path.mask,
         };
         Some(self.divergence(cx, block, lane, missing & self.exists))
@@ -96,7 +97,7 @@ impl Warp {
 
     fn divergence(&self, cx: &Context<'_>, block: u64, lane: usize, missing: Mask) -> Box<crate::Fault> {
         let detail = format!("the lanes {missing:#010x} must take part, and never do");
-        let [origin, other] = [1 << lane, missing].map(|lanes| self.whereabouts(cx, block, lanes));
+        let [origin, other] = [1 << lane, missing].map(|lanes| self.origin_of(cx, block, lanes));
         cx.fault(FaultKind::DivergentWarp, detail, origin, Some(other))
     }
 }
@@ -129,10 +130,10 @@ fn evaluate(collective: Collective, group: Mask, [a, b, c]: [&Lanes; 3]) -> [Lan
         }
         Collective::MatchAll(int) if equal(int, first(group)) == group => (group.into(), true),
         Collective::MatchAll(_) => (0, false),
-        Collective::All => ((truth(a) & group == group).into(), false),
-        Collective::Any => ((truth(a) & group != 0).into(), false),
-        Collective::Uniform => ([0, group].contains(&(truth(a) & group)).into(), false),
-        Collective::Ballot => ((truth(a) & group).into(), false),
+        Collective::All => ((true_lanes(a) & group == group).into(), false),
+        Collective::Any => ((true_lanes(a) & group != 0).into(), false),
+        Collective::Uniform => ([0, group].contains(&(true_lanes(a) & group)).into(), false),
+        Collective::Ballot => ((true_lanes(a) & group).into(), false),
         Collective::Reduce(reduction, int) => {
             let combine = |x: u64, y: u64| match reduction {
                 Reduction::Add => x.wrapping_add(y),

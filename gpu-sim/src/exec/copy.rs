@@ -1,4 +1,4 @@
-//! `cp.async`. A copy reads global memory when it starts, and lands only when its thread waits for it.
+//! `cp.async`. A copy reads global memory when it starts, and writes shared memory only when its thread waits for it.
 
 use std::collections::VecDeque;
 
@@ -8,7 +8,7 @@ use crate::FaultKind;
 use crate::lanes::{Mask, WARP, lanes, select};
 use crate::program::{Access, Instr, Pc};
 
-/// The copies of one warp that are under way.
+/// The copies of one warp that are in flight.
 #[derive(Default)]
 pub(super) struct Copies {
     /// Each lane's, oldest first. Empty until the first copy.
@@ -72,7 +72,7 @@ impl Runner<'_> {
         Ok(())
     }
 
-    /// Lands the copies of all committed groups but the last `left`.
+    /// Completes the copies of all committed groups but the last `left`.
     pub(super) fn finish_copies(&mut self, left: usize, mask: Mask) {
         let Copies { queues, committed } = &mut self.warp.copies;
         for (lane, queue) in queues.iter_mut().enumerate().filter(|(lane, _)| mask >> lane & 1 != 0) {
@@ -84,7 +84,7 @@ impl Runner<'_> {
                 }
                 if self.cx.options.checks {
                     let stamp = self.block.order.stamp(site, false).by(self.warp.index * WARP + lane);
-                    self.block.shadow.settle(address, bytes, stamp);
+                    self.block.shadow.complete_copy(address, bytes, stamp);
                 }
             }
         }

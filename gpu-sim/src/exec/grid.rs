@@ -1,24 +1,24 @@
 //! Which block runs when, and on which core.
 //!
 //! Blocks start in order, and each runs to its end, so only one need be in memory. When the resident blocks all wait,
-//! more are let in, up to what a GPU would hold. With checks off the cores share out the blocks, and hand any that
-//! keeps waiting back to the one-core scheduler, which alone can tell a deadlock.
+//! more are started, up to what a GPU would hold. With checks off the blocks are distributed over the cores, and hand
+//! any that keeps waiting back to the one-core scheduler, which alone can detect a deadlock.
 
 use std::num::NonZero;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
-use super::block::{Block, Turn};
+use super::block::{Block, SliceEnd};
 use super::{Context, Outcome, Worker};
 use crate::lanes::{WARP, mix};
 use crate::simulator::{BLOCKS_PER_MULTIPROCESSOR, MULTIPROCESSORS, THREADS_PER_MULTIPROCESSOR};
 
 /// The steps after which a launch is worth starting host threads for.
-const WORTH_SPREADING: u64 = 20_000;
-/// How many turns a core gives a waiting block before it hands it back.
-const PATIENCE: u32 = 256;
+const PARALLEL_THRESHOLD: u64 = 20_000;
+/// How many time slices a core gives a waiting block before it hands it back.
+const MAX_WAITING_SLICES: u32 = 256;
 /// The longest cycle of rounds that is recognised as a deadlock.
-const LONGEST_CYCLE: u64 = 6;
+const MAX_CYCLE: u64 = 6;
 
 struct Grid<'a> {
     cx: &'a Context<'a>,
@@ -31,13 +31,13 @@ struct Grid<'a> {
 pub(crate) fn run(cx: &Context<'_>, worker: &mut Worker) -> Outcome {
     let blocks = cx.launch.grid.iter().map(|&extent| u64::from(extent)).product();
     let mut grid = Grid { cx, blocks, next: AtomicU64::new(0), resident: Vec::new(), spare: Vec::new() };
-    let mut spread_at = if cx.options.checks || cx.options.profile { u64::MAX } else { WORTH_SPREADING };
+    let mut parallel_at = if cx.options.checks || cx.options.profile { u64::MAX } else { PARALLEL_THRESHOLD };
     while grid.next.load(Relaxed) < blocks {
-        if worker.steps >= spread_at {
-            grid.spread(worker)?;
-            spread_at = worker.steps + WORTH_SPREADING;
+        if worker.steps >= parallel_at {
+            grid.run_parallel(worker)?;
+            parallel_at = worker.steps + PARALLEL_THRESHOLD;
         } else {
-            grid.admit(1);
+            grid.start_blocks(1);
         }
         grid.drain(worker)?;
     }
@@ -50,7 +50,7 @@ impl Grid<'_> {
     }
 
     /// Starts up to `count` more blocks, and returns whether there was one.
-    fn admit(&mut self, count: u64) -> bool {
+    fn start_blocks(&mut self, count: u64) -> bool {
         let before = self.resident.len();
         for _ in 0..count {
             let Some(number) = self.claim() else { break };
@@ -67,28 +67,28 @@ impl Grid<'_> {
         if self.cx.launch.cooperative { self.blocks } else { held }
     }
 
-    /// Gives the resident blocks turns until all have finished.
+    /// Runs the resident blocks round-robin until all have finished.
     fn drain(&mut self, worker: &mut Worker) -> Outcome {
         let (mut idle_rounds, mut snapshot) = (0u64, None);
         while !self.resident.is_empty() {
             let before = self.resident.len();
             worker.changed = false;
             for mut block in std::mem::take(&mut self.resident) {
-                let turn = block.take_turn(self.cx, worker)?;
-                if turn == Turn::Finished { &mut self.spare } else { &mut self.resident }.push(block);
+                let end = block.run_slice(self.cx, worker)?;
+                if end == SliceEnd::Finished { &mut self.spare } else { &mut self.resident }.push(block);
             }
             let held = self.resident.len() as u64;
             if self.resident.len() < before
-                || self.admit(held.min(self.capacity().saturating_sub(held)))
+                || self.start_blocks(held.min(self.capacity().saturating_sub(held)))
                 || worker.changed
             {
                 (idle_rounds, snapshot) = (0, None);
                 continue;
             }
-            // Memory stands still. If the threads' own state repeats too, it will for ever. Hashing it is slow, so
+            // Memory has not changed. If the threads' own state repeats too, it will for ever. Hashing it is slow, so
             // it is compared only for a few rounds after each doubling of the wait.
             idle_rounds += 1;
-            if idle_rounds - (1 << idle_rounds.ilog2()) <= LONGEST_CYCLE {
+            if idle_rounds - (1 << idle_rounds.ilog2()) <= MAX_CYCLE {
                 let fingerprint = Some(self.resident.iter().map(Block::fingerprint).fold(0, mix));
                 if fingerprint == snapshot {
                     return Err(self.deadlock());
@@ -112,7 +112,7 @@ impl Grid<'_> {
     }
 
     /// Runs blocks on all cores, until none is left or one has waited too long and become resident.
-    fn spread(&mut self, worker: &mut Worker) -> Outcome {
+    fn run_parallel(&mut self, worker: &mut Worker) -> Outcome {
         static CORES: OnceLock<usize> = OnceLock::new();
         let cores = *CORES.get_or_init(|| std::thread::available_parallelism().map_or(1, NonZero::get));
         let helpers = (cores as u64).min(self.blocks - self.next.load(Relaxed)) - 1;
@@ -135,7 +135,7 @@ impl Grid<'_> {
         });
         worker.clock_offset += latest.into_inner() - worker.clock();
         self.resident = waiting.into_inner().unwrap_or_else(PoisonError::into_inner);
-        self.resident.sort_by_key(|block| block.common.number);
+        self.resident.sort_by_key(|block| block.state.number);
         fault.into_inner().map_or(Ok(()), Err)
     }
 
@@ -147,10 +147,10 @@ impl Grid<'_> {
             && let Some(number) = self.claim()
         {
             block.start(self.cx, number);
-            let mut turns = 0;
-            while block.take_turn(self.cx, worker)? == Turn::Waiting {
-                turns += 1;
-                if turns == PATIENCE {
+            let mut slices = 0;
+            while block.run_slice(self.cx, worker)? == SliceEnd::Waiting {
+                slices += 1;
+                if slices == MAX_WAITING_SLICES {
                     waiting().push(block);
                     return Ok(());
                 }

@@ -1,6 +1,6 @@
 //! `ldmatrix` and `mma`.
 //!
-//! A fragment is made of 8-row tiles, one a register. Lane `l` holds row `l / 4` of each tile, and of that row the
+//! A fragment is made of 8-row tiles, one per register. Lane `l` holds row `l / 4` of each tile, and of that row the
 //! `l % 4`th part.
 
 use super::view::Action;
@@ -36,7 +36,7 @@ struct Term {
 impl Term {
     fn new(format: Format, bits: u64) -> Self {
         let value = format.widen(bits);
-        let exponent = ((value.abs().to_bits() >> 52) as i32 - 1023).max(format.least_exponent());
+        let exponent = ((value.abs().to_bits() >> 52) as i32 - 1023).max(format.min_exponent());
         Self { value, exponent: if value == 0.0 { -1000 } else { exponent } }
     }
 }

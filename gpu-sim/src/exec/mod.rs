@@ -10,8 +10,8 @@ mod call;
 mod collective;
 mod copy;
 mod grid;
-mod inspect;
 mod matrix;
+mod races;
 mod step;
 mod traffic;
 mod view;
@@ -67,22 +67,22 @@ pub(crate) struct Worker {
 
 /// What the warps of a block share.
 #[derive(Default)]
-struct Common {
-    /// The block's place in the grid.
+struct BlockState {
+    /// The block's linear index in the grid.
     number: u64,
     index: [u32; 3],
     shared: Vec<AtomicU32>,
     shadow: Shadow,
     order: Order,
     /// An uninitialised read, which is reported at the next barrier unless it turns out to be half of a race.
-    suspect: Option<Box<Fault>>,
+    uninitialised_read: Option<Box<Fault>>,
 }
 
 /// Executes one path of one warp.
 struct Runner<'a> {
     cx: &'a Context<'a>,
     worker: &'a mut Worker,
-    block: &'a mut Common,
+    block: &'a mut BlockState,
     warp: &'a mut Warp,
     path: Path,
     scratch: &'a mut Lanes,

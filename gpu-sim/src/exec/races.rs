@@ -1,15 +1,15 @@
-//! Shows each access to the race detector, and words what it finds.
+//! Passes each access to the race detector, and turns what it finds into faults.
 
 use super::access::used_elements;
 use super::view::{Action, Extent};
-use super::{Common, Outcome, Runner, Worker};
-use crate::check::{Kind, Stamp, Sweep};
+use super::{BlockState, Outcome, Runner, Worker};
+use crate::check::{Kind, Stamp, WarpAccess};
 use crate::lanes::{Lanes, Mask, WARP, first, lanes};
 use crate::program::{Access, Space};
 use crate::{FaultKind, Options};
 
 impl Runner<'_> {
-    pub(super) fn inspect(
+    pub(super) fn check_races(
         &mut self,
         access: &Access,
         addresses: &Lanes,
@@ -23,21 +23,23 @@ impl Runner<'_> {
             (_, None) => Kind::Write,
             (_, Some(_)) => Kind::AtomicWrite,
         };
-        let (shared, mut doubtful) = (extent.space == Space::Shared, group);
+        let (shared, mut unresolved) = (extent.space == Space::Shared, group);
         if access.ordering.is_none() && action != Action::Copy && access.is_whole() && access.bytes() >= 4 {
             let stamp = self.block.order.stamp(self.site(), false).by(self.thread(0));
-            let sweep = Sweep { addresses, words: access.bytes() as usize / 4, kind, shared, stamp };
+            let warp_access = WarpAccess { addresses, words: access.bytes() as usize / 4, kind, shared, stamp };
             let shadow = if shared { &mut self.block.shadow } else { &mut self.worker.shadow };
-            doubtful = shadow.sweep(&self.block.order, &sweep, group);
-            if doubtful == 0 {
+            unresolved = shadow.access_warp(&self.block.order, &warp_access, group);
+            if unresolved == 0 {
                 return Ok(());
             }
         }
-        match self.record(access, addresses, doubtful, action, kind, shared) {
+        match self.record(access, addresses, unresolved, action, kind, shared) {
             Ok(0) => {}
-            Ok(unwritten) => self.suspect(access, addresses[first(unwritten)], extent, first(unwritten), action),
-            Err((lane, earlier, its_kind)) => {
-                let earlier_action = match its_kind {
+            Ok(unwritten) => {
+                self.note_uninitialised_read(access, addresses[first(unwritten)], extent, first(unwritten), action)
+            }
+            Err((lane, earlier, earlier_kind)) => {
+                let earlier_action = match earlier_kind {
                     _ if earlier.is_in_flight() => "asynchronous copy, not yet waited for,",
                     Kind::Write => "earlier write",
                     Kind::Read => "earlier read",
@@ -62,7 +64,8 @@ impl Runner<'_> {
         Ok(())
     }
 
-    /// Returns the lanes that read unwritten shared memory, or the first lane that races and its rival.
+    /// Returns the lanes that read unwritten shared memory, or the first lane that races and the access that it races
+    /// with.
     #[inline(never)]
     fn record(
         &mut self,
@@ -74,7 +77,7 @@ impl Runner<'_> {
         shared: bool,
     ) -> Result<Mask, (usize, Stamp, Kind)> {
         let (site, first_thread) = (self.site(), self.warp.index * WARP);
-        let Common { order, shadow: shared_shadow, .. } = &mut *self.block;
+        let BlockState { order, shadow: shared_shadow, .. } = &mut *self.block;
         let Worker { shadow: global_shadow, published, .. } = &mut *self.worker;
         let (shadow, mut published) = if shared { (shared_shadow, None) } else { (global_shadow, Some(published)) };
         let ordering = access.ordering;
@@ -106,10 +109,11 @@ impl Runner<'_> {
     }
 
     #[cold]
-    fn suspect(&mut self, access: &Access, address: u64, extent: Extent, lane: usize, action: Action) {
-        if self.block.suspect.is_none() {
+    fn note_uninitialised_read(&mut self, access: &Access, address: u64, extent: Extent, lane: usize, action: Action) {
+        if self.block.uninitialised_read.is_none() {
             let detail = format!("no thread of the block has written {}", extent.describe(address));
-            self.block.suspect = Some(self.fault(FaultKind::UninitialisedRead, action.name(access), lane, detail));
+            self.block.uninitialised_read =
+                Some(self.fault(FaultKind::UninitialisedRead, action.name(access), lane, detail));
         }
     }
 }

@@ -2,20 +2,20 @@
 
 use std::sync::atomic::{self, Ordering::Relaxed};
 
-use super::warp::State;
+use super::warp::PathState;
 use super::{Outcome, Runner};
 use crate::FaultKind;
-use crate::lanes::{Lanes, Mask, WARP, assign, first, lanes, select, truth};
+use crate::lanes::{Lanes, Mask, WARP, assign, first, lanes, select, true_lanes};
 use crate::memory::LOCAL_BASE;
 use crate::program::{Instr, Op, Pc, Reg, Special};
 use crate::simulator::MULTIPROCESSORS;
 
-/// How many steps a warp may take in a loop that reads atomics, before others get a turn.
-pub(super) const POLLING_TURN: u64 = 1 << 14;
+/// How many steps a warp may take in a loop that reads atomics, before it yields to others.
+pub(super) const POLLING_SLICE: u64 = 1 << 14;
 /// The same for any loop. Only a racy one can be waiting, so this is rare enough to leave convergence alone.
-const LONGEST_TURN: u64 = 1 << 22;
+const MAX_SLICE: u64 = 1 << 22;
 /// The longest that `nanosleep` sleeps.
-const LONGEST_SLEEP: u64 = 1_000_000;
+const MAX_SLEEP: u64 = 1_000_000;
 
 /// What follows an instruction.
 pub(super) enum Flow {
@@ -39,8 +39,8 @@ impl Runner<'_> {
             }
             let mask = match instr.guard {
                 None => self.path.mask,
-                Some((guard, false)) => self.path.mask & truth(self.read(guard)),
-                Some((guard, true)) => self.path.mask & !truth(self.read(guard)),
+                Some((guard, false)) => self.path.mask & true_lanes(self.read(guard)),
+                Some((guard, true)) => self.path.mask & !true_lanes(self.read(guard)),
             };
             let flow = match &instr.op {
                 Op::Branch(targets) => self.branch(*targets, mask)?,
@@ -82,12 +82,12 @@ impl Runner<'_> {
             Op::Texture { integer_coordinates } => self.fetch(instr, *integer_coordinates, mask)?,
             Op::Sleep => {
                 let duration = self.read(instr.inputs[0])[first(mask)] as u32;
-                self.worker.clock_offset += u64::from(duration).min(LONGEST_SLEEP);
+                self.worker.clock_offset += u64::from(duration).min(MAX_SLEEP);
             }
             Op::Collective(collective) => return self.collective(instr, *collective, mask),
             Op::Barrier(_) => return self.barrier(instr, mask),
             Op::LoadMatrix { .. } | Op::Mma(_) if mask != self.warp.exists => {
-                return Ok(self.wait(State::Converging, mask));
+                return Ok(self.wait(PathState::Converging, mask));
             }
             Op::LoadMatrix { access, transpose } => self.load_matrix(instr, access, *transpose)?,
             Op::Mma(mma) => self.mma(instr, *mma)?,
@@ -119,7 +119,7 @@ impl Runner<'_> {
     }
 
     /// Leaves only the lanes of `mask` in this path. The others go on to the next instruction.
-    pub(super) fn narrow(&mut self, mask: Mask) {
+    pub(super) fn restrict_to(&mut self, mask: Mask) {
         if mask != self.path.mask {
             let mut rest = self.path.split(self.path.mask & !mask);
             rest.frame.pc += 1;
@@ -127,8 +127,8 @@ impl Runner<'_> {
         }
     }
 
-    pub(super) fn wait(&mut self, state: State, mask: Mask) -> Flow {
-        self.narrow(mask);
+    pub(super) fn wait(&mut self, state: PathState, mask: Mask) -> Flow {
+        self.restrict_to(mask);
         self.path.state = state;
         Flow::Stopped
     }
@@ -144,7 +144,7 @@ impl Runner<'_> {
     /// Lets the warp's other lanes run first, since one of them may be writing the panic that these lanes lost to.
     fn trap(&mut self, mask: Mask) -> Box<crate::Fault> {
         let fault = self.fault(FaultKind::Trap, "trap", first(mask), "a thread executed `trap`");
-        self.narrow(mask);
+        self.restrict_to(mask);
         if !std::mem::replace(&mut self.warp.trapped, true) {
             while let Some(path) = self.warp.take_earliest() {
                 let Self { cx, worker, block, warp, scratch, .. } = self;
@@ -161,7 +161,7 @@ impl Runner<'_> {
         if !divergent {
             return self.jump(if mask == 0 { otherwise } else { taken });
         }
-        self.send(self.path.mask & !mask, otherwise);
+        self.split_off(self.path.mask & !mask, otherwise);
         self.jump(taken)
     }
 
@@ -179,7 +179,7 @@ impl Runner<'_> {
                 self.count_branch(alike != mask);
                 return self.jump(target);
             }
-            self.send(alike, target);
+            self.split_off(alike, target);
         }
     }
 
@@ -191,7 +191,7 @@ impl Runner<'_> {
     }
 
     /// Splits some lanes off to `target`.
-    fn send(&mut self, mask: Mask, target: Pc) {
+    fn split_off(&mut self, mask: Mask, target: Pc) {
         let mut path = self.path.split(mask);
         path.frame.pc = target;
         self.warp.park(path);
@@ -205,11 +205,11 @@ impl Runner<'_> {
         self.check_limit("loop")?;
         self.path.frame.pc = target;
         let polls = &mut self.warp.polls;
-        let (seen, taken) = (std::mem::take(&mut polls.current), self.worker.steps - polls.turn_start);
-        let waits = seen != 0 && (seen == std::mem::replace(&mut polls.previous, seen) || taken > POLLING_TURN);
-        if waits || taken > LONGEST_TURN || self.warp.trapped {
+        let (seen, taken) = (std::mem::take(&mut polls.current), self.worker.steps - polls.slice_start);
+        let waits = seen != 0 && (seen == std::mem::replace(&mut polls.previous, seen) || taken > POLLING_SLICE);
+        if waits || taken > MAX_SLICE || self.warp.trapped {
             self.warp.waited |= waits;
-            self.path.state = State::Spinning;
+            self.path.state = PathState::Spinning;
             return Ok(Flow::Stopped);
         }
         Ok(Flow::Moved)

@@ -56,7 +56,7 @@ fn is_paired(addresses: &Lanes, mask: Mask) -> bool {
     [1, 2].iter().any(|distance| lanes(mask).all(|lane| agrees(lane, lane ^ distance)))
 }
 
-/// Accesses are aligned, so two wide ones meet in all their banks or in none: the first word stands for each.
+/// Accesses are aligned, so two wide ones conflict in all their banks or in none: the first word represents each.
 fn extra_passes(addresses: &Lanes, mask: Mask) -> u64 {
     let mut words = [0u64; BANKS];
     distinct(addresses, mask, 4).into_iter().for_each(|word| words[word as usize % BANKS] += 1);

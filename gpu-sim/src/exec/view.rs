@@ -188,28 +188,28 @@ impl<'a> Runner<'a> {
         {
             let low_bits = access.bytes() - 1;
             // The top bit is set if the offset is negative, past the last, or misaligned.
-            let flaws = |address: u64| {
+            let invalid_bits = |address: u64| {
                 let offset = address.wrapping_sub(extent.start);
                 offset | last.wrapping_sub(offset) | (address & low_bits).wrapping_neg()
             };
             let mut all = 0;
             for &address in addresses {
-                all |= flaws(address);
+                all |= invalid_bits(address);
             }
             if all >> 63 == 0 {
                 return Ok((extent, mask));
             }
             let valid =
-                lanes(mask).fold(0, |valid, lane| valid | Mask::from(flaws(addresses[lane]) >> 63 == 0) << lane);
+                lanes(mask).fold(0, |valid, lane| valid | Mask::from(invalid_bits(addresses[lane]) >> 63 == 0) << lane);
             if valid >> lane & 1 != 0 {
                 return Ok((extent, valid));
             }
         }
-        Err(self.refuse(access, addresses[lane], lane, action))
+        Err(self.access_fault(access, addresses[lane], lane, action))
     }
 
     #[cold]
-    fn refuse(&self, access: &Access, address: u64, lane: usize, action: Action) -> Box<crate::Fault> {
+    fn access_fault(&self, access: &Access, address: u64, lane: usize, action: Action) -> Box<crate::Fault> {
         let bytes = access.bytes();
         let (kind, detail) = match self.extent(address) {
             None => (FaultKind::OutOfBounds, format!("the address {address:#x} is in no allocation")),

@@ -1,13 +1,13 @@
 //! A warp, and the paths into which its lanes diverge.
 //!
-//! The ready path at the earliest position runs, and paths that meet merge. A path that waits, at a barrier or in a
-//! spin loop, lets the others go ahead, which is the independent scheduling of Volta and later.
+//! The ready path at the earliest position runs, and paths that reconverge merge. A path that waits, at a barrier or in
+//! a spin loop, lets the others go ahead, which is the independent scheduling of Volta and later.
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use super::copy::Copies;
-use super::step::POLLING_TURN;
-use super::{Common, Context, Outcome, Runner, Worker, unflatten};
+use super::step::POLLING_SLICE;
+use super::{BlockState, Context, Outcome, Runner, Worker, unflatten};
 use crate::lanes::{Lanes, Mask, WARP, first, mix};
 use crate::memory::zeroed_words;
 use crate::program::{Line, Pc, Program, Reg};
@@ -27,7 +27,7 @@ pub(super) struct Warp {
     /// Where each lane exited.
     pub exits: [Pc; WARP],
     pub polls: Polls,
-    /// Whether a path has waited for other threads in this turn, rather than just run for long.
+    /// Whether a path has waited for other threads in this time slice, rather than just run for long.
     pub waited: bool,
     pub trapped: bool,
     pub copies: Copies,
@@ -36,7 +36,7 @@ pub(super) struct Warp {
 #[derive(Clone)]
 pub(super) struct Path {
     pub mask: Mask,
-    pub state: State,
+    pub state: PathState,
     pub frame: Frame,
     /// Outermost first, each at its call.
     pub callers: Vec<Frame>,
@@ -54,11 +54,11 @@ pub(super) struct Frame {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum State {
+pub(super) enum PathState {
     Ready,
-    /// It is polling memory, and runs again in the warp's next turn.
+    /// It is polling memory, and runs again in the warp's next time slice.
     Spinning,
-    /// It waits for the other lanes of a shuffle or its kin.
+    /// It waits for the other lanes of a shuffle, vote, match or reduction.
     Collective,
     /// It waits for the whole warp to reach the same matrix instruction.
     Converging,
@@ -68,14 +68,14 @@ pub(super) enum State {
     Arrived(usize),
 }
 
-/// Tells a loop that waits for other threads from one that works.
+/// Distinguishes a spin loop from one that makes progress.
 #[derive(Default)]
 pub(super) struct Polls {
     /// A hash of what atomic reads have seen since the last backward jump; zero if there were none.
     pub current: u64,
     pub previous: u64,
-    /// The worker's steps when this turn began.
-    pub turn_start: u64,
+    /// The worker's steps when this time slice began.
+    pub slice_start: u64,
 }
 
 impl Path {
@@ -128,7 +128,7 @@ impl Warp {
     pub(super) fn start(&mut self, cx: &Context<'_>) {
         let entry = &cx.program.functions[cx.entry];
         let frame = Frame { pc: entry.start, function: cx.entry, rows: 0, base: 0, top: entry.frame_bytes };
-        self.paths.push(Path { mask: self.exists, state: State::Ready, frame, callers: Vec::new() });
+        self.paths.push(Path { mask: self.exists, state: PathState::Ready, frame, callers: Vec::new() });
         (self.live, self.polls, self.copies) = (self.exists, Polls::default(), Copies::default());
     }
 
@@ -145,8 +145,8 @@ impl Warp {
         if let Some(index) = self.paths.iter().position(|other| other.is_with(&path)) {
             path.mask |= self.paths.swap_remove(index).mask;
         }
-        if path.state == State::Converging && path.mask == self.exists {
-            path.state = State::Ready;
+        if path.state == PathState::Converging && path.mask == self.exists {
+            path.state = PathState::Ready;
         }
         if path.mask != 0 {
             self.paths.push(path);
@@ -154,40 +154,41 @@ impl Warp {
     }
 
     /// Makes ready each path whose state is `waiting`, after moving it on by `skip` instructions.
-    pub(super) fn wake(&mut self, waiting: State, skip: Pc) {
+    pub(super) fn wake(&mut self, waiting: PathState, skip: Pc) {
         while let Some(index) = self.paths.iter().position(|path| path.state == waiting) {
             let mut path = self.paths.swap_remove(index);
             path.frame.pc += skip;
-            self.park(Path { state: State::Ready, ..path });
+            self.park(Path { state: PathState::Ready, ..path });
         }
     }
 
-    pub(super) fn has(&self, state: State) -> bool {
+    pub(super) fn has(&self, state: PathState) -> bool {
         self.paths.iter().any(|path| path.state == state)
     }
 
     pub(super) fn take_earliest(&mut self) -> Option<Path> {
-        let ready = self.paths.iter().enumerate().filter(|(_, path)| path.state == State::Ready);
+        let ready = self.paths.iter().enumerate().filter(|(_, path)| path.state == PathState::Ready);
         let (index, _) = ready.min_by(|(_, a), (_, b)| a.position().cmp(b.position()))?;
         Some(self.paths.swap_remove(index))
     }
 
     /// Runs until every path has exited or waits. Returns whether one of them waits in a spin loop.
-    pub(super) fn take_turn(&mut self, cx: &Context<'_>, worker: &mut Worker, block: &mut Common) -> Outcome<bool> {
-        self.polls.turn_start = worker.steps;
+    pub(super) fn run_slice(&mut self, cx: &Context<'_>, worker: &mut Worker, block: &mut BlockState) -> Outcome<bool> {
+        self.polls.slice_start = worker.steps;
         let scratch = &mut [0; WARP];
         loop {
             let changed_before = std::mem::take(&mut worker.changed);
-            while self.has(State::Ready) || self.complete_collectives(cx, block)? {
+            while self.has(PathState::Ready) || self.complete_collectives(cx, block)? {
                 while let Some(path) = self.take_earliest() {
                     Runner { cx, worker, block, warp: self, path, scratch }.run()?;
                 }
             }
             // The warp's other lanes may have written what the spinning ones wait for, as when they pass a lock on.
-            let retry =
-                worker.changed && self.has(State::Spinning) && worker.steps - self.polls.turn_start < POLLING_TURN;
+            let retry = worker.changed
+                && self.has(PathState::Spinning)
+                && worker.steps - self.polls.slice_start < POLLING_SLICE;
             worker.changed |= changed_before;
-            self.wake(State::Spinning, 0);
+            self.wake(PathState::Spinning, 0);
             let waited = std::mem::take(&mut self.waited);
             if !retry {
                 return Ok(waited);
@@ -196,15 +197,15 @@ impl Warp {
     }
 
     /// Where a lane waits or exited, and what it does there.
-    pub(super) fn whereabouts(&self, cx: &Context<'_>, block: u64, lanes: Mask) -> crate::Origin {
+    pub(super) fn origin_of(&self, cx: &Context<'_>, block: u64, lanes: Mask) -> crate::Origin {
         let lane = first(lanes);
         let (action, pc) = match self.paths.iter().find(|path| path.mask >> lane & 1 != 0) {
             None => ("exit", self.exits[lane]),
             Some(path) => {
                 let action = match path.state {
-                    State::Ready | State::Spinning => "loop",
-                    State::Collective | State::Converging => "warp operation",
-                    State::Barrier(_) | State::Arrived(_) => "barrier",
+                    PathState::Ready | PathState::Spinning => "loop",
+                    PathState::Collective | PathState::Converging => "warp operation",
+                    PathState::Barrier(_) | PathState::Arrived(_) => "barrier",
                 };
                 (action, path.site(cx.program))
             }

@@ -6,22 +6,22 @@ use super::{Instruction, Literal, Operand, Statement};
 use crate::Result;
 
 /// `[texture, {x, y}]` is the deepest that operands nest.
-const DEEPEST_OPERAND: u32 = 2;
+const MAX_OPERAND_DEPTH: u32 = 2;
 
 /// Parses from `{` to its `}`, which become the first and the last statement.
 pub(super) fn parse<'a>(cursor: &mut Cursor<'a>) -> Result<Vec<Statement<'a>>> {
-    cursor.mark(b'{')?;
+    cursor.expect_punct(b'{')?;
     let (mut body, mut depth) = (vec![Statement::Open], 1usize);
     while depth > 0 {
-        if cursor.eat_mark(b'{') {
+        if cursor.eat_punct(b'{') {
             depth += 1;
             body.push(Statement::Open);
-        } else if cursor.eat_mark(b'}') {
+        } else if cursor.eat_punct(b'}') {
             depth -= 1;
             body.push(Statement::Close);
         } else if let Some(word) = cursor.eat_dotted() {
             directive(cursor, word, &mut body)?;
-        } else if !cursor.eat_mark(b';') {
+        } else if !cursor.eat_punct(b';') {
             body.extend(label_or_instruction(cursor)?);
         }
     }
@@ -34,7 +34,7 @@ fn directive<'a>(cursor: &mut Cursor<'a>, word: &str, body: &mut Vec<Statement<'
         "loc" => {
             let (file, line) = (cursor.small_integer()?, cursor.small_integer()?);
             cursor.integer()?;
-            while cursor.eat_mark(b',') {
+            while cursor.eat_punct(b',') {
                 if cursor.name()? == "inlined_at" {
                     (0..3).try_for_each(|_| cursor.integer().map(drop))?;
                 } else {
@@ -55,12 +55,12 @@ fn directive<'a>(cursor: &mut Cursor<'a>, word: &str, body: &mut Vec<Statement<'
 fn label_or_instruction<'a>(cursor: &mut Cursor<'a>) -> Result<Option<Statement<'a>>> {
     let line = cursor.line();
     let mut guard = None;
-    if cursor.eat_mark(b'@') {
-        let negated = cursor.eat_mark(b'!');
+    if cursor.eat_punct(b'@') {
+        let negated = cursor.eat_punct(b'!');
         guard = Some((cursor.name()?, negated));
     }
     let name = cursor.name()?;
-    if guard.is_none() && cursor.eat_mark(b':') {
+    if guard.is_none() && cursor.eat_punct(b':') {
         return if cursor.eat(Token::Dotted("branchtargets")) {
             Ok(Some(Statement::Targets(name, cursor.list(b';', Cursor::name)?)))
         } else if cursor.eat(Token::Dotted("callprototype")) || cursor.eat(Token::Dotted("calltargets")) {
@@ -73,23 +73,23 @@ fn label_or_instruction<'a>(cursor: &mut Cursor<'a>) -> Result<Option<Statement<
     let modifiers = std::iter::from_fn(|| cursor.eat_dotted()).collect();
     let operands = cursor.list(b';', |cursor| {
         let first = operand(cursor, 0)?;
-        Ok(if cursor.eat_mark(b'|') { Operand::Pair(Box::new([first, operand(cursor, 0)?])) } else { first })
+        Ok(if cursor.eat_punct(b'|') { Operand::Pair(Box::new([first, operand(cursor, 0)?])) } else { first })
     })?;
     Ok(Some(Statement::Instruction(Instruction { line, guard, name, modifiers, operands })))
 }
 
 fn operand<'a>(cursor: &mut Cursor<'a>, depth: u32) -> Result<Operand<'a>> {
-    if depth > DEEPEST_OPERAND {
+    if depth > MAX_OPERAND_DEPTH {
         return Err(cursor.error("this operand nests too deeply"));
     }
     let inner = |cursor: &mut Cursor<'a>| operand(cursor, depth + 1);
-    Ok(if cursor.eat_mark(b'[') {
+    Ok(if cursor.eat_punct(b'[') {
         Operand::Address(cursor.list(b']', inner)?)
-    } else if cursor.eat_mark(b'{') {
+    } else if cursor.eat_punct(b'{') {
         Operand::Vector(cursor.list(b'}', inner)?)
-    } else if cursor.eat_mark(b'(') {
+    } else if cursor.eat_punct(b'(') {
         Operand::List(cursor.list(b')', inner)?)
-    } else if cursor.eat_mark(b'!') {
+    } else if cursor.eat_punct(b'!') {
         Operand::Not(cursor.name()?)
     } else if let Token::Name(name) = cursor.peek() {
         cursor.advance();
@@ -97,7 +97,7 @@ fn operand<'a>(cursor: &mut Cursor<'a>, depth: u32) -> Result<Operand<'a>> {
             Some(component) => Operand::Component(name, component),
             None => Operand::Name(name, cursor.offset()?),
         }
-    } else if matches!(cursor.peek(), Token::Number(_) | Token::Mark(b'+' | b'-')) {
+    } else if matches!(cursor.peek(), Token::Number(_) | Token::Punct(b'+' | b'-')) {
         Operand::Literal(match cursor.literal()? {
             Literal::Integer(value) => Literal::Integer(value.wrapping_add(cursor.offset()?)),
             float => float,

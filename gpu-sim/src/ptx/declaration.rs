@@ -1,11 +1,11 @@
-//! A module's top level: directives, variables and the heads of functions.
+//! A module's top level: directives, variables and function signatures.
 
 use super::lexer::{Cursor, Token};
-use super::{Function, Initial, Literal, Source, Storage, Type, Variable, body};
+use super::{FunctionDecl, Initial, Literal, Source, Storage, Type, Variable, body};
 use crate::Result;
 
 /// Keeps sums of sizes far from overflow.
-const LARGEST_VARIABLE: u64 = 1 << 36;
+const MAX_VARIABLE_BYTES: u64 = 1 << 36;
 
 pub(crate) fn parse(text: &str) -> Result<Source<'_>> {
     let cursor = &mut Cursor::new(text)?;
@@ -19,7 +19,7 @@ pub(crate) fn parse(text: &str) -> Result<Source<'_>> {
                 let number = cursor.name()?.trim_matches(|c: char| !c.is_ascii_digit());
                 source.sm =
                     number.parse().map_err(|_| cursor.error("the target must be an architecture, such as sm_90"))?;
-                while cursor.eat_mark(b',') {
+                while cursor.eat_punct(b',') {
                     cursor.name()?;
                 }
             }
@@ -70,7 +70,7 @@ fn file(cursor: &mut Cursor<'_>) -> Result<(u32, String)> {
         path = Some(unescape(text));
         cursor.advance();
     }
-    while cursor.eat_mark(b',') {
+    while cursor.eat_punct(b',') {
         cursor.integer()?;
     }
     Ok((number, path.ok_or_else(|| cursor.expected("a path"))?))
@@ -91,15 +91,15 @@ fn unescape(text: &str) -> String {
     }
 }
 
-fn function<'a>(cursor: &mut Cursor<'a>, entry: bool) -> Result<Function<'a>> {
-    let mut function = Function { line: cursor.line(), entry, ..Function::default() };
+fn function<'a>(cursor: &mut Cursor<'a>, entry: bool) -> Result<FunctionDecl<'a>> {
+    let mut function = FunctionDecl { line: cursor.line(), entry, ..FunctionDecl::default() };
     function.results = parameters(cursor)?;
     function.name = cursor.name()?;
     function.params = parameters(cursor)?;
     while let Some(directive) = cursor.eat_dotted() {
         match directive {
             "reqntid" => function.required_block = Some(shape(cursor)?),
-            "maxntid" => function.largest_block = Some(shape(cursor)?),
+            "maxntid" => function.max_block = Some(shape(cursor)?),
             "maxnreg" | "minnctapersm" | "maxnctapersm" | "maxclusterrank" => drop(cursor.integer()?),
             "reqnctapercluster" => {
                 shape(cursor)?;
@@ -111,7 +111,7 @@ fn function<'a>(cursor: &mut Cursor<'a>, entry: bool) -> Result<Function<'a>> {
             _ => return Err(cursor.error(format!("unknown directive `.{directive}`"))),
         }
     }
-    if !cursor.eat_mark(b';') {
+    if !cursor.eat_punct(b';') {
         function.body = Some(body::parse(cursor)?);
     }
     Ok(function)
@@ -120,7 +120,7 @@ fn function<'a>(cursor: &mut Cursor<'a>, entry: bool) -> Result<Function<'a>> {
 fn shape(cursor: &mut Cursor<'_>) -> Result<[u32; 3]> {
     let mut shape = [cursor.small_integer()?, 1, 1];
     for extent in &mut shape[1..] {
-        if cursor.eat_mark(b',') {
+        if cursor.eat_punct(b',') {
             *extent = cursor.small_integer()?;
         }
     }
@@ -128,7 +128,7 @@ fn shape(cursor: &mut Cursor<'_>) -> Result<[u32; 3]> {
 }
 
 fn parameters<'a>(cursor: &mut Cursor<'a>) -> Result<Vec<Variable<'a>>> {
-    if !cursor.eat_mark(b'(') {
+    if !cursor.eat_punct(b'(') {
         return Ok(Vec::new());
     }
     cursor.list(b')', |cursor| {
@@ -162,7 +162,7 @@ fn element<'a>(cursor: &mut Cursor<'a>, storage: Storage) -> Result<Variable<'a>
         }
     }
     let ty = ty.ok_or_else(|| cursor.expected("a type"))?;
-    if !align.is_power_of_two() || align > LARGEST_VARIABLE {
+    if !align.is_power_of_two() || align > MAX_VARIABLE_BYTES {
         return Err(cursor.error(format!("{align} is not a valid alignment")));
     }
     let bytes = u64::from(ty.bytes()) * count;
@@ -172,27 +172,27 @@ fn element<'a>(cursor: &mut Cursor<'a>, storage: Storage) -> Result<Variable<'a>
 
 fn declarator<'a>(cursor: &mut Cursor<'a>, element: &Variable<'a>) -> Result<Variable<'a>> {
     let mut variable = Variable { name: cursor.name()?, ..element.clone() };
-    if cursor.eat_mark(b'<') {
+    if cursor.eat_punct(b'<') {
         variable.numbered = Some(cursor.small_integer()?);
-        cursor.mark(b'>')?;
+        cursor.expect_punct(b'>')?;
     }
     let mut open_ended = false;
-    while cursor.eat_mark(b'[') {
-        if cursor.eat_mark(b']') {
+    while cursor.eat_punct(b'[') {
+        if cursor.eat_punct(b']') {
             open_ended = true;
         } else {
             variable.bytes = variable.bytes.saturating_mul(cursor.integer()?);
-            cursor.mark(b']')?;
+            cursor.expect_punct(b']')?;
         }
     }
-    if cursor.eat_mark(b'=') {
-        variable.initial = if cursor.eat_mark(b'{') { cursor.list(b'}', initial)? } else { vec![initial(cursor)?] };
+    if cursor.eat_punct(b'=') {
+        variable.initial = if cursor.eat_punct(b'{') { cursor.list(b'}', initial)? } else { vec![initial(cursor)?] };
     }
     let initialised = variable.initial.len() as u64 * u64::from(variable.ty.bytes());
     if open_ended {
         variable.bytes = initialised;
     }
-    if variable.bytes > LARGEST_VARIABLE {
+    if variable.bytes > MAX_VARIABLE_BYTES {
         return Err(cursor.error(format!("`{}` is too large", variable.name)));
     }
     if initialised > variable.bytes {
@@ -207,9 +207,9 @@ fn initial<'a>(cursor: &mut Cursor<'a>) -> Result<Initial<'a>> {
         return address(cursor, 0);
     }
     match cursor.literal()? {
-        Literal::Integer(mask) if mask != 0 && cursor.eat_mark(b'(') => {
+        Literal::Integer(mask) if mask != 0 && cursor.eat_punct(b'(') => {
             let byte = address(cursor, mask.trailing_zeros())?;
-            cursor.mark(b')')?;
+            cursor.expect_punct(b')')?;
             Ok(byte)
         }
         literal => Ok(Initial::Literal(literal)),
@@ -218,10 +218,10 @@ fn initial<'a>(cursor: &mut Cursor<'a>) -> Result<Initial<'a>> {
 
 fn address<'a>(cursor: &mut Cursor<'a>, shift: u32) -> Result<Initial<'a>> {
     let mut name = cursor.name()?;
-    let generic = name == "generic" && cursor.eat_mark(b'(');
+    let generic = name == "generic" && cursor.eat_punct(b'(');
     if generic {
         name = cursor.name()?;
-        cursor.mark(b')')?;
+        cursor.expect_punct(b')')?;
     }
     Ok(Initial::Address { name, generic, offset: cursor.offset()?, shift })
 }

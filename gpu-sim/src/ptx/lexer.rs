@@ -11,7 +11,7 @@ pub(super) enum Token<'a> {
     Number(Literal),
     /// A string, without its quotes and with its escapes.
     Text(&'a str),
-    Mark(u8),
+    Punct(u8),
     End,
 }
 
@@ -54,12 +54,12 @@ impl<'a> Cursor<'a> {
         found
     }
 
-    pub(super) fn eat_mark(&mut self, mark: u8) -> bool {
-        self.eat(Token::Mark(mark))
+    pub(super) fn eat_punct(&mut self, punct: u8) -> bool {
+        self.eat(Token::Punct(punct))
     }
 
-    pub(super) fn mark(&mut self, mark: u8) -> Result<()> {
-        if self.eat_mark(mark) { Ok(()) } else { Err(self.expected(&format!("`{}`", char::from(mark)))) }
+    pub(super) fn expect_punct(&mut self, punct: u8) -> Result<()> {
+        if self.eat_punct(punct) { Ok(()) } else { Err(self.expected(&format!("`{}`", char::from(punct)))) }
     }
 
     pub(super) fn name(&mut self) -> Result<&'a str> {
@@ -77,7 +77,7 @@ impl<'a> Cursor<'a> {
     /// A number, with any signs before it.
     pub(super) fn literal(&mut self) -> Result<Literal> {
         let mut negative = false;
-        while let Token::Mark(sign @ (b'+' | b'-')) = self.peek() {
+        while let Token::Punct(sign @ (b'+' | b'-')) = self.peek() {
             negative ^= sign == b'-';
             self.advance();
         }
@@ -105,7 +105,7 @@ impl<'a> Cursor<'a> {
     /// The sum of any `+ n` and `- n` that follow.
     pub(super) fn offset(&mut self) -> Result<u64> {
         let mut sum = 0u64;
-        while matches!(self.peek(), Token::Mark(b'+' | b'-')) {
+        while matches!(self.peek(), Token::Punct(b'+' | b'-')) {
             sum = sum.wrapping_add(self.integer()?);
         }
         Ok(sum)
@@ -114,8 +114,8 @@ impl<'a> Cursor<'a> {
     /// Items between commas, up to and including `close`.
     pub(super) fn list<T>(&mut self, close: u8, mut item: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
         let mut items = Vec::new();
-        while !self.eat_mark(close) {
-            if !items.is_empty() && !self.eat_mark(b',') {
+        while !self.eat_punct(close) {
+            if !items.is_empty() && !self.eat_punct(b',') {
                 return Err(self.expected(&format!("`,` or `{}`", char::from(close))));
             }
             items.push(item(self)?);
@@ -123,11 +123,11 @@ impl<'a> Cursor<'a> {
         Ok(items)
     }
 
-    pub(super) fn skip_past(&mut self, mark: u8) -> Result<()> {
-        while !matches!(self.peek(), Token::End) && self.peek() != Token::Mark(mark) {
+    pub(super) fn skip_past(&mut self, punct: u8) -> Result<()> {
+        while !matches!(self.peek(), Token::End) && self.peek() != Token::Punct(punct) {
             self.advance();
         }
-        self.mark(mark)
+        self.expect_punct(punct)
     }
 
     pub(super) fn error(&self, message: impl Into<String>) -> Error {
@@ -140,7 +140,7 @@ impl<'a> Cursor<'a> {
             Token::Dotted(word) => format!("`.{word}`"),
             Token::Number(_) => "a number".into(),
             Token::Text(_) => "a string".into(),
-            Token::Mark(mark) => format!("`{}`", char::from(mark)),
+            Token::Punct(punct) => format!("`{}`", char::from(punct)),
             Token::End => "the end".into(),
         };
         self.error(format!("expected {what}, found {found}"))
@@ -187,7 +187,7 @@ fn scan(text: &str) -> Result<(Option<Token<'_>>, usize), String> {
             let end = word_end(1);
             (Some(Token::Name(&text[..end])), end)
         }
-        [mark, ..] if mark.is_ascii_punctuation() => (Some(Token::Mark(*mark)), 1),
+        [punct, ..] if punct.is_ascii_punctuation() => (Some(Token::Punct(*punct)), 1),
         _ => return Err(format!("unexpected character {:?}", text.chars().next().unwrap_or_default())),
     })
 }

@@ -14,7 +14,7 @@ pub(crate) struct Source<'a> {
     /// The number in `.target sm_90a`.
     pub sm: u32,
     pub variables: Vec<Variable<'a>>,
-    pub functions: Vec<Function<'a>>,
+    pub functions: Vec<FunctionDecl<'a>>,
     /// A second name, and the function that it stands for.
     pub aliases: Vec<(&'a str, &'a str)>,
     pub files: Vec<(u32, String)>,
@@ -66,7 +66,7 @@ pub(crate) enum Literal {
 }
 
 #[derive(Debug, Default)]
-pub(crate) struct Function<'a> {
+pub(crate) struct FunctionDecl<'a> {
     pub line: u32,
     pub name: &'a str,
     pub entry: bool,
@@ -75,7 +75,7 @@ pub(crate) struct Function<'a> {
     /// `.reqntid`.
     pub required_block: Option<[u32; 3]>,
     /// `.maxntid`.
-    pub largest_block: Option<[u32; 3]>,
+    pub max_block: Option<[u32; 3]>,
     /// The directive that asks for clusters.
     pub cluster: Option<&'a str>,
     /// `None` for a declaration.

@@ -54,7 +54,7 @@ fn every_space_has_bounds_and_alignment_with_checks_on_or_off() {
 
 #[test]
 fn cores_that_share_words_lose_no_write() {
-    // Byte `t · 128 + b`, so that four blocks meet in each word, for long enough that the launch spreads.
+    // Byte `t · 128 + b`, so that four blocks write to each word, for long enough that the launch uses several cores.
     let body = "mad.lo.u32 %r1, %t, 128, %b; cvt.u64.u32 %d0, %r1; add.u64 %d0, %d0, %out; mov.u32 %r2, 0;
         AGAIN: ld.u8 %r0, [%d0]; add.u32 %r0, %r0, 1; st.u8 [%d0], %r0; red.add.u64 [%out+8192], 0x80000000;
         add.u32 %r2, %r2, 1; setp.lt.u32 %p0, %r2, 200; @%p0 bra AGAIN;";

@@ -7,7 +7,7 @@ use crate::trust::operands::scramble;
 
 const THREADS: u32 = 64;
 
-/// An access by one thread, and how many barriers and warp meetings lie before it.
+/// An access by one thread, and how many barriers and warp synchronisations lie before it.
 #[derive(Clone, Copy)]
 struct Access {
     thread: u32,

@@ -1,8 +1,9 @@
 //! Runs seeded operands through each family of instructions, on the simulator and on a GPU, and compares the bits.
 //!
-//! Without a GPU, the simulator is compared with the digests in `digests.txt`, which an sm_90 GPU gave for every instruction
-//! whose result is exact. To renew them, run this test on a GPU with `WARPLOOM_TRUST_DIR` naming a folder. That also
-//! keeps the GPU's whole output there, which stands in for a GPU when the same folder is named on another machine.
+//! Without a GPU, the simulator is compared with the digests in `digests.txt`, which an sm_90 GPU gave for every
+//! instruction whose result is exact. To renew them, run this test on a GPU with `WARPLOOM_TRUST_DIR` naming a folder.
+//! That also keeps the GPU's whole output there, which stands in for a GPU when the same folder is named on another
+//! machine.
 
 mod cuda;
 mod families;
