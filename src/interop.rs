@@ -1,4 +1,4 @@
-//! Sharing streams and memory with [`cudarc`], without copies, and through it with cuBLAS, NCCL and their kin.
+//! Sharing streams and memory with [`cudarc`], without copies, and through it with libraries such as cuBLAS and NCCL.
 //!
 //! | | Ours to cudarc | cudarc's to us |
 //! | --- | --- | --- |

@@ -32,14 +32,14 @@ pub fn preload(kernel: Found, device: &Device) -> Result<()> {
     kernel?.preload(device)
 }
 
-/// Stands for a kernel's code in the device pass, whose host code never runs. rustc must not see that it fails, or it
+/// A stub for a kernel's code in the device pass, whose host code never runs. rustc must not see that it fails, or it
 /// would drop the launches that follow, and their instances with them.
 #[inline(never)]
 pub fn elsewhere() -> Found {
     Err(launch::not_instantiated(""))
 }
 
-/// Stands for a launch in the device pass.
+/// A stub for a launch in the device pass.
 #[inline(never)]
 pub fn unsent(kernel: Found) -> Result<()> {
     kernel.map(drop)

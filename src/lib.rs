@@ -68,7 +68,7 @@ pub use tensor_map::{TensorMap, TensorMapMut};
 /// The lanes of a whole warp, on every architecture: CUDA's `warpSize`.
 pub const WARP_SIZE: usize = gpu_model::WARP_SIZE as usize;
 
-/// Any crate in the build may turn on bytemuck's own derives. Through a glob, they give way to ours.
+/// Any crate in the build may turn on bytemuck's own derives. Imported through a glob, they are shadowed by ours.
 mod plain {
     pub use bytemuck::{Pod, Zeroable};
 }

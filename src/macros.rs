@@ -24,12 +24,12 @@
 ///
 /// | Key | Meaning |
 /// | --- | --- |
-/// | `block` | Threads a block: `256`, the default, or `[32, 8]`. |
+/// | `block` | Threads per block: `256`, the default, or `[32, 8]`. |
 /// | `arch` | `"sm_90"` or a list. The default is `WARPLOOM_ARCH`, or else `sm_75`, `sm_80` and `sm_90`, with `sm_100` and `sm_120` in an optimised build. |
 /// | `fma` | `false` keeps `a * b + c` from fusing, so that basic arithmetic gives the CPU's bits. |
 /// | `carveout` | The share of L1 to prefer as shared memory, in percent. |
-/// | `cluster` | Blocks a cluster, from `sm_90` on. |
-/// | `max_registers` | Budget: registers a thread. |
+/// | `cluster` | Blocks per cluster, from `sm_90` on. |
+/// | `max_registers` | Budget: registers per thread. |
 /// | `max_shared`, `max_local`, `max_spill` | Budgets, in bytes. |
 /// | `min_blocks_per_sm`, `min_occupancy` | Budgets: a count, and a share from 0 to 1. |
 ///
@@ -111,8 +111,8 @@ pub use gpu_macros::constant;
 /// ```
 pub use gpu_macros::shared;
 
-/// Unrolls a loop inside a [`#[kernel]`](kernel) or [`#[device]`](device) function: `#[unroll]` fully if its count is
-/// known, `#[unroll(4)]` four times, and `#[unroll(1)]` not at all.
+/// Unrolls a loop inside a [`#[kernel]`](kernel) or [`#[device]`](device) function: `#[unroll]` fully if its trip count
+/// is known, `#[unroll(4)]` four times, and `#[unroll(1)]` not at all.
 ///
 /// ```
 /// use warploom::prelude::*;
@@ -149,8 +149,8 @@ pub use gpu_macros::unroll;
 /// `{name}`; PTX's own braces are `{{` and `}}`. Several strings are several lines. Put labels and `.reg` inside
 /// braces, as the text may be copied.
 ///
-/// By default the PTX may use any memory and work with other threads. `options(nomem)` promises that it touches no
-/// memory. `options(pure)` promises that its outputs depend on its inputs alone, so that it can be moved or dropped.
+/// By default the PTX may use any memory and work with other threads. `options(nomem)` declares that it touches no
+/// memory. `options(pure)` declares that its outputs depend on its inputs alone, so that it can be moved or dropped.
 /// What ptxas rejects, such as an instruction that an architecture lacks, is a build error at this line; branch on
 /// [`target_sm`](crate::target_sm) to do without it there.
 ///

@@ -93,7 +93,7 @@ impl<T: AtomicValue> Atomic<'_, T> {
     /// Writes the value and returns the old one: CUDA's `atomicExch`.
     #[inline(always)]
     pub fn swap(self, value: T) -> T {
-        if size_of::<T>() == 2 { self.modify(|_| value) } else { self.apply(AtomicOp::Swap, value) }
+        if size_of::<T>() == 2 { self.cas_loop(|_| value) } else { self.apply(AtomicOp::Swap, value) }
     }
 
     /// Writes `new` if the slot has the bits of `expected`: CUDA's `atomicCAS`. Returns the old value, as `Ok` if it
@@ -110,8 +110,8 @@ impl<T: AtomicValue> Atomic<'_, T> {
         if old == expected { Ok(from_bits(old)) } else { Err(from_bits(old)) }
     }
 
-    /// Writes `change` of the value, unless that is `None`. It calls `change` again whenever another thread got in
-    /// between. Returns the old value, as `Ok` if it wrote.
+    /// Writes `change` of the value, unless that is `None`. It calls `change` again whenever another thread has changed
+    /// the value meanwhile. Returns the old value, as `Ok` if it wrote.
     #[inline(always)]
     pub fn fetch_update(self, mut change: impl FnMut(T) -> Option<T>) -> Result<T, T> {
         let mut old = self.load();
@@ -139,24 +139,24 @@ impl<T: AtomicValue> Atomic<'_, T> {
     /// Keeps the lesser value. Any float wins over NaN.
     #[inline(always)]
     pub fn fetch_min(self, value: T) -> T {
-        match T::EXTREMES {
-            Some([least, _]) => self.apply(least, value),
-            None => self.modify(|old| old.least(value)),
+        match T::MIN_MAX {
+            Some([min, _]) => self.apply(min, value),
+            None => self.cas_loop(|old| old.least(value)),
         }
     }
 
     /// Keeps the greater value. Any float wins over NaN.
     #[inline(always)]
     pub fn fetch_max(self, value: T) -> T {
-        match T::EXTREMES {
-            Some([_, greatest]) => self.apply(greatest, value),
-            None => self.modify(|old| old.greatest(value)),
+        match T::MIN_MAX {
+            Some([_, max]) => self.apply(max, value),
+            None => self.cas_loop(|old| old.greatest(value)),
         }
     }
 
-    /// For what the hardware has no instruction for. Writing nothing where nothing changes spares most contention.
+    /// A compare-and-swap loop, for operations with no instruction. Skipping unchanged values avoids most contention.
     #[inline(always)]
-    fn modify(self, change: impl Fn(T) -> T) -> T {
+    fn cas_loop(self, change: impl Fn(T) -> T) -> T {
         let (Ok(old) | Err(old)) =
             self.fetch_update(|old| Some(change(old)).filter(|&new| to_bits(new) != to_bits(old)));
         old

@@ -19,7 +19,7 @@ pub fn size() -> Dim3 {
     Dim3::read(Position::BlockSize)
 }
 
-/// This thread's share of `0..count`, dealt out within the block: the loop that fills a tile of shared memory.
+/// This thread's share of `0..count`, in a block-stride loop, such as fills a tile of shared memory.
 #[inline(always)]
 pub fn stride(count: usize) -> Stride {
     Stride::new(thread::linear_index(), size().count(), count)

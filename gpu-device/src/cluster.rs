@@ -50,14 +50,14 @@ pub fn block_rank() -> usize {
 /// Waits for every thread of the cluster that has not returned, and makes their earlier writes visible.
 #[inline(always)]
 pub fn sync() {
-    meet(const { &barrier("barrier.cluster.arrive; barrier.cluster.wait;") });
+    run_barrier(const { &barrier("barrier.cluster.arrive; barrier.cluster.wait;") });
 }
 
-/// As [`sync`], but of earlier writes it shows only the initialisation of [`Mbarrier`](crate::Mbarrier)s, and so
-/// saves a fence.
+/// As [`sync`], but of earlier writes it makes visible only the initialisation of [`Mbarrier`](crate::Mbarrier)s, and
+/// so saves a fence.
 #[inline(always)]
 pub fn sync_relaxed() {
-    meet(const { &barrier("barrier.cluster.arrive.relaxed; barrier.cluster.wait;") });
+    run_barrier(const { &barrier("barrier.cluster.arrive.relaxed; barrier.cluster.wait;") });
 }
 
 const fn barrier(code: &'static str) -> Operation {
@@ -65,7 +65,7 @@ const fn barrier(code: &'static str) -> Operation {
 }
 
 #[inline(always)]
-fn meet(barrier: &'static Operation) {
+fn run_barrier(barrier: &'static Operation) {
     marker::converge();
     // SAFETY: it only waits. The form that is not `aligned` lets a warp's lanes come separately.
     let [] = unsafe { marker::operate(barrier, []) };
@@ -94,16 +94,16 @@ pub fn fence() {
 pub unsafe fn map_shared<T>(slot: &Slot<T>, rank: usize) -> &Slot<T> {
     const MAP: &Operation = &operation("mapa.u64 $0, $1, $2;", "=l,l,r", Operation::PURE | Operation::NEEDS_TRAP);
     window::shared(slot, 1);
-    // SAFETY: every block has the same variables at the same places, and the caller promises that this one runs.
+    // SAFETY: every block has the same variables at the same places, and the caller guarantees that this one runs.
     unsafe {
-        let [there] = marker::operate(MAP, [slot.as_ptr() as u64, checked(rank)]);
+        let [there] = marker::operate(MAP, [slot.as_ptr() as u64, checked_rank(rank)]);
         &*(there as *const Slot<T>)
     }
 }
 
 #[inline(always)]
 #[track_caller]
-pub(crate) fn checked(rank: usize) -> u64 {
+pub(crate) fn checked_rank(rank: usize) -> u64 {
     assert!(rank < size().count(), "the cluster has no block of rank {rank}");
     rank as u64
 }

@@ -1,4 +1,4 @@
-//! Approximate `f32` maths on the special-function units: CUDA's `__sinf`, `__expf` and their kin.
+//! Approximate `f32` maths on the special-function units: CUDA's `__sinf`, `__expf` and the like.
 //!
 //! `x.sin()` and Rust's other methods are accurate, and take tens of instructions. These take one to three, and are
 //! good to about 22 bits. Except in [`tanh`], subnormal arguments and results become zero.

@@ -23,7 +23,7 @@ use compute;
 
 /// `choose(a, b)`, where a number wins over any NaN, as on the GPU. On Arm, `f32::min` lets a signalling one win.
 #[inline(always)]
-fn extreme(a: f32, b: f32, choose: impl Fn(f32, f32) -> f32) -> f32 {
+fn min_or_max(a: f32, b: f32, choose: impl Fn(f32, f32) -> f32) -> f32 {
     match crate::marker::arch() {
         0 if a.is_nan() => b,
         0 if b.is_nan() => a,
@@ -33,7 +33,7 @@ fn extreme(a: f32, b: f32, choose: impl Fn(f32, f32) -> f32) -> f32 {
 
 /// What a scalar and a pair have in common. `$ptx` is the type's name there, and `$class` its register's.
 ///
-/// Each type supplies `each`, which applies a function of `f32` to its elements, and `fuse`.
+/// Each type supplies `elementwise`, which applies a function of `f32` to its elements, and `emulate_mul_add`.
 macro_rules! arithmetic {
     ($ty:ident($bits:ty), $ptx:literal, $class:literal, since $arch:literal, sign $sign:literal) => {
         // SAFETY: it is a transparent wrapper of an integer.
@@ -58,7 +58,7 @@ macro_rules! arithmetic {
             #[inline(always)]
             pub fn mul_add(self, factor: Self, addend: Self) -> Self {
                 if marker::arch() < $arch {
-                    return self.fuse(factor, addend);
+                    return self.emulate_mul_add(factor, addend);
                 }
                 let (a, b, c) = (self.0, factor.0, addend.0);
                 Self(compute!(
@@ -78,7 +78,7 @@ macro_rules! arithmetic {
             #[inline(always)]
             pub fn min(self, other: Self) -> Self {
                 if marker::arch() < 80 {
-                    return self.each(other, |a, b| $crate::half::extreme(a, b, f32::min));
+                    return self.elementwise(other, |a, b| $crate::half::min_or_max(a, b, f32::min));
                 }
                 arithmetic!(@ "min.", $ptx, $class, self, other)
             }
@@ -87,7 +87,7 @@ macro_rules! arithmetic {
             #[inline(always)]
             pub fn max(self, other: Self) -> Self {
                 if marker::arch() < 80 {
-                    return self.each(other, |a, b| $crate::half::extreme(a, b, f32::max));
+                    return self.elementwise(other, |a, b| $crate::half::min_or_max(a, b, f32::max));
                 }
                 arithmetic!(@ "max.", $ptx, $class, self, other)
             }
@@ -105,21 +105,21 @@ macro_rules! arithmetic {
         // An `f32` has more than twice the digits, so rounding its result again gives the nearest value. `sm_80` has
         // only the fused instruction for `bf16`.
         arithmetic!(@ $ty, Add add, AddAssign add_assign, |a, b| match marker::arch() {
-            ..$arch => a.each(b, |a, b| a + b),
+            ..$arch => a.elementwise(b, |a, b| a + b),
             ..90 if $arch == 80 => a.mul_add(Self::ONE, b),
             _ => arithmetic!(@ "add.rn.", $ptx, $class, a, b),
         });
         arithmetic!(@ $ty, Sub sub, SubAssign sub_assign, |a, b| match marker::arch() {
-            ..$arch => a.each(b, |a, b| a - b),
+            ..$arch => a.elementwise(b, |a, b| a - b),
             ..90 if $arch == 80 => b.mul_add(-Self::ONE, a),
             _ => arithmetic!(@ "sub.rn.", $ptx, $class, a, b),
         });
         arithmetic!(@ $ty, Mul mul, MulAssign mul_assign, |a, b| match marker::arch() {
-            ..$arch => a.each(b, |a, b| a * b),
+            ..$arch => a.elementwise(b, |a, b| a * b),
             ..90 if $arch == 80 => a.mul_add(b, -Self::ZERO),
             _ => arithmetic!(@ "mul.rn.", $ptx, $class, a, b),
         });
-        arithmetic!(@ $ty, Div div, DivAssign div_assign, |a, b| a.each(b, |a, b| a / b));
+        arithmetic!(@ $ty, Div div, DivAssign div_assign, |a, b| a.elementwise(b, |a, b| a / b));
 
         impl PartialEq for $ty {
             #[inline(always)]

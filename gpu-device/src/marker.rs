@@ -76,7 +76,7 @@ markers! {
 #[inline(always)]
 pub unsafe fn operate<const I: usize, const O: usize>(what: &'static Operation, inputs: [u64; I]) -> [u64; O] {
     let mut outputs = [0; O];
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller's guarantee.
     unsafe { operation(what, (&raw const inputs).cast(), (&raw mut outputs).cast()) };
     outputs
 }

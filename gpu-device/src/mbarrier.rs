@@ -8,7 +8,7 @@ use gpu_model::Arch;
 /// A barrier for `#[shared]` memory, from `sm_90` on, at which arriving and waiting are separate steps.
 ///
 /// It goes through phases, numbered from 0. One ends when the number of arrivals given to [`init`](Slot::init) have
-/// come, and the bytes promised by [`arrive_expect_tx`](Slot::arrive_expect_tx) have been copied. What a thread wrote
+/// come, and the bytes announced by [`arrive_expect_tx`](Slot::arrive_expect_tx) have been copied. What a thread wrote
 /// before it arrived, and what was copied, is visible to the threads that then [`wait`](Slot::wait).
 ///
 /// Its methods are those of `Slot<Mbarrier>`, and panic outside shared memory. Miscounting, or use before `init`,
@@ -42,7 +42,7 @@ impl Slot<Mbarrier> {
     #[inline(always)]
     #[track_caller]
     pub fn init(&self, arrivals: usize) {
-        // The fences show it to the cluster and to the copy engine.
+        // The fences make it visible to the cluster and to the copy engine.
         const INIT: &Operation = &operation(
             "mbarrier.init.shared::cta.b64 [$0], $1; fence.mbarrier_init.release.cluster; fence.proxy.async.shared::cta;",
             "r,r",
@@ -94,8 +94,8 @@ impl Slot<Mbarrier> {
             "{ .reg .b32 there; mapa.shared::cluster.u32 there, $0, $1; mbarrier.arrive.shared::cluster.b64 _, [there]; }",
             "r,r",
         );
-        // SAFETY: it writes only that block's slot, which is there by the caller's promise.
-        let [] = unsafe { marker::operate(ARRIVE, [self.address(), cluster::checked(rank)]) };
+        // SAFETY: it writes only that block's slot, which is there by the caller's guarantee.
+        let [] = unsafe { marker::operate(ARRIVE, [self.address(), cluster::checked_rank(rank)]) };
     }
 
     /// Whether `phase` has ended. It may wait a short while for that.

@@ -1,4 +1,4 @@
-//! Global memory that is dealt out to the threads, so that each may have `&mut` to its share.
+//! Global memory that is partitioned among the threads, so that each may have `&mut` to its share.
 //!
 //! Three things make that sound. The host lends the span to this parameter alone. Who owns an element depends only on
 //! the parameter's type, the launch's shape and the host's sizes, never on anything that a thread chooses: were the
@@ -12,8 +12,8 @@ use core::{iter, ptr::NonNull, slice};
 
 /// A kernel parameter that hands each thread `&mut` to its own elements. The launch passes a `&mut Span<T>`.
 ///
-/// The elements are dealt out in chunks of `N`, one to each thread in the order of [`thread::global_linear_index`],
-/// and round again until none are left. So no launch of any shape can race on it.
+/// The elements are partitioned into chunks of `N`, which go to the threads round-robin, in the order of
+/// [`thread::global_linear_index`]. So no launch of any shape can race on it.
 ///
 /// ```
 /// use warploom::prelude::*;
@@ -54,7 +54,7 @@ unsafe impl<T: Pod, const N: usize> Param<false> for Output<T, N> {
     #[inline(always)]
     unsafe fn receive() -> Self {
         const { assert!(0 < N && N <= isize::MAX as usize, "the chunks of an `Output` cannot be empty") };
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller's guarantee.
         let (start, len) = unsafe { param::receive_span(false) };
         Output { start, len }
     }
@@ -131,7 +131,7 @@ unsafe impl<T: Pod> Param<false> for Output2d<T> {
 
     #[inline(always)]
     unsafe fn receive() -> Self {
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller's guarantee.
         unsafe { Output2d { start: param::receive_span(false).0, shape: param::receive_value() } }
     }
 }

@@ -1,6 +1,6 @@
 //! How a kernel receives each kind of parameter.
 //!
-//! Traits decide, not spelling, so aliases and macro fragments pass as the types that they stand for. The host's half
+//! Traits decide, not syntax, so aliases and macro fragments pass as the types that they stand for. The host's half
 //! is chosen by [`Param::Passing`], and must send the same PTX parameters in the same order.
 
 use crate::{Slot, marker};
@@ -68,7 +68,7 @@ unsafe impl<T: Copy + Send + 'static> Param<false> for T {
 
     #[inline(always)]
     unsafe fn receive() -> T {
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller's guarantee.
         unsafe { receive_value() }
     }
 }
@@ -82,7 +82,7 @@ unsafe impl<T: Copy + Send + 'static> Param<false> for T {
 pub unsafe fn receive_value<T>() -> T {
     // No access is wider than 16 bytes, and the driver does not honour every larger alignment.
     let align = const { if align_of::<T>() < 16 { align_of::<T>() } else { 16 } };
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller's guarantee.
     unsafe { marker::value_parameter(const { size_of::<T>() }, align).cast::<T>().read_unaligned() }
 }
 
@@ -133,7 +133,7 @@ unsafe impl<E: Element> Param<true> for &[E] {
 /// The host sent a span of `T` as the next two parameters. If `read_only`, nothing writes it during the launch.
 #[inline(always)]
 pub(crate) unsafe fn receive_span<T>(read_only: bool) -> (NonNull<T>, usize) {
-    // SAFETY: the caller's promise. Even an empty span has an address.
+    // SAFETY: the caller's guarantee. Even an empty span has an address.
     unsafe {
         let start = marker::pointer_parameter(const { align_of::<T>() }, read_only);
         (NonNull::new_unchecked(start.cast()), marker::length_parameter(const { size_of::<T>() }))

@@ -7,19 +7,19 @@ use core::{mem::MaybeUninit, sync::atomic::Ordering};
 use gpu_abi::mailbox::Mailbox;
 
 /// Text up to this length is formatted once. Longer text is formatted again, when its length is known.
-const DRAFT: usize = 256;
+const STACK_BUFFER_BYTES: usize = 256;
 
 /// Prints `text` in one piece, or not at all if the host's buffer is full.
 #[inline]
 pub fn print(text: fmt::Arguments<'_>) {
-    let mut draft = MaybeUninit::<[u8; DRAFT]>::uninit();
-    let draft = draft.as_mut_ptr().cast::<u8>();
-    // SAFETY: the draft has that much room, and the claim has room for what was asked and is this thread's alone.
+    let mut buffer = MaybeUninit::<[u8; STACK_BUFFER_BYTES]>::uninit();
+    let buffer = buffer.as_mut_ptr().cast::<u8>();
+    // SAFETY: the buffer has that much room, and the claim has room for what was asked and is this thread's alone.
     unsafe {
         let (source, length) = match text.as_str() {
             Some(plain) => (Some(plain.as_ptr()), plain.len()),
-            None => match format(text, draft, DRAFT) {
-                short @ ..=DRAFT => (Some(draft.cast_const()), short),
+            None => match format(text, buffer, STACK_BUFFER_BYTES) {
+                short @ ..=STACK_BUFFER_BYTES => (Some(buffer.cast_const()), short),
                 long => (None, long),
             },
         };
@@ -71,7 +71,7 @@ impl Write for Sink {
     #[inline]
     fn write_str(&mut self, piece: &str) -> fmt::Result {
         if let Some(left) = self.room.checked_sub(self.length) {
-            // SAFETY: it ends within the room that `format` was promised.
+            // SAFETY: it ends within the room that `format` was given.
             unsafe { self.start.add(self.length).copy_from_nonoverlapping(piece.as_ptr(), piece.len().min(left)) };
         }
         self.length = self.length.saturating_add(piece.len());

@@ -1,6 +1,6 @@
-//! Loops whose iterations are dealt out to threads in turn.
+//! Grid-stride and block-stride loops.
 
-/// The indices that fall to the running thread. [`grid::stride`](crate::grid::stride) and
+/// The indices that belong to the running thread. [`grid::stride`](crate::grid::stride) and
 /// [`block::stride`](crate::block::stride) make one.
 #[derive(Clone, Debug)]
 #[must_use = "an iterator does nothing until it is looped over"]
@@ -26,8 +26,8 @@ impl Iterator for Stride {
         if index >= self.end {
             return None;
         }
-        // A launch has fewer than 2⁶³ threads, so no index below that wraps. Were LLVM told so, it would open the loop
-        // with a 64-bit division to count the iterations.
+        // A launch has fewer than 2⁶³ threads, so no index below that wraps. Were LLVM told so, it would compute the
+        // trip count with a 64-bit division before the loop.
         self.next = index.wrapping_add(self.step);
         Some(index)
     }

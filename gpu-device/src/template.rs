@@ -47,7 +47,7 @@ impl Template {
             self.code.push_number(self.operands + written);
             written += 1;
         }
-        self.unwritten(constraint, count)
+        self.implicit_operands(constraint, count)
     }
 
     pub(crate) const fn operand(self, constraint: &str) -> Template {
@@ -55,7 +55,7 @@ impl Template {
     }
 
     /// Adds `count` operands that the text does not mention.
-    pub(crate) const fn unwritten(mut self, constraint: &str, count: usize) -> Template {
+    pub(crate) const fn implicit_operands(mut self, constraint: &str, count: usize) -> Template {
         let end = self.operands + count;
         while self.operands < end {
             self.constraints.push(constraint);

@@ -37,7 +37,7 @@ unsafe impl<T: Sampled, const D: usize> Param<false> for TextureView<T, D> {
     #[inline(always)]
     unsafe fn receive() -> Self {
         const { assert!(matches!(D, 1..=3), "a texture has one to three axes") };
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller's guarantee.
         unsafe { TextureView { handle: param::receive_value(), size: param::receive_value(), texels: PhantomData } }
     }
 }

@@ -6,7 +6,7 @@ use bytemuck::{Pod, Zeroable};
 /// The bytes that a swizzle keeps together, and that one lane of `ldmatrix` addresses.
 pub(crate) const CHUNK: usize = 16;
 
-/// A matrix for `#[shared]` memory, swizzled so that reading down a column meets no bank conflict.
+/// A matrix for `#[shared]` memory, swizzled so that reading down a column has no bank conflicts.
 ///
 /// Its columns are split into panels, which lie one after another. A panel is as wide as can be: 128, 64 or 32 bytes,
 /// with CUDA's swizzle of that name, or else 16 bytes with none. [`tma`](crate::tma), [`wgmma`](crate::wgmma) and
@@ -86,7 +86,7 @@ pub(crate) fn unswizzled<M: Matrix>(row: usize, column: usize) -> usize {
 pub(crate) fn offset<M: Matrix>(row: usize, column: usize) -> usize {
     assert!(row < M::ROWS && column < M::COLUMNS, "row {row}, column {column} is outside the matrix");
     let byte = column * size_of::<M::Element>();
-    // The number of the 128-byte line says how its chunks trade places.
+    // The number of the 128-byte line says how its chunks are permuted.
     let swizzle = if M::SWIZZLE == 0 { 0 } else { row * M::PANEL / 128 % (M::PANEL / CHUNK) * CHUNK };
     (byte / M::PANEL * M::ROWS + row) * M::PANEL + ((byte % M::PANEL) ^ swizzle)
 }

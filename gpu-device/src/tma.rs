@@ -1,5 +1,5 @@
-//! Hopper's copy engine, from `sm_90` on: one thread moves a whole matrix between a tensor in global memory and
-//! shared memory.
+//! Hopper's copy engine, the Tensor Memory Accelerator (TMA), from `sm_90` on: one thread moves a whole matrix between
+//! a tensor in global memory and shared memory.
 //!
 //! The host describes the tensor with a `TensorMap`, which the kernel takes as a [`&Source`](Source), or with a
 //! `TensorMapMut`, which it takes as a [`&Destination`](Destination). `M` is what one copy moves: a
@@ -41,7 +41,7 @@ impl<M: Matrix, const RANK: usize> Source<M, RANK> {
     #[track_caller]
     pub unsafe fn load(&self, at: [i32; RANK], to: &Slot<M>, barrier: &Slot<Mbarrier>) {
         let load = instruction!(load(RANK).text(";"), Operation::NEEDS_TRAP, FEATURE, Sm90, 80);
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller's guarantee.
         unsafe { self.0.copy(load, at, to, [barrier.address(), 0]) }
     }
 
@@ -62,7 +62,7 @@ impl<M: Matrix, const RANK: usize> Source<M, RANK> {
         let load = instruction!(multicast(RANK), Operation::NEEDS_TRAP, "a multicast copy", Sm90a, 80);
         let known = blocks != 0 && u32::from(blocks) >> cluster::size().count() == 0;
         assert!(known, "a multicast needs a mask of the cluster's blocks, and {blocks} is none");
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller's guarantee.
         unsafe { self.0.copy(load, at, to, [barrier.address(), blocks.into()]) }
     }
 
@@ -74,7 +74,8 @@ impl<M: Matrix, const RANK: usize> Source<M, RANK> {
 }
 
 impl<M: Matrix, const RANK: usize> Destination<M, RANK> {
-    /// Starts to store `from`. The threads that wrote it call [`fence`], and then meet this one at a barrier.
+    /// Starts to store `from`. The threads that wrote it call [`fence`], and then synchronise with this one at a
+    /// barrier.
     ///
     /// # Panics
     ///
@@ -88,7 +89,7 @@ impl<M: Matrix, const RANK: usize> Destination<M, RANK> {
     pub unsafe fn store(&self, at: [i32; RANK], from: &Slot<M>) {
         let store = instruction!(store(RANK), Operation::NEEDS_TRAP, FEATURE, Sm90, 80);
         assert!(at.iter().all(|&coordinate| coordinate >= 0), "a bulk tensor store cannot have a negative coordinate");
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller's guarantee.
         unsafe { self.0.copy(store, at, from, [0, 0]) }
     }
 
@@ -101,7 +102,11 @@ impl<M: Matrix, const RANK: usize> Destination<M, RANK> {
 
 /// Every copy has the same operands: `$0` is the matrix, `$1` the map, `$2` the barrier, `$3` the mask.
 const fn copy(rank: usize) -> Template {
-    let operands = Template::new("").unwritten("r", 1).unwritten("l", 1).unwritten("r", 1).unwritten("h", 1);
+    let operands = Template::new("")
+        .implicit_operands("r", 1)
+        .implicit_operands("l", 1)
+        .implicit_operands("r", 1)
+        .implicit_operands("h", 1);
     operands.text("cp.async.bulk.tensor.").number(rank)
 }
 
@@ -143,7 +148,7 @@ impl<M: Matrix, const RANK: usize> Map<M, RANK> {
         for _ in 0..M::COLUMNS / width {
             marker::unroll(0);
             // SAFETY: the host built the map for panels of an `M`, over memory that the launch may use. The rest is
-            // the caller's promise.
+            // the caller's guarantee.
             let [] = unsafe { marker::operate(copy, inputs) };
             inputs[0] += (M::ROWS * M::PANEL) as u64;
             inputs[4] += width as u64;
@@ -164,8 +169,8 @@ impl<M: Matrix, const RANK: usize> Map<M, RANK> {
     }
 }
 
-/// Shows this thread's writes to shared memory to the copy engine and to [`wgmma`](crate::wgmma), which may read them
-/// after the next barrier: `fence.proxy.async`.
+/// Makes this thread's writes to shared memory visible to the copy engine and to [`wgmma`](crate::wgmma), which may
+/// read them after the next barrier: `fence.proxy.async`.
 #[inline(always)]
 pub fn fence() {
     let fence = instruction!(Template::new("fence.proxy.async.shared::cta;"), 0, "a proxy fence", Sm90, 80);

@@ -6,7 +6,8 @@ use core::{array, fmt, ops};
 
 /// `N` numbers that one instruction loads or stores, since they are aligned to their size of 4, 8 or 16 bytes.
 ///
-/// It dereferences to its array, and its arithmetic works on each element. [`Float4`] and its kin name CUDA's types.
+/// It dereferences to its array, and its arithmetic works on each element. Aliases such as [`Float4`] name CUDA's
+/// types.
 ///
 /// ```
 /// use warploom::prelude::*;

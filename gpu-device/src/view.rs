@@ -37,7 +37,7 @@ unsafe impl<E: Element> Param<false> for View2d<'_, E> {
 
     #[inline(always)]
     unsafe fn receive() -> Self {
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller's guarantee.
         let (start, shape) = unsafe { (param::receive_span(E::READ_ONLY).0, param::receive_value()) };
         View2d { start, shape, elements: PhantomData }
     }

@@ -1,4 +1,4 @@
-//! The running thread's warp: the 32 threads, called lanes, that can trade registers without memory.
+//! The running thread's warp: the 32 threads, called lanes, that can exchange registers without going through memory.
 //!
 //! Every lane of the warp must make each call here, as with a full mask in CUDA. The simulator reports a lane that
 //! does not; on a GPU the result is then arbitrary, or the warp waits for ever. A block's last warp may have fewer than
@@ -153,13 +153,13 @@ pub fn sum<T: Number>(value: T) -> T {
     whole().sum(value)
 }
 
-/// The least of the lanes' values, as fast as [`sum`]. It is NaN only if all are.
+/// The minimum of the lanes' values, as fast as [`sum`]. It is NaN only if all are.
 #[inline(always)]
 pub fn min<T: Number>(value: T) -> T {
     whole().min(value)
 }
 
-/// The greatest of the lanes' values, as fast as [`sum`]. It is NaN only if all are.
+/// The maximum of the lanes' values, as fast as [`sum`]. It is NaN only if all are.
 #[inline(always)]
 pub fn max<T: Number>(value: T) -> T {
     whole().max(value)

@@ -76,18 +76,18 @@ pub fn sync() {
     let [] = unsafe { marker::operate(SYNC, [barrier as u64]) };
 }
 
-/// Gives up all but `REGISTERS` registers a thread, for other warpgroups to take: `setmaxnreg.dec`, on `sm_90a`.
+/// Gives up all but `REGISTERS` registers per thread, for other warpgroups to take: `setmaxnreg.dec`, on `sm_90a`.
 ///
 /// # Safety
 ///
 /// The whole warpgroup calls it, and has at least that many. It synchronises before it changes the number again.
 #[inline(always)]
 pub unsafe fn decrease_registers<const REGISTERS: usize>() {
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller's guarantee.
     unsafe { setmaxnreg::<false, REGISTERS>() }
 }
 
-/// Waits until the block has enough spare registers, and takes them to have `REGISTERS` a thread: `setmaxnreg.inc`,
+/// Waits until the block has enough spare registers, and takes them to have `REGISTERS` per thread: `setmaxnreg.inc`,
 /// on `sm_90a`.
 ///
 /// A block starts with the registers that its budget allows, or else with as many as fit in the SM. Call this at the
@@ -98,7 +98,7 @@ pub unsafe fn decrease_registers<const REGISTERS: usize>() {
 /// The whole warpgroup calls it, and has at most that many. It synchronises before it changes the number again.
 #[inline(always)]
 pub unsafe fn increase_registers<const REGISTERS: usize>() {
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller's guarantee.
     unsafe { setmaxnreg::<true, REGISTERS>() }
 }
 
@@ -122,6 +122,6 @@ unsafe fn setmaxnreg<const MORE: bool, const REGISTERS: usize>() {
         80
     );
     marker::converge();
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller's guarantee.
     let [] = unsafe { marker::operate(set, []) };
 }

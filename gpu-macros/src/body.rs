@@ -1,7 +1,7 @@
 //! Rewrites `#[shared]` and `#[unroll]` inside a function, since stable Rust runs no attribute macro on a statement.
 
 use crate::errors::{self, Errors};
-use crate::spelling::bare;
+use crate::syntax::bare;
 use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
 use quote::{quote, quote_spanned};
 use syn::visit_mut::{self, VisitMut};

@@ -1,7 +1,7 @@
-//! Hands each expansion its share of what the compiler made for the crate: code to embed, errors and warnings.
+//! Gives each expansion its part of what the compiler made for the crate: code to embed, errors and warnings.
 
-use crate::blame::{Anchors, here, locate};
 use crate::errors::Errors;
+use crate::spans::{Anchors, here, locate};
 use gpu_abi::descriptor::FOREIGN;
 use gpu_codegen::{Compiled, Failure, Key, Pass, Place, Reply};
 use proc_macro2::{Literal, Span, TokenStream};
@@ -14,7 +14,7 @@ use std::sync::{LazyLock, Mutex, PoisonError};
 static CRATE: LazyLock<Result<Reply, Failure>> = LazyLock::new(gpu_codegen::compile_crate);
 
 /// What one kernel's expansion embeds.
-pub(crate) struct Share {
+pub(crate) struct KernelOutput {
     /// What the descriptor says, so that the device pass's instances find their way back to this expansion.
     pub(crate) origin: u64,
     /// Whether rustc should generate code for a kernel without generics.
@@ -25,7 +25,7 @@ pub(crate) struct Share {
     pub(crate) items: TokenStream,
 }
 
-/// Tells a kernel from the others of its crate. A mere count would give it another's code, should some macro write
+/// Identifies a kernel within its crate. A counter would give it another's code, should some macro write
 /// kernels in a different order in each pass.
 pub(crate) fn origin(name: &proc_macro2::Ident, keys: &str, item: &str) -> u64 {
     static TAKEN: Mutex<BTreeSet<u64>> = Mutex::new(BTreeSet::new());
@@ -46,71 +46,71 @@ pub(crate) fn instantiate(input: TokenStream) -> TokenStream {
         let message = "`instantiate!()` takes no arguments: it finds every instance that this crate launches";
         return syn::Error::new_spanned(input, message).into_compile_error();
     }
-    let items = Gathered::for_crate(root).into_items();
+    let items = Collector::for_crate(root).into_items();
     quote!(const _: () = { #items };)
 }
 
-pub(crate) fn of_kernel(origin: u64, anchors: &dyn Anchors, generic: bool) -> Share {
-    let (pass, mut gathered) = (Pass::current(), Gathered::for_crate(quote!(::warploom)));
+pub(crate) fn of_kernel(origin: u64, anchors: &dyn Anchors, generic: bool) -> KernelOutput {
+    let (pass, mut collector) = (Pass::current(), Collector::for_crate(quote!(::warploom)));
     let (mut manifest, mut needs_code) = (&[][..], pass == Pass::Device);
     match (pass == Pass::Host).then(|| &*CRATE) {
         Some(Ok(Reply { kernels: all, .. })) => {
             let mut own = all.iter().filter(|compiled| compiled.origin == origin);
             if generic {
-                own.for_each(|compiled| gathered.add_instance(compiled, Some(anchors)));
+                own.for_each(|compiled| collector.add_instance(compiled, Some(anchors)));
             } else if let Some(compiled) = own.next() {
                 manifest = &compiled.manifest;
-                gathered.add_problems(compiled, Some(anchors));
-                gathered.check_module(compiled, all);
+                collector.add_problems(compiled, Some(anchors));
+                collector.check_module(compiled, all);
             } else {
                 let help = "= help: `#[kernel]` must come from the version of Warploom that is called `warploom` here";
-                gathered.errors.at(anchors.key(Key::Kernel), format!("{UNREPEATABLE}\n{help}"));
+                collector.errors.at(anchors.key(Key::Kernel), format!("{UNREPEATABLE}\n{help}"));
             }
         }
-        // Some mistakes show only as code is generated, and the host pass can then report them where they are.
+        // Some errors appear only as code is generated, and the host pass can then report them where they are.
         Some(Err(Failure::Rust(_))) => needs_code = true,
         _ => {}
     }
     let origin = if pass == Pass::Device { origin } else { FOREIGN };
-    Share { origin, needs_code, manifest: Literal::byte_string(manifest), items: gathered.into_items() }
+    KernelOutput { origin, needs_code, manifest: Literal::byte_string(manifest), items: collector.into_items() }
 }
 
 const UNREPEATABLE: &str = "this kernel came out differently when the crate was compiled again for the GPU\n\
     = help: a macro that writes kernels must give the same output on every run";
 
 #[derive(Default)]
-struct Gathered {
+struct Collector {
     /// The path of the `warploom` crate.
     root: TokenStream,
     instances: Vec<TokenStream>,
     errors: Errors,
     /// The places in the source that have an error. A generic kernel's instances would each repeat it.
-    blamed: Vec<&'static [gpu_codegen::Position]>,
+    reported: Vec<&'static [gpu_codegen::Position]>,
     statements: TokenStream,
 }
 
-impl Gathered {
+impl Collector {
     /// What belongs to no kernel of this crate goes to the first expansion that asks.
-    fn for_crate(root: TokenStream) -> Gathered {
+    fn for_crate(root: TokenStream) -> Collector {
         static ASKED: AtomicBool = AtomicBool::new(false);
-        let mut gathered = Gathered { root, ..Gathered::default() };
+        let mut collector = Collector { root, ..Collector::default() };
         if ASKED.swap(true, Relaxed) {
-            return gathered;
+            return collector;
         }
-        gathered.statements = crate::inputs::declare();
+        collector.statements = crate::inputs::declare();
         if Pass::current() != Pass::Host {
-            return gathered;
+            return collector;
         }
         match &*CRATE {
             Ok(Reply { kernels: all, listing_hash, .. }) => {
                 let foreign = all.iter().filter(|compiled| compiled.origin == FOREIGN);
-                foreign.for_each(|compiled| gathered.add_instance(compiled, None));
-                gathered.statements.extend(listing_hash.as_deref().map(crate::inputs::declare_listing));
-                gathered.statements.extend(crate::inputs::check_last(&gathered.root));
+                foreign.for_each(|compiled| collector.add_instance(compiled, None));
+                collector.statements.extend(listing_hash.as_deref().map(crate::inputs::declare_listing));
+                collector.statements.extend(crate::inputs::check_last(&collector.root));
             }
-            Err(failure) => gathered.fail(failure),
+            Err(failure) => collector.fail(failure),
         }
-        gathered
+        collector
     }
 
     fn add_instance(&mut self, compiled: &'static Compiled, anchors: Option<&dyn Anchors>) {
@@ -122,8 +122,8 @@ impl Gathered {
     fn add_problems(&mut self, compiled: &'static Compiled, anchors: Option<&dyn Anchors>) {
         for problem in &compiled.errors {
             match &problem.place {
-                Place::Source(places) if self.blamed.contains(&&places[..]) => continue,
-                Place::Source(places) if !places.is_empty() => self.blamed.push(places),
+                Place::Source(places) if self.reported.contains(&&places[..]) => continue,
+                Place::Source(places) if !places.is_empty() => self.reported.push(places),
                 _ => {}
             }
             let (tokens, message) = locate(problem, compiled, anchors);
@@ -153,7 +153,7 @@ impl Gathered {
             Failure::Setup(message) => self.errors.at(here(), message),
             // A constant failed, which the host pass would report beside the stand-in below, and not before it.
             Failure::Rust(output) if output.contains("error[E0080]") => {}
-            // Most likely the host pass is about to report the same mistake. This fires only if it finds none.
+            // Most likely the host pass is about to report the same error. This fires only if it finds none.
             Failure::Rust(output) => {
                 let message = format!("the crate did not compile for the GPU:\n{output}");
                 self.statements.extend(quote! {
@@ -166,7 +166,7 @@ impl Gathered {
     }
 
     fn into_items(self) -> TokenStream {
-        let Gathered { root, instances, errors, statements, .. } = self;
+        let Collector { root, instances, errors, statements, .. } = self;
         let registry = (!instances.is_empty()).then(|| quote!(#root::__private::register!(#(#instances),*);));
         let statements = (!statements.is_empty()).then(|| quote!(const _: () = { #statements };));
         quote!(#registry #statements #errors)

@@ -1,4 +1,4 @@
-//! Collects every mistake, so that one build shows them all.
+//! Collects every error, so that one build shows them all.
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
@@ -12,7 +12,7 @@ impl Errors {
         self.0.push(syn::Error::new_spanned(tokens, message));
     }
 
-    /// The value, or `None` with the error noted.
+    /// The value, or `None` with the error recorded.
     pub(crate) fn keep<T>(&mut self, result: syn::Result<T>) -> Option<T> {
         result.map_err(|error| self.0.push(error)).ok()
     }

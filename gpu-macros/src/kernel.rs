@@ -8,7 +8,7 @@ mod keys;
 mod params;
 
 use crate::errors::{self, Errors};
-use crate::{blame::Anchors, compiled};
+use crate::{compiled, spans::Anchors};
 use gpu_codegen::Key;
 use keys::Keys;
 use proc_macro2::TokenStream;
@@ -29,8 +29,8 @@ pub(crate) fn expand(keys: TokenStream, item: TokenStream) -> TokenStream {
     }
     let generics = generics::Generics::of(&function.sig);
     let source = Source { keys: &keys, name: name.to_token_stream(), item };
-    let share = compiled::of_kernel(origin, &source, !generics.is_empty());
-    let launcher = emit::launcher(function, &keys, &generics, share);
+    let output = compiled::of_kernel(origin, &source, !generics.is_empty());
+    let launcher = emit::launcher(function, &keys, &generics, output);
     quote!(#errors #launcher)
 }
 

@@ -2,7 +2,6 @@
 //! in it.
 #![allow(missing_docs)]
 
-mod blame;
 mod body;
 mod compiled;
 mod constant;
@@ -12,7 +11,8 @@ mod kernel;
 mod pod;
 mod ptx;
 mod quiet;
-mod spelling;
+mod spans;
+mod syntax;
 
 use proc_macro::TokenStream;
 

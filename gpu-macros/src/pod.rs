@@ -7,7 +7,7 @@ use syn::{Data, DeriveInput, Error, Meta, Token, Type, parse_quote, punctuated::
 
 pub(crate) fn derive_pod(item: TokenStream) -> syn::Result<TokenStream> {
     let mut item: DeriveInput = syn::parse2(item)?;
-    // A refusal fails the build, so the traits can stay, and spare the user an error at each use of the type.
+    // A failed check fails the build, so the traits can stay, and spare the user an error at each use of the type.
     let checks = check(&mut item).unwrap_or_else(Error::into_compile_error);
     let (name, (parameters, arguments, bounds)) = (&item.ident, item.generics.split_for_impl());
     Ok(quote! {

@@ -1,6 +1,6 @@
-//! Spans for generated code that point at the user's tokens without drawing lints.
+//! Spans for generated code that point at the user's tokens without triggering lints.
 //!
-//! rustc and clippy do not lint what another crate's macro wrote. An `#[allow]` would not serve: it is an error under
+//! rustc and clippy do not lint what another crate's macro wrote. An `#[allow]` would not do: it is an error under
 //! `#![forbid]`, and would silence the user's own code, which the expansion encloses.
 
 use proc_macro2::{Ident, Span};

@@ -1,4 +1,4 @@
-//! Finds the tokens that one of the compiler's problems belongs to.
+//! Finds the tokens that one of the compiler's diagnostics should point at.
 
 use gpu_codegen::{Compiled, Key, Place, Problem};
 use proc_macro2::{TokenStream, TokenTree};
@@ -15,7 +15,7 @@ pub(crate) fn here() -> TokenStream {
     quote!(here)
 }
 
-/// The best tokens to blame for `problem`, and its message.
+/// The best tokens to point at for `problem`, and its message.
 pub(crate) fn locate(problem: &Problem, compiled: &Compiled, anchors: Option<&dyn Anchors>) -> (TokenStream, String) {
     let Some(anchors) = anchors else {
         return (here(), format!("{}\n= note: `{}` is defined at {}", problem.message, compiled.name, compiled.at));

@@ -1,4 +1,4 @@
-//! What a type looks like. An alias can hide anything, so nothing that must be right may rest on this.
+//! The syntax of a type. An alias can hide anything, so correctness must never depend on this.
 
 use syn::{GenericArgument, Ident, PathArguments, Type};
 
@@ -14,8 +14,8 @@ pub(crate) fn bare(ty: &Type) -> &Type {
     }
 }
 
-/// The one word that spells `ty`, if that is all there is to it.
-pub(crate) fn word(ty: &Type) -> Option<&Ident> {
+/// The single identifier that spells `ty`, if that is all there is to it.
+pub(crate) fn as_ident(ty: &Type) -> Option<&Ident> {
     match bare(ty) {
         Type::Path(path) if path.qself.is_none() => path.path.get_ident(),
         _ => None,
@@ -23,11 +23,11 @@ pub(crate) fn word(ty: &Type) -> Option<&Ident> {
 }
 
 pub(crate) fn is_number(ty: &Type) -> bool {
-    word(ty).is_some_and(|word| NUMBERS.contains(&&*word.to_string()))
+    as_ident(ty).is_some_and(|ident| NUMBERS.contains(&&*ident.to_string()))
 }
 
 pub(crate) fn is_primitive(ty: &Type) -> bool {
-    is_number(ty) || word(ty).is_some_and(|word| word == "bool" || word == "char")
+    is_number(ty) || as_ident(ty).is_some_and(|ident| ident == "bool" || ident == "char")
 }
 
 /// The `T` of something spelled `&[T]` or `&[Slot<T>]`.

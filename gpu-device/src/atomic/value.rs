@@ -18,8 +18,8 @@ pub trait AtomicInteger: AtomicValue {}
 
 /// No other crate can name this, which seals [`AtomicValue`].
 pub trait Instructions: Sized {
-    /// For the least and the greatest, where the hardware has them.
-    const EXTREMES: Option<[AtomicOp; 2]> = None;
+    /// The minimum and maximum operations, where the hardware has them.
+    const MIN_MAX: Option<[AtomicOp; 2]> = None;
 
     fn fetch_add(atomic: Atomic<'_, Self>, value: Self) -> Self;
     fn negated(self) -> Self;
@@ -48,11 +48,11 @@ macro_rules! scoped_ptx {
 pub(super) use scoped_ptx;
 
 macro_rules! integers {
-    ($least:ident, $greatest:ident: $($ty:ty)*) => {$(
+    ($min:ident, $max:ident: $($ty:ty)*) => {$(
         impl AtomicValue for $ty {}
         impl AtomicInteger for $ty {}
         impl Instructions for $ty {
-            const EXTREMES: Option<[AtomicOp; 2]> = Some([AtomicOp::$least, AtomicOp::$greatest]);
+            const MIN_MAX: Option<[AtomicOp; 2]> = Some([AtomicOp::$min, AtomicOp::$max]);
 
             #[inline(always)]
             fn fetch_add(atomic: Atomic<'_, Self>, value: Self) -> Self {
@@ -97,7 +97,7 @@ macro_rules! add_halves {
                 to_bits($value)
             ))
         } else {
-            $atomic.modify(|old| old + $value)
+            $atomic.cas_loop(|old| old + $value)
         }
     };
 }

@@ -1,8 +1,8 @@
 //! Reductions and scans over a block.
 //!
 //! Each warp works in registers, and leaves its total in shared memory. The totals are read only between a call's two
-//! barriers. What one thread makes of them for the others is written only there. So calls can follow each other, or sit
-//! in a loop, with no barrier between them.
+//! barriers. What one thread computes from them for the others is written only there. So calls can follow each other,
+//! or sit in a loop, with no barrier between them.
 
 use super::{size, sync};
 use crate::declare::{Declaration, shared};
@@ -16,8 +16,8 @@ const FEW_WARPS: usize = 8;
 /// Combines the threads' values in the order of [`thread::linear_index`], and gives every thread the result.
 ///
 /// `combine` must be associative, and need not be commutative. Every thread of the block must make the call. It takes
-/// shared memory for one or two values a warp, which budgets count. The order of operations depends only on the block's
-/// size, so a sum of floats is the same in every run.
+/// shared memory for one or two values per warp, which budgets count. The order of operations depends only on the
+/// block's size, so a sum of floats is the same in every run.
 ///
 /// ```
 /// use warploom::prelude::*;
@@ -49,13 +49,13 @@ pub fn sum<T: Number>(value: T) -> T {
     across_warps(warp::sum(value), T::add)
 }
 
-/// The least of the threads' values: [`reduce`] on top of [`warp::min`].
+/// The minimum of the threads' values: [`reduce`] on top of [`warp::min`].
 #[inline(always)]
 pub fn min<T: Number>(value: T) -> T {
     across_warps(warp::min(value), T::least)
 }
 
-/// The greatest of the threads' values: [`reduce`] on top of [`warp::max`].
+/// The maximum of the threads' values: [`reduce`] on top of [`warp::max`].
 #[inline(always)]
 pub fn max<T: Number>(value: T) -> T {
     across_warps(warp::max(value), T::greatest)
@@ -143,7 +143,7 @@ fn across_warps<T: Pod>(of_warp: T, combine: impl Fn(T, T) -> T) -> T {
     total.get()
 }
 
-/// From each warp's inclusive scan, what the warps before this one come to, and what all do.
+/// From each warp's inclusive scan, the total of the warps before this one, and that of all warps.
 #[inline(always)]
 fn earlier_warps<T: Pod>(in_warp: T, combine: impl Fn(T, T) -> T) -> (Option<T>, T) {
     let (last_lane, previous) = (warp::size() - 1, warp::index().checked_sub(1));
@@ -169,7 +169,7 @@ fn earlier_warps<T: Pod>(in_warp: T, combine: impl Fn(T, T) -> T) -> (Option<T>,
     (previous.map(|previous| running[previous].get()), running[warps() - 1].get())
 }
 
-/// Combines `totals` in order, and shows `visit` what they come to up to and including each.
+/// Combines `totals` in order, and calls `visit` with each inclusive prefix.
 #[inline(always)]
 fn fold<T: Pod>(totals: &[Slot<T>], combine: impl Fn(T, T) -> T, mut visit: impl FnMut(usize, T)) -> T {
     (0..warps()).fold(totals[0].get(), |before, index| {

@@ -82,13 +82,13 @@ macro_rules! pair {
             }
 
             #[inline(always)]
-            fn each(self, other: Self, operation: impl Fn(f32, f32) -> f32) -> Self {
+            fn elementwise(self, other: Self, operation: impl Fn(f32, f32) -> f32) -> Self {
                 let (a, b) = (self.to_f32(), other.to_f32());
                 Self::from_f32([operation(a[0], b[0]), operation(a[1], b[1])])
             }
 
             #[inline(always)]
-            fn fuse(self, factor: Self, addend: Self) -> Self {
+            fn emulate_mul_add(self, factor: Self, addend: Self) -> Self {
                 let low = self.low().mul_add(factor.low(), addend.low());
                 Self::new(low, self.high().mul_add(factor.high(), addend.high()))
             }

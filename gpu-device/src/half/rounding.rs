@@ -3,7 +3,7 @@
 /// The NaN that the hardware gives.
 pub(super) const NAN: u16 = 0x7fff;
 
-/// The nearest float of 16 bits, `fraction` of them after the point. Ties go to the even one.
+/// The nearest float of 16 bits, `fraction` of them after the point. Ties round to even.
 #[inline]
 pub(super) const fn narrow(value: f64, fraction: u32) -> u16 {
     if value.is_nan() {
@@ -12,7 +12,7 @@ pub(super) const fn narrow(value: f64, fraction: u32) -> u16 {
     let (bias, infinity) = ((1 << (14 - fraction)) - 1, 0x7fff >> fraction << fraction);
     let (sign, magnitude) = ((value.to_bits() >> 48) as u16 & 0x8000, value.abs().to_bits());
     let exponent = (magnitude >> 52) as i64 - 1023 + bias;
-    // A subnormal has the least normal exponent, and loses a digit for each step below it.
+    // A subnormal has the minimum normal exponent, and loses a digit for each step below it.
     let below = if exponent < 1 { 1 - exponent } else { 0 };
     let dropped = 52 - fraction as i64 + below;
     if dropped > 53 {
@@ -49,7 +49,7 @@ pub(super) fn fused(a: f32, b: f32, c: f32) -> f64 {
     let sum = product + c;
     let share = sum - product;
     let lost = (product - (sum - share)) + (c - share);
-    // An inexact sum moves to its odd neighbour, which is never taken for a tie.
+    // Round to odd: an inexact sum is then never mistaken for a tie.
     match sum.to_bits() {
         bits if !sum.is_finite() || lost == 0.0 || bits & 1 == 1 => sum,
         bits if (lost > 0.0) == (sum > 0.0) => f64::from_bits(bits + 1),

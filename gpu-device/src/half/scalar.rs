@@ -80,9 +80,9 @@ macro_rules! scalar {
             pub const ONE: Self = Self::from_f64(1.0);
             /// The step from 1 to the next value.
             pub const EPSILON: Self = Self::from_f64(1.0 / (1 << $fraction) as f64);
-            /// The greatest finite value.
+            /// The largest finite value.
             pub const MAX: Self = Self(Self::INFINITY.0 - 1);
-            /// The least finite value.
+            /// The smallest finite value.
             pub const MIN: Self = Self(Self::NEG_INFINITY.0 - 1);
             /// ∞.
             pub const INFINITY: Self = Self::from_f64(f64::INFINITY);
@@ -110,12 +110,12 @@ macro_rules! scalar {
             }
 
             #[inline(always)]
-            fn each(self, other: Self, operation: impl Fn(f32, f32) -> f32) -> Self {
+            fn elementwise(self, other: Self, operation: impl Fn(f32, f32) -> f32) -> Self {
                 Self::from_f32(operation(self.to_f32(), other.to_f32()))
             }
 
             #[inline(always)]
-            fn fuse(self, factor: Self, addend: Self) -> Self {
+            fn emulate_mul_add(self, factor: Self, addend: Self) -> Self {
                 Self::from_f64(rounding::fused(self.to_f32(), factor.to_f32(), addend.to_f32()))
             }
         }

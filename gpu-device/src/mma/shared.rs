@@ -1,7 +1,7 @@
 //! Fragments to and from shared memory.
 //!
-//! `ldmatrix` and `stmatrix` move one block of 8 rows by 16 bytes for each register. Eight lanes in turn address the
-//! rows of each block.
+//! `ldmatrix` and `stmatrix` move one block of 8 rows by 16 bytes for each register. Each group of eight lanes
+//! addresses the rows of one block.
 
 use super::{A, B, Element, Half, lane};
 use crate::marker::{self, Operation};

@@ -1,6 +1,6 @@
 //! Any set of a warp's lanes.
 
-use super::instruction::{Members, Source};
+use super::instruction::{Members, ShuffleMode};
 use super::lane;
 use bytemuck::Pod;
 
@@ -15,7 +15,7 @@ pub struct Group(Members);
 /// ```
 /// use warploom::prelude::*;
 ///
-/// /// Counts each key with one atomic addition a warp.
+/// /// Counts each key with one atomic addition per warp.
 /// #[kernel(block = 5)]
 /// fn count(keys: &[u32], counts: &[Slot<u32>]) {
 ///     let key = keys[thread::index().x];
@@ -85,7 +85,7 @@ impl Group {
     #[inline(always)]
     pub fn shuffle<T: Pod>(self, value: T, source: usize) -> T {
         let source = if self.mask().wrapping_shr(source as u32) & 1 == 1 { source } else { lane() };
-        self.0.shuffle(value, Source::Lane, source as u32, 31).0
+        self.0.shuffle(value, ShuffleMode::Lane, source as u32, 31).0
     }
 
     /// As [`warp::all`](super::all).

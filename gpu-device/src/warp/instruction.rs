@@ -8,7 +8,7 @@ use bytemuck::Pod;
 
 /// How a shuffle finds the lane to read.
 #[derive(Clone, Copy)]
-pub(super) enum Source {
+pub(super) enum ShuffleMode {
     Lane,
     Up,
     Down,
@@ -19,7 +19,7 @@ pub(super) enum Source {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Members(pub(super) u32);
 
-macro_rules! together {
+macro_rules! warp_intrinsic {
     ($name:literal; $($input:expr),*) => {{
         marker::converge();
         // SAFETY: the operands are the intrinsic's, and the module's comment says why it cannot do harm.
@@ -38,19 +38,19 @@ impl Members {
 
     #[inline(always)]
     pub(super) fn sync(self) {
-        let [] = together!("bar.warp.sync"; self.0);
+        let [] = warp_intrinsic!("bar.warp.sync"; self.0);
     }
 
     /// The other lane's value, and whether that lane lies within `bounds`, which is PTX's packed segment and limit.
     #[inline(always)]
-    pub(super) fn shuffle<T: Pod>(self, value: T, source: Source, operand: u32, bounds: u32) -> (T, bool) {
+    pub(super) fn shuffle<T: Pod>(self, value: T, source: ShuffleMode, operand: u32, bounds: u32) -> (T, bool) {
         let mut found = false;
         let value = map_words(value, |word| {
             let [word, inside] = match source {
-                Source::Lane => together!("shfl.sync.idx.i32p"; self.0, word, operand, bounds),
-                Source::Up => together!("shfl.sync.up.i32p"; self.0, word, operand, bounds),
-                Source::Down => together!("shfl.sync.down.i32p"; self.0, word, operand, bounds),
-                Source::Xor => together!("shfl.sync.bfly.i32p"; self.0, word, operand, bounds),
+                ShuffleMode::Lane => warp_intrinsic!("shfl.sync.idx.i32p"; self.0, word, operand, bounds),
+                ShuffleMode::Up => warp_intrinsic!("shfl.sync.up.i32p"; self.0, word, operand, bounds),
+                ShuffleMode::Down => warp_intrinsic!("shfl.sync.down.i32p"; self.0, word, operand, bounds),
+                ShuffleMode::Xor => warp_intrinsic!("shfl.sync.bfly.i32p"; self.0, word, operand, bounds),
             };
             found = inside != 0;
             word as u32
@@ -60,19 +60,19 @@ impl Members {
 
     #[inline(always)]
     pub(super) fn all(self, vote: bool) -> bool {
-        let [all] = together!("vote.all.sync"; self.0, vote);
+        let [all] = warp_intrinsic!("vote.all.sync"; self.0, vote);
         all != 0
     }
 
     #[inline(always)]
     pub(super) fn any(self, vote: bool) -> bool {
-        let [any] = together!("vote.any.sync"; self.0, vote);
+        let [any] = warp_intrinsic!("vote.any.sync"; self.0, vote);
         any != 0
     }
 
     #[inline(always)]
     pub(super) fn ballot(self, vote: bool) -> u32 {
-        let [votes] = together!("vote.ballot.sync"; self.0, vote);
+        let [votes] = warp_intrinsic!("vote.ballot.sync"; self.0, vote);
         // The hardware also counts lanes outside the mask that happen to run the same instruction.
         votes as u32 & self.0
     }
@@ -81,7 +81,7 @@ impl Members {
     pub(super) fn match_any<T: Pod>(self, value: T) -> u32 {
         let mut equal = self.0;
         map_words(value, |word| {
-            let [lanes] = together!("match.any.sync.i32"; self.0, word);
+            let [lanes] = warp_intrinsic!("match.any.sync.i32"; self.0, word);
             equal &= lanes as u32;
             word
         });
@@ -104,11 +104,11 @@ impl Redux {
     pub(super) fn over<T: Pod>(self, Members(mask): Members, value: T) -> T {
         map_words(value, |word| {
             let [result] = match self {
-                Redux::Add => together!("redux.sync.add"; word, mask),
-                Redux::Min => together!("redux.sync.min"; word, mask),
-                Redux::Max => together!("redux.sync.max"; word, mask),
-                Redux::UnsignedMin => together!("redux.sync.umin"; word, mask),
-                Redux::UnsignedMax => together!("redux.sync.umax"; word, mask),
+                Redux::Add => warp_intrinsic!("redux.sync.add"; word, mask),
+                Redux::Min => warp_intrinsic!("redux.sync.min"; word, mask),
+                Redux::Max => warp_intrinsic!("redux.sync.max"; word, mask),
+                Redux::UnsignedMin => warp_intrinsic!("redux.sync.umin"; word, mask),
+                Redux::UnsignedMax => warp_intrinsic!("redux.sync.umax"; word, mask),
             };
             result as u32
         })

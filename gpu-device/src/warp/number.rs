@@ -9,7 +9,7 @@ use bytemuck::Pod;
 /// For other types and operations there is `reduce`. The trait cannot be implemented outside this crate.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not a number", note = "`reduce` takes any `Pod` type")]
 pub trait Number: Pod + core::ops::Add<Output = Self> {
-    /// The instructions for the sum, the least and the greatest. No other crate can name their type.
+    /// The instructions for the sum, the minimum and the maximum. No other crate can name their type.
     #[doc(hidden)]
     const REDUX: Option<[Redux; 3]>;
     #[doc(hidden)]

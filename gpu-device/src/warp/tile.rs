@@ -1,6 +1,6 @@
 //! A run of neighbouring lanes that acts as a small warp.
 
-use super::instruction::{Members, Source};
+use super::instruction::{Members, ShuffleMode};
 use super::{Number, WIDTH, lane};
 use crate::{block, marker, thread};
 use bytemuck::Pod;
@@ -61,25 +61,25 @@ impl<const N: usize> Tile<N> {
     /// As [`warp::shuffle`](super::shuffle), from lane `source % N`.
     #[inline(always)]
     pub fn shuffle<T: Pod>(self, value: T, source: usize) -> T {
-        self.read(value, Source::Lane, source).0
+        self.read(value, ShuffleMode::Lane, source).0
     }
 
     /// As [`warp::shuffle_up`](super::shuffle_up).
     #[inline(always)]
     pub fn shuffle_up<T: Pod>(self, value: T, distance: usize) -> T {
-        self.read(value, Source::Up, Self::within(distance)).0
+        self.read(value, ShuffleMode::Up, Self::within(distance)).0
     }
 
     /// As [`warp::shuffle_down`](super::shuffle_down).
     #[inline(always)]
     pub fn shuffle_down<T: Pod>(self, value: T, distance: usize) -> T {
-        self.read(value, Source::Down, Self::within(distance)).0
+        self.read(value, ShuffleMode::Down, Self::within(distance)).0
     }
 
     /// As [`warp::shuffle_xor`](super::shuffle_xor).
     #[inline(always)]
     pub fn shuffle_xor<T: Pod>(self, value: T, mask: usize) -> T {
-        self.read(value, Source::Xor, Self::within(mask)).0
+        self.read(value, ShuffleMode::Xor, Self::within(mask)).0
     }
 
     /// As [`warp::all`](super::all).
@@ -120,10 +120,10 @@ impl<const N: usize> Tile<N> {
         while distance < N.min(block::size().count()) {
             if Self::all_are_full() {
                 // The optimiser drops this choice where `combine` is commutative.
-                let other = self.read(value, Source::Xor, distance).0;
+                let other = self.read(value, ShuffleMode::Xor, distance).0;
                 let (left, right) = if self.lane() & distance == 0 { (value, other) } else { (other, value) };
                 value = combine(left, right);
-            } else if let (right, true) = self.read(value, Source::Down, distance) {
+            } else if let (right, true) = self.read(value, ShuffleMode::Down, distance) {
                 value = combine(value, right);
             }
             distance *= 2;
@@ -144,7 +144,7 @@ impl<const N: usize> Tile<N> {
     #[inline(always)]
     pub fn min<T: Number>(self, value: T) -> T {
         match T::REDUX {
-            Some([_, least, _]) if Self::has_redux() => least.over(self.members(), value),
+            Some([_, min, _]) if Self::has_redux() => min.over(self.members(), value),
             _ => self.reduce(value, T::least),
         }
     }
@@ -153,7 +153,7 @@ impl<const N: usize> Tile<N> {
     #[inline(always)]
     pub fn max<T: Number>(self, value: T) -> T {
         match T::REDUX {
-            Some([.., greatest]) if Self::has_redux() => greatest.over(self.members(), value),
+            Some([.., max]) if Self::has_redux() => max.over(self.members(), value),
             _ => self.reduce(value, T::greatest),
         }
     }
@@ -163,7 +163,7 @@ impl<const N: usize> Tile<N> {
     pub fn inclusive_scan<T: Pod>(self, mut value: T, combine: impl Fn(T, T) -> T) -> T {
         let mut distance = 1;
         while distance < N.min(block::size().count()) {
-            if let (left, true) = self.read(value, Source::Up, distance) {
+            if let (left, true) = self.read(value, ShuffleMode::Up, distance) {
                 value = combine(left, value);
             }
             distance *= 2;
@@ -174,7 +174,7 @@ impl<const N: usize> Tile<N> {
     /// As [`warp::exclusive_scan`](super::exclusive_scan).
     #[inline(always)]
     pub fn exclusive_scan<T: Pod>(self, value: T, initial: T, combine: impl Fn(T, T) -> T) -> T {
-        match self.read(self.inclusive_scan(value, &combine), Source::Up, 1) {
+        match self.read(self.inclusive_scan(value, &combine), ShuffleMode::Up, 1) {
             (before, true) => combine(initial, before),
             _ => initial,
         }
@@ -210,8 +210,8 @@ impl<const N: usize> Tile<N> {
     }
 
     #[inline(always)]
-    fn read<T: Pod>(self, value: T, source: Source, operand: usize) -> (T, bool) {
-        let limit = if matches!(source, Source::Up) { 0 } else { self.size() - 1 };
+    fn read<T: Pod>(self, value: T, source: ShuffleMode, operand: usize) -> (T, bool) {
+        let limit = if matches!(source, ShuffleMode::Up) { 0 } else { self.size() - 1 };
         self.members().shuffle(value, source, operand as u32, ((WIDTH - N) << 8 | limit) as u32)
     }
 }

@@ -1,8 +1,8 @@
-//! The mistakes that show in the tokens. Types are left to rustc, and numbers to the compiler.
+//! The errors that can be found from the tokens alone. Types are left to rustc, and numbers to the compiler.
 
 use super::keys::{self, Keys};
 use crate::errors::Errors;
-use crate::spelling::{bare, slice_element, word};
+use crate::syntax::{as_ident, bare, slice_element};
 use quote::ToTokens;
 use syn::{Expr, FnArg, Ident, ReturnType, Signature, Type};
 
@@ -41,42 +41,42 @@ fn literal_shape(value: &Expr) -> Option<[u64; 3]> {
 /// Whether a launcher can be made for `signature`.
 pub(super) fn signature(signature: &Signature, errors: &mut Errors) -> bool {
     let mut launchable = true;
-    let mut refuse = |tokens: &dyn ToTokens, message: &str| {
+    let mut reject = |tokens: &dyn ToTokens, message: &str| {
         errors.at(tokens, message);
         launchable = false;
     };
     if let Some(keyword) = &signature.asyncness {
-        refuse(keyword, "a kernel cannot be `async`; its launch already is asynchronous");
+        reject(keyword, "a kernel cannot be `async`; its launch already is asynchronous");
     }
     if let Some(abi) = &signature.abi {
-        refuse(abi, "a kernel cannot be `extern`");
+        reject(abi, "a kernel cannot be `extern`");
     }
     if let Some(dots) = &signature.variadic {
-        refuse(dots, "a kernel cannot be variadic");
+        reject(dots, "a kernel cannot be variadic");
     }
     if let ReturnType::Type(_, ty) = &signature.output
         && !matches!(bare(ty), Type::Tuple(unit) if unit.elems.is_empty())
     {
-        refuse(ty, "a kernel returns nothing; write results to a `&[Slot<T>]` parameter");
+        reject(ty, "a kernel returns nothing; write results to a `&[Slot<T>]` parameter");
     }
     for input in &signature.inputs {
         let FnArg::Typed(typed) = input else {
-            refuse(input, "a kernel is a free function, and cannot take `self`");
+            reject(input, "a kernel is a free function, and cannot take `self`");
             continue;
         };
         if let Some(cfg) = typed.attrs.iter().find(|attribute| attribute.path().is_ident("cfg")) {
-            refuse(cfg, "a kernel's parameter cannot have `#[cfg]`; put it on the whole kernel");
+            reject(cfg, "a kernel's parameter cannot have `#[cfg]`; put it on the whole kernel");
         }
-        if let Some(message) = misspelt(&typed.ty) {
-            refuse(&typed.ty, &message);
+        if let Some(message) = suggest_type(&typed.ty) {
+            reject(&typed.ty, &message);
         }
     }
     launchable
 }
 
 /// What to write in the place of a parameter's type, where rustc would give no advice or much.
-fn misspelt(ty: &Type) -> Option<String> {
-    let shown = |element| word(element).map_or("T".into(), Ident::to_string);
+fn suggest_type(ty: &Type) -> Option<String> {
+    let shown = |element| as_ident(element).map_or("T".into(), Ident::to_string);
     match bare(ty) {
         Type::Reference(reference) if reference.mutability.is_some() => {
             let element = shown(slice_element(ty).map_or(&*reference.elem, |element| element.ty));

@@ -14,15 +14,18 @@ pub(super) fn request(name: &Ident, keys: &Keys, origin: u64, key: &TokenStream,
     let archs = archs.join(",");
 
     let mut fields = Vec::new();
-    let mut give = |key: &str, wrap: fn(&Expr) -> TokenStream| {
+    let mut set_field = |key: &str, wrap: fn(&Expr) -> TokenStream| {
         let field = Ident::new(key, Span::call_site());
         fields.extend(keys.value(key).map(wrap).map(|value| quote!(#field: #value)));
     };
-    give("block", shape);
-    give("cluster", shape);
-    give("fma", |fma| quote!(#fma));
-    give("min_occupancy", |share| quote_spanned!(quiet::span(share.span())=> (#share) as f64, has_min_occupancy: true));
-    keys::INTEGERS.into_iter().for_each(|key| give(key, integer));
+    set_field("block", shape);
+    set_field("cluster", shape);
+    set_field("fma", |fma| quote!(#fma));
+    set_field(
+        "min_occupancy",
+        |fraction| quote_spanned!(quiet::span(fraction.span())=> (#fraction) as f64, has_min_occupancy: true),
+    );
+    keys::INTEGERS.into_iter().for_each(|key| set_field(key, integer));
     quote! {
         ::warploom::__private::instance(const {
             &::warploom::__private::Descriptor {

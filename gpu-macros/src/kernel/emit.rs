@@ -1,4 +1,4 @@
-//! The type that a kernel leaves behind, with its launcher.
+//! The type that a kernel expands to, with its launcher.
 //!
 //! The host pass and the device pass must give every type the same path, or their `TypeId`s would differ. So they
 //! expand to the same items, and only the bodies of the launcher's functions vary.
@@ -6,13 +6,13 @@
 use super::generics::{self, Generics};
 use super::params::{self, Param};
 use super::{descriptor, keys::Keys};
-use crate::{compiled::Share, errors::Errors, quiet};
+use crate::{compiled::KernelOutput, errors::Errors, quiet};
 use gpu_codegen::Pass;
 use proc_macro2::{Span, TokenStream};
 use quote::quote;
 use syn::{AttrStyle, Attribute, Ident, ItemFn, Safety, Visibility, ext::IdentExt};
 
-/// The user's function, for the editor's sake, beside a type that takes the blame for any use.
+/// The user's function, for the editor's sake, beside a type that suppresses further errors at each use.
 pub(super) fn unlaunchable(function: &ItemFn, errors: &Errors) -> TokenStream {
     let (visibility, name) = (&function.vis, quiet::name(&function.sig.ident));
     let function = function.sig.receiver().is_none().then(|| quote!(#[allow(unused)] #function));
@@ -20,7 +20,7 @@ pub(super) fn unlaunchable(function: &ItemFn, errors: &Errors) -> TokenStream {
     quote!(#visibility type #name = ::warploom::__private::errors!(#errors); #function)
 }
 
-pub(super) fn launcher(mut function: ItemFn, keys: &Keys, generics: &Generics, share: Share) -> TokenStream {
+pub(super) fn launcher(mut function: ItemFn, keys: &Keys, generics: &Generics, output: KernelOutput) -> TokenStream {
     let name = quiet::name(&function.sig.ident);
     let visibility = std::mem::replace(&mut function.vis, Visibility::Inherited);
     let (on_type, allowed) = (outer(&function, &["doc", "deprecated", "allow"]), outer(&function, &["allow"]));
@@ -29,9 +29,9 @@ pub(super) fn launcher(mut function: ItemFn, keys: &Keys, generics: &Generics, s
 
     let params = params::all(&function.sig, generics);
     let launch = launch(&function, &params, generics);
-    let instance = instance(&function, &params, keys, generics, share);
+    let instance = instance(&function, &params, keys, generics, output);
     let (declare, bounds, arguments) = (generics.declaration(), generics.where_clause(), generics.arguments());
-    let (excused, constants) = (excused(&params), params.iter().map(|param| &param.constant));
+    let (allowed_lints, constants) = (allowed_lints(&params), params.iter().map(|param| &param.constant));
     // Only a crate that uses the kernel then compiles the call that lists it.
     let inline = generics.is_empty().then(|| quote!(#[inline]));
     let shape = descriptor::block(keys);
@@ -47,7 +47,7 @@ pub(super) fn launcher(mut function: ItemFn, keys: &Keys, generics: &Generics, s
 
         #(#allowed)*
         #deprecated
-        #(#[allow(clippy::#excused)])*
+        #(#[allow(clippy::#allowed_lints)])*
         impl #name {
             /// The shape of a block, in threads.
             #block
@@ -84,8 +84,8 @@ pub(super) fn launcher(mut function: ItemFn, keys: &Keys, generics: &Generics, s
     }
 }
 
-/// The lints of clippy's that see through the macro, and that this kernel would draw through no fault of its own.
-fn excused(params: &[Param]) -> Vec<TokenStream> {
+/// The lints of clippy's that see through the macro, and that the generated launcher would trigger.
+fn allowed_lints(params: &[Param]) -> Vec<TokenStream> {
     // `launch` has two more, and a view cannot be taken by reference.
     let (many, views) = (params.len() + 2 > 7, params.iter().any(|param| param.may_be_view));
     [many.then(|| quote!(too_many_arguments)), views.then(|| quote!(needless_pass_by_value))]
@@ -150,13 +150,19 @@ fn launch(function: &ItemFn, params: &[Param], generics: &Generics) -> TokenStre
     }
 }
 
-/// The user's function, its entry, its descriptor, and the way to its code.
-fn instance(function: &ItemFn, params: &[Param], keys: &Keys, generics: &Generics, share: Share) -> TokenStream {
+/// The user's function, its entry, its descriptor, and the expression that finds its code.
+fn instance(
+    function: &ItemFn,
+    params: &[Param],
+    keys: &Keys,
+    generics: &Generics,
+    output: KernelOutput,
+) -> TokenStream {
     let name = &function.sig.ident;
     let (declare, bounds, arguments) = (generics.declaration(), generics.where_clause(), generics.arguments());
     let named = generics.named.iter().filter_map(generics::name);
     let receive = params.iter().map(|param| &param.receive);
-    let Share { origin, needs_code, manifest, items } = share;
+    let KernelOutput { origin, needs_code, manifest, items } = output;
     let request = |key| descriptor::request(name, keys, origin, key, &quote!(__warploom_entry #arguments));
     let find = if generics.is_empty() {
         let (key, kernel) = (quote!(#name), quote!(::warploom::__private::Kernel));

@@ -1,6 +1,6 @@
 //! A kernel's generics as its launcher needs them: no lifetimes, no `impl Trait`, and the bounds that passing implies.
 
-use crate::spelling::{Element, array_element, slice_element, word};
+use crate::syntax::{Element, array_element, as_ident, slice_element};
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
 use syn::visit_mut::{self, VisitMut};
@@ -101,7 +101,7 @@ impl Generics {
 
     /// Whether `ty` is just one of these.
     pub(super) fn includes(&self, ty: &Type) -> bool {
-        word(ty).is_some_and(|word| self.all().filter_map(name).any(|param| param == word))
+        as_ident(ty).is_some_and(|ident| self.all().filter_map(name).any(|param| param == ident))
     }
 
     /// Whether `tokens` may depend on any of these.

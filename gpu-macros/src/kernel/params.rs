@@ -1,11 +1,11 @@
-//! Both ends of one parameter.
+//! The host side and the kernel side of one parameter.
 //!
-//! The `Param` trait decides how it is passed. Its spelling only chooses a plainer way to write the launcher's
+//! The `Param` trait decides how it is passed. Its syntax only chooses a plainer way to write the launcher's
 //! signature, which rustdoc shows and inference needs; a wrong guess there is a type error.
 
 use super::generics::Generics;
 use crate::quiet;
-use crate::spelling::{Element, argument_of, bare, is_number, is_primitive, slice_element};
+use crate::syntax::{Element, argument_of, bare, is_number, is_primitive, slice_element};
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::{FnArg, Ident, Pat, Signature, Type, spanned::Spanned};
@@ -44,13 +44,13 @@ pub(super) fn all(signature: &Signature, generics: &Generics) -> Vec<Param> {
 fn one(name: Ident, place: Span, index: usize, kernel: &Ident, generics: &Generics) -> Param {
     let (spelled, ty) = (&generics.spelled[index], &generics.types[index]);
     let plain = |ty: &Type| is_primitive(ty) || generics.includes(ty) || matches!(bare(ty), Type::ImplTrait(_));
-    let is_sure = is_primitive(ty) || slice_element(ty).is_some_and(|element| is_number(element.ty));
+    let is_known_param = is_primitive(ty) || slice_element(ty).is_some_and(|element| is_number(element.ty));
     // A constant in a type cannot depend on generics.
-    let (reference, constant) = if is_sure || generics.appear_in(ty) {
+    let (reference, constant) = if is_known_param || generics.appear_in(ty) {
         (matches!(bare(ty), Type::Reference(_)).into_token_stream(), None)
     } else {
-        let (constant, verdict) = (format_ident!("__REFERENCE_{index}"), verdict(ty));
-        (quote!({ #kernel::#constant }), Some(quote!(const #constant: bool = #verdict;)))
+        let (constant, reference_flag) = (format_ident!("__REFERENCE_{index}"), reference_flag(ty));
+        (quote!({ #kernel::#constant }), Some(quote!(const #constant: bool = #reference_flag;)))
     };
     let host = |ty: &Type| match slice_element(ty) {
         Some(Element { ty, slot: true }) => quote!(&mut ::warploom::Span<#ty>),
@@ -72,10 +72,10 @@ fn one(name: Ident, place: Span, index: usize, kernel: &Ident, generics: &Generi
 
 /// An expression for the `REFERENCE` with which `ty` is a `Param`, and which does not compile if it is none.
 ///
-/// As a constant, it is the one place that reports the mistake: rustc says nothing more about a type that holds a
+/// As a constant, it is the one place that reports the error: rustc says nothing more about a type that holds a
 /// constant in error, whether in the launcher, in the entry or at a launch.
-fn verdict(ty: &Type) -> TokenStream {
-    // A newer rustc blames more than the type, so all of it stands in the type's place.
+fn reference_flag(ty: &Type) -> TokenStream {
+    // A newer rustc points at more than the type, so the whole expression gets the type's span.
     let place = quiet::span(ty.span());
     let reference = quote_spanned!(place=> {
         use ::warploom::__private::NotReference as _;
