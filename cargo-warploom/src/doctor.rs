@@ -2,7 +2,7 @@
 
 mod nvcc;
 
-use crate::need::Need;
+use crate::requirement::Requirement;
 use anyhow::{Result, ensure};
 use gpu_model::Arch;
 use gpu_toolkit::driver::{Driver, Gpu, Unusable};
@@ -34,9 +34,9 @@ fn problem(found: impl Into<String>, fix: impl Into<String>) -> Verdict {
 }
 
 pub(crate) fn run() -> Result<()> {
-    let assembler = Need::Ptxas(Arch::Sm90);
+    let assembler = Requirement::Ptxas(Arch::Sm90);
     let mut checks = toolchain();
-    checks.extend([("ptxas", file(assembler)), ("libdevice", file(Need::Libdevice))]);
+    checks.extend([("ptxas", file(assembler)), ("libdevice", file(Requirement::Libdevice))]);
     checks.extend(targets::from_environment().err().map(|Finding { what, fix }| ("targets", problem(what, fix))));
     checks.extend(nvcc::check().map(|verdict| ("nvcc", verdict)));
     let unusable = |why: Unusable| warning(format!("{why}; programs use the simulator"), why.fix());
@@ -54,12 +54,12 @@ pub(crate) fn run() -> Result<()> {
 
     let mut text = String::new();
     for (subject, verdict) in &checks {
-        let (mark, found, fix) = match verdict {
+        let (status, found, fix) = match verdict {
             Verdict::Fine(found) => ("ok", found, None),
             Verdict::Warning { found, fix } => ("warning", found, Some(fix)),
             Verdict::Problem { found, fix } => ("problem", found, Some(fix)),
         };
-        text += &format!("{mark:<8} {subject:<10} {found}\n");
+        text += &format!("{status:<8} {subject:<10} {found}\n");
         text.extend(fix.map(|fix| format!("{:<19} fix: {fix}\n", "")));
     }
     crate::output::print(&text)?;
@@ -95,24 +95,25 @@ fn toolchain() -> Vec<(&'static str, Verdict)> {
     vec![("toolchain", toolchain), ("LLVM", llvm)]
 }
 
-fn file(need: Need) -> Verdict {
-    let fix =
-        |otherwise: &str| need.overridden_by().map_or(otherwise.into(), |name| format!("correct or unset {name}"));
-    match (need.find(), need) {
-        (None, Need::Ptxas(_)) => {
+fn file(requirement: Requirement) -> Verdict {
+    let fix = |otherwise: &str| {
+        requirement.overridden_by().map_or(otherwise.into(), |name| format!("correct or unset {name}"))
+    };
+    match (requirement.find(), requirement) {
+        (None, Requirement::Ptxas(_)) => {
             problem("not found; budgets on registers and occupancy need it", fix("run `cargo warploom setup`"))
         }
-        (None, Need::Libdevice) => {
+        (None, Requirement::Libdevice) => {
             problem("not found; `sin`, `exp` and their kin need it", fix("run `cargo warploom setup`"))
         }
-        (Some(path), _) if !need.is_met_by(&path) => problem(
+        (Some(path), _) if !requirement.is_met_by(&path) => problem(
             format!("{} is missing, damaged or too old", path.display()),
             fix("run `cargo warploom setup --force`"),
         ),
-        (Some(path), Need::Ptxas(_)) => {
+        (Some(path), Requirement::Ptxas(_)) => {
             let (major, minor) = nvidia::ptxas_release(&path).unwrap_or_default();
             let found = format!("CUDA {major}.{minor}, {}", path.display());
-            match need.avoidable_faults(&path) {
+            match requirement.avoidable_faults(&path) {
                 Some(_) => warning(
                     format!("{found}; it is known to compile some correct code wrongly"),
                     fix("run `cargo warploom setup`"),
@@ -120,7 +121,7 @@ fn file(need: Need) -> Verdict {
                 None => Verdict::Fine(found),
             }
         }
-        (Some(path), Need::Libdevice) => Verdict::Fine(path.display().to_string()),
+        (Some(path), Requirement::Libdevice) => Verdict::Fine(path.display().to_string()),
     }
 }
 

@@ -10,16 +10,16 @@ pub(crate) struct Options {
     /// The architecture, such as sm_90
     #[arg(long, value_parser = crate::parse_arch)]
     arch: Arch,
-    /// Threads a block: 256, or a shape such as 32x8
+    /// Threads per block: 256, or a shape such as 32x8
     #[arg(long, value_name = "THREADS", default_value = "256", value_parser = parse_block)]
     block: Block,
-    /// Registers a thread
+    /// Registers per thread
     #[arg(long, value_name = "COUNT", default_value = "0")]
     registers: u32,
-    /// Shared memory a block: 4096, or 48K
+    /// Shared memory per block: 4096, or 48K
     #[arg(long, value_name = "BYTES", default_value = "0", value_parser = parse_bytes)]
     shared: u32,
-    /// The preferred share of the SM's most shared memory
+    /// The preferred share of the SM's maximum shared memory
     #[arg(long, value_name = "PERCENT", value_parser = clap::value_parser!(u32).range(0..=100))]
     carveout: Option<u32>,
     /// Print one JSON object
@@ -34,12 +34,10 @@ struct Block(u32);
 fn parse_block(text: &str) -> Result<Block, String> {
     let sides: Option<Vec<u32>> = text.split(['x', 'X']).map(|side| side.trim().parse().ok()).collect();
     let sides = sides.filter(|sides| sides.len() <= 3).ok_or("write a number of threads, or a shape such as 32x8")?;
-    let most = Arch::Sm90.sm().block_shape[2];
+    let max = Arch::Sm90.sm().block_shape[2];
     match sides.iter().try_fold(1u32, |threads, &side| threads.checked_mul(side)) {
         Some(0) => Err("a block has at least one thread".into()),
-        Some(_) if sides.get(2).is_some_and(|&z| z > most) => {
-            Err(format!("a block has at most {most} threads along z"))
-        }
+        Some(_) if sides.get(2).is_some_and(|&z| z > max) => Err(format!("a block has at most {max} threads along z")),
         threads => threads.map(Block).ok_or("that is too many threads to count".into()),
     }
 }

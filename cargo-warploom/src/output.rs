@@ -5,7 +5,7 @@ use serde::Serialize;
 use std::io::{self, Write};
 use std::{fs, path::Path};
 
-/// Prints `text`. A reader that has had enough, such as `head`, is no error.
+/// Prints `text`. A reader that closes the pipe, such as `head`, is no error.
 pub(crate) fn print(text: &str) -> Result<()> {
     let mut stdout = io::stdout().lock();
     match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
@@ -26,9 +26,9 @@ pub(crate) fn save(path: &Path, text: &str) -> Result<()> {
         }
         let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
         path.parent().map_or(Ok(()), fs::create_dir_all)?;
-        let draft = path.with_added_extension(format!("{}.draft", std::process::id()));
-        fs::write(&draft, text).and_then(|()| fs::rename(&draft, &path)).inspect_err(|_| {
-            let _ = fs::remove_file(&draft);
+        let temporary = path.with_added_extension(format!("{}.draft", std::process::id()));
+        fs::write(&temporary, text).and_then(|()| fs::rename(&temporary, &path)).inspect_err(|_| {
+            let _ = fs::remove_file(&temporary);
         })
     };
     write().with_context(|| format!("could not write {}", path.display()))

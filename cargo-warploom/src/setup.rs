@@ -3,7 +3,7 @@
 //! A file is fetched and tried in a staging folder, which is then renamed into place. Builds therefore see a whole
 //! entry or none, however a set-up ends, and a lock makes a second set-up wait for the first.
 
-use crate::need::Need;
+use crate::requirement::Requirement;
 use anyhow::{Context, Result, bail, ensure};
 use gpu_model::Arch;
 use gpu_toolkit::nvidia::{self, Pinned};
@@ -73,32 +73,33 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     let listed = targets::split(&listed).filter_map(|name| targets::parse(name).ok());
     let archs: Vec<_> = options.arch.iter().copied().chain(listed).collect();
     let newest = archs.iter().copied().fold(Arch::Sm90, Arch::max);
-    let volta = archs.contains(&Arch::Sm70).then_some(Need::Ptxas(Arch::Sm70));
+    let volta = archs.contains(&Arch::Sm70).then_some(Requirement::Ptxas(Arch::Sm70));
 
-    for need in [Need::Ptxas(newest), Need::Libdevice].into_iter().chain(volta) {
-        let found = if options.force { need.pinned().cached() } else { need.find() };
-        let file = match found.filter(|file| need.is_met_by(file) && need.avoidable_faults(file).is_none()) {
-            Some(file) => file,
-            None => fetch(need).with_context(|| format!("could not set up {}", need.name()))?,
-        };
-        crate::output::print(&format!("{}: {}\n", need.name(), file.display()))?;
-        if let Some(variable) = need.overridden_by().filter(|_| need.find() != Some(file)) {
+    for requirement in [Requirement::Ptxas(newest), Requirement::Libdevice].into_iter().chain(volta) {
+        let found = if options.force { requirement.pinned().cached() } else { requirement.find() };
+        let file =
+            match found.filter(|file| requirement.is_met_by(file) && requirement.avoidable_faults(file).is_none()) {
+                Some(file) => file,
+                None => fetch(requirement).with_context(|| format!("could not set up {}", requirement.name()))?,
+            };
+        crate::output::print(&format!("{}: {}\n", requirement.name(), file.display()))?;
+        if let Some(variable) = requirement.overridden_by().filter(|_| requirement.find() != Some(file)) {
             eprintln!("warning: builds will not use it while {variable} is set");
         }
     }
     Ok(())
 }
 
-fn fetch(need: Need) -> Result<PathBuf> {
+fn fetch(requirement: Requirement) -> Result<PathBuf> {
     ensure!(cfg!(target_os = "linux"), "the pinned wheels are for Linux");
-    let pinned = need.pinned();
+    let pinned = requirement.pinned();
     let (Some(cache), Some(folder)) = (nvidia::cache_dir(), pinned.folder()) else {
         bail!("there is no home folder for the cache; set {}", nvidia::CACHE_VARIABLE);
     };
     let _lock = lock(&cache).with_context(|| {
         format!("cannot write to the cache {}; set {} to another folder", cache.display(), nvidia::CACHE_VARIABLE)
     })?;
-    if let Some(file) = pinned.cached().filter(|file| need.is_met_by(file)) {
+    if let Some(file) = pinned.cached().filter(|file| requirement.is_met_by(file)) {
         return Ok(file);
     }
 
@@ -110,7 +111,7 @@ fn fetch(need: Need) -> Result<PathBuf> {
     }
     // A program's release is remembered by its path, so no two wheels may share one.
     let staging = cache.join(format!("{STAGING}{}", pinned.package));
-    let result = stage(need, &staging).and_then(|entry| {
+    let result = stage(requirement, &staging).and_then(|entry| {
         if folder.exists() {
             fs::rename(&folder, staging.join("damaged"))?;
         }
@@ -132,8 +133,8 @@ fn lock(cache: &Path) -> io::Result<File> {
 }
 
 /// Builds the cache's entry within `staging`, and returns it.
-fn stage(need: Need, staging: &Path) -> Result<PathBuf> {
-    let Pinned { package, version, file } = need.pinned();
+fn stage(requirement: Requirement, staging: &Path) -> Result<PathBuf> {
+    let Pinned { package, version, file } = requirement.pinned();
     let (wheels, entry, requirements) = (staging.join("wheels"), staging.join("entry"), staging.join("pin.txt"));
     fs::create_dir_all(&entry)?;
     let hashes = HASHES.iter().filter(|(pinned, _)| pinned.package == package).flat_map(|(_, hashes)| hashes);
@@ -155,7 +156,7 @@ fn stage(need: Need, staging: &Path) -> Result<PathBuf> {
     let mut extract = Command::new(&python);
     extract.args(["-I", "-c", EXTRACT]).arg(wheel).arg(&entry).args([file, "License.txt"]);
     ensure!(extract.status()?.success(), "could not unpack the wheel into {}", staging.display());
-    ensure!(need.is_met_by(&entry.join(file)), "the wheel's {file} does not work in {}", staging.display());
+    ensure!(requirement.is_met_by(&entry.join(file)), "the wheel's {file} does not work in {}", staging.display());
     Ok(entry)
 }
 

@@ -6,13 +6,13 @@ use serde::{Deserialize, Serialize};
 /// The budget keys of `#[kernel]`. `None` is a key that was not given.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Budget {
-    /// Registers a thread.
+    /// Registers per thread.
     pub max_registers: Option<u32>,
-    /// Bytes of shared memory a block.
+    /// Bytes of shared memory per block.
     pub max_shared: Option<u32>,
-    /// Bytes a thread that ptxas may spill.
+    /// Bytes per thread that ptxas may spill.
     pub max_spill: Option<u32>,
-    /// Bytes of local memory a thread.
+    /// Bytes of local memory per thread.
     pub max_local: Option<u32>,
     /// Blocks that must fit on one SM.
     pub min_blocks_per_sm: Option<u32>,

@@ -1,8 +1,8 @@
 //! Constants that macros leave in the user's crate for the compiler to read back out of its LLVM IR.
 //!
 //! They go through rustc's constant evaluator, so their numbers may be any constant expression. Each is `repr(C)`,
-//! because the compiler reads them by offset. Each begins with the [`FINGERPRINT`] of the version that made it, in every
-//! version, and the compiler reads no further in another's.
+//! because the compiler reads them by offset. Each begins with the [`FINGERPRINT`] of the version that made it, in
+//! every version, and the compiler reads no further in another's.
 
 use crate::FINGERPRINT;
 use core::any::TypeId;
@@ -50,7 +50,7 @@ pub struct Kernel {
     pub archs: Text,
     pub fma: bool,
     pub block: [i64; 3],
-    /// [`ABSENT`] thrice for no cluster.
+    /// Three times [`ABSENT`] for no cluster.
     pub cluster: [i64; 3],
     pub carveout: i64,
     pub max_registers: i64,
@@ -117,7 +117,7 @@ pub struct Variable {
     /// For a slice sized at the launch, the size of one element.
     pub size: usize,
     pub align: usize,
-    /// For a slice sized at the launch, the most elements; otherwise [`ABSENT`].
+    /// For a slice sized at the launch, the maximum length; otherwise [`ABSENT`].
     pub max_length: i64,
     /// A constant's initial value; null for shared memory.
     pub initial: *const u8,

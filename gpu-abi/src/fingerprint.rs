@@ -1,4 +1,4 @@
-//! Tells one version of Warploom from another. A build may hold several, and each may read only its own data.
+//! Distinguishes one version of Warploom from another. A build may hold several, and each may read only its own data.
 
 /// Changes with the version, and with the text of the files that define what the compiler, the device library, the
 /// runtime and the tool hand to each other. So it also tells apart two commits that have one version.

@@ -14,11 +14,11 @@ pub const VARIABLE_PREFIX: &str = "WARPLOOM_LISTING_";
 pub struct Listed {
     /// What the program embeds.
     pub manifest: Manifest,
-    /// What tells it from its namesakes.
+    /// What distinguishes it from kernels of the same name.
     pub identity: Identity,
 }
 
-/// What an instance is known by in a later build.
+/// What identifies an instance in a later build.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Identity {
     /// Its whole path, and that of each generic argument: `lib::map::<u32, app::main::{closure#0}>`.

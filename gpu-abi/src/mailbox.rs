@@ -21,7 +21,7 @@ pub struct Mailbox {
     pub text_claimed: u64,
 }
 
-/// The most values that a panic's message can carry.
+/// The maximum number of values that a panic's message can carry.
 pub const PANIC_VALUES: usize = 4;
 
 /// The first panic since the host last cleared the mailbox.

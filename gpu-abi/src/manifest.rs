@@ -19,13 +19,13 @@ pub struct Manifest {
     pub module: String,
     /// Where it is defined.
     pub at: SourceLine,
-    /// Threads a block, along x, y and z.
+    /// Threads per block, along x, y and z.
     pub block: [u32; 3],
     /// What it declared.
     pub budget: Budget,
     /// The preferred share of L1 that serves as shared memory, in percent.
     pub carveout: Option<u32>,
-    /// Blocks a cluster. The PTX carries it as `.reqnctapercluster`; the grid must be a multiple of it.
+    /// Blocks per cluster. The PTX carries it as `.reqnctapercluster`; the grid must be a multiple of it.
     pub cluster: Option<[u32; 3]>,
     /// Oldest architecture first.
     pub images: Vec<Image>,
@@ -80,7 +80,7 @@ pub struct Image {
     pub indirect_calls: bool,
     /// The places where it can panic.
     pub panics: Vec<PanicSite>,
-    /// Whether a panic traps, and so ruins the CUDA context, since other threads could not be released.
+    /// Whether a panic traps, and so corrupts the CUDA context, since other threads could not be released.
     pub panic_traps: bool,
     /// Whether it synchronises the whole grid, and so needs a cooperative launch.
     pub cooperative: bool,
@@ -130,9 +130,9 @@ impl Image {
 /// What a launch must meet for a kernel to index in 32 bits.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SmallLaunch {
-    /// The most blocks along x.
+    /// The maximum number of blocks along x.
     pub most_blocks: u32,
-    /// Where the `u64`s lie that must be below [`SmallLaunch::LIMIT`], in the parameters' bytes set end to end.
+    /// The offsets, in the concatenated parameters, of the `u64`s that must be below [`SmallLaunch::LIMIT`].
     pub words: Vec<u32>,
 }
 
@@ -174,7 +174,7 @@ pub struct SharedLayout {
 /// A shared slice whose length is given at the launch, which asks for `external + length * element` bytes.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct LaunchSized {
-    /// Bytes an element.
+    /// Bytes per element.
     pub element: u32,
     /// The declared maximum, in elements.
     pub max_length: u32,

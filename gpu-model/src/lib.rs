@@ -3,8 +3,6 @@
 //! This crate is an internal part of `warploom`. Depend on that: only what it exports is stable.
 #![no_std]
 
-extern crate alloc;
-
 mod arch;
 mod occupancy;
 mod resources;

@@ -14,7 +14,7 @@ pub struct Occupancy {
     pub warps_per_sm: u32,
     /// The share of the SM's warp slots that they fill, from 0 to 1.
     pub fraction: f64,
-    /// What keeps one more block out. Of several, it is the first in [`Limiter::ALL`].
+    /// What prevents one more resident block. Of several, it is the first in [`Limiter::ALL`].
     pub limiter: Limiter,
     limits: [u32; Limiter::ALL.len()],
 }

@@ -11,22 +11,22 @@ use serde::{Deserialize, Serialize};
 pub struct Resources {
     /// The architecture that the figures are for.
     pub arch: Arch,
-    /// Threads a block.
+    /// Threads per block.
     pub threads: u32,
-    /// Registers a thread.
+    /// Registers per thread.
     pub registers: u32,
-    /// Registers a thread in the fastest variant, for launches whose sizes fit in 31 bits. Only optimised builds have
+    /// Registers per thread in the fastest variant, for launches whose sizes fit in 31 bits. Only optimised builds have
     /// one. It meets the same budgets, and its occupancy, spills and local memory are no worse.
     pub fastest_registers: Option<u32>,
-    /// Bytes a thread spilled from registers, callees included.
+    /// Bytes per thread spilled from registers, callees included.
     pub spill: u32,
-    /// Bytes of local memory a thread, callees included.
+    /// Bytes of local memory per thread, callees included.
     pub local: u32,
-    /// Bytes of shared memory a block, with launch-sized memory at its declared maximum.
+    /// Bytes of shared memory per block, with launch-sized memory at its declared maximum.
     pub shared: u32,
     /// Bytes of `#[constant]` statics.
     pub constant: u32,
-    /// The preferred share of the most shared memory that the SM can have, in percent. `None` leaves it to the driver.
+    /// The preferred share of the SM's maximum shared memory, in percent. `None` leaves it to the driver.
     pub carveout: Option<u32>,
 }
 
@@ -59,13 +59,13 @@ impl Resources {
         Occupancy::of(self)
     }
 
-    /// The most registers a thread with which the register file holds `blocks` blocks. `None` if no number does.
+    /// The maximum registers per thread with which the register file holds `blocks` blocks. `None` if no number does.
     pub fn most_registers_for(&self, blocks: u32) -> Option<u32> {
         let sm = self.arch.sm();
         (1..=sm.registers_per_thread).rev().find(|&each| sm.blocks_by_registers(self.threads, each) >= blocks)
     }
 
-    /// The most bytes a block with which shared memory holds `blocks` blocks. `None` if no number does.
+    /// The maximum bytes per block with which shared memory holds `blocks` blocks. `None` if no number does.
     pub fn most_shared_for(&self, blocks: u32) -> Option<u32> {
         let sm = self.arch.sm();
         let mut sizes = (0..=sm.shared_per_block / sm.shared_unit).rev().map(|units| units * sm.shared_unit);

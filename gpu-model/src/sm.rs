@@ -1,8 +1,8 @@
-//! The streaming multiprocessor of each architecture, and how it hands out what it has.
+//! The streaming multiprocessor of each architecture, and how it allocates its resources.
 
 use crate::Arch;
 
-/// Threads a warp, on every architecture.
+/// Threads per warp, on every architecture.
 pub const WARP_SIZE: u32 = 32;
 
 const KB: u32 = 1024;
@@ -15,7 +15,7 @@ pub struct Sm {
     pub schedulers: u32,
     /// The size of the register file.
     pub registers: u32,
-    /// The most registers that a thread may have.
+    /// The maximum registers per thread.
     pub registers_per_thread: u32,
     /// A warp's registers are rounded up to a multiple of this.
     pub register_unit: u32,
@@ -23,25 +23,25 @@ pub struct Sm {
     pub l1_and_shared: u32,
     /// The parts of it that can be carved out as shared memory, smallest first.
     pub carveouts: &'static [u32],
-    /// The most shared memory that a block may have.
+    /// The maximum shared memory per block.
     pub shared_per_block: u32,
     /// Shared memory that the driver keeps for itself in each block.
     pub shared_reserved: u32,
     /// A block's shared memory is rounded up to a multiple of this.
     pub shared_unit: u32,
-    /// The most resident warps.
+    /// The maximum number of resident warps.
     pub warps: u32,
-    /// The most resident blocks.
+    /// The maximum number of resident blocks.
     pub blocks: u32,
-    /// The most threads in a block.
+    /// The maximum threads per block.
     pub threads_per_block: u32,
     /// The largest block along x, y and z.
     pub block_shape: [u32; 3],
     /// The constant memory that a kernel may declare.
     pub constant_per_kernel: u32,
-    /// The most that a kernel's parameters may take.
+    /// The maximum size of a kernel's parameters.
     pub parameters_per_kernel: u32,
-    /// The most local memory that a thread may have.
+    /// The maximum local memory per thread.
     pub local_per_thread: u32,
 }
 
@@ -144,12 +144,12 @@ impl Arch {
 }
 
 impl Sm {
-    /// The most resident threads.
+    /// The maximum number of resident threads.
     pub const fn threads(&self) -> u32 {
         self.warps * WARP_SIZE
     }
 
-    /// The most shared memory that it can have.
+    /// Its maximum shared memory.
     pub const fn shared(&self) -> u32 {
         self.carveouts[self.carveouts.len() - 1]
     }

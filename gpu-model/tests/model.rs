@@ -71,7 +71,7 @@ fn a_carveout_grows_only_to_hold_one_block() {
 }
 
 #[test]
-fn code_runs_where_nvidia_promises() {
+fn code_runs_where_nvidia_guarantees() {
     for (arch, gpu, cubin, ptx) in [
         (Arch::Sm80, (7, 5), false, false),
         (Arch::Sm80, (8, 9), true, true),

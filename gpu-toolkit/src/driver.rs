@@ -94,7 +94,7 @@ impl Driver {
     ///
     /// `F` must be the function's type.
     pub unsafe fn function<F: Copy>(&self, name: &'static str) -> Result<F, Unusable> {
-        // SAFETY: the caller vouches for the type, and the library is never unloaded.
+        // SAFETY: the caller guarantees the type, and the library is never unloaded.
         unsafe { self.library.get::<F>(name) }.map(|symbol| *symbol).map_err(|_| Unusable::Lacks(name))
     }
 

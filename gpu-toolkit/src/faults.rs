@@ -1,4 +1,4 @@
-//! The known faults of NVIDIA's PTX compiler, which is both ptxas and a part of the driver, and which releases have them.
+//! The known bugs of NVIDIA's PTX compiler, which is both ptxas and a part of the driver, and which releases have them.
 
 mod imad_wide;
 
@@ -21,7 +21,8 @@ pub fn miscompiles(release: Release) -> bool {
     release < (13, 4)
 }
 
-/// What to give the compiler of `release`: `ptx` without the workarounds that it does not need. Lines keep their numbers.
+/// What to give the compiler of `release`: `ptx` without the workarounds that it does not need. Lines keep their
+/// numbers.
 pub fn ptx_for(release: Release, ptx: &str) -> Cow<'_, str> {
     if miscompiles(release) || !ptx.contains(WORKAROUND) {
         return ptx.into();

@@ -90,38 +90,39 @@ impl Library {
     /// The process must hold no other LLVM: the loader would bind the two to each other's symbols.
     pub fn open(path: &Path, bitcode: u32) -> Result<Library, Finding> {
         let needed = bitcode.max(*KNOWN.start());
-        let refuse = |fault: &str| {
+        let reject = |reason: &str| {
             let wanted = format!("the absolute path of a libLLVM.so file, version {needed} or later");
             let path = path.display();
             match overridden() {
                 Some(_) => Finding::new(
-                    format!("{VARIABLE} names {path}, which {fault}"),
+                    format!("{VARIABLE} names {path}, which {reason}"),
                     format!("unset it, or set it to {wanted}"),
                 ),
                 None => Finding::new(
-                    format!("the toolchain's LLVM, {path}, {fault}"),
+                    format!("the toolchain's LLVM, {path}, {reason}"),
                     format!("set {VARIABLE} to {wanted}"),
                 ),
             }
         };
-        file::check(path).map_err(|fault| refuse(&fault))?;
-        // SAFETY: LLVM's initialisers have no preconditions, and a user who names another library vouches for it.
+        file::check(path).map_err(|reason| reject(&reason))?;
+        // SAFETY: LLVM's initialisers have no preconditions, and a user who names another library is responsible for
+        // it.
         let handle = unsafe { libloading::Library::new(path) }.map_err(|error| {
             let why = error.source().map_or_else(|| error.to_string(), ToString::to_string);
-            refuse(&format!("does not load: {}", why.trim_start_matches(&format!("{}: ", path.display()))))
+            reject(&format!("does not load: {}", why.trim_start_matches(&format!("{}: ", path.display()))))
         })?;
         let mut library = Library { handle: Box::leak(Box::new(handle)), path: path.into(), major: 0 };
-        let version = library.symbol(c"LLVMGetVersion").ok_or_else(|| refuse("is not LLVM, or a very old one"))?;
+        let version = library.symbol(c"LLVMGetVersion").ok_or_else(|| reject("is not LLVM, or a very old one"))?;
         type GetVersion = unsafe extern "C" fn(*mut c_uint, *mut c_uint, *mut c_uint);
         // SAFETY: that is the function's signature in llvm-c/Core.h, and each pointer is to a live integer.
         unsafe { std::mem::transmute::<NonNull<c_void>, GetVersion>(version)(&mut library.major, &mut 0, &mut 0) };
         if library.major < needed {
             let other =
                 if library.major < bitcode { format!("rustc's LLVM {bitcode}") } else { "Warploom supports".into() };
-            return Err(refuse(&format!("is LLVM {}, older than {other}", library.major)));
+            return Err(reject(&format!("is LLVM {}, older than {other}", library.major)));
         }
         if library.symbol(c"LLVMInitializeNVPTXTarget").is_none() {
-            return Err(refuse("was built without the NVPTX back end"));
+            return Err(reject("was built without the NVPTX back end"));
         }
         Ok(library)
     }

@@ -73,7 +73,7 @@ pub fn setup_command(arch: Arch) -> &'static str {
     if arch == Arch::Sm70 { "cargo warploom setup --arch sm_70" } else { "cargo warploom setup" }
 }
 
-/// A ptxas that knows `arch`, and has no known fault if there is such a one. An override is returned unchecked, so
+/// A ptxas that knows `arch`, and has no known bug if there is such a one. An override is returned unchecked, so
 /// that a wrong one is reported and not passed over.
 pub fn find_ptxas(arch: Arch) -> Option<PathBuf> {
     overridden(PTXAS_VARIABLE).unwrap_or_else(|| {
@@ -81,8 +81,8 @@ pub fn find_ptxas(arch: Arch) -> Option<PathBuf> {
             let files = EARLIER_PTXAS.cached().into_iter().chain(installed(&["bin/ptxas"]));
             let mut usable = files.filter(|ptxas| ptxas_release(ptxas).is_some_and(|release| knows(release, arch)));
             let first = usable.next()?;
-            let is_sound = |ptxas: &PathBuf| avoidable_faults(ptxas, arch).is_none();
-            Some(if is_sound(&first) { first } else { usable.find(is_sound).unwrap_or(first) })
+            let has_no_known_bugs = |ptxas: &PathBuf| avoidable_faults(ptxas, arch).is_none();
+            Some(if has_no_known_bugs(&first) { first } else { usable.find(has_no_known_bugs).unwrap_or(first) })
         })
     })
 }
@@ -100,9 +100,9 @@ pub fn find_libdevice() -> Option<PathBuf> {
 
 /// The release that `ptxas` says it is from. `None` if it does not run.
 pub fn ptxas_release(ptxas: &Path) -> Option<Release> {
-    static ASKED: Mutex<Vec<(PathBuf, Release)>> = Mutex::new(Vec::new());
-    let mut asked = ASKED.lock().unwrap_or_else(PoisonError::into_inner);
-    if let Some((_, release)) = asked.iter().find(|(path, _)| path == ptxas) {
+    static CACHE: Mutex<Vec<(PathBuf, Release)>> = Mutex::new(Vec::new());
+    let mut cache = CACHE.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some((_, release)) = cache.iter().find(|(path, _)| path == ptxas) {
         return Some(*release);
     }
     let output = Command::new(ptxas).arg("--version").stdin(Stdio::null()).output().ok();
@@ -111,7 +111,7 @@ pub fn ptxas_release(ptxas: &Path) -> Option<Release> {
         let (major, minor) = number.split_once('.')?;
         Some((major.parse().ok()?, minor.parse().ok()?))
     });
-    asked.extend(release.map(|release| (ptxas.into(), release)));
+    cache.extend(release.map(|release| (ptxas.into(), release)));
     release
 }
 

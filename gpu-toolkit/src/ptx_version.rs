@@ -17,9 +17,9 @@ pub fn first_release(version: (u32, u32)) -> Release {
     }
 }
 
-/// Gives `ptx` the later version that the compiler's `complaint` asks for, if it asks for one.
-pub fn raise(ptx: &mut String, complaint: &str) -> bool {
-    let (Some(old), Some(new)) = (named_in(ptx), named_in(complaint)) else { return false };
+/// Gives `ptx` the later version that the compiler's `error_log` asks for, if it asks for one.
+pub fn raise(ptx: &mut String, error_log: &str) -> bool {
+    let (Some(old), Some(new)) = (named_in(ptx), named_in(error_log)) else { return false };
     let directive = |(major, minor)| format!(".version {major}.{minor}");
     if new > old {
         *ptx = ptx.replacen(&directive(old), &directive(new), 1);

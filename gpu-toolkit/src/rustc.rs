@@ -86,12 +86,12 @@ impl Rustc {
         Familiarity::Newer(Finding::new(newer, "test your kernels' results, or update Warploom"))
     }
 
-    /// That it fails a check of what Warploom rests on, because of `fault`.
-    pub fn cannot_build(&self, fault: &str) -> Finding {
+    /// That it fails a check of what Warploom relies on, because of `reason`.
+    pub fn cannot_build(&self, reason: &str) -> Finding {
         let (oldest, newest) = TESTED.into_inner();
         let unset = if llvm::overridden().is_some() { format!("unset {}, or ", llvm::VARIABLE) } else { String::new() };
         Finding::new(
-            format!("rustc {} cannot build correct kernels: {fault}", self.release),
+            format!("rustc {} cannot build correct kernels: {reason}", self.release),
             format!("{unset}update Warploom, or use Rust 1.{oldest} to 1.{newest}"),
         )
     }

@@ -9,14 +9,14 @@ pub const VARIABLE: &str = "WARPLOOM_ARCH";
 /// The compile target called `name`.
 pub fn parse(name: &str) -> Result<Arch, Finding> {
     let targets: Vec<_> = Arch::ALL.iter().filter(|arch| arch.is_target()).map(|arch| arch.name()).collect();
-    let fault = match Arch::from_name(name) {
+    let reason = match Arch::from_name(name) {
         Some(arch) if arch.is_target() => return Ok(arch),
         Some(arch) => {
             format!("{arch} is in the model only: `cargo warploom occupancy` knows it, but it is not a compile target")
         }
         None => format!("unknown architecture `{name}`"),
     };
-    Err(Finding::new(fault, format!("the targets are {}", targets.join(", "))))
+    Err(Finding::new(reason, format!("the targets are {}", targets.join(", "))))
 }
 
 /// The names in `list`, between commas, semicolons or spaces.

@@ -1,7 +1,8 @@
-//! Foresees whether cudarc will build. Warploom has no use for nvcc, but cudarc's build script asks it for a CUDA release.
+//! Predicts whether cudarc will build. Warploom has no use for nvcc, but cudarc's build script asks it for a CUDA
+//! release.
 //!
-//! It takes `CUDARC_CUDA_VERSION`, else a `cuda-*` feature, else what nvcc says, and panics at a release that it does not
-//! know. Warploom cannot name a feature for its users, since cudarc does not compile with two.
+//! It takes `CUDARC_CUDA_VERSION`, else a `cuda-*` feature, else what nvcc says, and panics at a release that it does
+//! not know. Warploom cannot name a feature for its users, since cudarc does not compile with two.
 
 use super::{Verdict, problem};
 use serde_json::Value;
@@ -10,9 +11,9 @@ use std::time::{Duration, Instant};
 use std::{env, thread};
 
 const VARIABLE: &str = "CUDARC_CUDA_VERSION";
-const PATIENCE: Duration = Duration::from_secs(5);
+const TIMEOUT: Duration = Duration::from_secs(5);
 
-/// The releases of cudarc 0.19.10, spelled as in its features. They stand in where there is no package to ask.
+/// The releases of cudarc 0.19.10, spelled as in its features. They are the fallback where there is no package to ask.
 const KNOWN: [u32; 19] = [
     11040, 11050, 11060, 11070, 11080, 12000, 12010, 12020, 12030, 12040, 12050, 12060, 12080, 12090, 13000, 13010,
     13020, 13030, 13040,
@@ -24,7 +25,7 @@ struct Cudarc {
     has_release_feature: bool,
 }
 
-enum Answer {
+enum NvccVersion {
     /// It is absent or fails, and cudarc takes its newest release.
     None,
     Hangs,
@@ -45,14 +46,14 @@ pub(super) fn check() -> Option<Verdict> {
     if has_release_feature {
         return None;
     }
-    let found = match ask_nvcc() {
-        Answer::None => return None,
-        Answer::Release(major, minor) if known.contains(&(major * 1000 + minor * 10)) => return None,
-        Answer::Release(major, minor) => {
+    let found = match query_nvcc() {
+        NvccVersion::None => return None,
+        NvccVersion::Release(major, minor) if known.contains(&(major * 1000 + minor * 10)) => return None,
+        NvccVersion::Release(major, minor) => {
             format!("the nvcc on the PATH is from CUDA {major}.{minor}, which cudarc refuses")
         }
-        Answer::Unreadable => "cudarc cannot read what `nvcc --version` prints".into(),
-        Answer::Hangs => "`nvcc --version` does not end, and cudarc's build waits for it".into(),
+        NvccVersion::Unreadable => "cudarc cannot read what `nvcc --version` prints".into(),
+        NvccVersion::Hangs => "`nvcc --version` does not end, and cudarc's build waits for it".into(),
     };
     // `cargo add` looks for the feature in the very release that it is given.
     let feature = format!("cargo add cudarc@0.19.10 --no-default-features --features cuda-{}", KNOWN[KNOWN.len() - 1]);
@@ -78,24 +79,24 @@ impl Cudarc {
     }
 }
 
-fn ask_nvcc() -> Answer {
+fn query_nvcc() -> NvccVersion {
     let mut nvcc = Command::new("nvcc");
     nvcc.arg("--version").stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
-    let Ok(mut nvcc) = nvcc.spawn() else { return Answer::None };
-    let deadline = Instant::now() + PATIENCE;
+    let Ok(mut nvcc) = nvcc.spawn() else { return NvccVersion::None };
+    let deadline = Instant::now() + TIMEOUT;
     while matches!(nvcc.try_wait(), Ok(None)) {
         if Instant::now() > deadline {
             let _ = nvcc.kill();
-            return Answer::Hangs;
+            return NvccVersion::Hangs;
         }
         thread::sleep(Duration::from_millis(10));
     }
     match nvcc.wait_with_output() {
         Ok(output) if output.status.success() => match release_in(&String::from_utf8_lossy(&output.stdout)) {
-            Some((major, minor)) => Answer::Release(major.into(), minor.into()),
-            None => Answer::Unreadable,
+            Some((major, minor)) => NvccVersion::Release(major.into(), minor.into()),
+            None => NvccVersion::Unreadable,
         },
-        _ => Answer::None,
+        _ => NvccVersion::None,
     }
 }
 

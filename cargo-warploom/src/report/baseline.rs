@@ -44,7 +44,7 @@ struct Figures {
 }
 
 impl Entry {
-    /// The path, without the number that sets it apart from its namesakes.
+    /// The path, without the number that distinguishes it from kernels of the same name.
     fn name(&self) -> &str {
         let numbered = self.path.rsplit_once('#').filter(|(_, number)| number.parse::<u32>().is_ok());
         numbered.map_or(&self.path, |(name, _)| name)
@@ -112,9 +112,9 @@ impl Baseline {
         Ok(baseline)
     }
 
-    /// Tells every difference, and fails if any is for the worse.
+    /// Prints every difference, and fails if any is a regression.
     pub(super) fn check(&self, now: &Baseline) -> Result<()> {
-        let Pairing { pairs, gone, added } = pairing::pair(&self.kernels, &now.kernels);
+        let Pairing { pairs, removed, added } = pairing::pair(&self.kernels, &now.kernels);
         let (mut compared, mut worse) = (0, String::new());
         for pair in &pairs {
             compared += pair.new.len();
@@ -128,8 +128,8 @@ impl Baseline {
             }
         }
         added.iter().for_each(|entry| eprintln!("note: {entry} is not in the baseline"));
-        gone.iter().for_each(|entry| eprintln!("note: {entry} is in the baseline, but not in this report"));
-        let is_ambiguous = [added, gone].iter().all(|entries| entries.iter().any(|entry| entry.has_closure()));
+        removed.iter().for_each(|entry| eprintln!("note: {entry} is in the baseline, but not in this report"));
+        let is_ambiguous = [added, removed].iter().all(|entries| entries.iter().any(|entry| entry.has_closure()));
         if is_ambiguous {
             eprintln!("note: a closure is not compared if it could be taken for another; `--save` records it anew");
         }
@@ -157,19 +157,19 @@ fn changes(Pair { old, new }: &Pair) -> Vec<Change> {
         });
         old.into_iter().zip(new).filter(|(old, new)| old != new)
     };
-    let went = |what: &'static str, more_is_worse: bool| {
+    let describe_change = |what: &'static str, more_is_worse: bool| {
         move |(old, new)| Change {
             text: format!("{what} went from {old} to {new}"),
             is_worse: (new > old) == more_is_worse,
         }
     };
     let mut changes = Vec::new();
-    changes.extend(differences(|figures| figures.registers).map(went("registers", true)));
-    changes.extend(differences(|figures| figures.spill).map(went("spilled bytes", true)));
-    changes.extend(differences(|figures| figures.local).map(went("local bytes", true)));
-    changes.extend(differences(|figures| figures.shared).map(went("shared bytes", true)));
-    changes.extend(differences(|figures| figures.constant).map(went("constant bytes", true)));
-    changes.extend(differences(|figures| figures.warps_per_sm).map(went("resident warps", false)));
+    changes.extend(differences(|figures| figures.registers).map(describe_change("registers", true)));
+    changes.extend(differences(|figures| figures.spill).map(describe_change("spilled bytes", true)));
+    changes.extend(differences(|figures| figures.local).map(describe_change("local bytes", true)));
+    changes.extend(differences(|figures| figures.shared).map(describe_change("shared bytes", true)));
+    changes.extend(differences(|figures| figures.constant).map(describe_change("constant bytes", true)));
+    changes.extend(differences(|figures| figures.warps_per_sm).map(describe_change("resident warps", false)));
     changes.extend(differences(|figures| figures.recursive.into()).map(|(old, new)| Change {
         text: format!("it is {} recursive", if new > old { "now" } else { "no longer" }),
         is_worse: new > old,
@@ -208,7 +208,7 @@ mod tests {
 
     #[test]
     fn each_figure_may_improve_but_not_worsen() {
-        for (figure, worse, told) in [
+        for (figure, worse, message) in [
             (": 20,", ": 21,", "registers went from 20 to 21"),
             (": 4,", ": 5,", "spilled bytes went from 4 to 5"),
             (": 8,", ": 9,", "local bytes went from 8 to 9"),
@@ -218,8 +218,8 @@ mod tests {
             (": 48}", ": 40}", "resident warps went from 48 to 40"),
         ] {
             let worse = SAVED.replace(figure, worse);
-            assert!(verdict(SAVED.as_bytes(), &worse).unwrap_err().contains(told), "{told}");
-            assert_eq!(verdict(worse.as_bytes(), SAVED), Ok(()), "{told}");
+            assert!(verdict(SAVED.as_bytes(), &worse).unwrap_err().contains(message), "{message}");
+            assert_eq!(verdict(worse.as_bytes(), SAVED), Ok(()), "{message}");
         }
     }
 
@@ -276,13 +276,13 @@ mod tests {
 
     #[test]
     fn what_cannot_be_compared_does_not_pass() {
-        for (saved, told) in [
+        for (saved, message) in [
             (r#"{"version": 2, "kernels": {}}"#.into(), "format version 2"),
             (SAVED.replace("sm_90", "sm_80"), "nothing was checked"),
             (SAVED.replace("\"spill\": 4,", ""), "missing field `spill`"),
             (SAVED[..60].into(), "line 2"),
         ] {
-            assert!(verdict(saved.as_bytes(), SAVED).unwrap_err().contains(told), "{told}");
+            assert!(verdict(saved.as_bytes(), SAVED).unwrap_err().contains(message), "{message}");
         }
     }
 }

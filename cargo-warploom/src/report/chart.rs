@@ -1,4 +1,4 @@
-//! The page's pictures, as inline SVG. They hold only numbers and fixed words.
+//! The page's charts, as inline SVG. They hold only numbers and fixed words.
 
 use crate::output::percent;
 use gpu_model::{Limiter, Resources, WARP_SIZE};
@@ -39,7 +39,7 @@ pub(super) fn fill(kernel: &Resources) -> String {
 struct Axis {
     title: &'static str,
     figure: fn(&mut Resources) -> &mut u32,
-    most: u32,
+    max: u32,
     /// Occupancy changes only just past a multiple of this.
     step: u32,
     tick: u32,
@@ -57,16 +57,16 @@ pub(super) fn plots(kernel: &Resources) -> String {
         Axis {
             title: "threads a block",
             figure: |k| &mut k.threads,
-            most: threads,
+            max: threads,
             step: WARP_SIZE,
             tick: 256,
             unit: 1,
         },
-        Axis { title: "registers a thread", figure: |k| &mut k.registers, most: registers, step: 1, tick: 32, unit: 1 },
+        Axis { title: "registers a thread", figure: |k| &mut k.registers, max: registers, step: 1, tick: 32, unit: 1 },
         Axis {
             title: "KB of shared memory a block",
             figure: |k| &mut k.shared,
-            most: shared,
+            max: shared,
             step: sm.shared_unit,
             tick: shared_tick,
             unit: KB,
@@ -80,8 +80,8 @@ fn plot(kernel: &Resources, axis: &Axis) -> String {
     const RIGHT: f64 = 320.0;
     const TOP: f64 = 26.0;
     const BOTTOM: f64 = 156.0;
-    let Axis { title, most, step, tick, unit, .. } = *axis;
-    let x = |value: u32| LEFT + (RIGHT - LEFT) * f64::from(value) / f64::from(most);
+    let Axis { title, max, step, tick, unit, .. } = *axis;
+    let x = |value: u32| LEFT + (RIGHT - LEFT) * f64::from(value) / f64::from(max);
     let y = |fraction: f64| BOTTOM - (BOTTOM - TOP) * fraction;
     let occupancy_at = |value| {
         let mut varied = *kernel;
@@ -96,14 +96,14 @@ fn plot(kernel: &Resources, axis: &Axis) -> String {
         svg += &format!("<path class=\"grid\" d=\"M{LEFT} {y}H{RIGHT}\"/>");
         svg += &format!("<text class=\"end\" x=\"{}\" y=\"{}\">{label}</text>", LEFT - 6.0, y + 4.0);
     }
-    for value in (0..=most).step_by(tick as usize) {
+    for value in (0..=max).step_by(tick as usize) {
         svg += &format!("<text class=\"middle\" x=\"{:.1}\" y=\"172\">{}</text>", x(value), value / unit);
     }
     svg += &format!("<text class=\"middle\" x=\"{}\" y=\"190\">{title}</text>", LEFT.midpoint(RIGHT));
 
     let mut level = occupancy_at(step);
     let mut steps = format!("M{LEFT} {:.1}", y(level));
-    for value in (step..most).step_by(step as usize) {
+    for value in (step..max).step_by(step as usize) {
         let next = occupancy_at(value + step);
         if next != level {
             steps += &format!("H{:.1}V{:.1}", x(value), y(next));

@@ -6,7 +6,7 @@ use gpu_model::{Arch, Resources};
 use serde::Serialize;
 
 pub(super) struct Kernel {
-    /// Its module and name. Namesakes in one module are numbered: `app::step#2`.
+    /// Its module and name. Kernels of the same name in one module are numbered: `app::step#2`.
     pub(super) path: String,
     pub(super) manifest: Manifest,
     pub(super) identity: Identity,

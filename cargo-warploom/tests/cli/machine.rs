@@ -155,7 +155,7 @@ fn a_sound_ptxas_is_preferred_to_a_faulty_one_that_comes_first() {
 fn a_driver_is_judged_as_the_runtime_judges_it() {
     let machine = Machine::new("drivers");
     let stubs = mock::library(machine.0.join("stubs"), "libcuda.so", &mock::stub(FUNCTIONS));
-    for (source, told) in [
+    for (source, message) in [
         (mock::driver(13000, FUNCTIONS), ["ok       driver     CUDA 13.0", "WARPLOOM_ARCH=sm_87"]),
         (mock::driver(11030, FUNCTIONS), ["warning  driver", "11.4 is the least needed; programs use the simulator"]),
         (mock::driver(13000, &FUNCTIONS[1..]), ["warning  driver", FUNCTIONS[0]]),
@@ -164,7 +164,7 @@ fn a_driver_is_judged_as_the_runtime_judges_it() {
         let driver = mock::library(machine.0.join("driver"), "libcuda.so.1", &source);
         let path = std::env::join_paths([&stubs, &driver]).unwrap();
         let diagnosis = Outcome::of(machine.tool(&["doctor"]).env("LD_LIBRARY_PATH", path)).stdout;
-        assert!(told.iter().all(|part| diagnosis.contains(part)), "{diagnosis}");
+        assert!(message.iter().all(|part| diagnosis.contains(part)), "{diagnosis}");
     }
 }
 
@@ -181,7 +181,7 @@ fn an_nvcc_that_stops_cudarc_is_a_problem() {
         let diagnosis = diagnose(nvcc, variable);
         assert!(!diagnosis.contains("problem  nvcc"), "{diagnosis}");
     }
-    for (nvcc, variable, told) in [
+    for (nvcc, variable, message) in [
         (&*release("99.9"), None, "--features cuda-"),
         (&release("10.1"), None, "from CUDA 10.1"),
         ("echo a wrapper", None, "cannot read"),
@@ -189,7 +189,7 @@ fn an_nvcc_that_stops_cudarc_is_a_problem() {
         ("exit 1", Some("12.8"), "CUDARC_CUDA_VERSION is `12.8`"),
     ] {
         let diagnosis = diagnose(nvcc, variable);
-        assert!(diagnosis.contains("problem  nvcc") && diagnosis.contains(told), "{diagnosis}");
+        assert!(diagnosis.contains("problem  nvcc") && diagnosis.contains(message), "{diagnosis}");
     }
 }
 
@@ -233,7 +233,7 @@ fn what_is_missing_is_named_with_its_fix() {
 fn a_toolchain_that_the_build_refuses_is_a_problem() {
     let machine = Machine::new("refused");
     machine.file("lib/libLLVM.so.98.1", b"damaged");
-    for (host, llvm, subject, told) in [
+    for (host, llvm, subject, message) in [
         ("aarch64-apple-darwin", 22, "toolchain", "only on Linux"),
         ("aarch64-unknown-linux-gnu", 97, "LLVM", "comes with none"),
         ("x86_64-unknown-linux-gnu", 98, "LLVM", "libLLVM.so.98.1, is not a shared library"),
@@ -242,7 +242,7 @@ fn a_toolchain_that_the_build_refuses_is_a_problem() {
         machine.program("bin/rustc", &format!("#!/bin/sh\n[ $1 = -vV ] && echo '{about}' || echo \"$ROOT\"\n"));
         let diagnosis = Outcome::of(machine.tool(&["doctor"]).env_remove("WARPLOOM_LLVM")).stdout;
         let mut problems = diagnosis.lines().filter(|line| line.starts_with(&format!("problem  {subject}")));
-        assert!(problems.any(|line| line.contains(told)), "{diagnosis}");
+        assert!(problems.any(|line| line.contains(message)), "{diagnosis}");
     }
 }
 

@@ -24,13 +24,13 @@ fn json_has_blocks_occupancy_and_limiter() {
 
 #[test]
 fn text_says_what_would_fit() {
-    for (arguments, told) in [
+    for (arguments, message) in [
         ("--arch sm_90 --registers 71", "At most 64 registers would fit 4 blocks."),
         ("--arch sm_75 --shared 70000", "cannot run: it may have at most 65536 bytes of shared memory."),
         ("--arch sm_90 --block 4294967295 --registers 4294967295 --shared 4294967295", "at most 1024 threads."),
     ] {
         let text = occupancy(arguments).success();
-        assert!(text.contains(told), "{text}");
+        assert!(text.contains(message), "{text}");
     }
 }
 

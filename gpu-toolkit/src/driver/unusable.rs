@@ -10,7 +10,7 @@ use std::fmt;
 pub enum Unusable {
     /// The loader finds no library.
     Absent,
-    /// The loader finds one and refuses it, in these words.
+    /// The loader finds one and rejects it, with this message.
     Unloadable(String),
     /// The library is the one that a CUDA toolkit has for linkers.
     Stub,

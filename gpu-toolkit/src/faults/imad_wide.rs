@@ -1,8 +1,8 @@
 //! Patches a hazard in the machine code that ptxas and NVIDIA's driver write for `sm_90` and `sm_100`.
 //!
-//! A GPU does not check that an arithmetic result is ready: each instruction says how many cycles to wait after it.
-//! Before 13.5, ptxas waits two cycles too few between writing a register and a predicated `IMAD.WIDE` to the same
-//! one. Where the predicate is false, the next reader can then get what the register held before both. A slow load
+//! A GPU does not check that an arithmetic result is ready: each instruction has a stall count, the cycles to wait
+//! after it. Before 13.5, ptxas waits two cycles too few between writing a register and a predicated `IMAD.WIDE` to the
+//! same one. Where the predicate is false, the next reader can then get what the register held before both. A slow load
 //! nearby usually hides this, so the wrong result comes and goes. Waiting longer is always safe, so every predicated
 //! `IMAD.WIDE` gets the two cycles that ptxas 13.5 gives those that need them.
 
@@ -10,7 +10,7 @@ use super::Release;
 use std::ops::Range;
 
 const FIXED_IN: Release = (13, 5);
-/// The compute capabilities for which ptxas 13.5 waits longer than its forerunners.
+/// The compute capabilities for which ptxas 13.5 waits longer than earlier releases.
 const AFFECTED: Range<(u32, u32)> = (9, 0)..(12, 0);
 const MISSING_CYCLES: u128 = 2;
 
@@ -18,21 +18,21 @@ const MISSING_CYCLES: u128 = 2;
 const OPCODE: Range<u32> = 0..9;
 const PREDICATE: Range<u32> = 12..16;
 const STALL: Range<u32> = 105..109;
-const KEEPS_SCHEDULER: Range<u32> = 109..110;
+const NO_YIELD: Range<u32> = 109..110;
 const REUSED_OPERANDS: Range<u32> = 122..126;
 
 const IMAD_WIDE: u128 = 0x25;
 const ALWAYS: u128 = 7;
-/// A warp that waits longer must let another run.
-const LONGEST_KEPT: u128 = 11;
-const LONGEST: u128 = 15;
+/// A warp that stalls for longer must yield to another.
+const MAX_STALL_WITHOUT_YIELD: u128 = 11;
+const MAX_STALL: u128 = 15;
 
 /// Whether what the compiler of `release` writes for that compute capability needs [`patch_imad_wide_hazard`].
 pub fn has_imad_wide_hazard(release: Release, capability: (u32, u32)) -> bool {
     release < FIXED_IN && AFFECTED.contains(&capability)
 }
 
-/// Lengthens the waits in `cubin`. `None` if it is no ELF file.
+/// Lengthens the stall counts in `cubin`. `None` if it is no ELF file.
 pub fn patch_imad_wide_hazard(cubin: &mut [u8]) -> Option<()> {
     for section in code_sections(cubin)? {
         let code = cubin.get_mut(section)?.as_chunks_mut::<16>().0;
@@ -50,10 +50,10 @@ fn wait_longer(instruction: u128) -> u128 {
     match get(instruction, STALL) {
         // Zero waits for everything in flight.
         0 => instruction,
-        stall if stall + MISSING_CYCLES <= LONGEST_KEPT => set(instruction, STALL, stall + MISSING_CYCLES),
+        stall if stall + MISSING_CYCLES <= MAX_STALL_WITHOUT_YIELD => set(instruction, STALL, stall + MISSING_CYCLES),
         stall => {
-            let yielding = set(set(instruction, KEEPS_SCHEDULER, 0), REUSED_OPERANDS, 0);
-            set(yielding, STALL, (stall + MISSING_CYCLES).min(LONGEST))
+            let yielding = set(set(instruction, NO_YIELD, 0), REUSED_OPERANDS, 0);
+            set(yielding, STALL, (stall + MISSING_CYCLES).min(MAX_STALL))
         }
     }
 }
@@ -67,7 +67,7 @@ fn set(instruction: u128, field: Range<u32>, value: u128) -> u128 {
 }
 
 /// Where the executable sections of a 64-bit ELF file lie.
-fn code_sections(elf: &[u8]) -> Option<std::vec::Vec<Range<usize>>> {
+fn code_sections(elf: &[u8]) -> Option<Vec<Range<usize>>> {
     const EXECUTABLE: usize = 4;
     let number = |at: usize, bytes: usize| {
         Some(elf.get(at..)?.get(..bytes)?.iter().rev().fold(0, |number, &byte| number << 8 | usize::from(byte)))
@@ -87,7 +87,6 @@ fn code_sections(elf: &[u8]) -> Option<std::vec::Vec<Range<usize>>> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use std::vec::Vec;
 
     /// `@P0 IMAD.WIDE` of three registers.
     const PREDICATED: u128 = 0x0225;

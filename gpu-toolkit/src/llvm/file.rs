@@ -55,13 +55,13 @@ fn start_of(path: &Path) -> std::io::Result<(Vec<u8>, u64)> {
 fn each_wrong_file_gets_its_reason() {
     let program = std::fs::read(std::env::current_exe().unwrap()).unwrap();
     let path = std::env::temp_dir().join(format!("warploom-library-{}", std::process::id()));
-    let verdict = |contents: &[u8]| {
+    let result = |contents: &[u8]| {
         std::fs::write(&path, contents).unwrap();
-        let verdict = check(&path);
+        let result = check(&path);
         std::fs::remove_file(&path).unwrap();
-        verdict
+        result
     };
-    assert_eq!(verdict(&program), Ok(()));
+    assert_eq!(result(&program), Ok(()));
     let for_riscv = [&program[..18], &[243, 0], &program[20..]].concat();
     for (contents, reason) in [
         (&program[..program.len() / 2], "cut short"),
@@ -69,7 +69,7 @@ fn each_wrong_file_gets_its_reason() {
         (b"INPUT(libLLVM.so.22.1)\n", "/libLLVM.so.22.1"),
         (b"", "not a shared library"),
     ] {
-        let said = verdict(contents).unwrap_err();
+        let said = result(contents).unwrap_err();
         assert!(said.contains(reason), "{said}");
     }
 }

@@ -14,7 +14,7 @@ pub(super) struct Pair<'a> {
 
 pub(super) struct Pairing<'a> {
     pub(super) pairs: Vec<Pair<'a>>,
-    pub(super) gone: Vec<&'a Entry>,
+    pub(super) removed: Vec<&'a Entry>,
     pub(super) added: Vec<&'a Entry>,
 }
 
@@ -36,7 +36,7 @@ impl Key {
 }
 
 pub(super) fn pair<'a>(old: &'a [Entry], new: &'a [Entry]) -> Pairing<'a> {
-    let mut pairing = Pairing { pairs: Vec::new(), gone: Vec::from_iter(old), added: Vec::from_iter(new) };
+    let mut pairing = Pairing { pairs: Vec::new(), removed: Vec::from_iter(old), added: Vec::from_iter(new) };
     pairing.by(|entry| (!entry.has_closure()).then(|| Key::group(entry.instance().into())));
     // A closure with the same text, in the same function or else in another.
     for path in [Entry::instance, Entry::name] {
@@ -47,10 +47,10 @@ pub(super) fn pair<'a>(old: &'a [Entry], new: &'a [Entry]) -> Pairing<'a> {
     // A type that moved to another module.
     pairing.by(|entry| (!entry.has_closure()).then(|| Key::group(entry.name().into())));
 
-    // Warploom 0.1.0 saved names alone, and one entry for namesakes with equal figures.
+    // Warploom 0.1.0 saved names alone, and one entry for kernels of the same name with equal figures.
     if old.iter().all(|entry| entry.instance.is_none()) {
         pairing.by(|entry| Some(Key::numbered(entry.name())));
-        for entries in [&mut pairing.gone, &mut pairing.added] {
+        for entries in [&mut pairing.removed, &mut pairing.added] {
             let mut seen = HashSet::new();
             entries.retain(|&entry| seen.insert((entry.name(), &entry.arch, entry.figures)));
         }
@@ -73,9 +73,9 @@ impl<'a> Pairing<'a> {
             groups
         };
         let mut new_groups = groups(&self.added);
-        for (group, (old_members, old)) in groups(&self.gone) {
+        for (group, (old_members, old)) in groups(&self.removed) {
             if let Some((_, new)) = new_groups.remove(&group).filter(|(members, _)| *members == old_members) {
-                self.gone.retain(|entry| !old.contains(entry));
+                self.removed.retain(|entry| !old.contains(entry));
                 self.added.retain(|entry| !new.contains(entry));
                 self.pairs.push(Pair { old, new });
             }
