@@ -1,4 +1,4 @@
-; passes: addresses narrow always-inline function(instsimplify,sccp,simplifycfg,instcombine<no-verify-fixpoint>,simplifycfg)
+; passes: addresses narrow_integers always-inline function(instsimplify,sccp,simplifycfg,instcombine<no-verify-fixpoint>,simplifycfg)
 
 ; This is `if let Some(j) = i.checked_sub(back) { p[j] = 1 } p[i] = 2`.
 define void @behind(ptr addrspace(1) %p, i64 "warploom-range"="0 1000" %i, i64 "warploom-range"="0 1000" %back) alwaysinline {

@@ -1,4 +1,4 @@
-; passes: hoist
+; passes: hoist_checks
 
 declare void @warploom.panic(i32, i64) noreturn nounwind cold
 declare void @llvm.nvvm.barrier.cta.sync.all(i32)

@@ -1,4 +1,4 @@
-; passes: hoist always-inline function(instsimplify,sccp,simplifycfg,instcombine<no-verify-fixpoint>,simplifycfg)
+; passes: hoist_checks always-inline function(instsimplify,sccp,simplifycfg,instcombine<no-verify-fixpoint>,simplifycfg)
 
 declare void @warploom.panic(i32, i64) noreturn nounwind cold
 

@@ -1,4 +1,4 @@
-; passes: hoist function(adce)
+; passes: hoist_checks function(adce)
 
 declare void @warploom.panic(i32, i64) noreturn nounwind cold
 declare i64 @llvm.umax.i64(i64, i64)

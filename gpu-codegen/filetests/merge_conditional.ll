@@ -1,4 +1,4 @@
-; passes: merge always-inline function(instsimplify,sccp,simplifycfg,instcombine<no-verify-fixpoint>,simplifycfg)
+; passes: merge_checks always-inline function(instsimplify,sccp,simplifycfg,instcombine<no-verify-fixpoint>,simplifycfg)
 
 declare void @warploom.panic(i32, i64) noreturn nounwind cold
 

@@ -1,4 +1,4 @@
-; passes: merge
+; passes: merge_checks
 
 declare void @warploom.panic(i32, i64) noreturn nounwind cold
 

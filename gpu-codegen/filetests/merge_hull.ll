@@ -1,4 +1,4 @@
-; passes: merge function(simplifycfg,dce)
+; passes: merge_checks function(simplifycfg,dce)
 
 declare void @warploom.panic(i32, i64) noreturn nounwind cold
 

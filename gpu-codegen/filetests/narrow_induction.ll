@@ -1,4 +1,4 @@
-; passes: narrow
+; passes: narrow_integers
 
 ; The sum of the ends needs all 32 bits.
 define i64 @search(i64 "warploom-range"="0 2147483648" %n, i1 %right) {

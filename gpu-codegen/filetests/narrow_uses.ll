@@ -1,4 +1,4 @@
-; passes: narrow
+; passes: narrow_integers
 
 define i32 @only_the_low_half(i64 %a, i64 %b) {
   ; check: mul i32

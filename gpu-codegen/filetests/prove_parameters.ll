@@ -1,4 +1,4 @@
-; passes: prove
+; passes: prove_checks
 ; parameters: 1 8 8
 
 declare void @warploom.panic(i32, i64) noreturn nounwind cold

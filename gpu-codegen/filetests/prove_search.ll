@@ -1,4 +1,4 @@
-; passes: prove
+; passes: prove_checks
 ; parameters: 8 8 8
 
 ; An unrolled binary search has 2²⁸ ways through it, and must not be followed along each.

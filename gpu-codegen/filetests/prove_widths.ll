@@ -1,4 +1,4 @@
-; passes: prove
+; passes: prove_checks
 ; parameters: 8 8 8 8
 
 define void @comparison(i64 "warploom-element-size"="4" %len, i64 %a, i64 %b, ptr addrspace(1) %p) {

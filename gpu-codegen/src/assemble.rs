@@ -5,8 +5,6 @@
 
 mod log;
 
-pub(crate) use crate::budget::exceeds_hardware;
-
 use gpu_abi::manifest::{Assembled, Image};
 use gpu_model::{Arch, Resources};
 use gpu_toolkit::faults;

@@ -14,33 +14,14 @@ pub(crate) use declaration::{check_cluster, check_declaration};
 pub(crate) use hardware::exceeds_hardware;
 pub(crate) use registers::register_cap;
 
-use crate::{assemble::Ptxas, problem::Problem};
+use crate::assemble::Ptxas;
+use crate::problem::{Key, Problem};
 use finding::{Cause, Finding};
 use gpu_abi::Budget;
 use gpu_abi::manifest::{Image, Manifest};
 use gpu_model::{Arch, Occupancy, Resources};
 use gpu_toolkit::nvidia;
-use serde::{Deserialize, Serialize};
-use std::fmt;
 use std::path::Path;
-
-/// The part of `#[kernel(…)]` that an error points at.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[allow(missing_docs)]
-pub enum Key {
-    Block,
-    Arch,
-    MaxRegisters,
-    MaxShared,
-    MaxSpill,
-    MaxLocal,
-    MinBlocksPerSm,
-    MinOccupancy,
-    Carveout,
-    Cluster,
-    /// The kernel's name, for a limit that holds with no declaration.
-    Kernel,
-}
 
 /// Judges every image of a kernel. A budget that cannot be measured fails only in a `primary_package`; elsewhere the
 /// runtime checks it at load.
@@ -154,22 +135,4 @@ fn unmeasured(kernel: &Subject) -> Option<Finding> {
     let help = format!("run `{}`, which fetches it once for all your builds", nvidia::setup_command(arch));
     let install = "if cargo has no such command, `cargo install cargo-warploom` adds it".to_owned();
     Some(Finding::new(Cause::Unmeasured, key, arch, headline).help(help).help(install))
-}
-
-impl fmt::Display for Key {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Key::Block => "block",
-            Key::Arch => "arch",
-            Key::MaxRegisters => "max_registers",
-            Key::MaxShared => "max_shared",
-            Key::MaxSpill => "max_spill",
-            Key::MaxLocal => "max_local",
-            Key::MinBlocksPerSm => "min_blocks_per_sm",
-            Key::MinOccupancy => "min_occupancy",
-            Key::Carveout => "carveout",
-            Key::Cluster => "cluster",
-            Key::Kernel => "kernel",
-        })
-    }
 }

@@ -2,41 +2,43 @@
 
 mod assertions;
 mod cache;
+mod descriptors;
 mod host_pointer;
 mod identity;
 mod judge;
 mod llvm;
-mod parallel;
 mod reproducer;
 mod split;
+mod watchdog;
 
-pub(crate) use host_pointer::ATTRIBUTE as HOST_POINTER;
-#[cfg(test)]
-pub(crate) use llvm::load_for_tests as load_llvm_for_tests;
 pub(crate) use llvm::{Llvm, rejected_option};
-pub(crate) use parallel::jobserver;
 pub(crate) use reproducer::Reproducer;
+pub(crate) use watchdog::NOTICE;
 
 use crate::assemble::Ptxas;
+use crate::config::{Config, Options};
 use crate::instance::Instance;
 use crate::link::Libraries;
-use crate::pipeline::{self, Built};
-use crate::problem::Problem;
-use crate::protocol::{Failure, Reply};
+use crate::pipeline::{self, timing};
+use crate::protocol::{Compiled, Failure, Reply};
+use crate::{environment, parallel};
 use cache::Cache;
 use gpu_abi::listing::{self, Listed};
+use gpu_abi::manifest::Manifest;
 use gpu_model::Arch;
-use judge::judge;
+use judge::{Verdict, judge};
 use serde::{Deserialize, Serialize};
 use split::Part;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::{collections::BTreeSet, fs, io::Read};
+use std::{fs, io::Read};
 
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Job {
     /// Reply with this LLVM's major version, and print its options.
     Describe {
         llvm: Llvm,
+        llvm_args: String,
         scratch: PathBuf,
     },
     Compile(Box<Request>),
@@ -45,14 +47,10 @@ pub(crate) enum Job {
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Request {
     pub(crate) llvm: Llvm,
-    /// Whether `core` lays out `fmt::Arguments` and `Location` as the compiler expects.
-    pub(crate) known_panic_layouts: bool,
+    pub(crate) options: Options,
     pub(crate) bitcode: PathBuf,
     pub(crate) rlibs: Vec<PathBuf>,
     pub(crate) dependencies_have_bitcode: bool,
-    pub(crate) primary_package: bool,
-    /// Whether the crate's profile asks for speed over build time.
-    pub(crate) optimised: bool,
     /// The macro library.
     pub(crate) compiler: PathBuf,
     pub(crate) cache: Option<PathBuf>,
@@ -77,10 +75,10 @@ pub fn serve() -> ! {
         let mut input = Vec::new();
         std::io::stdin().read_to_end(&mut input).ok()?;
         match postcard::from_bytes(&input).ok()? {
-            Job::Describe { llvm, scratch } => {
+            Job::Describe { llvm, llvm_args, scratch } => {
                 let major = llvm.load();
                 reply(&scratch, &major)?;
-                major.is_ok().then(llvm::list_options)
+                major.is_ok().then(|| llvm::list_options(&llvm_args))
             }
             Job::Compile(request) => reply(&request.scratch, &parallel::with_deep_stack(|| compile(&request))),
         }
@@ -91,69 +89,78 @@ pub fn serve() -> ! {
 }
 
 fn compile(request: &Request) -> Result<Reply, Failure> {
+    let options = &request.options;
     request.llvm.load()?;
-    llvm::set_options();
+    llvm::set_options(&options.llvm_args);
     let libraries = Libraries::new(&request.rlibs, request.dependencies_have_bitcode);
-    let (mut parts, identities) = split::run(&request.bitcode, &libraries).map_err(|problem| {
+    let split = timing::measure(options, "split", || split::run(&request.bitcode, &libraries));
+    let (instances, parts, identities) = split.map_err(|problem| {
         Failure::Setup(if problem.is_bug {
             Reproducer::of_crate(request).save(request, &problem.message)
         } else {
             problem.message
         })
     })?;
-    for Part { instance, .. } in &mut parts {
-        instance.wants_variants = request.optimised;
-        instance.known_panic_layouts = request.known_panic_layouts;
-    }
-    let jobs: Vec<(&Part, Arch)> = parts
-        .iter()
-        .flat_map(|part| archs_to_build(&part.instance, request).into_iter().map(move |arch| (part, arch)))
-        .collect();
-    let archs = Vec::from_iter(BTreeSet::from_iter(jobs.iter().map(|&(_, arch)| arch)));
-    let cache = Cache::open(request, &archs);
-    let mut built = parallel::map(&jobs, request.careful, |&(part, arch)| {
-        cache.get_or_build(part, arch, || build(part, arch, &libraries, request))
-    })
-    .into_iter();
+    let jobs = Vec::from_iter(configure(instances, request).into_iter().zip(parts));
+    let cache = Cache::open(request);
+    let verdicts = parallel::map(&jobs, request.careful, |(config, part)| {
+        let build = || watchdog::watch(&config.instance.manifest, || build(config, part, &libraries, request));
+        cache.get_or_build(&part.hash, config, build)
+    });
     cache.evict_unused();
-
-    let (mut all, mut manifests) = (Vec::new(), Vec::new());
-    for Part { instance, .. } in &parts {
-        let count = archs_to_build(instance, request).len();
-        let (compiled, manifest) = judge(instance, built.by_ref().take(count).collect(), request);
-        all.push(compiled);
-        manifests.push(manifest);
+    if options.time {
+        eprint!("{}", timing::report());
     }
-    let assembled = manifests.iter().flat_map(|each| &each.images).filter(|image| image.assembled.is_some());
+
+    let assembled = verdicts.iter().flat_map(|each| &each.manifest.images).filter(|image| image.assembled.is_some());
     let assembled = BTreeSet::from_iter(assembled.map(|image| image.arch));
     let notices = assembled.into_iter().filter_map(|arch| Ptxas::find(arch)?.fault_warning(arch)).collect();
-    let listed = manifests.into_iter().zip(identities).map(|(manifest, identity)| Listed { manifest, identity });
+    let (mut kernels, mut listed) = (Vec::new(), Vec::new());
+    for (((config, _), verdict), identity) in jobs.into_iter().zip(verdicts).zip(identities) {
+        let Instance { key, origin, manifest: Manifest { name, module, at, .. }, .. } = config.instance;
+        let Verdict { manifest, encoded, errors, warnings } = verdict;
+        kernels.push(Compiled { key, origin, module, name, at, manifest: encoded, errors, warnings });
+        listed.push(Listed { manifest, identity });
+    }
     let listing_hash = request.listing.as_ref().map(|path| {
-        let bytes = listing::encode(&Vec::from_iter(listed));
+        let bytes = listing::encode(&listed);
         // Only the report needs it.
         let _ = fs::write(path, &bytes);
         blake3::hash(&bytes).to_string()
     });
-    Ok(Reply { kernels: all, notices, listing_hash })
+    Ok(Reply { kernels, notices, listing_hash })
 }
 
-/// The required architectures, and then the optional ones.
-fn archs_to_build(instance: &Instance, request: &Request) -> Vec<Arch> {
-    if !instance.faults.is_empty() {
-        return Vec::new();
-    }
-    let is_wanted = |&&arch: &&Arch| request.optimised && Ptxas::find(arch).is_some();
-    instance.archs.required.iter().chain(instance.archs.optional.iter().filter(is_wanted)).copied().collect()
-}
-
-fn build(part: &Part, arch: Arch, libraries: &Libraries, request: &Request) -> Result<Built, Problem> {
-    if request.careful {
-        Reproducer::of(part, arch).take_in_hand(request);
-    }
-    pipeline::compile(&part.bitcode, &part.instance, arch, libraries, &request.scratch).map_err(|problem| {
-        if problem.is_bug {
-            return Problem { message: Reproducer::of(part, arch).save(request, &problem.message), ..problem };
+fn configure(instances: Vec<Instance>, request: &Request) -> Vec<Config> {
+    let compiler = [&request.compiler, &request.llvm.path].map(|file| environment::file_stamp(file)).concat();
+    let mut stamps = BTreeMap::new();
+    let configure = |mut instance: Instance| {
+        let archs = &mut instance.archs;
+        archs.optional.retain(|&arch| request.options.optimised && Ptxas::find(arch).is_some());
+        let mut tools = compiler.clone();
+        for &arch in archs.required.iter().chain(&archs.optional) {
+            tools += stamps.entry(arch).or_insert_with(|| environment::stamp(arch));
         }
-        problem
-    })
+        Config { instance, options: request.options.clone(), tools }
+    };
+    instances.into_iter().map(configure).collect()
+}
+
+fn build(config: &Config, part: &Part, libraries: &Libraries, request: &Request) -> Verdict {
+    let scratch = &request.scratch;
+    if !config.instance.faults.is_empty() {
+        return judge(config, BTreeMap::new(), scratch);
+    }
+    let reproducer = |arch: Arch| Reproducer::of(&config.instance.manifest, &part.bitcode, arch);
+    let track = |arch| reproducer(arch).leave_for_parent(request);
+    let job = pipeline::Job { config, libraries, scratch, tracker: if request.careful { Some(&track) } else { None } };
+    let mut built = job.compile(&part.bitcode);
+    for (&arch, result) in &mut built {
+        if let Err(problem) = result
+            && problem.is_bug
+        {
+            problem.message = reproducer(arch).save(request, &problem.message);
+        }
+    }
+    judge(config, built, scratch)
 }

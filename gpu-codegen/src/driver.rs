@@ -6,6 +6,7 @@ mod flags;
 mod folder;
 mod incremental;
 mod notice;
+mod options;
 mod orphan;
 mod preload;
 mod self_check;
@@ -13,6 +14,7 @@ mod sources;
 mod spawn;
 
 use crate::child::Request;
+use crate::config::Options;
 use crate::cpu::Cpu;
 use crate::invocation::{INVOCATION, Invocation};
 use crate::protocol::{Failure, Reply};
@@ -32,6 +34,7 @@ pub(crate) fn note_start() {
 pub fn compile_crate() -> Result<Reply, Failure> {
     let invocation = &*INVOCATION;
     invocation.values("--target").try_for_each(Cpu::check_target_option).map_err(Failure::Setup)?;
+    let options = options::read(invocation)?;
     let folder = Folder::open(invocation)?;
     if folder.is_cargos() {
         orphan::end_with_cargo();
@@ -42,8 +45,9 @@ pub fn compile_crate() -> Result<Reply, Failure> {
     sources.forget_rewritten(|| device_pass::run(invocation, &folder).map(drop))?;
     // A change explains a failure too, and now is the time to save the work of compiling.
     SOURCES.get_or_init(|| sources).check()?;
-    let toolchain = self_check::run(invocation, &folder, output.bitcode.is_ok().then_some(&output.rlibs))?;
-    let reply = child.compile(request(invocation, &folder, &toolchain, output)?)?;
+    let toolchain =
+        self_check::run(invocation, &folder, &options.llvm_args, output.bitcode.is_ok().then_some(&output.rlibs))?;
+    let reply = child.compile(request(invocation, &folder, &toolchain, options, output)?)?;
     toolchain.warning.iter().chain(&reply.notices).for_each(|text| notice::warn(invocation, text));
     Ok(reply)
 }
@@ -52,21 +56,20 @@ fn request(
     invocation: &Invocation,
     folder: &Folder,
     toolchain: &Toolchain,
+    options: Options,
     output: device_pass::Output,
 ) -> Result<Request, Failure> {
     Ok(Request {
         llvm: toolchain.llvm.clone(),
-        known_panic_layouts: toolchain.known_panic_layouts,
+        options: Options { known_panic_layouts: toolchain.known_panic_layouts, ..options },
         bitcode: output.bitcode?,
         rlibs: output.rlibs,
         dependencies_have_bitcode: invocation.codegen("embed-bitcode") != Some("no"),
-        primary_package: std::env::var_os("CARGO_PRIMARY_PACKAGE").is_some(),
         compiler: spawn::macro_library()?,
         cache: folder.cache(),
         scratch: folder.scratch().into(),
         reproducers: folder.reproducers(),
         listing: invocation.output_stem().map(|stem| stem.with_added_extension("kernels")),
-        optimised: invocation.codegen("opt-level").is_some_and(|level| level != "0"),
         careful: false,
     })
 }

@@ -2,7 +2,7 @@
 //!
 //! Three caches depend on it: ours, cargo's, and that of a compiler wrapper such as sccache.
 
-use crate::pipeline;
+use crate::config;
 use gpu_model::Arch;
 use gpu_toolkit::{llvm, nvidia, targets};
 use std::collections::BTreeSet;
@@ -10,22 +10,19 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-/// The variables whose values change how one kernel is compiled for one architecture.
-const OPTIONS: &[&str] = &[pipeline::LLVM_ARGS_VARIABLE];
-
-/// Those that choose what is compiled, and with which tools.
-const CHOICES: &[&str] = &[
-    targets::VARIABLE,
-    pipeline::DUMP_VARIABLE,
-    llvm::VARIABLE,
-    nvidia::PTXAS_VARIABLE,
-    nvidia::LIBDEVICE_VARIABLE,
-    nvidia::CACHE_VARIABLE,
-];
-
 /// The environment variables that change what is built.
 pub fn variables() -> Vec<&'static str> {
-    [OPTIONS, CHOICES].concat()
+    vec![
+        config::DISABLE_VARIABLE,
+        config::DEBUG_VARIABLE,
+        config::DUMP_VARIABLE,
+        config::LLVM_ARGS_VARIABLE,
+        targets::VARIABLE,
+        llvm::VARIABLE,
+        nvidia::PTXAS_VARIABLE,
+        nvidia::LIBDEVICE_VARIABLE,
+        nvidia::CACHE_VARIABLE,
+    ]
 }
 
 /// The files outside the toolchain that a kernel may be built with, whichever architectures it names.
@@ -38,10 +35,9 @@ pub fn tools() -> BTreeSet<PathBuf> {
         .collect()
 }
 
-/// Changes with the options and with the tools for `arch`, for the price of a `stat` of each.
+/// Changes with NVIDIA's tools for `arch`, for the price of a `stat` of each.
 pub(crate) fn stamp(arch: Arch) -> String {
-    let options: Vec<_> = OPTIONS.iter().map(env::var_os).collect();
-    format!("{options:?} {:?}", tools_for(arch).map(|tool| file_stamp(&tool)).collect::<Vec<_>>())
+    tools_for(arch).map(|tool| file_stamp(&tool)).collect()
 }
 
 /// Changes whenever the file does. Unlike the time of modification, that of the inode's last change cannot be set back.

@@ -3,6 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
+/// Set for the device pass, so that its macros do not start another.
+pub(crate) const DEVICE_VARIABLE: &str = "WARPLOOM_DEVICE_PASS";
+
 pub(crate) static INVOCATION: LazyLock<Invocation> = LazyLock::new(Invocation::current);
 
 /// The options that we read or change, which all take a value.

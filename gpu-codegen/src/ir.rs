@@ -56,7 +56,6 @@ mod block;
 mod builder;
 mod constant;
 mod debug;
-mod flow;
 mod global;
 mod instruction;
 mod library;
@@ -70,7 +69,6 @@ pub(crate) use block::Block;
 pub(crate) use builder::{Asm, Builder};
 pub(crate) use constant::Data;
 pub(crate) use debug::{LineTable, Location, Node};
-pub(crate) use flow::{Flow, Loop};
 pub(crate) use inkwell::llvm_sys::LLVMAtomicOrdering as Ordering;
 pub(crate) use instruction::{Compare, Op, Rmw};
 pub(crate) use library::{LACKS_FUNCTION, bind, llvm_major, set_options};
@@ -84,7 +82,7 @@ use std::ffi::c_char;
 
 /// That this LLVM `does` something that the compiler cannot work with. No kernel is at fault.
 pub(crate) fn unusable(does: &str) -> Problem {
-    Problem::new(crate::Key::Kernel, gpu_toolkit::llvm::unusable(format!("LLVM {} {does}", llvm_major())))
+    Problem::new(crate::problem::Key::Kernel, gpu_toolkit::llvm::unusable(format!("LLVM {} {does}", llvm_major())))
 }
 
 /// A copy of the `length` bytes at `start`, which LLVM owns.

@@ -1,40 +1,102 @@
-//! One instance on its way to one architecture: what every pass works on.
+//! One instance on its way to PTX: what every pass works on.
 
 mod chain;
+mod launch_word;
 
+pub(crate) use launch_word::LaunchWord;
+
+use crate::config::{Config, Options};
+use crate::conventions::ENTRY;
 use crate::instance::Instance;
 use crate::ir::{Context, Machine, Module, Value};
 use crate::problem::Problem;
 use crate::source::Sources;
-use gpu_abi::manifest::{Image, SourceLine};
+use gpu_abi::manifest::{Image, SmallLaunch, SourceLine};
+use gpu_abi::proof::Proof;
 use gpu_model::Arch;
+use std::cell::Cell;
 
-/// The entry function's name until the PTX is written.
-pub(crate) const ENTRY: &str = "warploom.entry";
+/// LLVM's IR passes are run for this architecture whatever the target, so that targets can share their result.
+const OPTIMISED_FOR: Arch = Arch::Sm90;
 
 pub(crate) struct Kernel<'c> {
     pub(crate) context: &'c Context,
     pub(crate) module: Module<'c>,
-    pub(crate) machine: Machine,
+    machine: Machine,
     pub(crate) instance: &'c Instance,
+    pub(crate) options: &'c Options,
     pub(crate) sources: Sources,
-    /// Each pass fills in what it learns.
+    /// Each pass fills in what it learns. Until emitting, no code may depend on its `arch` other than through
+    /// [`specialise_for_arch`](Self::specialise_for_arch).
     pub(crate) image: Image,
-    /// The oldest PTX version, times ten, that holds what has been seen so far.
+    pub(crate) notes: Notes,
+    /// The `.maxnreg` that the budget calls for. It is set for emitting.
+    pub(crate) register_cap: Option<u32>,
+    is_specialised: Cell<bool>,
+}
+
+/// What passes have found that is no part of the image.
+#[derive(Clone, Default)]
+pub(crate) struct Notes {
+    /// The oldest PTX version, times ten, that has every feature seen so far.
     pub(crate) ptx_version: u32,
+    /// What a variant assumes about the sizes of a launch.
+    pub(crate) limits: Option<SmallLaunch>,
+    /// What must hold for the checks that a variant lacks to pass.
+    pub(crate) proof: Option<Proof>,
+    pub(crate) warnings: Vec<Problem>,
+}
+
+/// A kernel between two stages, from which any number of variants or architectures can go on, on any thread.
+pub(crate) struct Snapshot {
+    pub(crate) bitcode: Vec<u8>,
+    image: Image,
+    pub(crate) notes: Notes,
+}
+
+impl Snapshot {
+    /// Of IR that no pass has seen.
+    pub(crate) fn new(bitcode: Vec<u8>) -> Snapshot {
+        Snapshot { bitcode, image: Image::new(OPTIMISED_FOR), notes: Notes::default() }
+    }
 }
 
 impl<'c> Kernel<'c> {
-    pub(crate) fn new(
+    pub(crate) fn restore(
         context: &'c Context,
-        module: Module<'c>,
-        instance: &'c Instance,
+        config: &'c Config,
+        snapshot: &Snapshot,
         arch: Arch,
     ) -> Result<Self, Problem> {
-        let image = Image::new(arch);
-        let (machine, sources) = (Machine::new(arch, arch.ptx_version())?, Sources::new(&instance.manifest.at.file));
+        let (module, machine) =
+            (context.read(&snapshot.bitcode)?, Machine::new(OPTIMISED_FOR, OPTIMISED_FOR.ptx_version())?);
         machine.adopt(&module);
-        Ok(Kernel { context, module, machine, instance, sources, image, ptx_version: arch.ptx_version() })
+        Ok(Kernel {
+            context,
+            module,
+            machine,
+            instance: &config.instance,
+            options: &config.options,
+            sources: Sources::new(&config.instance.manifest.at.file),
+            image: Image { arch, ..snapshot.image.clone() },
+            notes: snapshot.notes.clone(),
+            register_cap: None,
+            is_specialised: Cell::new(false),
+        })
+    }
+
+    pub(crate) fn snapshot(&self) -> Snapshot {
+        Snapshot { bitcode: self.module.bitcode(), image: self.image.clone(), notes: self.notes.clone() }
+    }
+
+    /// The architecture, for a pass whose result depends on it. Later architectures then do not reuse that result.
+    pub(crate) fn specialise_for_arch(&self) -> Arch {
+        self.is_specialised.set(true);
+        self.image.arch
+    }
+
+    pub(crate) fn is_specialised(&self) -> bool {
+        self.is_specialised.get()
     }
 
     pub(crate) fn name(&self) -> &str {
@@ -56,7 +118,7 @@ impl<'c> Kernel<'c> {
     }
 
     pub(crate) fn needs_ptx(&mut self, version: u32) {
-        self.ptx_version = self.ptx_version.max(version);
+        self.notes.ptx_version = self.notes.ptx_version.max(version);
     }
 
     /// The user's line that `instruction` is, or is called from.

@@ -18,7 +18,13 @@ mod protocol;
 mod targets;
 
 #[cfg(target_os = "linux")]
+mod analysis;
+#[cfg(target_os = "linux")]
 mod child;
+#[cfg(target_os = "linux")]
+mod config;
+#[cfg(target_os = "linux")]
+mod conventions;
 #[cfg(target_os = "linux")]
 mod cpu;
 #[cfg(target_os = "linux")]
@@ -42,16 +48,22 @@ mod marker;
 #[cfg(target_os = "linux")]
 mod optimise;
 #[cfg(target_os = "linux")]
+mod parallel;
+#[cfg(target_os = "linux")]
 mod pipeline;
 #[cfg(target_os = "linux")]
+mod record;
+#[cfg(target_os = "linux")]
 mod source;
+#[cfg(all(test, target_os = "linux"))]
+mod tests;
 
 #[cfg(not(target_os = "linux"))]
 mod foreign_host;
 
-pub use budget::{Key, check_block};
+pub use budget::check_block;
 pub use pass::{Pass, only_lists_inputs};
-pub use problem::{Place, Position, Problem};
+pub use problem::{Key, Place, Position, Problem};
 pub use protocol::{Compiled, Failure, Reply};
 pub use targets::parse_arch;
 

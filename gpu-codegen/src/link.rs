@@ -2,21 +2,16 @@
 //!
 //! The toolchain's rlibs always hold bitcode. A dependency's rlib does only under LTO.
 
-mod libdevice;
+pub(crate) mod libdevice;
 mod rlib;
 
-pub(crate) use libdevice::link as libdevice;
-
-use crate::ir::{Context, Flow, Module, Slot, Value};
-use crate::{kernel::Kernel, legalise, marker, problem::Problem};
+use crate::analysis::Flow;
+use crate::analysis::{host_only::is_host_only, panic_functions::is_plain_panic};
+use crate::conventions::{PRECOMPILED, TOOLCHAIN};
+use crate::ir::{Context, Module, Slot, Value};
+use crate::{kernel::Kernel, marker, problem::Problem};
 use rlib::Rlib;
 use std::{collections::HashSet, path::PathBuf};
-
-/// Marks the calls to markers in code that was already optimised for the host.
-pub(crate) const PRECOMPILED: &str = "warploom-precompiled";
-
-/// Marks the functions that came from the toolchain's rlibs.
-pub(crate) const TOOLCHAIN: &str = "warploom-toolchain";
 
 pub(crate) struct Libraries {
     toolchain: Vec<Rlib>,
@@ -80,7 +75,7 @@ impl Libraries {
     /// Links one of the toolchain's libraries, if the kernel needs any. Returns whether it did.
     pub(crate) fn link_toolchain(&self, kernel: &Kernel) -> Result<bool, Problem> {
         let wanted: Vec<String> =
-            missing(&kernel.module).filter(|&global| !legalise::is_host_only(global)).map(Value::name).collect();
+            missing(&kernel.module).filter(|&global| !is_host_only(global)).map(Value::name).collect();
         for rlib in &self.toolchain {
             for symbol in wanted.iter().filter(|symbol| symbol.contains("core") || symbol.contains(rlib.name())) {
                 if let Some(bitcode) = rlib.bitcode_of(symbol)? {
@@ -110,8 +105,7 @@ fn keep_small(function: Value) {
 fn missing(module: &Module) -> impl Iterator<Item = Value> {
     module.globals().into_iter().filter(|&global| {
         let is_rust = || global.name().starts_with("_R") || global.name().starts_with("_ZN");
-        let is_replaced =
-            || global.is_function() && (marker::name(global).is_some() || legalise::is_plain_panic(global));
+        let is_replaced = || global.is_function() && (marker::name(global).is_some() || is_plain_panic(global));
         global.is_declaration() && global.is_used() && is_rust() && !is_replaced()
     })
 }

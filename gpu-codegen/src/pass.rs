@@ -1,10 +1,7 @@
 //! Tells the macros what the process that loaded them is doing.
 
-use crate::invocation::INVOCATION;
+use crate::invocation::{DEVICE_VARIABLE, INVOCATION};
 use std::sync::LazyLock;
-
-/// Set for the device pass, so that its macros do not start another.
-pub(crate) const DEVICE_VARIABLE: &str = "WARPLOOM_DEVICE_PASS";
 
 /// What the process that expands a macro is doing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

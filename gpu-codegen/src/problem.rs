@@ -1,8 +1,7 @@
 //! Why a kernel was not built, in words for its author.
 
-use crate::budget::Key;
 use serde::{Deserialize, Serialize};
-use std::fmt::Display;
+use std::fmt::{self, Display};
 
 /// An error or a warning about one kernel.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -22,6 +21,24 @@ pub enum Place {
     Key(Key),
     /// At the first of these that lies within the kernel's own text.
     Source(Vec<Position>),
+}
+
+/// The part of `#[kernel(…)]` that an error points at.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[allow(missing_docs)]
+pub enum Key {
+    Block,
+    Arch,
+    MaxRegisters,
+    MaxShared,
+    MaxSpill,
+    MaxLocal,
+    MinBlocksPerSm,
+    MinOccupancy,
+    Carveout,
+    Cluster,
+    /// The kernel's name, for a limit that holds with no declaration.
+    Kernel,
 }
 
 /// A place in a source file.
@@ -53,5 +70,23 @@ impl Problem {
     pub(crate) fn help(mut self, help: impl Display) -> Problem {
         self.message += &format!("\n= help: {help}");
         self
+    }
+}
+
+impl fmt::Display for Key {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Key::Block => "block",
+            Key::Arch => "arch",
+            Key::MaxRegisters => "max_registers",
+            Key::MaxShared => "max_shared",
+            Key::MaxSpill => "max_spill",
+            Key::MaxLocal => "max_local",
+            Key::MinBlocksPerSm => "min_blocks_per_sm",
+            Key::MinOccupancy => "min_occupancy",
+            Key::Carveout => "carveout",
+            Key::Cluster => "cluster",
+            Key::Kernel => "kernel",
+        })
     }
 }

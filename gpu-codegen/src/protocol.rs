@@ -2,6 +2,7 @@
 
 use crate::problem::Problem;
 use gpu_abi::manifest::SourceLine;
+use gpu_toolkit::Finding;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 
@@ -45,4 +46,10 @@ pub enum Failure {
     Rust(String),
     /// Anything else, in words for the user.
     Setup(String),
+}
+
+impl From<Finding> for Failure {
+    fn from(finding: Finding) -> Failure {
+        Failure::Setup(finding.to_string())
+    }
 }

@@ -9,12 +9,12 @@ pub fn parse_arch(name: &str) -> Result<Arch, String> {
 }
 
 /// Architectures, oldest first.
-#[derive(Default)]
+#[derive(Default, serde::Serialize)]
 pub(crate) struct Targets {
     /// The build fails unless the kernel compiles for these, within its budget.
     pub(crate) required: Vec<Arch>,
     /// An optimised build adds a cubin for each of these that it can, so that the driver need not compile.
-    pub(crate) optional: &'static [Arch],
+    pub(crate) optional: Vec<Arch>,
 }
 
 /// The kernel's own list, else the environment's, else the default.
@@ -24,9 +24,9 @@ pub(crate) fn choose(declared: &str) -> Result<Targets, String> {
         archs = targets::from_environment().map_err(|finding| finding.to_string())?;
     }
     if archs.is_empty() {
-        return Ok(Targets { required: Arch::DEFAULT.to_vec(), optional: &Arch::OPTIONAL });
+        return Ok(Targets { required: Arch::DEFAULT.to_vec(), optional: Arch::OPTIONAL.to_vec() });
     }
     archs.sort();
     archs.dedup();
-    Ok(Targets { required: archs, optional: &[] })
+    Ok(Targets { required: archs, optional: Vec::new() })
 }

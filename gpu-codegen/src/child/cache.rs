@@ -1,83 +1,38 @@
-//! Keeps each image under the hash of everything that it was made from. It holds only what the last build used.
-//!
-//! An entry opens with a checksum of its key and its contents, so one that is damaged, cut short or under another's name
-//! is a miss.
+//! Keeps each compiled instance under the hash of its IR and its configuration. It holds only what the last build used.
 
-use super::{Part, Request};
-use crate::environment;
-use crate::instance::Instance;
-use crate::pipeline::{self, Built};
-use crate::problem::Problem;
-use gpu_model::Arch;
-use std::collections::{BTreeMap, HashSet};
+use super::Request;
+use super::judge::Verdict;
+use crate::{config::Config, record};
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::{fs, sync::Mutex};
 
 pub(super) struct Cache<'a> {
     folder: Option<&'a Path>,
     scratch: &'a Path,
-    /// Tells one compiler, with its LLVM, its options and NVIDIA's tools, from another.
-    tools: BTreeMap<Arch, String>,
     used: Mutex<HashSet<PathBuf>>,
 }
 
 impl<'a> Cache<'a> {
-    pub(super) fn open(request: &'a Request, archs: &[Arch]) -> Cache<'a> {
-        let dumping = std::env::var_os(pipeline::DUMP_VARIABLE).is_some();
-        let folder = request.cache.as_deref().filter(|folder| !dumping && fs::create_dir_all(folder).is_ok());
-        let compiler = [&request.compiler, &request.llvm.path].map(|file| environment::file_stamp(file)).join(" ");
-        let tools = archs.iter().map(|&arch| (arch, format!("{compiler} {}", environment::stamp(arch))));
-        Cache { folder, scratch: &request.scratch, tools: tools.collect(), used: Mutex::default() }
+    pub(super) fn open(request: &'a Request) -> Cache<'a> {
+        let is_usable = |folder: &&Path| !request.options.is_observed() && fs::create_dir_all(folder).is_ok();
+        Cache { folder: request.cache.as_deref().filter(is_usable), scratch: &request.scratch, used: Mutex::default() }
     }
 
-    pub(super) fn get_or_build(
-        &self,
-        part: &Part,
-        arch: Arch,
-        build: impl FnOnce() -> Result<Built, Problem>,
-    ) -> Result<Built, Problem> {
-        let (Some(folder), Some(key)) = (self.folder, self.key(part, arch)) else { return build() };
+    pub(super) fn get_or_build(&self, ir: &blake3::Hash, config: &Config, build: impl FnOnce() -> Verdict) -> Verdict {
+        let (Some(folder), Ok(config)) = (self.folder, postcard::to_allocvec(config)) else { return build() };
+        let key = blake3::keyed_hash(ir.as_bytes(), &config);
         let name = &key.to_hex()[..32];
         let path = folder.join(name);
         self.used.lock().into_iter().for_each(|mut used| _ = used.insert(path.clone()));
-        if let Some(built) = fs::read(&path).ok().and_then(|entry| decode(&key, &entry)) {
-            return Ok(built);
-        }
-        let built = build()?;
-        // One that cannot be written is built again next time.
-        let draft = self.scratch.join(name);
-        if encode(&key, &built).is_some_and(|entry| fs::write(&draft, entry).is_ok()) {
-            let _ = fs::rename(&draft, &path);
-        }
-        Ok(built)
-    }
-
-    fn key(&self, part: &Part, arch: Arch) -> Option<blake3::Hash> {
-        // Every field is named, so that a new one cannot be left out by mistake.
-        let Instance {
-            manifest,
-            cpu,
-            fma,
-            wants_variants,
-            known_panic_layouts,
-            function,
-            key: _,
-            origin: _,
-            archs: _,
-            faults: _,
-        } = &part.instance;
-        let inputs = (
-            part.hash,
-            manifest,
-            cpu,
-            fma,
-            wants_variants,
-            known_panic_layouts,
-            function,
-            arch,
-            self.tools.get(&arch)?,
-        );
-        Some(blake3::hash(format!("{inputs:?}").as_bytes()))
+        record::read(&path, &key).unwrap_or_else(|| {
+            let (verdict, draft) = (build(), self.scratch.join(name));
+            // One that cannot be written is built again next time.
+            if verdict.errors.is_empty() && record::write(&draft, &key, &verdict) {
+                let _ = fs::rename(&draft, &path);
+            }
+            verdict
+        })
     }
 
     pub(super) fn evict_unused(self) {
@@ -87,17 +42,4 @@ impl<'a> Cache<'a> {
             let _ = fs::remove_file(path);
         }
     }
-}
-
-fn encode(key: &blake3::Hash, built: &Built) -> Option<Vec<u8>> {
-    let contents = postcard::to_allocvec(built).ok()?;
-    Some([blake3::keyed_hash(key.as_bytes(), &contents).as_bytes(), &contents[..]].concat())
-}
-
-fn decode(key: &blake3::Hash, entry: &[u8]) -> Option<Built> {
-    let (checksum, contents) = entry.split_first_chunk::<{ blake3::OUT_LEN }>()?;
-    if blake3::keyed_hash(key.as_bytes(), contents) != *checksum {
-        return None;
-    }
-    postcard::from_bytes(contents).ok()
 }

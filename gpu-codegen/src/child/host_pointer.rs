@@ -4,10 +4,7 @@
 //! them, so this runs while the types are still there, and leaves an attribute on the call that receives the value.
 
 use crate::ir::{Module, Node, Slot};
-use crate::marker;
-
-/// Its value says what the pointer is.
-pub(crate) const ATTRIBUTE: &str = "warploom-host-pointer";
+use crate::{conventions::HOST_POINTER, marker};
 
 // DWARF's tags.
 const MEMBER: u16 = 0x0d;
@@ -25,7 +22,7 @@ pub(super) fn mark(module: &Module) {
             None => Some("a type that the compiler could not inspect".into()),
         };
         if let Some(found) = found {
-            call.add_text(Slot::Function, ATTRIBUTE, &found);
+            call.add_text(Slot::Function, HOST_POINTER, &found);
         }
     }
 }

@@ -1,26 +1,32 @@
 //! Gathers an instance's images into its manifest, with the errors and warnings that its author must see.
 
-use super::Request;
-use crate::budget;
-use crate::instance::Instance;
-use crate::pipeline::Built;
-use crate::problem::Problem;
-use crate::protocol::Compiled;
+use crate::pipeline::{Built, timing};
+use crate::{budget, config::Config, problem::Problem};
 use gpu_abi::manifest::Manifest;
+use gpu_model::Arch;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+use std::path::Path;
 
-/// Step 7, over all of an instance's architectures. `built` has the required ones first.
-pub(super) fn judge(
-    instance: &Instance,
-    mut built: Vec<Result<Built, Problem>>,
-    request: &Request,
-) -> (Compiled, Manifest) {
+#[derive(Serialize, Deserialize)]
+pub(super) struct Verdict {
+    pub(super) manifest: Manifest,
+    /// The manifest as the program embeds it, or nothing if there are errors.
+    #[serde(with = "serde_bytes")]
+    pub(super) encoded: Vec<u8>,
+    pub(super) errors: Vec<Problem>,
+    pub(super) warnings: Vec<Problem>,
+}
+
+/// Step 7, over all of an instance's architectures.
+pub(super) fn judge(config: &Config, mut built: BTreeMap<Arch, Result<Built, Problem>>, scratch: &Path) -> Verdict {
+    let Config { instance, options, .. } = config;
     let (mut manifest, mut errors, mut warnings) = (instance.manifest.clone(), instance.faults.clone(), Vec::new());
-    let optional = built.split_off(instance.archs.required.len().min(built.len()));
-    for outcome in built {
+    for outcome in instance.archs.required.iter().filter_map(|arch| built.remove(arch)) {
         match outcome {
             Ok(built) => {
                 manifest.images.push(built.image);
-                warnings.extend(built.warnings.into_iter().map(|warning| Problem::new(crate::Key::Kernel, warning)));
+                warnings.extend(built.warnings);
             }
             // The other architectures would mostly say the same.
             Err(problem) if errors.is_empty() => errors.push(problem),
@@ -28,17 +34,18 @@ pub(super) fn judge(
         }
     }
     if errors.is_empty() {
-        errors = budget::check(&manifest, request.primary_package, &request.scratch);
+        errors = budget::check(&manifest, options.primary_package, scratch);
     }
+    let mut seen = std::collections::HashSet::new();
+    warnings.retain(|warning| seen.insert(warning.message.clone()));
     // Without an optional image, that GPU's driver compiles an older one's PTX.
-    for Built { image, warnings } in optional.into_iter().flatten() {
-        if warnings.is_empty() && image.assembled.is_some() && budget::admits(&manifest, &image, &request.scratch) {
+    for Built { image, warnings } in built.into_values().flatten() {
+        let has_new_warning = warnings.iter().any(|warning| !seen.contains(&warning.message));
+        if !has_new_warning && image.assembled.is_some() && budget::admits(&manifest, &image, scratch) {
             manifest.images.push(image);
         }
     }
-    warnings.dedup_by(|a, b| a.message == b.message);
-    let Manifest { name, module, at, .. } = instance.manifest.clone();
-    let bytes = if errors.is_empty() { manifest.encode() } else { Vec::new() };
-    let (key, origin) = (instance.key, instance.origin);
-    (Compiled { key, origin, module, name, at, manifest: bytes, errors, warnings }, manifest)
+    let encoded =
+        if errors.is_empty() { timing::measure(options, "compress", || manifest.encode()) } else { Vec::new() };
+    Verdict { manifest, encoded, errors, warnings }
 }

@@ -16,7 +16,7 @@ pub(crate) struct Llvm {
 
 impl Llvm {
     /// Returns its major version.
-    pub(super) fn load(&self) -> Result<u32, Finding> {
+    pub(crate) fn load(&self) -> Result<u32, Finding> {
         let library = Library::open(&self.path, self.bitcode)?;
         let major = library.major;
         ir::bind(library);
@@ -24,14 +24,14 @@ impl Llvm {
     }
 }
 
-pub(super) fn set_options() {
-    ir::set_options(&pipeline::llvm_options(ir::llvm_major()));
+pub(super) fn set_options(extra: &str) {
+    ir::set_options(&pipeline::llvm_options(ir::llvm_major(), extra));
 }
 
 /// Has LLVM complain of any bad value among our options, print all the options that it has, and end the process. Its C
 /// interface has no other way to tell whether it knows one.
-pub(super) fn list_options() {
-    ir::set_options(&[pipeline::llvm_options(ir::llvm_major()), vec!["--help-list-hidden".into()]].concat());
+pub(super) fn list_options(extra: &str) {
+    ir::set_options(&[pipeline::llvm_options(ir::llvm_major(), extra), vec!["--help-list-hidden".into()]].concat());
 }
 
 /// One of `options` that LLVM does not take, going by the `output` of [`list_options`]. It is the last, since the user's
@@ -44,15 +44,4 @@ pub(crate) fn rejected_option<'a>(options: &'a [String], output: &str) -> Option
     let refused = Vec::from_iter(output.lines().filter_map(|line| name(line.strip_prefix("warploom: for the ")?)));
     let is_taken = |option: &&str| name(option).is_some_and(|name| listed.contains(&name) && !refused.contains(&name));
     options.iter().map(String::as_str).rfind(|option| !is_taken(option))
-}
-
-/// Sets up a test's process as a child would be.
-#[cfg(test)]
-pub(crate) fn load_for_tests() {
-    static LOAD: std::sync::Once = std::sync::Once::new();
-    LOAD.call_once(|| {
-        let rustc = gpu_toolkit::rustc::Rustc::examine(&PathBuf::from(env!("CARGO")).with_file_name("rustc")).unwrap();
-        Llvm { path: gpu_toolkit::llvm::find(&rustc).unwrap(), bitcode: rustc.llvm }.load().unwrap();
-        set_options();
-    });
 }

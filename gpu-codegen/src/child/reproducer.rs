@@ -1,6 +1,7 @@
 //! Saves what made the compiler fail, and words the apology.
 
-use super::{Part, Request};
+use super::Request;
+use gpu_abi::manifest::Manifest;
 use gpu_model::Arch;
 use serde::{Deserialize, Serialize};
 use std::{fs, path::PathBuf};
@@ -14,10 +15,9 @@ pub(crate) struct Reproducer {
 }
 
 impl Reproducer {
-    pub(super) fn of(part: &Part, arch: Arch) -> Reproducer {
-        let manifest = &part.instance.manifest;
+    pub(super) fn of(manifest: &Manifest, bitcode: &[u8], arch: Arch) -> Reproducer {
         let subject = format!("kernel `{}` ({}) for {arch}", manifest.name, manifest.at);
-        Reproducer { subject, bitcode: part.bitcode.clone() }
+        Reproducer { subject, bitcode: bitcode.to_vec() }
     }
 
     pub(super) fn of_crate(request: &Request) -> Reproducer {
@@ -25,13 +25,13 @@ impl Reproducer {
     }
 
     /// Leaves this where the parent will find it if the process dies.
-    pub(super) fn take_in_hand(&self, request: &Request) {
-        let _ = fs::write(hand(request), postcard::to_allocvec(self).unwrap_or_default());
+    pub(super) fn leave_for_parent(&self, request: &Request) {
+        let _ = fs::write(note_path(request), postcard::to_allocvec(self).unwrap_or_default());
     }
 
     /// What a child that died was working on.
-    pub(crate) fn in_hand(request: &Request) -> Reproducer {
-        let left = fs::read(hand(request)).ok().and_then(|bytes| postcard::from_bytes(&bytes).ok());
+    pub(crate) fn left_by_child(request: &Request) -> Reproducer {
+        let left = fs::read(note_path(request)).ok().and_then(|bytes| postcard::from_bytes(&bytes).ok());
         left.unwrap_or_else(|| Reproducer::of_crate(request))
     }
 
@@ -54,6 +54,6 @@ impl Reproducer {
     }
 }
 
-fn hand(request: &Request) -> PathBuf {
-    request.scratch.join("in-hand")
+fn note_path(request: &Request) -> PathBuf {
+    request.scratch.join("in-progress")
 }

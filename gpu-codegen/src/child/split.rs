@@ -1,30 +1,30 @@
 //! Takes the crate's module, and leaves one module for each instance, with only what that instance reaches.
 
-use crate::instance::{self, Instance};
+use crate::instance::Instance;
 use crate::ir::{Context, Machine, Module};
-use crate::{kernel::ENTRY, link::Libraries, problem::Problem};
+use crate::{conventions::ENTRY, link::Libraries, problem::Problem};
 use gpu_abi::listing::Identity;
 use gpu_model::Arch;
 use std::path::Path;
 
 /// One instance's share of the crate.
 pub(super) struct Part {
-    pub(super) instance: Instance,
     pub(super) bitcode: Vec<u8>,
     /// Changes only when the instance's own code or lines do.
     pub(super) hash: blake3::Hash,
 }
 
-/// The parts, and in the same order their identities.
-pub(super) fn run(path: &Path, libraries: &Libraries) -> Result<(Vec<Part>, Vec<Identity>), Problem> {
+/// The instances, and in the same order their parts and identities.
+pub(super) fn run(path: &Path, libraries: &Libraries) -> Result<(Vec<Instance>, Vec<Part>, Vec<Identity>), Problem> {
     let context = Context::new();
     let module = context.read(&std::fs::read(path).map_err(Problem::bug)?)?;
-    let (mut entries, mut paths) = (Vec::new(), Vec::new());
-    for (index, (instance, entry)) in instance::find_all(&module)?.into_iter().enumerate() {
+    let (mut instances, mut entries, mut paths) = (Vec::new(), Vec::new(), Vec::new());
+    for (index, (instance, entry)) in super::descriptors::find_all(&module)?.into_iter().enumerate() {
         paths.push(super::identity::path(entry));
         let name = format!("{ENTRY}.{index}");
         entry.set_name(&name);
-        entries.push((name, instance));
+        entries.push(name);
+        instances.push(instance);
     }
     // Any machine can drop what is unused.
     let splitter = Splitter { machine: Machine::new(Arch::Sm75, Arch::Sm75.ptx_version())? };
@@ -41,26 +41,23 @@ pub(super) fn run(path: &Path, libraries: &Libraries) -> Result<(Vec<Part>, Vec<
 
     let mut parts = Vec::new();
     splitter.halve(module, entries, &mut parts)?;
-    Ok((parts, identities))
+    Ok((instances, parts, identities))
 }
-
-/// An entry function's name, and its instance.
-type Entry = (String, Instance);
 
 struct Splitter {
     machine: Machine,
 }
 
 impl Splitter {
-    fn prune(&self, module: &Module, entries: &[Entry]) -> Result<(), Problem> {
-        module.export_only(&entries.iter().filter_map(|(name, _)| module.function(name)).collect::<Vec<_>>());
+    fn prune(&self, module: &Module, entries: &[String]) -> Result<(), Problem> {
+        module.export_only(&entries.iter().filter_map(|name| module.function(name)).collect::<Vec<_>>());
         self.machine.run(module, "globaldce")
     }
 
     /// Copying the whole module for each kernel would take quadratic time.
-    fn halve(&self, module: Module, mut entries: Vec<Entry>, parts: &mut Vec<Part>) -> Result<(), Problem> {
+    fn halve(&self, module: Module, mut entries: Vec<String>, parts: &mut Vec<Part>) -> Result<(), Problem> {
         if entries.len() <= 1 {
-            parts.extend(entries.pop().map(|entry| finish(&module, entry)));
+            parts.extend(entries.pop().map(|entry| finish(&module, &entry)));
             return Ok(());
         }
         let later = entries.split_off(entries.len() / 2);
@@ -72,8 +69,10 @@ impl Splitter {
     }
 }
 
-fn finish(module: &Module, (name, instance): Entry) -> Part {
-    module.function(&name).inspect(|entry| entry.set_name(ENTRY));
+fn finish(module: &Module, entry: &str) -> Part {
+    if let Some(entry) = module.function(entry) {
+        entry.set_name(ENTRY);
+    }
     // rustc numbers these across the whole crate.
     let is_numbered = |name: &str| name.starts_with("anon.") || name.starts_with("vtable.");
     module
@@ -81,7 +80,7 @@ fn finish(module: &Module, (name, instance): Entry) -> Part {
         .into_iter()
         .filter(|variable| is_numbered(&variable.name()))
         .for_each(|variable| variable.set_name(""));
-    Part { instance, bitcode: module.bitcode(), hash: hash(&module.text()) }
+    Part { bitcode: module.bitcode(), hash: hash(&module.text()) }
 }
 
 /// Leaves out what changes with any edit: source files' checksums, and the name of rustc's codegen unit.

@@ -54,7 +54,7 @@ pub(super) fn run(invocation: &Invocation, folder: &Folder) -> Result<Output, Fa
     }
     let source = if invocation.reads_stdin() { doctest::source(scratch)?.into() } else { Stdio::null() };
     // The `-Z` flags need this on a stable toolchain. Only this child gets it.
-    rustc.args(words).env("RUSTC_BOOTSTRAP", "1").env(crate::pass::DEVICE_VARIABLE, "1").stdin(source);
+    rustc.args(words).env("RUSTC_BOOTSTRAP", "1").env(crate::invocation::DEVICE_VARIABLE, "1").stdin(source);
     super::spawn::adopt(&mut rustc);
 
     let output = rustc.output().map_err(|error| Failure::Setup(format!("could not run rustc again: {error}")))?;

@@ -10,12 +10,11 @@ use super::{Folder, spawn};
 use crate::child::{self, Llvm};
 use crate::invocation::Invocation;
 use crate::protocol::Failure;
-use crate::{environment, pipeline};
+use crate::{config::LLVM_ARGS_VARIABLE, environment, pipeline, record};
 use gpu_toolkit::rustc::{Familiarity, Rustc};
 use gpu_toolkit::{Finding, llvm};
 use serde::{Deserialize, Serialize};
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 /// A toolchain that has passed.
 #[derive(Clone, Serialize, Deserialize)]
@@ -28,16 +27,17 @@ pub(super) struct Toolchain {
     llvm_stamp: String,
 }
 
-impl From<Finding> for Failure {
-    fn from(finding: Finding) -> Failure {
-        Failure::Setup(finding.to_string())
-    }
-}
-
 /// `rlibs` are those of the crate, or `None` if rustc refused it. Then only what could explain that is checked.
-pub(super) fn run(invocation: &Invocation, folder: &Folder, rlibs: Option<&[PathBuf]>) -> Result<Toolchain, Failure> {
-    let record = record_path(invocation)?;
-    if let Some(toolchain) = recall(&record) {
+pub(super) fn run(
+    invocation: &Invocation,
+    folder: &Folder,
+    llvm_args: &str,
+    rlibs: Option<&[PathBuf]>,
+) -> Result<Toolchain, Failure> {
+    let key = key(invocation, llvm_args)?;
+    let path = spawn::macro_library()?.with_extension(format!("{}.checked", &key.to_hex()[..16]));
+    let is_current = |toolchain: &Toolchain| toolchain.llvm_stamp == environment::file_stamp(&toolchain.llvm.path);
+    if let Some(toolchain) = record::read(&path, &key).filter(is_current) {
         return Ok(toolchain);
     }
     let rustc = Rustc::examine(&invocation.rustc())?;
@@ -45,7 +45,7 @@ pub(super) fn run(invocation: &Invocation, folder: &Folder, rlibs: Option<&[Path
         .map_err(|fault| rustc.cannot_build(&fault))?;
     let llvm = Llvm { path: llvm::find(&rustc)?, bitcode: rustc.llvm };
     let llvm_stamp = environment::file_stamp(&llvm.path);
-    let familiarity = rustc.familiarity(check_llvm(&llvm, folder)?);
+    let familiarity = rustc.familiarity(check_llvm(&llvm, llvm_args, folder)?);
 
     let mut toolchain = Toolchain { llvm, known_panic_layouts: true, warning: None, llvm_stamp };
     if familiarity != Familiarity::Tested || llvm::overridden().is_some() {
@@ -55,7 +55,8 @@ pub(super) fn run(invocation: &Invocation, folder: &Folder, rlibs: Option<&[Path
         })?;
     }
     toolchain.warning = warning(&rustc, familiarity, toolchain.known_panic_layouts);
-    remember(&toolchain, &record);
+    // If this fails, the next crate checks again.
+    record::write(&path, &key, &toolchain);
     Ok(toolchain)
 }
 
@@ -75,39 +76,20 @@ fn warning(rustc: &Rustc, familiarity: Familiarity, known_panic_layouts: bool) -
 }
 
 /// Returns its major version.
-fn check_llvm(llvm: &Llvm, folder: &Folder) -> Result<u32, Failure> {
+fn check_llvm(llvm: &Llvm, llvm_args: &str, folder: &Folder) -> Result<u32, Failure> {
     let folder = folder.within("llvm")?;
-    let (major, listing) = spawn::Child::start(folder.scratch())?.describe(llvm, folder.scratch())?;
-    let options = pipeline::llvm_options(major);
+    let (major, listing) = spawn::Child::start(folder.scratch())?.describe(llvm, llvm_args, folder.scratch())?;
+    let options = pipeline::llvm_options(major, llvm_args);
     let Some(option) = child::rejected_option(&options, &listing) else { return Ok(major) };
     let what = format!("LLVM {major} ({}) rejects the option `{option}`", llvm.path.display());
-    let variable = pipeline::LLVM_ARGS_VARIABLE;
-    let is_users = std::env::var(variable).is_ok_and(|words| words.split_whitespace().any(|word| word == option));
-    Err(if is_users { Finding::new(what, format!("correct {variable}")) } else { llvm::unusable(what) }.into())
+    let is_users = llvm_args.split_whitespace().any(|word| word == option);
+    Err(if is_users { Finding::new(what, format!("correct {LLVM_ARGS_VARIABLE}")) } else { llvm::unusable(what) }
+        .into())
 }
 
-/// Named for everything that the verdict depends on, apart from the LLVM that was found.
-fn record_path(invocation: &Invocation) -> Result<PathBuf, Failure> {
-    let macros = spawn::macro_library()?;
-    let stamps = [&macros, &invocation.rustc()].map(|file| environment::file_stamp(file));
-    let options = std::env::var_os(pipeline::LLVM_ARGS_VARIABLE);
-    let inputs = (stamps, llvm::overridden(), options, invocation.values("--target").last());
-    Ok(macros.with_extension(format!("{}.checked", &blake3::hash(format!("{inputs:?}").as_bytes()).to_hex()[..16])))
-}
-
-fn recall(record: &Path) -> Option<Toolchain> {
-    let bytes = fs::read(record).ok()?;
-    let (checksum, contents) = bytes.split_first_chunk::<{ blake3::OUT_LEN }>()?;
-    if blake3::hash(contents) != *checksum {
-        return None;
-    }
-    let toolchain: Toolchain = postcard::from_bytes(contents).ok()?;
-    (toolchain.llvm_stamp == environment::file_stamp(&toolchain.llvm.path)).then_some(toolchain)
-}
-
-/// If this fails, the next crate checks again.
-fn remember(toolchain: &Toolchain, record: &Path) {
-    if let Ok(contents) = postcard::to_allocvec(toolchain) {
-        let _ = fs::write(record, [blake3::hash(&contents).as_bytes(), &contents[..]].concat());
-    }
+/// Of everything that the verdict depends on, apart from the LLVM that was found.
+fn key(invocation: &Invocation, llvm_args: &str) -> Result<blake3::Hash, Failure> {
+    let stamps = [&spawn::macro_library()?, &invocation.rustc()].map(|file| environment::file_stamp(file));
+    let inputs = (stamps, llvm::overridden(), llvm_args, invocation.values("--target").last());
+    Ok(blake3::hash(format!("{inputs:?}").as_bytes()))
 }

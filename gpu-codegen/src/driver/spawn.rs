@@ -1,20 +1,19 @@
 //! Starts the child process: a rustc that does nothing but load the macro library, which then loads LLVM.
 
-use super::Failure;
 use super::folder::cannot_write;
 use crate::child::{self, Job, Llvm, Reproducer, Request};
 use crate::ir::LACKS_FUNCTION;
-use crate::protocol::Reply;
+use crate::protocol::{Failure, Reply};
 use gpu_toolkit::{Finding, llvm};
 use serde::de::DeserializeOwned;
 use std::ffi::{CStr, OsStr};
-use std::io::Write;
+use std::io::{BufRead, BufReader, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::{self, Command, Stdio};
 use std::{fs, mem::MaybeUninit};
 
-type Variables = [(&'static str, Option<&'static str>)];
+type Variables = [(&'static str, &'static str)];
 
 /// Waits for a request on its standard input, so it can start up while the device pass runs.
 pub(super) struct Child {
@@ -30,12 +29,11 @@ impl Child {
         Child::start_with(scratch, &[])
     }
 
-    /// Sets each of the `variables` for it, or removes one that has no value.
+    /// Sets these environment variables for it.
     pub(super) fn start_with(scratch: &Path, variables: &'static Variables) -> Result<Child, Failure> {
         let (source, log) = (scratch.join("child"), scratch.join("log"));
         let output = fs::write(&source, "#![no_std] macros::serve!();").and_then(|()| fs::File::create(&log));
-        let output = output.and_then(|file| Ok((file.try_clone()?, file)));
-        let (stdout, stderr) = output.map_err(|error| cannot_write(scratch, &error))?;
+        let stderr = output.map_err(|error| cannot_write(scratch, &error))?;
 
         let not_started = |error| Failure::Setup(format!("could not run rustc again: {error}"));
         let (program, macros) = (super::INVOCATION.rustc(), macro_library()?);
@@ -45,29 +43,20 @@ impl Child {
             }
             None => (Command::new(program), None),
         };
-        for (name, value) in variables {
-            match value {
-                Some(value) => rustc.env(name, value),
-                None => rustc.env_remove(name),
-            };
-        }
+        rustc.envs(variables.iter().copied());
         rustc.arg(&source).args(["--edition=2021", "--crate-type=lib", "--emit=metadata", "--out-dir"]).arg(scratch);
         rustc.arg("--extern").arg(format!("macros={}", macros.display()));
-        adopt(rustc.stdin(Stdio::piped()).stdout(stdout).stderr(stderr));
+        adopt(rustc.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(stderr));
         Ok(Child { process: rustc.spawn().map_err(not_started)?, log, variables, _preloaded: preloaded })
     }
 
     /// The major version of `llvm`, and what it prints when asked for its options.
-    pub(super) fn describe(self, llvm: &Llvm, scratch: &Path) -> Result<(u32, String), Finding> {
-        let Ended { reply, status, log } =
-            self.run(&Job::Describe { llvm: llvm.clone(), scratch: scratch.into() }, scratch);
-        let crashed = || match status.code() {
-            Some(LACKS_FUNCTION) => llvm::unusable(log.trim_end().into()),
-            _ => llvm::unusable(format!("loading {} failed ({status})\n{log}", llvm.path.display()).trim_end().into()),
-        };
-        let major: Result<u32, Finding> =
-            reply.filter(|_| status.code() != Some(LACKS_FUNCTION)).ok_or_else(crashed)?;
-        Ok((major?, log))
+    pub(super) fn describe(self, llvm: &Llvm, llvm_args: &str, scratch: &Path) -> Result<(u32, String), Finding> {
+        let job = Job::Describe { llvm: llvm.clone(), llvm_args: llvm_args.into(), scratch: scratch.into() };
+        let Ended::<Result<u32, Finding>> { reply, status, log } = self.run(&job, scratch)?;
+        let crashed =
+            || llvm::unusable(format!("loading {} failed ({status})\n{log}", llvm.path.display()).trim_end().into());
+        Ok((reply.ok_or_else(crashed)??, log))
     }
 
     pub(super) fn compile(self, mut request: Request) -> Result<Reply, Failure> {
@@ -79,10 +68,10 @@ impl Child {
         request.careful = true;
         let crash = match Child::start_with(&request.scratch, variables)?.ask(&request) {
             Ok(reply) => return reply,
-            Err(log) => Reproducer::in_hand(&request).save(&request, &log),
+            Err(log) => Reproducer::left_by_child(&request).save(&request, &log),
         };
         // It may have been in a variant or an optional architecture, which a build can do without.
-        if std::mem::take(&mut request.optimised)
+        if std::mem::take(&mut request.options.optimised)
             && let Ok(Ok(mut reply)) = Child::start_with(&request.scratch, variables)?.ask(&request)
         {
             reply
@@ -95,25 +84,39 @@ impl Child {
 
     /// The reply, or else how the process ended.
     fn ask(self, request: &Request) -> Result<Result<Reply, Failure>, String> {
-        let Ended { reply, status, log } = self.run(&Job::Compile(Box::new(request.clone())), &request.scratch);
-        if std::env::var_os(crate::pipeline::DUMP_VARIABLE).is_some() {
+        let Ended { reply, status, log } = match self.run(&Job::Compile(Box::new(request.clone())), &request.scratch) {
+            Ok(ended) => ended,
+            Err(finding) => return Ok(Err(finding.into())),
+        };
+        if request.options.is_observed() {
             eprint!("{log}");
         }
-        match reply {
-            Some(reply) => Ok(reply),
-            None if status.code() == Some(LACKS_FUNCTION) => Ok(Err(llvm::unusable(log.trim_end().into()).into())),
-            None => Err(format!("{status}\n{log}")),
-        }
+        reply.ok_or_else(|| format!("{status}\n{log}"))
     }
 
-    fn run<T: DeserializeOwned>(mut self, job: &Job, scratch: &Path) -> Ended<T> {
+    /// Fails if LLVM lacks a function that the job needs.
+    fn run<T: DeserializeOwned>(mut self, job: &Job, scratch: &Path) -> Result<Ended<T>, Finding> {
         // If it has died or cannot read the job, the log and the status say so.
         let _ =
             self.process.stdin.take().map(|mut input| input.write_all(&postcard::to_allocvec(job).unwrap_or_default()));
+        let mut log = String::new();
+        let lines = self.process.stdout.take().into_iter().flat_map(|output| BufReader::new(output).split(b'\n'));
+        for line in lines.map_while(Result::ok) {
+            match line
+                .strip_prefix(child::NOTICE.as_bytes())
+                .and_then(|text| serde_json::from_slice::<String>(text).ok())
+            {
+                Some(text) => super::notice::warn(&super::INVOCATION, &text),
+                None => log += &format!("{}\n", String::from_utf8_lossy(&line)),
+            }
+        }
         let status = self.process.wait().unwrap_or_default();
-        let log = String::from_utf8_lossy(&fs::read(&self.log).unwrap_or_default()).into_owned();
+        log += &String::from_utf8_lossy(&fs::read(&self.log).unwrap_or_default());
+        if status.code() == Some(LACKS_FUNCTION) {
+            return Err(llvm::unusable(log.trim_end().into()));
+        }
         let reply = fs::read(child::reply_path(scratch)).ok().and_then(|bytes| postcard::from_bytes(&bytes).ok());
-        Ended { reply, status, log }
+        Ok(Ended { reply, status, log })
     }
 }
 
@@ -133,7 +136,7 @@ impl Drop for Child {
 /// Makes `command` a part of this build: it can take jobs from cargo, and does not outlive this process.
 pub(super) fn adopt(command: &mut Command) {
     super::orphan::end_with_us(command);
-    match child::jobserver() {
+    match crate::parallel::jobserver() {
         Some(client) => client.configure(command),
         None => drop(command.env_remove("CARGO_MAKEFLAGS").env_remove("MAKEFLAGS").env_remove("MFLAGS")),
     }

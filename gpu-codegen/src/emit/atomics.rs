@@ -4,11 +4,11 @@
 //! back end writes no scope, which means the device's, so the other scopes become inline PTX. What has no instruction
 //! becomes a loop of our own, since the back end's begins with a plain load, which is a race.
 
+use crate::conventions::{BLOCK_SCOPE, DEVICE_SCOPE};
 use crate::ir::{Asm, Block, Builder, Compare, Op, Ordering, Rmw, Space, Value};
-use crate::legalise::{BLOCK_SCOPE, DEVICE_SCOPE};
 use crate::{kernel::Kernel, problem::Problem};
 
-pub(super) fn lower(kernel: &Kernel) -> Result<(), Problem> {
+pub(crate) fn run(kernel: &Kernel) -> Result<(), Problem> {
     let has_locals = !kernel.image.locals.is_empty();
     for access in kernel.module.instructions() {
         if access.orderings().is_none() || access.is(Op::Fence) {

@@ -11,7 +11,7 @@ use crate::kernel::Kernel;
 /// Never zero, since no grid is empty. ptxas knows only that it differs between lanes.
 const NON_ZERO: &str = "{ .reg .b32 lane; mov.u32 lane, %laneid; mov.u32 $0, %nctaid.x; add.u32 $0, $0, lane; }";
 
-pub(super) fn make_conditional(kernel: &Kernel) {
+pub(crate) fn run(kernel: &Kernel) {
     let is_direct = |call: &Value| call.callee().is_some_and(|callee| !callee.is_declaration());
     for call in kernel.entry().instructions().into_iter().filter(is_direct) {
         let (head, tail) = (Block::split_before(call), call.block());

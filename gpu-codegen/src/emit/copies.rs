@@ -15,7 +15,7 @@ enum Kind {
     Fill,
 }
 
-pub(super) fn lower(kernel: &Kernel) {
+pub(crate) fn run(kernel: &Kernel) {
     let kind = |function: Value| match function.name().strip_prefix("llvm.")?.split('.').next()? {
         "memcpy" => Some(Kind::Copy),
         "memmove" => Some(Kind::Move),

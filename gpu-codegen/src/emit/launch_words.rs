@@ -4,9 +4,9 @@
 //! arguments, so that a function pointer still fits whatever it may point to.
 
 use crate::ir::{Builder, Op, Type, Value};
-use crate::{kernel::Kernel, legalise::LaunchWord};
+use crate::{kernel::Kernel, kernel::LaunchWord};
 
-pub(super) fn lower(kernel: &Kernel) {
+pub(crate) fn run(kernel: &Kernel) {
     let (module, entry) = (&kernel.module, kernel.entry());
     let readers = || LaunchWord::ALL.into_iter().filter_map(|word| Some((word, module.function(word.symbol())?)));
     if readers().flat_map(|(_, reader)| reader.calls()).any(|call| call.block().function() != entry) {

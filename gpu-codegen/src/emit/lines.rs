@@ -4,7 +4,7 @@
 use crate::ir::LineTable;
 use crate::kernel::Kernel;
 
-pub(super) fn rewrite(kernel: &Kernel) {
+pub(crate) fn run(kernel: &Kernel) {
     let home = &kernel.instance.manifest.at;
     let mut placed = Vec::new();
     let functions = kernel.module.definitions();

@@ -1,12 +1,13 @@
 //! Gives everything a name that PTX accepts and that a person can read in a profiler.
 
+use crate::conventions::symbol;
 use crate::ir::Space;
 use crate::kernel::Kernel;
 
 /// What ptxas does not take as a name, and the names that LLVM gives special treatment.
 const RESERVED: [&str; 8] = ["_", "A7", "WARP_SZ", "function_name", "inlined_at", "malloc", "free", "vprintf"];
 
-pub(super) fn assign(kernel: &mut Kernel) {
+pub(crate) fn run(kernel: &mut Kernel) {
     let entry = kernel.entry();
     let is_ours = |global: &crate::ir::Value| !global.is_function() || !global.is_declaration();
     let globals = kernel.module.globals().into_iter().filter(is_ours);
@@ -32,10 +33,4 @@ fn stem(path: &str) -> String {
     }
     let words: Vec<&str> = path.split("::<").next().unwrap_or(path).split("::").collect();
     symbol(&words[words.len().saturating_sub(2)..].join("_"))
-}
-
-/// `name` with only what PTX allows in an identifier.
-pub(crate) fn symbol(name: &str) -> String {
-    let name = name.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
-    if name.starts_with(|c: char| c.is_ascii_digit()) { format!("_{name}") } else { name }
 }

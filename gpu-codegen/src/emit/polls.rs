@@ -6,15 +6,16 @@
 //! The threads that a panic releases also find arbitrary bits where its shuffle or its shared memory should have given
 //! them a number. So a loop that counts to such a number polls once before it starts, if the number is large.
 
-use crate::ir::{Asm, Block, Builder, Compare, Flow, Loop, Op, Space, Value};
+use crate::analysis::{Flow, Loop};
+use crate::ir::{Asm, Block, Builder, Compare, Op, Space, Value};
 use crate::kernel::Kernel;
-use crate::legalise::{LaunchWord, PANIC};
+use crate::{conventions::PANIC, kernel::LaunchWord};
 use std::collections::HashSet;
 
 /// A count that ends soon enough, right or wrong.
 const SMALL: u128 = 1 << 16;
 
-pub(super) fn insert(kernel: &Kernel) {
+pub(crate) fn run(kernel: &Kernel) {
     if kernel.image.panic_traps || !kernel.module.function(PANIC).is_some_and(Value::is_used) {
         return;
     }

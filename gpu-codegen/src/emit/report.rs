@@ -4,7 +4,7 @@
 //! for the whole process, unless others could be waiting for them in a way that `exit` does not release.
 
 use crate::ir::{Asm, Builder, Value};
-use crate::legalise::{LaunchWord, PANIC};
+use crate::{conventions::PANIC, kernel::LaunchWord};
 use crate::{kernel::Kernel, optimise::Cold};
 use gpu_abi::mailbox::{Mailbox, PanicRecord};
 use std::collections::hash_map::{Entry, HashMap};
@@ -13,7 +13,7 @@ use std::mem::offset_of;
 /// Beyond this many copies of the report, the rest of a function's panics share one.
 const MOST_COPIES: usize = 16;
 
-pub(super) fn lower(kernel: &mut Kernel) {
+pub(crate) fn run(kernel: &mut Kernel) {
     let Some(panic) = kernel.module.function(PANIC).filter(|panic| panic.is_used()) else {
         kernel.image.panics.clear();
         return;

@@ -11,7 +11,11 @@ mod workarounds;
 
 use listing::Listing;
 
-pub(super) fn run(ptx: &str) -> String {
+pub(crate) fn run(kernel: &mut crate::kernel::Kernel) {
+    kernel.image.ptx = respell(&kernel.image.ptx);
+}
+
+fn respell(ptx: &str) -> String {
     let mut listing = Listing::new(ptx);
     initialisers::respell(&mut listing);
     integer_negations::respell(&mut listing);

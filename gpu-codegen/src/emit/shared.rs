@@ -2,9 +2,9 @@
 //! declare or some is sized at the launch.
 
 use crate::ir::Space;
-use crate::{kernel::Kernel, legalise::shared_symbol};
+use crate::{conventions::shared_symbol, kernel::Kernel};
 
-pub(super) fn place(kernel: &Kernel) {
+pub(crate) fn run(kernel: &Kernel) {
     let (module, layout) = (&kernel.module, &kernel.image.shared);
     let declared: Vec<_> = (0..layout.variables.len()).map(|index| module.variable(&shared_symbol(index))).collect();
     let align = declared.iter().flatten().map(|variable| variable.align()).max();

@@ -4,14 +4,16 @@
 //! warp runs it together, and may keep its values in uniform registers. Yet it may also reconverge the warp in each
 //! iteration, and then the lanes run that block at different times. An exit in the header ends the post-dominance.
 
-use crate::ir::{Asm, Block, Builder, Flow, Loop, Module, Op};
+use crate::analysis::{Flow, Loop};
+use crate::ir::{Asm, Block, Builder, Op};
+use crate::kernel::Kernel;
 use std::collections::HashSet;
 
 /// No grid is empty, but ptxas does not know that.
 const NEVER_TAKEN_EXIT: &str =
     "{ .reg .b32 blocks; .reg .pred never; mov.u32 blocks, %nctaid.x; setp.eq.u32 never, blocks, 0; @never exit; }";
 
-pub(super) fn add_exits(module: &Module) {
+pub(crate) fn run(Kernel { module, .. }: &Kernel) {
     for function in module.definitions() {
         let flow = Flow::of(function);
         for cycle in flow.loops().iter().filter(|cycle| can_repeat_without_passing_an_exit(cycle)) {

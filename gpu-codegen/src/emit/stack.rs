@@ -5,7 +5,7 @@ use crate::kernel::Kernel;
 use gpu_abi::manifest::Variable;
 use std::collections::HashSet;
 
-pub(super) fn describe(kernel: &mut Kernel) {
+pub(crate) fn run(kernel: &mut Kernel) {
     let slots = kernel.module.instructions().into_iter().filter(|instruction| instruction.is(Op::Alloca));
     kernel.image.locals = slots.map(|slot| local(kernel, slot)).collect();
     let is_indirect = |call: Value| call.is(Op::Call) && !call.is_asm() && call.callee().is_none();

@@ -4,9 +4,10 @@
 //! before each use, and moves or forwards values on that belief. A use then gets another value, or another iteration's,
 //! even on the paths where the register was set.
 
-use crate::ir::{Module, Op, Value};
+use crate::ir::{Op, Value};
+use crate::kernel::Kernel;
 
-pub(super) fn define(module: &Module) {
+pub(crate) fn run(Kernel { module, .. }: &Kernel) {
     // The other instructions with such an operand have been folded away, or only store it.
     let passes_it_on = |each: &Value| match each.op() {
         Some(Op::Phi | Op::Select | Op::Freeze | Op::InsertElement | Op::InsertValue | Op::Ret) => true,

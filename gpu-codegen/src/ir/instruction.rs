@@ -278,8 +278,11 @@ impl Value {
         Rmw::from_number(llvm!(LLVMGetAtomicRMWBinOp(self.0) as u32))
     }
 
-    /// Lets a floating-point instruction fuse with its neighbours.
+    /// Lets each `a * b + c` in a function become one instruction.
     pub(crate) fn allow_contraction(self) {
-        llvm!(LLVMSetFastMathFlags(self.0, llvm!(LLVMGetFastMathFlags(self.0)) | LLVMFastMathAllowContract));
+        let can_fuse = |each: &Value| matches!(each.op(), Some(Op::FAdd | Op::FSub | Op::FMul | Op::FNeg));
+        for Value(raw) in self.instructions().into_iter().filter(can_fuse) {
+            llvm!(LLVMSetFastMathFlags(raw, llvm!(LLVMGetFastMathFlags(raw)) | LLVMFastMathAllowContract));
+        }
     }
 }

@@ -33,8 +33,6 @@ fn buffer(bytes: &[u8]) -> LLVMMemoryBufferRef {
 
 impl Context {
     pub(crate) fn new() -> Context {
-        #[cfg(test)]
-        crate::child::load_llvm_for_tests();
         let context = inkwell::context::Context::create();
         llvm!(LLVMContextSetDiagnosticHandler(context.raw(), Some(note_error), null_mut()));
         Context(context)

@@ -32,7 +32,8 @@ impl Kernel<'_> {
         }
         let places = steps.iter().filter_map(|step| step.at.clone()).collect();
         let headline = format!("kernel `{}` {does}", self.name());
-        let mut problem = Problem { place: Place::Source(places), ..Problem::new(crate::Key::Kernel, headline) };
+        let mut problem =
+            Problem { place: Place::Source(places), ..Problem::new(crate::problem::Key::Kernel, headline) };
 
         steps.retain(|step| !step.function.starts_with("`__"));
         steps.reverse();

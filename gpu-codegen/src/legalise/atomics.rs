@@ -2,12 +2,11 @@
 //!
 //! The back end drops the ordering of a read-modify-write, and would give `core`'s atomics the slow system scope.
 
+use crate::conventions::{BLOCK_SCOPE, DEVICE_SCOPE};
 use crate::ir::{Asm, Builder, Op, Ordering, Rmw, Value};
 use crate::{kernel::Kernel, marker, problem::Problem};
 use gpu_abi::descriptor::{AtomicOp, Scope};
 
-pub(crate) const BLOCK_SCOPE: &str = "block";
-pub(crate) const DEVICE_SCOPE: &str = "device";
 const SYSTEM_SCOPE: &str = "";
 
 const RELAXED: Ordering = Ordering::LLVMAtomicOrderingMonotonic;
@@ -16,7 +15,7 @@ const RELEASE: Ordering = Ordering::LLVMAtomicOrderingRelease;
 const ACQUIRE_RELEASE: Ordering = Ordering::LLVMAtomicOrderingAcquireRelease;
 const SEQUENTIAL: Ordering = Ordering::LLVMAtomicOrderingSequentiallyConsistent;
 
-pub(super) fn lower(kernel: &Kernel) -> Result<(), Problem> {
+pub(crate) fn run(kernel: &Kernel) -> Result<(), Problem> {
     for function in kernel.module.definitions() {
         for pair in function.instructions().windows(2) {
             pair[0].orderings().inspect(|&orderings| from_core(kernel, pair[0], pair[1], orderings));

@@ -5,13 +5,11 @@
 mod arm_assembly;
 mod neon;
 mod sse;
-#[cfg(test)]
-mod tests;
 
 use crate::ir::Value;
 use crate::{cpu::Cpu, kernel::Kernel, problem::Problem};
 
-pub(crate) fn lower(kernel: &Kernel) -> Result<(), Problem> {
+pub(crate) fn run(kernel: &Kernel) -> Result<(), Problem> {
     let cpu = kernel.instance.cpu;
     for function in kernel.module.functions().into_iter().filter(|function| function.is_intrinsic()) {
         let name = function.name();

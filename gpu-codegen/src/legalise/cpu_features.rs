@@ -9,7 +9,7 @@ use crate::kernel::Kernel;
 /// The bit by which a word of the standard library's cache says that it is filled in.
 const FILLED: u64 = 1 << 63;
 
-pub(super) fn lower(kernel: &Kernel) {
+pub(crate) fn run(kernel: &Kernel) {
     let (module, feature) = (&kernel.module, kernel.instance.cpu.half_precision_feature());
     let is_cache =
         |variable: &crate::ir::Value| variable.is_declaration() && variable.path().ends_with("detect::cache::CACHE");

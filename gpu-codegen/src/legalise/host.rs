@@ -6,7 +6,7 @@
 use crate::ir::{Asm, Builder, Op, Slot, Value};
 use crate::{cpu::Cpu, kernel::Kernel, marker, problem::Problem};
 
-pub(super) fn strip(kernel: &Kernel) -> Result<(), Problem> {
+pub(crate) fn run(kernel: &Kernel) -> Result<(), Problem> {
     kernel.run("globaldce,function(lower-invoke,unreachableblockelim,lower-expect)")?;
     for function in kernel.module.functions().into_iter().filter(|function| !function.is_intrinsic()) {
         Cpu::ATTRIBUTES.iter().for_each(|name| function.remove(name));
@@ -22,7 +22,7 @@ pub(super) fn strip(kernel: &Kernel) -> Result<(), Problem> {
         }
         function.instructions().into_iter().filter(|instruction| instruction.is(Op::Call)).for_each(strip_call);
     }
-    kernel.module.function(crate::kernel::ENTRY).inspect(|entry| mark_as_entry(*entry));
+    kernel.module.function(crate::conventions::ENTRY).inspect(|entry| mark_as_entry(*entry));
     Ok(())
 }
 
@@ -48,10 +48,4 @@ fn strip_call(call: Value) {
         }
         call.erase();
     }
-}
-
-/// Lets `a * b + c` become one instruction.
-pub(crate) fn allow_fusion(function: Value) {
-    let fusible = |instruction: &Value| matches!(instruction.op(), Some(Op::FAdd | Op::FSub | Op::FMul | Op::FNeg));
-    function.instructions().into_iter().filter(fusible).for_each(Value::allow_contraction);
 }

@@ -3,7 +3,7 @@
 //! Markers then see their constants, and a panic sees its caller's line.
 
 use crate::ir::{Slot, Value};
-use crate::{kernel::Kernel, link::TOOLCHAIN, problem::Problem};
+use crate::{conventions::TOOLCHAIN, kernel::Kernel, problem::Problem};
 use std::collections::HashMap;
 
 /// How many instructions the copies of one function may add, counted before any optimisation.
@@ -11,12 +11,12 @@ const GROWTH: usize = 100_000;
 /// The same for a function that the toolchain compiled, which holds no marker and was not written to be inlined.
 const TOOLCHAIN_GROWTH: usize = 200;
 
-pub(super) fn run(kernel: &Kernel) -> Result<(), Problem> {
+pub(crate) fn run(kernel: &Kernel) -> Result<(), Problem> {
     let mut planner = Planner::default();
     kernel.module.definitions().into_iter().for_each(|function| planner.visit(function));
     let entry = kernel.entry();
     entry.remove("alwaysinline");
-    kernel.run(&format!("cgscc(inline<only-mandatory>,function({})),globaldce", super::SIMPLIFY))
+    kernel.run(&format!("cgscc(inline<only-mandatory>,{}),globaldce", super::CLEAN_UP))
 }
 
 #[derive(Default)]

@@ -10,7 +10,7 @@ use crate::kernel::Kernel;
 const FUNCTIONS: &str = "acos acosh asin asinh atan atan2 atanh cbrt cos cosh erf erfc exp exp10 exp2 expm1 fdim fmod \
     hypot ldexp lgamma log log10 log1p log2 nextafter pow remainder sin sinh tan tanh tgamma";
 
-pub(super) fn lower(kernel: &Kernel) {
+pub(crate) fn run(kernel: &Kernel) {
     for instruction in kernel.module.instructions() {
         let (Some(name), Some(suffix)) = (function_of(instruction), suffix(instruction.ty().scalar())) else {
             continue;

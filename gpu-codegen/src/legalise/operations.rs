@@ -2,14 +2,12 @@
 //!
 //! Operands come and go through arrays of `u64`, which vanish once they are in registers.
 
+use crate::conventions::{CHANGES_REGISTERS, PRECOMPILED};
 use crate::ir::{Asm, Builder, Data, Module, Op, Slot, Space, Type, Value};
-use crate::{kernel::Kernel, link::PRECOMPILED, marker, problem::Problem};
+use crate::{kernel::Kernel, marker, problem::Problem};
 use gpu_abi::descriptor::{self, Operation as Descriptor};
 use gpu_model::Arch;
 use std::mem::offset_of;
-
-/// Marks an entry whose threads trade registers, which ptxas allows only under a stated cap.
-pub(crate) const CHANGES_REGISTERS: &str = "warploom-changes-registers";
 
 struct Operation {
     code: String,
@@ -20,7 +18,7 @@ struct Operation {
     flags: u32,
 }
 
-pub(super) fn lower(kernel: &mut Kernel) -> Result<(), Problem> {
+pub(crate) fn run(kernel: &mut Kernel) -> Result<(), Problem> {
     for call in marker::calls(&kernel.module, "address_in") {
         let space = match descriptor::Space::from_code(kernel.constant_argument(call, 0)?) {
             Some(descriptor::Space::Shared) => Space::Shared,
@@ -82,10 +80,11 @@ impl Operation {
 fn check(kernel: &Kernel, call: Value, operation: &Operation) -> Result<(), Problem> {
     let (arch, feature) = (kernel.image.arch, &operation.feature);
     match operation.since {
-        Some(only @ Arch::Sm90a) if arch != only => {
+        Some(only @ Arch::Sm90a) if kernel.specialise_for_arch() != only => {
             let problem = kernel.refuse(call, format!("uses {feature}, which {arch} lacks; only {only} has it"));
             Err(problem.help(format!("add `arch = \"{only}\"` to the kernel's attribute")))
         }
+        // Every later architecture then has it too.
         Some(first) if arch < first => {
             let problem =
                 kernel.refuse(call, format!("uses {feature}, which {arch} lacks; {first} is the first that has it"));

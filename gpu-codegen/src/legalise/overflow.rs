@@ -7,7 +7,7 @@ use crate::kernel::Kernel;
 
 const OPERATIONS: [&str; 6] = ["add", "sub", "mul", "neg", "shl", "shr"];
 
-pub(super) fn wrap(kernel: &Kernel) {
+pub(crate) fn run(kernel: &Kernel) {
     let is_overflow = |function: &Value| {
         let path = function.path();
         let name = path.strip_prefix("core::panicking::panic_const::panic_const_");

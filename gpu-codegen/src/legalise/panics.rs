@@ -6,51 +6,21 @@
 mod format;
 mod location;
 mod message;
-#[cfg(test)]
-mod tests;
 
+use crate::analysis::host_only::is_host_only;
+use crate::analysis::panic_functions::{is_debug_check, is_known, is_panic, is_plain_panic};
+use crate::conventions::PANIC;
 use crate::ir::{Builder, Compare, Slot, Value};
-use crate::{kernel::Kernel, problem::Problem};
+use crate::kernel::Kernel;
 use gpu_abi::mailbox::PANIC_VALUES;
 use gpu_abi::manifest::{PanicSite, Piece, SourceLine};
 use message::Message;
 
-/// `void (i32 site, i64 values…)`, with `poison` for the values that a site lacks.
-pub(crate) const PANIC: &str = "warploom.panic";
-
-/// Checks that a dependency's debug build adds for undefined behaviour, and that its release build would not have.
-const DEBUG_CHECKS: [&str; 4] = [
-    "panic_misaligned_pointer_dereference",
-    "panic_null_pointer_dereference",
-    "panic_null_reference_constructed",
-    "panic_invalid_enum_construction",
-];
-
-/// Whether a call to `function` is a panic, whatever its body would do.
-pub(crate) fn is_panic(function: Value) -> bool {
-    if !function.has("noreturn") || function.is_intrinsic() {
-        return false;
-    }
-    let path = function.path();
-    ["core::", "<core::", "std::panicking::", "std::rt::", "std::process::abort"]
-        .iter()
-        .any(|start| path.starts_with(start))
-}
-
-/// Whether `function` is a panic that needs no body. Those of `core`'s others lead to one that does not.
-pub(crate) fn is_plain_panic(function: Value) -> bool {
-    is_panic(function) && (message::is_known(&function.path()) || is_debug_check(&function.path()))
-}
-
-fn is_debug_check(path: &str) -> bool {
-    DEBUG_CHECKS.iter().any(|check| path.ends_with(check))
-}
-
 /// Drops the bodies of the panics whose arguments say more than their code would.
-pub(super) fn isolate(kernel: &Kernel) {
+pub(crate) fn isolate(kernel: &Kernel) {
     for function in kernel.module.definitions().into_iter().filter(|&function| is_panic(function)) {
         // The rest are small wrappers, which lead to one of these once they are inlined.
-        if message::is_known(&function.path()) {
+        if is_known(&function.path()) {
             let declaration = kernel.module.add_function(function.value_type());
             declaration.add_flags(Slot::Function, &["noreturn", "cold"]);
             function.give_way_to(declaration);
@@ -59,19 +29,20 @@ pub(super) fn isolate(kernel: &Kernel) {
 }
 
 /// Lowers the panics whose messages we know, while the rest may still be linked.
-pub(super) fn lower_plain(kernel: &mut Kernel) -> Result<(), Problem> {
+pub(crate) fn lower_plain(kernel: &mut Kernel) -> bool {
     lower(kernel, is_plain_panic)
 }
 
-pub(super) fn lower_rest(kernel: &mut Kernel) -> Result<(), Problem> {
+pub(crate) fn lower_rest(kernel: &mut Kernel) -> bool {
     lower(kernel, never_returns)
 }
 
-fn lower(kernel: &mut Kernel, is_chosen: fn(Value) -> bool) -> Result<(), Problem> {
+/// Returns whether there were any.
+fn lower(kernel: &mut Kernel, is_chosen: fn(Value) -> bool) -> bool {
     let mut panics = kernel.module.functions();
     panics.retain(|&function| function.is_declaration() && function.is_used() && is_chosen(function));
     if panics.is_empty() {
-        return Ok(());
+        return false;
     }
     for call in kernel.module.instructions() {
         let Some(callee) = call.callee().filter(|callee| panics.contains(callee)) else { continue };
@@ -83,7 +54,7 @@ fn lower(kernel: &mut Kernel, is_chosen: fn(Value) -> bool) -> Result<(), Proble
         }
         call.erase();
     }
-    super::simplify(kernel)
+    true
 }
 
 fn never_returns(callee: Value) -> bool {
@@ -91,7 +62,7 @@ fn never_returns(callee: Value) -> bool {
         return false;
     }
     // A dependency's cold helper that has no IR can only be on its way to a panic too.
-    let is_dependencys = || callee.path() != callee.name() && !super::is_host_only(callee);
+    let is_dependencys = || callee.path() != callee.name() && !is_host_only(callee);
     is_panic(callee) || callee.name() == "llvm.trap" || is_dependencys()
 }
 

@@ -3,46 +3,16 @@
 //! Pointers are raw: a `dereferenceable` one would let a load rise above the length check. Read-only ones are
 //! `noalias`, since the host lends them to no writer. A `Slot`'s never is, or loads would cross barriers.
 
-use crate::child::HOST_POINTER;
-use crate::ir::{Builder, Flow, Module, Op, Slot, Space, Type, Value};
+use crate::analysis::Flow;
+use crate::conventions::{ELEMENT_SIZE, HOST_POINTER};
+use crate::ir::{Builder, Module, Op, Slot, Space, Type, Value};
+use crate::kernel::LaunchWord;
 use crate::{kernel::Kernel, marker, problem::Problem};
-
-/// On a slice's length, which follows its address: the bytes in one element.
-pub(crate) const ELEMENT_SIZE: &str = "warploom-element-size";
 
 /// No device has a buffer of 256 TiB, and knowing that shows that sums of indices do not wrap.
 const MOST_BYTES: u64 = 1 << 48;
 
 const MARKERS: [&str; 3] = ["value_parameter", "pointer_parameter", "length_parameter"];
-
-/// The hidden parameters that follow the kernel's own. Until the PTX is written, any function can call for them.
-#[derive(Clone, Copy)]
-pub(crate) enum LaunchWord {
-    Mailbox,
-    Tag,
-}
-
-impl LaunchWord {
-    pub(crate) const ALL: [LaunchWord; 2] = [LaunchWord::Mailbox, LaunchWord::Tag];
-
-    pub(crate) fn symbol(self) -> &'static str {
-        ["warploom.mailbox", "warploom.tag"][self as usize]
-    }
-
-    pub(crate) fn ty(self, module: &Module) -> Type {
-        match self {
-            LaunchWord::Mailbox => module.pointer(Space::Global),
-            LaunchWord::Tag => module.int(64),
-        }
-    }
-
-    pub(crate) fn read(self, module: &Module, builder: &Builder) -> Value {
-        let function = module.declare(self.symbol(), self.ty(module).function(&[]));
-        function.touches_nothing();
-        function.add_flags(Slot::Function, &["nounwind", "willreturn", "speculatable", "nosync"]);
-        builder.call(function, &[])
-    }
-}
 
 enum Parameter {
     Pointer {
@@ -63,7 +33,7 @@ enum Parameter {
     },
 }
 
-pub(super) fn lower(kernel: &mut Kernel) -> Result<(), Problem> {
+pub(crate) fn run(kernel: &mut Kernel) -> Result<(), Problem> {
     let old = kernel.entry();
     let found = marker::calls_to_any(&kernel.module, &MARKERS);
     let in_order = Flow::of(old).blocks.into_iter().flat_map(|block| block.instructions());
@@ -124,7 +94,7 @@ fn describe(kernel: &Kernel, call: Value, marker: &str) -> Result<Parameter, Pro
         } else {
             "hold the value itself (a `move` closure copies what it captures), or upload it and pass a `&[T]`"
         };
-        return Err(Problem { place, ..Problem::new(crate::Key::Kernel, message) }
+        return Err(Problem { place, ..Problem::new(crate::problem::Key::Kernel, message) }
             .note("an argument is copied to the GPU byte for byte, and the GPU cannot follow a host's address")
             .help(help));
     }

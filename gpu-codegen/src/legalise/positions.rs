@@ -9,9 +9,9 @@ use gpu_abi::descriptor::Position;
 /// The most blocks along each axis of a grid.
 const GRID: [u64; 3] = [(1 << 31) - 1, 65535, 65535];
 
-pub(super) fn lower(kernel: &Kernel) -> Result<(), Problem> {
+pub(crate) fn run(kernel: &Kernel) -> Result<(), Problem> {
     for call in marker::calls(&kernel.module, "arch") {
-        let (major, minor) = kernel.image.arch.compute_capability();
+        let (major, minor) = kernel.specialise_for_arch().compute_capability();
         call.replace(call.ty().constant((major * 10 + minor).into()));
     }
     for call in marker::calls(&kernel.module, "position") {

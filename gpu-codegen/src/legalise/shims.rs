@@ -3,7 +3,7 @@
 use crate::ir::{Builder, Value};
 use crate::{kernel::Kernel, problem::Problem};
 
-pub(super) fn lower(kernel: &Kernel) -> Result<(), Problem> {
+pub(crate) fn run(kernel: &Kernel) -> Result<(), Problem> {
     supply(kernel, include_str!("shims.ll"), |_, _| true)
 }
 

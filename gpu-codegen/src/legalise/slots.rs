@@ -9,7 +9,7 @@ use crate::{kernel::Kernel, marker, problem::Problem};
 /// More accesses than this become a loop.
 const MOST_IN_LINE: u64 = 64;
 
-pub(super) fn lower(kernel: &Kernel) -> Result<(), Problem> {
+pub(crate) fn run(kernel: &Kernel) -> Result<(), Problem> {
     for (call, marker) in marker::calls_to_any(&kernel.module, &["load", "store"]) {
         let (size, width) = (kernel.constant_argument(call, 2)?, kernel.constant_argument(call, 3)?.min(16));
         let copy = if marker == "load" { get } else { set };

@@ -5,7 +5,7 @@
 use crate::ir::{Builder, Op, Space, Value};
 use crate::kernel::Kernel;
 
-pub(super) fn lower(kernel: &Kernel) {
+pub(crate) fn run(kernel: &Kernel) {
     let module = &kernel.module;
     let loaders = module.functions().into_iter().filter(|function| function.name().starts_with("llvm.load.relative"));
     for call in loaders.flat_map(Value::calls) {

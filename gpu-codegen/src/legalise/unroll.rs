@@ -1,10 +1,11 @@
 //! Turns the marker that `#[unroll]` puts in a loop's body into LLVM's metadata on that loop.
 
-use crate::ir::{Flow, Value};
+use crate::analysis::Flow;
+use crate::ir::Value;
 use crate::{kernel::Kernel, marker, problem::Problem};
 use std::collections::HashMap;
 
-pub(super) fn lower(kernel: &Kernel) -> Result<(), Problem> {
+pub(crate) fn run(kernel: &Kernel) -> Result<(), Problem> {
     let mut loops = HashMap::new();
     for call in marker::calls(&kernel.module, "unroll") {
         let (block, times) = (call.block(), kernel.constant_argument(call, 0)?);

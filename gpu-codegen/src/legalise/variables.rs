@@ -4,16 +4,12 @@
 //! declaration until the PTX is written. Given its contents, LLVM would take a branch on unwritten memory as licence
 //! to delete a bounds check; given its size, it would hoist loads out of their branches, and so invent races.
 
+use crate::conventions::shared_symbol;
 use crate::ir::{Asm, Builder, Data, Op, Space, Value};
 use crate::{kernel::Kernel, marker, problem::Problem};
 use gpu_abi::descriptor::{ABSENT, Variable as Descriptor};
 use gpu_abi::manifest::{ConstantUse, LaunchSized, SourceLine, Variable};
 use std::{cmp::Reverse, mem::offset_of};
-
-/// The global that stands for entry `index` of the image's shared variables.
-pub(crate) fn shared_symbol(index: usize) -> String {
-    format!("warploom.shared.{index}")
-}
 
 /// The most shared memory that a module can declare by size. More must be asked for at the launch.
 const STATIC_LIMIT: u64 = 48 << 10;
@@ -28,12 +24,14 @@ struct Declared {
     calls: Vec<Value>,
 }
 
-pub(super) fn lower(kernel: &mut Kernel) -> Result<(), Problem> {
+pub(crate) fn run(kernel: &mut Kernel) -> Result<(), Problem> {
     for (index, constant) in declared(kernel, "constant")?.into_iter().enumerate() {
         let mut bytes = constant.initial.clone().ok_or_else(|| Problem::bug("a constant has no initial value"))?;
         bytes.resize(bytes.len().max(1), 0);
-        let (symbol, value) =
-            (format!("{}_c{index}", crate::emit::symbol(&constant.variable.name)), kernel.module.byte_string(&bytes));
+        let (symbol, value) = (
+            format!("{}_c{index}", crate::conventions::symbol(&constant.variable.name)),
+            kernel.module.byte_string(&bytes),
+        );
         let global = kernel
             .module
             .add_variable(&symbol, value.ty(), Space::Constant)

@@ -10,7 +10,7 @@
 //!
 //! The user can break 1 to 5, and gets one error at their line. Breaking 6 is our bug.
 
-use super::host_only;
+use crate::analysis::host_only;
 use crate::ir::{Asm, Kind, Op, Space, Value};
 use crate::{kernel::Kernel, marker, problem::Problem};
 use std::collections::HashSet;
@@ -21,7 +21,7 @@ const INTRINSICS: &str = "nvvm abs smin smax umin umax scmp ucmp ctpop ctlz cttz
     roundeven minnum maxnum minimum maximum minimumnum maximumnum canonicalize is vector memcpy memmove memset ptrmask \
     lifetime assume expect experimental invariant sideeffect dbg";
 
-pub(super) fn run(kernel: &mut Kernel) -> Result<(), Problem> {
+pub(crate) fn run(kernel: &mut Kernel) -> Result<(), Problem> {
     kernel.run("globaldce")?;
     let module = &kernel.module;
     // The heap and I/O explain best, and what follows from them is noise.

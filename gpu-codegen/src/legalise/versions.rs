@@ -2,7 +2,7 @@
 
 use crate::{kernel::Kernel, marker, problem::Problem};
 
-pub(super) fn check(kernel: &Kernel) -> Result<(), Problem> {
+pub(crate) fn run(kernel: &Kernel) -> Result<(), Problem> {
     for (call, name) in marker::calls_to_any(&kernel.module, &["shared", "constant", "operation", marker::UNVERSIONED])
     {
         // The pass that lowers it reports one that is not constant.

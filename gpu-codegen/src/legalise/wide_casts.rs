@@ -4,7 +4,7 @@ use crate::ir::{Builder, Op};
 use crate::kernel::Kernel;
 use inkwell::llvm_sys::LLVMRealPredicate::{LLVMRealOGE, LLVMRealOLE, LLVMRealUNO};
 
-pub(super) fn lower(kernel: &Kernel) {
+pub(crate) fn run(kernel: &Kernel) {
     for function in kernel.module.functions() {
         let signed = match function.name() {
             name if name.starts_with("llvm.fptosi.sat.i128") => true,

@@ -4,7 +4,7 @@ use crate::ir::{Asm, Slot, Value};
 use crate::{kernel::Kernel, problem::Problem};
 use gpu_toolkit::nvidia;
 
-pub(crate) fn link(kernel: &Kernel) -> Result<(), Problem> {
+pub(crate) fn run(kernel: &Kernel) -> Result<(), Problem> {
     let module = &kernel.module;
     let wanted =
         |function: &Value| function.is_declaration() && function.is_used() && function.name().starts_with("__nv_");
@@ -21,7 +21,7 @@ pub(crate) fn link(kernel: &Kernel) -> Result<(), Problem> {
         let assembly = function.instructions().into_iter().filter(|call| call.is_asm());
         assembly.for_each(|call| call.add_text(Slot::Function, Asm::OURS, ""));
         if kernel.instance.fma {
-            crate::legalise::allow_fusion(function);
+            function.allow_contraction();
         }
     }
 
@@ -32,14 +32,18 @@ pub(crate) fn link(kernel: &Kernel) -> Result<(), Problem> {
     {
         let asks =
             |question: &str| module.string(call.operand(0), question.len() as u64).is_some_and(|text| text == question);
-        let (major, minor) = kernel.image.arch.compute_capability();
-        let answer = if asks("__CUDA_ARCH") { major * 100 + minor * 10 } else { asks("__CUDA_PREC_").into() };
+        let answer = if asks("__CUDA_ARCH") {
+            let (major, minor) = kernel.specialise_for_arch().compute_capability();
+            major * 100 + minor * 10
+        } else {
+            asks("__CUDA_PREC_").into()
+        };
         call.replace(call.ty().constant(answer.into()));
     }
     kernel.run("function(instsimplify,simplifycfg<no-speculate-blocks>),globaldce")
 }
 
 fn damaged() -> Problem {
-    Problem::new(crate::Key::Kernel, "the libdevice that was found is not LLVM bitcode")
+    Problem::new(crate::problem::Key::Kernel, "the libdevice that was found is not LLVM bitcode")
         .help("run `cargo warploom doctor`")
 }

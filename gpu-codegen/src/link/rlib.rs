@@ -38,8 +38,11 @@ impl Rlib {
     /// The module that defines `symbol`, if this rlib has it as bitcode.
     pub(super) fn bitcode_of(&self, symbol: &str) -> Result<Option<&[u8]>, Problem> {
         let read = || self.read().map_err(|error| format!("could not read {}: {error}", self.path.display()));
-        let contents =
-            self.contents.get_or_init(read).as_ref().map_err(|message| Problem::new(crate::Key::Kernel, message))?;
+        let contents = self
+            .contents
+            .get_or_init(read)
+            .as_ref()
+            .map_err(|message| Problem::new(crate::problem::Key::Kernel, message))?;
         let bitcode = || {
             let (bytes, offset) = (&contents.bytes[..], *contents.members.get(symbol.as_bytes())?);
             let member = ArchiveFile::parse(bytes).ok()?.member(offset).ok()?.data(bytes).ok()?;

@@ -19,7 +19,7 @@ mod copies;
 mod webs;
 mod wrapping;
 
-pub(super) use wrapping::detect as detect_wrapping_offsets;
+pub(crate) use wrapping::detect as detect_wrapping_offsets;
 
 use crate::ir::{Asm, Builder, Module, Op, Slot, Space, Value};
 use crate::{kernel::Kernel, problem::Problem};
@@ -29,7 +29,7 @@ use wrapping::WRAPPED;
 /// Returns its argument, a constant that one run of the pass must not see.
 const HIDDEN: &str = "warploom.hidden";
 
-pub(super) fn infer(kernel: &Kernel) -> Result<(), Problem> {
+pub(crate) fn run(kernel: &Kernel) -> Result<(), Problem> {
     let module = &kernel.module;
     copies::reveal_sources(module);
     webs::separate(module);
@@ -37,14 +37,14 @@ pub(super) fn infer(kernel: &Kernel) -> Result<(), Problem> {
     webs::fold_undefined(module);
     hide_constants(module, |_, constant| !is_cast_from_a_space(constant));
     kernel.run("function(infer-address-spaces)")?;
-    verify(module)?;
+    verify(kernel)?;
     calls(module, HIDDEN).for_each(|call| call.replace(call.operand(0)));
     copies::hide_sources(module);
     Ok(())
 }
 
 /// Hides those pointers from the back end, which infers address spaces once more. ptxas sees through the `mov`.
-pub(crate) fn hide_from_back_end(module: &Module) {
+pub(crate) fn hide_from_back_end(Kernel { module, .. }: &Kernel) {
     copies::reveal_sources(module);
     wrapping::protect(module);
     webs::fold_undefined(module);
@@ -59,7 +59,7 @@ pub(crate) fn hide_from_back_end(module: &Module) {
 }
 
 /// Fails if a constant that points at nothing has been cast to a specific address space.
-pub(crate) fn verify(module: &Module) -> Result<(), Problem> {
+pub(crate) fn verify(Kernel { module, .. }: &Kernel) -> Result<(), Problem> {
     let casts_one = |each: &Value| {
         (each.is(Op::SpaceCast) && each.operand(0).ty().is_pointer_in(Space::Generic) && is_bare(each.operand(0)))
             || each.operands().into_iter().any(|operand| is_bare(operand) && has_cast(operand))

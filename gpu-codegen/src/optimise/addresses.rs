@@ -9,7 +9,9 @@ use super::ranges::Ranges;
 use super::speculate::{self, Speculator};
 use super::trips::Counted;
 use super::{cursors, indices};
-use crate::ir::{Builder, Flow, Loop, Module, Op, Space, Value};
+use crate::analysis::{Flow, Loop};
+use crate::ir::{Builder, Module, Op, Space, Value};
+use crate::kernel::Kernel;
 use std::collections::{HashMap, HashSet};
 
 /// Each takes two registers.
@@ -38,7 +40,7 @@ enum Form {
     Carried(HashSet<Value>),
 }
 
-pub(super) fn run(module: &Module) {
+pub(crate) fn run(Kernel { module, .. }: &Kernel) {
     for function in module.definitions() {
         let (flow, cold) = (Flow::of(function), Cold::of(function));
         let loops = flow.loops();

@@ -4,11 +4,12 @@
 //! the low bits are those of the address within the space.
 
 use crate::ir::{Builder, Compare, Module, Op, Space, Value};
+use crate::kernel::Kernel;
 use crate::problem::Problem;
 
 const PAGE: u64 = 4096;
 
-pub(super) fn expose(module: &Module) {
+pub(crate) fn run(Kernel { module, .. }: &Kernel) {
     for mask in address_masks(module) {
         let builder = Builder::before(mask);
         if mask.operand(1).as_int().is_some_and(|bits| bits < PAGE)
@@ -23,7 +24,7 @@ pub(super) fn expose(module: &Module) {
 ///
 /// The fields of a vector are loaded with their own alignment, and join into one load only if LLVM learns the vector's.
 /// It learns that from assumptions, and not from branches.
-pub(super) fn assume_tested(module: &Module) -> Result<bool, Problem> {
+pub(crate) fn assume_tested(Kernel { module, .. }: &Kernel) -> Result<bool, Problem> {
     let mut any = false;
     for mask in address_masks(module).collect::<Vec<_>>() {
         for start in mask.users().into_iter().flat_map(where_zero) {

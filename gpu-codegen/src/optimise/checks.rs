@@ -4,17 +4,17 @@
 //! a `replay` of the original code finds which, so the report is the one that the CPU would give. A guard may skip
 //! stores, since a panic leaves the outputs unspecified, but never an atomic access, a print or a call.
 
-pub(super) mod hoist;
-pub(super) mod merge;
-pub(super) mod prove;
+pub(crate) mod hoist;
+pub(crate) mod merge;
+pub(crate) mod prove;
 
 mod hull;
 mod replay;
 mod test;
 
 use super::clause::{Bound, Clause, all, implies, with_sense};
+use crate::conventions::PANIC;
 use crate::ir::{Block, Builder, Op, Space, Value};
-use crate::legalise::PANIC;
 use std::collections::HashSet;
 
 /// A branch that goes on if all its clauses hold, and otherwise to code that can only panic.
@@ -88,6 +88,10 @@ impl Check {
     }
 }
 
+fn can_panic(module: &crate::ir::Module) -> bool {
+    module.function(PANIC).is_some_and(Value::is_used)
+}
+
 fn effect(instruction: Value) -> Effect {
     match instruction.op() {
         Some(Op::Load | Op::Store) if instruction.is_volatile() => Effect::Other,
@@ -132,7 +136,7 @@ fn intrinsic_effect(intrinsic: Value) -> Effect {
 /// Whether `instruction` is the last thing that a panicking thread does.
 fn is_stop(instruction: Value) -> bool {
     instruction.callee().is_some_and(|callee| callee.name() == PANIC)
-        || instruction.is_asm() && instruction.asm_template() == replay::TRAP
+        || instruction.is_asm() && instruction.asm_template() == crate::conventions::TRAP
 }
 
 /// Whether `load` reads memory that nothing writes during the launch.
@@ -142,7 +146,7 @@ fn is_invariant(load: Value) -> bool {
         pointer = pointer.operand(0);
     }
     let is_input = || {
-        pointer.parameter_of().name() == crate::kernel::ENTRY
+        pointer.parameter_of().name() == crate::conventions::ENTRY
             && pointer.is_marked("noalias")
             && pointer.is_marked("readonly")
     };

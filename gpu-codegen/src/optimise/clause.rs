@@ -1,6 +1,7 @@
 //! What a branch's condition says, taken apart.
 
-use crate::ir::{Block, Builder, Compare, Flow, Op, Value};
+use crate::analysis::Flow;
+use crate::ir::{Block, Builder, Compare, Op, Value};
 use std::collections::HashSet;
 
 /// A condition, and the value that it must have.

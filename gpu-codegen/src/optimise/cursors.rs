@@ -6,7 +6,8 @@
 use super::checks::Cold;
 use super::polynomial::Polynomial;
 use super::trips::Counted;
-use crate::ir::{Block, Builder, Loop, Module, Op, Value};
+use crate::analysis::Loop;
+use crate::ir::{Block, Builder, Module, Op, Value};
 
 /// How many instructions deep an index is read.
 const DEPTH: usize = 12;

@@ -3,10 +3,11 @@
 //! The hardware's conversion already saturates and takes NaN to zero, but the back end adds tests for both. From
 //! `f64`, or to 64 bits, it takes NaN to something else, so those keep their tests.
 
-use crate::ir::{Asm, Builder, Module, Op, Slot};
+use crate::ir::{Asm, Builder, Op, Slot};
+use crate::kernel::Kernel;
 use crate::problem::Problem;
 
-pub(super) fn run(module: &Module) -> Result<(), Problem> {
+pub(crate) fn run(Kernel { module, .. }: &Kernel) -> Result<(), Problem> {
     for (sign, ptx) in [("si", "s32"), ("ui", "u32")] {
         for bits in [8, 16, 32] {
             for call in

@@ -4,8 +4,8 @@
 //! however its parts wrap, and `narrow` can then drop their upper halves.
 
 use super::ranges::Ranges;
+use crate::conventions::ELEMENT_SIZE;
 use crate::ir::{Builder, Module, Op, Value};
-use crate::legalise::ELEMENT_SIZE;
 use gpu_abi::manifest::SmallLaunch;
 
 /// A narrowed address is still right this many bytes before one that is within the slice.

@@ -3,10 +3,11 @@
 //! LLVM must assume that 0 is a valid address in every address space but the generic one. Our buffers and variables
 //! never have the generic address 0.
 
-use crate::ir::{Compare, Module, Op, Space, Value};
+use crate::ir::{Compare, Op, Space, Value};
+use crate::kernel::Kernel;
 use std::collections::HashSet;
 
-pub(super) fn remove(module: &Module) {
+pub(crate) fn run(Kernel { module, .. }: &Kernel) {
     for test in module.instructions() {
         let Some(how @ (Compare::Eq | Compare::Ne)) = test.comparison() else { continue };
         let (pointer, null) = (test.operand(0), test.operand(1));

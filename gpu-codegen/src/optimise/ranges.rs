@@ -3,7 +3,8 @@
 //! They hold wherever the value is not poison, and owe nothing to the branches around a use.
 
 use super::clause::Clause;
-use crate::ir::{Compare, Flow, Op, Slot, Value};
+use crate::analysis::Flow;
+use crate::ir::{Compare, Op, Slot, Value};
 use std::collections::HashMap;
 
 /// Both ends are included.

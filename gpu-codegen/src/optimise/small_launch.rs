@@ -5,11 +5,11 @@
 
 use crate::ir::{Builder, Op, Slot, Value};
 use crate::kernel::Kernel;
-use crate::legalise::LaunchWord;
+use crate::kernel::LaunchWord;
 use gpu_abi::manifest::SmallLaunch;
 use std::collections::HashSet;
 
-pub(crate) fn assume(kernel: &Kernel) -> SmallLaunch {
+pub(crate) fn run(kernel: &mut Kernel) {
     let (module, entry) = (&kernel.module, kernel.entry());
     let most_blocks = (SmallLaunch::LIMIT - 1) / u64::from(kernel.instance.threads());
     for (register, start, end) in [("ctaid", 0, most_blocks), ("nctaid", 1, most_blocks + 1)] {
@@ -39,7 +39,7 @@ pub(crate) fn assume(kernel: &Kernel) -> SmallLaunch {
     }
     words.sort_unstable();
     words.dedup();
-    SmallLaunch { most_blocks: most_blocks as u32, words }
+    kernel.notes.limits = Some(SmallLaunch { most_blocks: most_blocks as u32, words });
 }
 
 /// Whether `value` goes into an address or a comparison by the arithmetic of sizes. A seed or a mask does not, and is

@@ -3,7 +3,8 @@
 use super::clause::Clause;
 use super::ranges::{Range, Ranges};
 use super::speculate::{self, Speculator, exact_op};
-use crate::ir::{Block, Builder, Compare, Flow, Loop, Module, Op, Value};
+use crate::analysis::{Flow, Loop};
+use crate::ir::{Block, Builder, Compare, Module, Op, Value};
 
 /// A loop with one way in and one way round.
 #[derive(Clone, Copy)]

@@ -1,9 +1,9 @@
 //! Takes a small kernel from Rust to PTX, for a toolchain that the tests have not run on.
 
 use super::Toolchain;
+use crate::config::Options;
 use crate::driver::{Folder, device_pass, request, spawn};
 use crate::invocation::{Argument, Invocation};
-use crate::pipeline::{DUMP_VARIABLE, LLVM_ARGS_VARIABLE};
 use crate::protocol::Failure;
 use gpu_abi::mailbox::PANIC_VALUES;
 use gpu_abi::manifest::{Image, Manifest};
@@ -12,9 +12,8 @@ use std::path::{Path, PathBuf};
 
 const SOURCE: &str = include_str!("trial_kernel.rs");
 
-/// A fault in ptxas or in the user's options is none of the toolchain's, and the crate's own build reports it.
-const VARIABLES: &[(&str, Option<&str>)] =
-    &[(nvidia::PTXAS_VARIABLE, Some("none")), (LLVM_ARGS_VARIABLE, None), (DUMP_VARIABLE, None)];
+/// A fault in ptxas is none of the toolchain's, and the crate's own build reports it.
+const VARIABLES: &[(&str, &str)] = &[(nvidia::PTXAS_VARIABLE, "none")];
 
 /// Returns whether panics came out as expected, or what the kernel did wrong. `rlibs` are those of the user's crate.
 pub(super) fn run(
@@ -55,7 +54,7 @@ fn compile(user: &Invocation, folder: &Folder, toolchain: &Toolchain, warploom: 
     let invocation = invocation(user, &source, warploom);
 
     let output = device_pass::run(&invocation, &folder).map_err(failed)?;
-    let request = request(&invocation, &folder, toolchain, output).map_err(failed)?;
+    let request = request(&invocation, &folder, toolchain, Options::default(), output).map_err(failed)?;
     let reply = spawn::Child::start_with(folder.scratch(), VARIABLES)
         .and_then(|child| child.compile(request))
         .map_err(failed)?;

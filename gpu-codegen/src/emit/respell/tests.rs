@@ -3,7 +3,7 @@ use gpu_toolkit::faults::WORKAROUND;
 /// The respelled instructions of a function whose instructions are `body`.
 fn respelled(body: &[&str]) -> Vec<String> {
     let lines: String = body.iter().map(|line| format!("\t{line}\n")).collect();
-    let ptx = super::run(&format!(".entry k()\n{{\n{lines}}}\n"));
+    let ptx = super::respell(&format!(".entry k()\n{{\n{lines}}}\n"));
     let body = ptx.lines().filter_map(|line| line.strip_prefix('\t'));
     body.map(|line| line.replace(" \t", " ")).collect()
 }

@@ -16,7 +16,7 @@ pub(super) struct Places {
 
 pub(super) fn of(kernel: &Kernel, call: Value) -> Places {
     // A `#[track_caller]` function takes a `Location` last. One that is not inlined passes on its own caller's.
-    let given = call.arguments().pop().filter(|last| last.ty().is_pointer() && kernel.instance.known_panic_layouts);
+    let given = call.arguments().pop().filter(|last| last.ty().is_pointer() && kernel.options.known_panic_layouts);
     let placed = |(location, user)| Some(([given?, location], choose(kernel, read(kernel, location)?, user)));
     let mut others: Vec<_> = given.into_iter().flat_map(|given| constants(given, call)).filter_map(placed).collect();
     let usual = others.pop().map_or_else(|| kernel.line_of(call), |(_, at)| at);

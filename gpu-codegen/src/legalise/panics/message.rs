@@ -1,5 +1,6 @@
 //! What each of `core`'s panics would say, as text and the values to fill in.
 
+use crate::analysis::panic_functions::{FIXED, WITH_TEXT, is_panic, split};
 use crate::ir::{Builder, Compare, Module, Value};
 use crate::kernel::Kernel;
 use gpu_abi::manifest::{Notation, Piece, Shown, Style};
@@ -21,35 +22,6 @@ pub(super) struct Writer<'a> {
     pub(super) known_layouts: bool,
 }
 
-/// By the last part of the function's path. `{0}` is its first argument, a `usize`.
-const FIXED: [(&str, &str); 21] = [
-    ("panic_bounds_check", "index out of bounds: the len is {1} but the index is {0}"),
-    ("slice_index_fail", "range end index {1} out of range for slice of length {2}"),
-    ("slice_start_index_len_fail", "range start index {0} out of range for slice of length {1}"),
-    ("slice_end_index_len_fail", "range end index {0} out of range for slice of length {1}"),
-    ("slice_index_order_fail", "slice index starts at {0} but ends at {1}"),
-    ("len_mismatch_fail", "copy_from_slice: source slice length ({1}) does not match destination slice length ({0})"),
-    ("slice_error_fail", "byte range {2}..{3} is out of bounds or not on a char boundary in a str of length {1}"),
-    ("panic_const_div_by_zero", "attempt to divide by zero"),
-    ("panic_const_rem_by_zero", "attempt to calculate the remainder with a divisor of zero"),
-    ("panic_const_div_overflow", "attempt to divide with overflow"),
-    ("panic_const_rem_overflow", "attempt to calculate the remainder with overflow"),
-    ("panic_for_nonpositive_argument", "argument of integer logarithm must be positive"),
-    ("panic_already_borrowed", "RefCell already borrowed"),
-    ("panic_already_mutably_borrowed", "RefCell already mutably borrowed"),
-    ("panic_explicit", "explicit panic"),
-    ("panic_default_msg", "explicit panic"),
-    ("unreachable_default_msg", "internal error: entered unreachable code"),
-    ("todo_default_msg", "not yet implemented"),
-    ("unimplemented_default_msg", "not implemented"),
-    ("abort", "the kernel aborted"),
-    ("llvm.trap", "the kernel aborted"),
-];
-
-/// Those whose first two arguments are the message.
-const WITH_TEXT: [&str; 5] = ["panic", "panic_nounwind", "panic_nounwind_nobacktrace", "expect_failed", "begin_panic"];
-const OTHERS: [&str; 5] = ["panic_fmt", "panic_nounwind_fmt", "unwrap_failed", "unwrap_failed_inner", "assert_failed"];
-
 /// Stands for a message that is chosen or computed at run time.
 const UNKNOWN: &str = "{a message that is not known at build time}";
 
@@ -63,26 +35,13 @@ const DEBUG: Style = Style {
     align: None,
 };
 
-/// The function's own name and its generic arguments.
-fn split(path: &str) -> (&str, &str) {
-    let (path, generics) = path.strip_suffix('>').and_then(|open| open.split_once("::<")).unwrap_or((path, ""));
-    (path.rsplit("::").next().unwrap_or(path), generics)
-}
-
-pub(super) fn is_known(path: &str) -> bool {
-    let (name, generics) = split(path);
-    // From Rust 1.101, `Result`'s takes the error by value, and is a wrapper of `unwrap_failed_inner`.
-    let is_wrapper = name == "unwrap_failed" && !generics.is_empty();
-    !is_wrapper && FIXED.iter().map(|(name, _)| name).chain(&WITH_TEXT).chain(&OTHERS).any(|known| *known == name)
-}
-
 impl Message {
     /// What `call`, to the function at `path`, would say.
     pub(super) fn of(kernel: &Kernel, builder: &Builder, call: Value, path: &str) -> Message {
         let message = Message { pieces: Vec::new(), values: Vec::new(), exceptions: Vec::new() };
         let mut writer =
-            Writer { module: &kernel.module, builder, message, known_layouts: kernel.instance.known_panic_layouts };
-        let is_core = path == "llvm.trap" || call.callee().is_some_and(super::is_panic);
+            Writer { module: &kernel.module, builder, message, known_layouts: kernel.options.known_panic_layouts };
+        let is_core = path == "llvm.trap" || call.callee().is_some_and(is_panic);
         // Code that was already optimised may have lost arguments, or made them unrecognisable.
         if (!is_core || writer.write(path, &call.arguments()).is_none()) && writer.message.pieces.is_empty() {
             writer.text(&if is_core { UNKNOWN.into() } else { format!("a panic in `{path}`") });

@@ -9,6 +9,7 @@
 
 use super::{declare, is_bare};
 use crate::ir::{Builder, Module, Op, Slot, Space, Value};
+use crate::kernel::Kernel;
 use std::collections::HashSet;
 
 /// Returns its argument, a generic pointer that must stay one.
@@ -17,7 +18,8 @@ pub(super) const WRAPPED: &str = "warploom.wrapped";
 const HAS_WRAPPING_OFFSETS: &str = "warploom-wrapping-offsets";
 
 /// Run it before optimising, while only `wrapping_add` and its like lack `inbounds`.
-pub(crate) fn detect(module: &Module, entry: Value) {
+pub(crate) fn detect(kernel: &Kernel) {
+    let (module, entry) = (&kernel.module, kernel.entry());
     let wraps = |each: Value| {
         needs_protection(each) || each.operands().into_iter().any(|operand| is_outside_variable(module, operand))
     };

@@ -4,11 +4,12 @@
 
 use super::replay::{Failure, Replay};
 use super::{Bound, Check, Clause, Cold, Effect, all, effect, implies, with_sense};
-use crate::ir::{Block, Builder, Compare, Flow, Loop, Module, Op, Value};
+use crate::analysis::{Flow, Loop};
+use crate::ir::{Block, Builder, Compare, Module, Op, Value};
 use crate::optimise::ranges::Ranges;
 use crate::optimise::speculate::{self, Speculator};
 use crate::optimise::trips::Counted;
-use crate::problem::Problem;
+use crate::{kernel::Kernel, problem::Problem};
 
 /// A clause that a guard takes over, and the unchanging conditions under which every iteration reaches it.
 struct Hoisted {
@@ -18,7 +19,7 @@ struct Hoisted {
 
 /// Which loops to guard.
 #[derive(Clone, Copy, PartialEq)]
-pub(in crate::optimise) enum Loops {
+enum Loops {
     /// Those inside another loop, with exact guards that can be hoisted in their turn.
     Nested,
     /// All, and also the checks that some iterations skip, as if none did. Threads at the edge of an array then fail
@@ -26,8 +27,19 @@ pub(in crate::optimise) enum Loops {
     All,
 }
 
+pub(crate) fn run(kernel: &Kernel) -> Result<bool, Problem> {
+    hoist(&kernel.module, Loops::All)
+}
+
+pub(crate) fn run_nested(kernel: &Kernel) -> Result<bool, Problem> {
+    hoist(&kernel.module, Loops::Nested)
+}
+
 /// Guards the innermost `loops` that it can, and returns whether there were any.
-pub(in crate::optimise) fn run(module: &Module, loops: Loops) -> Result<bool, Problem> {
+fn hoist(module: &Module, loops: Loops) -> Result<bool, Problem> {
+    if !super::can_panic(module) {
+        return Ok(false);
+    }
     let mut any = false;
     for function in module.definitions() {
         let (flow, mut cold, mut done) = (Flow::of(function), Cold::of(function), Vec::new());

@@ -7,7 +7,9 @@ use super::hull::MOST_LIMIT;
 use super::replay::{Failure, Replay};
 use super::test::{MOST_TESTS, Test};
 use super::{Bound, Check, Clause, Cold, Effect, all, effect, is_invariant};
-use crate::ir::{Block, Builder, Flow, Module, Op, Value};
+use crate::analysis::Flow;
+use crate::ir::{Block, Builder, Module, Op, Value};
+use crate::kernel::Kernel;
 use crate::optimise::indices::slice_at;
 use crate::optimise::polynomial;
 use crate::optimise::ranges::Ranges;
@@ -28,7 +30,10 @@ struct Moved {
     overtakes: bool,
 }
 
-pub(in crate::optimise) fn run(module: &Module) {
+pub(crate) fn run(Kernel { module, .. }: &Kernel) -> bool {
+    if !super::can_panic(module) {
+        return false;
+    }
     for function in module.definitions() {
         let flow = Flow::of(function);
         let loops = flow.loops().into_iter().rev();
@@ -46,6 +51,7 @@ pub(in crate::optimise) fn run(module: &Module) {
             }
         }
     }
+    true
 }
 
 struct Merger<'a> {

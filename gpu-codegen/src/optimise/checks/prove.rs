@@ -11,13 +11,11 @@ mod sum;
 mod widths;
 
 use super::{Check, Cold};
-use crate::ir::Flow;
+use crate::analysis::Flow;
 use crate::{kernel::Kernel, problem::Problem};
-use gpu_abi::proof::Proof;
 use sets::Sets;
 
-/// Returns the proof, if anything has changed.
-pub(in crate::optimise) fn run(kernel: &Kernel) -> Result<Option<Proof>, Problem> {
+pub(crate) fn run(kernel: &mut Kernel) -> Result<bool, Problem> {
     let (flow, cold) = (Flow::of(kernel.entry()), Cold::of(kernel.entry()));
     let mut sets = Sets::new(kernel, &flow, &cold);
     let checks = flow.blocks.iter().filter(|&&block| !cold.contains(block)).filter_map(|&block| cold.check(block));
@@ -31,5 +29,6 @@ pub(in crate::optimise) fn run(kernel: &Kernel) -> Result<Option<Proof>, Problem
     let has_changed = !proved.is_empty() || !fitting.is_empty();
     proved.iter().for_each(|(check, clauses)| check.settle(clauses));
     fitting.into_iter().try_for_each(|each| each.narrow(&kernel.module))?;
-    Ok(has_changed.then(|| sets.steps.into_proof()))
+    kernel.notes.proof = has_changed.then(|| sets.steps.into_proof());
+    Ok(has_changed)
 }

@@ -3,11 +3,9 @@
 //! Only what decides branches and messages is copied, so the copy holds few registers and no barrier.
 
 use super::{Cold, Effect, effect, is_invariant, is_stop};
+use crate::conventions::TRAP;
 use crate::ir::{Asm, Block, Builder, Module, Op, Value};
 use std::collections::{HashMap, HashSet};
-
-/// Where a replay goes if it finds no panic though one was certain. A wrong guard must not be silent.
-pub(super) const TRAP: &str = "trap;";
 
 /// Longer replays would cost more to compile than their guards save.
 const MOST_INSTRUCTIONS: usize = 4000;

@@ -1,7 +1,8 @@
 //! The comparisons that are known to hold at each place in a kernel.
 
 use super::sum::Sum;
-use crate::ir::{Block, Compare, Flow, Op, Value};
+use crate::analysis::Flow;
+use crate::ir::{Block, Compare, Op, Value};
 use crate::optimise::checks::Cold;
 use crate::optimise::clause::Clause;
 use gpu_abi::proof::{Integer, Relation};

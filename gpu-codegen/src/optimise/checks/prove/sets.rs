@@ -7,7 +7,8 @@
 use super::facts::{Fact, Facts, Scope, integer};
 use super::steps::Steps;
 use super::sum::Sum;
-use crate::ir::{Block, Flow, Op, Value};
+use crate::analysis::Flow;
+use crate::ir::{Block, Op, Value};
 use crate::kernel::Kernel;
 use crate::optimise::checks::Cold;
 use crate::optimise::clause::Clause;

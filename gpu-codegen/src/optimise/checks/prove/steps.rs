@@ -2,8 +2,8 @@
 //!
 //! One check that cannot be proved spoils the whole proof. So a check goes in only if some sample would pass it.
 
+use crate::conventions::ELEMENT_SIZE;
 use crate::kernel::Kernel;
-use crate::legalise::ELEMENT_SIZE;
 use gpu_abi::manifest::SmallLaunch;
 use gpu_abi::proof::{Launch, Proof, Step, StepId, StridedInterval};
 use std::collections::{BTreeSet, HashMap};

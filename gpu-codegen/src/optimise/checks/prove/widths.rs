@@ -3,7 +3,8 @@
 //! `x + dx - radius` could need 33 bits for all that the compiler knows, but in no ordinary launch.
 
 use super::sets::Sets;
-use crate::ir::{Builder, Flow, Module, Op, Value};
+use crate::analysis::Flow;
+use crate::ir::{Builder, Module, Op, Value};
 use crate::optimise::checks::Cold;
 use crate::optimise::ranges::Ranges;
 use crate::problem::Problem;

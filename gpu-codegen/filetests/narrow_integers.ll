@@ -1,0 +1,104 @@
+; passes: narrow_integers
+
+define i64 @product(i64 "warploom-range"="0 1000" %a, i64 "warploom-range"="0 1000" %b) {
+  ; check: mul nuw nsw i32
+  %r = mul i64 %a, %b
+  ret i64 %r
+}
+
+define i64 @sum_of_32_bits(i64 "warploom-range"="0 2147483648" %a, i64 "warploom-range"="0 2147483649" %b) {
+  ; check: add nuw i32
+  %r = add i64 %a, %b
+  ret i64 %r
+}
+
+define i64 @sum_of_33_bits(i64 "warploom-range"="0 2147483649" %a, i64 "warploom-range"="0 2147483649" %b) {
+  ; check: add i64
+  %r = add i64 %a, %b
+  ret i64 %r
+}
+
+define i64 @difference_may_wrap(i64 "warploom-range"="0 1000" %a, i64 "warploom-range"="0 1000" %b) {
+  ; check: sub i64
+  %r = sub i64 %a, %b
+  ret i64 %r
+}
+
+define i64 @decrement(i64 "warploom-range"="1 1000" %a) {
+  ; check: add i32 ..., -1
+  %r = add i64 %a, -1
+  ret i64 %r
+}
+
+define i64 @decrement_of_zero(i64 "warploom-range"="0 1000" %a) {
+  ; check: add i64
+  %r = add i64 %a, -1
+  ret i64 %r
+}
+
+define i64 @long_shift(i64 "warploom-range"="0 1000" %a, i64 "warploom-range"="0 33" %b) {
+  ; check: lshr i64
+  %r = lshr i64 %a, %b
+  ret i64 %r
+}
+
+define i64 @remainder_of_a_large_number(i64 %a) {
+  ; check: urem i64
+  %r = urem i64 %a, 7
+  ret i64 %r
+}
+
+define i1 @unsigned_comparison(i64 "warploom-range"="0 4294967296" %a) {
+  ; check: icmp ult i32
+  %r = icmp ult i64 %a, 5
+  ret i1 %r
+}
+
+define i1 @signed_comparison(i64 "warploom-range"="0 4294967296" %a) {
+  ; check: icmp slt i64
+  %r = icmp slt i64 %a, 5
+  ret i1 %r
+}
+
+define i64 @minimum(i64 %a) {
+  ; check: umin.i64(i64 %a, i64 4294967295)
+  ; check: umin.i32
+  %r = call i64 @llvm.umin.i64(i64 %a, i64 9)
+  ret i64 %r
+}
+
+define i64 @counter(i64 "warploom-range"="0 1000" %n) {
+  ; check: phi i32
+  ; not: phi i64
+entry:
+  br label %loop
+loop:
+  %k = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %next = add i64 %k, 1
+  %again = icmp ult i64 %next, %n
+  br i1 %again, label %loop, label %done
+done:
+  ret i64 %k
+}
+
+; It passes a limit of 0.
+define i64 @counter_that_may_miss(i64 "warploom-range"="0 1000" %n) {
+  ; check: phi i64
+entry:
+  br label %loop
+loop:
+  %k = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %next = add i64 %k, 1
+  %again = icmp ne i64 %next, %n
+  br i1 %again, label %loop, label %done
+done:
+  ret i64 %k
+}
+
+define i8 @short_division(i8 %a) {
+  ; check: udiv i32
+  %r = udiv i8 %a, 7
+  ret i8 %r
+}
+
+declare i64 @llvm.umin.i64(i64, i64)

@@ -1,0 +1,40 @@
+//! The names by which one pass leaves something in the IR for a later one.
+
+/// The entry function's name until the PTX is written.
+pub(crate) const ENTRY: &str = "warploom.entry";
+
+/// The function that a panic calls: `void (i32 site, i64 values…)`, with `poison` for the values that a site lacks.
+pub(crate) const PANIC: &str = "warploom.panic";
+
+/// Inline PTX that ends a slow path which found no panic though one was certain. A wrong guard must not be silent.
+pub(crate) const TRAP: &str = "trap;";
+
+/// An attribute of a slice's length, the parameter after its address: the size of an element in bytes.
+pub(crate) const ELEMENT_SIZE: &str = "warploom-element-size";
+
+/// An attribute of the call that receives a by-value parameter which holds a host pointer. It describes the pointer.
+pub(crate) const HOST_POINTER: &str = "warploom-host-pointer";
+
+/// An attribute of the calls to markers in code that was already optimised for the host.
+pub(crate) const PRECOMPILED: &str = "warploom-precompiled";
+
+/// An attribute of the functions that came from the toolchain's rlibs.
+pub(crate) const TOOLCHAIN: &str = "warploom-toolchain";
+
+/// An attribute of an entry that uses `setmaxnreg`, which ptxas allows only under a register cap.
+pub(crate) const CHANGES_REGISTERS: &str = "warploom-changes-registers";
+
+/// NVPTX's names for the scopes of an atomic access.
+pub(crate) const BLOCK_SCOPE: &str = "block";
+pub(crate) const DEVICE_SCOPE: &str = "device";
+
+/// The global that stands for entry `index` of the image's shared variables.
+pub(crate) fn shared_symbol(index: usize) -> String {
+    format!("warploom.shared.{index}")
+}
+
+/// `name` with only what PTX allows in an identifier.
+pub(crate) fn symbol(name: &str) -> String {
+    let name = name.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+    if name.starts_with(|c: char| c.is_ascii_digit()) { format!("_{name}") } else { name }
+}

@@ -1,0 +1,44 @@
+//! Joins the test that makes an `Option` to the branch that matches it.
+//!
+//! Every `for` loop has such a pair, and LLVM finds no trip count until it is one. Jump threading does that, but
+//! switches itself off for a GPU, so it runs here with no target. It never copies a convergent call.
+
+use crate::analysis::Flow;
+use crate::ir::{Machine, Op, Value};
+use crate::{kernel::Kernel, problem::Problem};
+
+pub(crate) fn run(kernel: &Kernel) -> Result<(), Problem> {
+    // libdevice's branches are already as NVIDIA wants them.
+    for function in kernel.module.definitions().into_iter().filter(|function| !function.name().starts_with("__")) {
+        Machine::run_without_target(function, c"jump-threading")?;
+        resolve_selects(function);
+    }
+    Ok(())
+}
+
+/// Where the first test has already become selects: beyond a branch on their condition, it is known which they chose.
+fn resolve_selects(function: Value) {
+    let flow = Flow::of(function);
+    for &block in &flow.blocks {
+        let Some(condition) =
+            block.terminator().condition().filter(|each| each.is_instruction() && block.terminator().is(Op::Branch))
+        else {
+            continue;
+        };
+        let selects = condition.users().into_iter().filter(|user| user.is(Op::Select) && user.operand(0) == condition);
+        for select in selects.collect::<Vec<_>>() {
+            let arms = block.successors().into_iter().zip([select.operand(1), select.operand(2)]);
+            for (arm, chosen) in arms.filter(|(arm, _)| arm.predecessors().len() == 1) {
+                for user in select.users() {
+                    for (index, _) in user.operands().into_iter().enumerate().filter(|&(_, operand)| operand == select)
+                    {
+                        let place = if user.is(Op::Phi) { user.incoming()[index].1 } else { user.block() };
+                        if flow.dominates(arm, place) {
+                            user.set_operand(index, chosen);
+                        }
+                    }
+                }
+            }
+        }
+    }
+}

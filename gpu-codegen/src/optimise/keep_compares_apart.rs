@@ -1,0 +1,42 @@
+//! Keeps `a < n && b < n` as two comparisons when they have 64 bits.
+//!
+//! The back end would make it `max(a, b) < n`, and a 64-bit maximum costs four instructions where a comparison costs two.
+
+use crate::ir::{Asm, Builder, Compare, Op, Slot, Value};
+use crate::kernel::Kernel;
+use std::collections::HashSet;
+
+pub(crate) fn run(Kernel { module, .. }: &Kernel) {
+    let is_join =
+        |user: &Value| user.ty().int_bits() == Some(1) && matches!(user.op(), Some(Op::And | Op::Or | Op::Select));
+    for block in module.definitions().into_iter().flat_map(Value::blocks) {
+        let mut compared = HashSet::new();
+        for test in block.instructions() {
+            let Some(name) = relation(test).filter(|_| test.users().iter().any(is_join)) else { continue };
+            let fresh = test.operands().into_iter().filter(|&operand| compared.insert(operand)).count();
+            if fresh < 2 {
+                let template = &format!("setp.{name}64 $0, $1, $2;");
+                let asm = Asm { template, constraints: "=b,l,l", result: test.ty(), effects: false };
+                let opaque = Builder::before(test).asm(&asm, &test.operands());
+                opaque.touches_nothing();
+                opaque.add_flags(Slot::Function, &["willreturn"]);
+                test.replace(opaque);
+            }
+        }
+    }
+}
+
+/// PTX's name for an ordering of 64-bit integers.
+fn relation(test: Value) -> Option<&'static str> {
+    Some(match test.comparison().filter(|_| test.operand(0).ty().int_bits() == Some(64))? {
+        Compare::Ult => "lt.u",
+        Compare::Ule => "le.u",
+        Compare::Ugt => "gt.u",
+        Compare::Uge => "ge.u",
+        Compare::Slt => "lt.s",
+        Compare::Sle => "le.s",
+        Compare::Sgt => "gt.s",
+        Compare::Sge => "ge.s",
+        Compare::Eq | Compare::Ne => return None,
+    })
+}

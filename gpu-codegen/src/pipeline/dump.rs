@@ -1,0 +1,53 @@
+//! Writes the files that `WARPLOOM_DUMP` asks for.
+
+use crate::{config::Config, instance::Instance, kernel::Kernel};
+use std::cell::Cell;
+use std::path::PathBuf;
+
+#[derive(Default)]
+pub(crate) struct Dump {
+    /// The path of each file, without its ending.
+    stem: Option<PathBuf>,
+    traced: Cell<u32>,
+}
+
+impl Dump {
+    /// `form` is the architecture, and then the variant if there is one.
+    pub(super) fn new(config: &Config, form: &str) -> Dump {
+        let Instance { function, manifest, key, .. } = &config.instance;
+        // Two instances can have one name, since it leaves out the modules of their types.
+        let suffix = if manifest.name == *function { String::new() } else { format!("-{:06x}", key & 0xff_ffff) };
+        let path = format!("{}::{}", manifest.module, manifest.name);
+        let words = path.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty());
+        let name = format!("{}{suffix}.{form}", Vec::from_iter(words).join("-"));
+        Dump { stem: config.options.dump.as_ref().map(|folder| folder.join(name)), traced: Cell::new(0) }
+    }
+
+    pub(super) fn ir(&self, name: &str, kernel: &Kernel) {
+        self.write(&format!("{name}.ll"), || kernel.module.text());
+    }
+
+    /// Adds the IR after `pass` to the trace of `stage`, a folder of numbered files.
+    pub(super) fn trace(&self, stage: &str, pass: &str, kernel: &Kernel) {
+        let number = self.traced.replace(self.traced.get() + 1);
+        let name = pass.split(|c: char| !c.is_alphanumeric() && !"_-".contains(c)).next().unwrap_or(pass);
+        if let Some(stem) = &self.stem {
+            let path = stem.with_added_extension(stage).join(format!("{number:03}-{name}.ll"));
+            write(path, format!("; After {pass}\n{}", kernel.module.text()));
+        }
+    }
+
+    pub(super) fn write<T: AsRef<[u8]>>(&self, ending: &str, contents: impl FnOnce() -> T) {
+        if let Some(stem) = &self.stem {
+            write(stem.with_added_extension(ending), contents());
+        }
+    }
+}
+
+/// A dump that cannot be written is no reason to fail the build.
+fn write(path: PathBuf, contents: impl AsRef<[u8]>) {
+    let written = std::fs::create_dir_all(path.with_file_name("")).and_then(|()| std::fs::write(&path, contents));
+    if let Err(error) = written {
+        eprintln!("could not write {}: {error}", path.display());
+    }
+}

@@ -1,0 +1,28 @@
+//! LLVM's global options, which configure the passes of the table.
+
+use crate::ir::Machine;
+
+/// The back end has no library calls for conversions between floats and 128-bit integers. And bitcode is always rustc's
+/// or our own, so reading it need not verify it.
+const FIXED: &str = "-expand-fp-convert-bits=64 -disable-auto-upgrade-debug-info";
+
+/// A GPU wants far more unrolling than a CPU, since it hides latency with independent loads.
+const UNROLLING: &str = "-unroll-threshold=2000 -unroll-partial-threshold=150 -unroll-runtime-multi-exit \
+    -unroll-max-count=4 -scev-cheap-expansion-budget=8";
+
+/// Sinking is left to the back end, after `prevent_sinking`, and not done on machine code, where a load would lose its
+/// line. Strength reduction would give each address in a loop a 64-bit counter of its own, and registers are scarcer than
+/// additions.
+const REGISTER_PRESSURE: &str = "-instcombine-code-sinking=false -disable-machine-sink -disable-lsr";
+
+/// Ours for an LLVM of this major version, and then the user's `extra` ones.
+pub(crate) fn llvm_options(major: u32, extra: &str) -> Vec<String> {
+    // Shared addresses have 32 bits.
+    let short_pointers = if major < Machine::SHORT_POINTERS_BY_ABI { "-nvptx-short-ptr" } else { "" };
+    // From LLVM 22, straight-line strength reduction takes minutes on a few hundred accesses. `addresses` does its job.
+    let slow = if major >= 22 { "-opt-disable=slsr" } else { "" };
+    // From LLVM 23, that option also logs every pass that runs.
+    let quiet = if major >= 23 { "-opt-bisect-verbose=false" } else { "" };
+    let all = [FIXED, UNROLLING, REGISTER_PRESSURE, short_pointers, slow, quiet, extra];
+    all.into_iter().flat_map(str::split_whitespace).map(String::from).collect()
+}

@@ -1,0 +1,168 @@
+//! Every pass, in the order in which it runs.
+//!
+//! The pipeline runs this table, the file tests and `WARPLOOM_DISABLE` look names up in it, and a test holds the list in
+//! `docs/architecture.md` to it. A pass is the function `run` of the module that has its name, unless it names another.
+
+use super::step::{Pass, Stage, Step, optional, required};
+use crate::ir::Op;
+use crate::kernel::Kernel;
+use crate::optimise::address_spaces;
+use crate::{emit, legalise, link, optimise};
+use Step::{Group, If, Llvm, Run, While, WhileShrinking};
+
+const STAGES: [&Stage; 6] = [&LEGALISE, &ASSUME, &SIMPLIFY, &PROVE, &OPTIMISE, &EMIT];
+
+/// From host IR to valid NVPTX IR, or to an error at the user's line.
+pub(crate) const LEGALISE: Stage = Stage {
+    result: "legal",
+    steps: &[
+        Run(required!(legalise::overflow)),
+        Run(required!(legalise::fma)),
+        Group(FLATTEN),
+        Run(required!(legalise::cpu_features)),
+        Run(required!(legalise::positions)),
+        Group(CLEAN_UP),
+        Run(required!(legalise::versions)),
+        Run(required!(legalise::parameters)),
+        Run(required!(legalise::variables)),
+        Run(required!(legalise::slots)),
+        Run(required!(legalise::operations)),
+        Group(CLEAN_UP),
+        // Panics go first, or the formatting code that they mention would be linked.
+        If(KNOWN_PANICS, CLEAN_UP),
+        While(LINK_TOOLCHAIN, usize::MAX, &[Run(TABLES), Group(FLATTEN), If(KNOWN_PANICS, CLEAN_UP)]),
+        If(required!(other_panics = legalise::panics::lower_rest), CLEAN_UP),
+        Run(TABLES),
+        Run(required!(legalise::atomics)),
+        Run(required!(legalise::unroll)),
+        Run(required!(legalise::wide_casts)),
+        Run(required!(legalise::cpu_code)),
+        Run(required!(legalise::shims)),
+        Run(required!(legalise::math)),
+        Run(required!(link::libdevice)),
+        Run(required!(legalise::verify)),
+    ],
+};
+const FLATTEN: &[Step] = &[
+    Run(required!(isolate_panics = legalise::panics::isolate)),
+    Run(required!(legalise::host)),
+    Run(required!(legalise::inline)),
+];
+const CLEAN_UP: &[Step] = &[Llvm(legalise::CLEAN_UP), Llvm("globaldce")];
+const KNOWN_PANICS: Pass = required!(known_panics = legalise::panics::lower_plain);
+const LINK_TOOLCHAIN: Pass =
+    Pass { name: "link_toolchain", is_optional: false, run: |kernel, libraries| libraries.link_toolchain(kernel) };
+const TABLES: Pass = required!(legalise::tables);
+
+/// Starts the narrow and proved variants.
+pub(crate) const ASSUME: Stage = Stage { result: "assumed", steps: &[Run(required!(optimise::small_launch))] };
+
+/// Inlines, simplifies, and unrolls the loops whose trip counts are constants.
+pub(crate) const SIMPLIFY: Stage = Stage {
+    result: "simplified",
+    steps: &[
+        Run(required!(detect_wrapping_offsets = address_spaces::detect_wrapping_offsets)),
+        Group(SIMPLIFY_ROUND),
+        While(optional!(optimise::simplify_latches), LOOP_DEPTH, SIMPLIFY_ROUND),
+        // An array's iterator holds its counter beside the elements. Each round frees the counters of one more level of
+        // loops from memory, which lets those loops unroll, which frees the elements.
+        WhileShrinking(uses_of_local_memory, LOOP_DEPTH, SIMPLIFY_ROUND),
+        Group(FOLD_POINTER_TESTS),
+    ],
+};
+const SIMPLIFY_ROUND: &[Step] = &[
+    Group(FOLD_POINTER_TESTS),
+    Run(optional!(optimise::jump_threading)),
+    Run(optional!(optimise::keep_outer_loops_rolled)),
+    // The first half of O3.
+    Llvm("thinlto-pre-link<O3>"),
+];
+const FOLD_POINTER_TESTS: &[Step] = &[Run(optional!(optimise::null_checks)), Run(optional!(optimise::alignment))];
+
+/// Turns the narrow variant into the proved one.
+pub(crate) const PROVE: Stage =
+    Stage { result: "proved", steps: &[If(required!(prove_checks = optimise::checks::prove::run), &[TIDY])] };
+
+/// Deals with the remaining checks, unrolls the other loops, and makes addresses and integers cheap.
+pub(crate) const OPTIMISE: Stage = Stage {
+    result: "optimised",
+    steps: &[
+        LOOP_SIMPLIFY,
+        // Exact guards go first, since only they can be hoisted again.
+        While(
+            optional!(hoist_nested_checks = optimise::checks::hoist::run_nested),
+            LOOP_DEPTH - 1,
+            &[TIDY, LOOP_SIMPLIFY],
+        ),
+        If(optional!(hoist_checks = optimise::checks::hoist::run), &[TIDY, LOOP_SIMPLIFY]),
+        Run(optional!(optimise::narrow_counters)),
+        // What a GPU needs of the second half of O3.
+        Llvm(
+            "instcombine<no-verify-fixpoint>,adce,lower-constant-intrinsics,loop-mssa(loop-rotate,licm,indvars,loop-deletion)",
+        ),
+        Llvm("loop-unroll<O3>,sroa<preserve-cfg>,gvn"),
+        TIDY,
+        If(
+            optional!(assume_alignment = optimise::alignment::assume_tested),
+            &[Run(ADDRESS_SPACES), Llvm("infer-alignment")],
+        ),
+        Run(optional!(optimise::drop_assumptions)),
+        If(optional!(merge_checks = optimise::checks::merge::run), &[TIDY]),
+        Run(optional!(optimise::widen_copies)),
+        Run(optional!(optimise::float_casts)),
+        Run(ADDRESS_SPACES),
+        Llvm("infer-alignment,instcombine<no-verify-fixpoint>,loop-mssa(licm),simplifycfg"),
+        Run(optional!(optimise::addresses)),
+        Llvm("instsimplify,dce"),
+        Run(optional!(optimise::narrow_integers)),
+        Run(optional!(optimise::remove_load_freeze)),
+        Llvm("function(instsimplify,early-cse,div-rem-pairs,adce),globaldce"),
+        Run(optional!(optimise::sink_extensions)),
+        Run(optional!(optimise::keep_compares_apart)),
+        Run(optional!(optimise::prevent_sinking)),
+    ],
+};
+const ADDRESS_SPACES: Pass = required!(optimise::address_spaces);
+const LOOP_SIMPLIFY: Step = Llvm("loop-simplify");
+const TIDY: Step = Llvm(
+    "instcombine<no-verify-fixpoint>,simplifycfg,early-cse<memssa>,instcombine<no-verify-fixpoint>,adce,simplifycfg",
+);
+
+/// From optimised IR to PTX. This is the only stage that every architecture runs for itself.
+pub(crate) const EMIT: Stage = Stage {
+    result: "emitted",
+    steps: &[
+        Run(required!(emit::immediates)),
+        Run(required!(emit::stack)),
+        Run(required!(emit::polls)),
+        Run(required!(finish_atomics = emit::atomics::run)),
+        Run(required!(emit::copies)),
+        Run(required!(emit::report)),
+        Run(required!(emit::launch_words)),
+        Run(required!(emit::shared)),
+        Run(required!(emit::calls)),
+        Run(required!(emit::skippable_exits)),
+        Run(required!(emit::undefined)),
+        Run(required!(hide_generic_pointers = address_spaces::hide_from_back_end)),
+        Run(required!(emit::launch_bounds)),
+        Run(required!(emit::names)),
+        Run(required!(emit::lines)),
+        Run(required!(emit::ptx)),
+        Run(required!(verify_address_spaces = address_spaces::verify)),
+        Run(required!(emit::respell)),
+    ],
+};
+
+/// Each pass once, in the order in which they first run.
+pub(crate) fn passes() -> Vec<&'static Pass> {
+    let mut seen = std::collections::HashSet::new();
+    STAGES.iter().flat_map(|stage| stage.passes()).filter(|pass| seen.insert(pass.name)).collect()
+}
+
+/// How many levels of loops get a round of their own.
+const LOOP_DEPTH: usize = 3;
+
+fn uses_of_local_memory(kernel: &Kernel) -> usize {
+    let locals = kernel.module.instructions().into_iter().filter(|each| each.is(Op::Alloca));
+    locals.map(|local| local.users().len()).sum()
+}
