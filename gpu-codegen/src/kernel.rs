@@ -8,13 +8,13 @@ pub(crate) use launch_word::LaunchWord;
 use crate::config::{Config, Options};
 use crate::conventions::ENTRY;
 use crate::instance::Instance;
-use crate::ir::{Context, Machine, Module, Value};
+use crate::ir::{Context, Machine, Module, Slot, Value};
 use crate::problem::Problem;
 use crate::source::Sources;
 use gpu_abi::manifest::{Image, SmallLaunch, SourceLine};
 use gpu_abi::proof::Proof;
 use gpu_model::Arch;
-use std::cell::Cell;
+use std::{cell::Cell, ops::Range};
 
 /// LLVM's IR passes are run for this architecture whatever the target, so that targets can share their result.
 const OPTIMISED_FOR: Arch = Arch::Sm90;
@@ -52,12 +52,14 @@ pub(crate) struct Snapshot {
     pub(crate) bitcode: Vec<u8>,
     image: Image,
     pub(crate) notes: Notes,
+    /// Of the special registers, by the names of their intrinsics. Reading bitcode resets an intrinsic's attributes.
+    ranges: Vec<(String, Range<u64>)>,
 }
 
 impl Snapshot {
     /// Of IR that no pass has seen.
     pub(crate) fn new(bitcode: Vec<u8>) -> Snapshot {
-        Snapshot { bitcode, image: Image::new(OPTIMISED_FOR), notes: Notes::default() }
+        Snapshot { bitcode, image: Image::new(OPTIMISED_FOR), notes: Notes::default(), ranges: Vec::new() }
     }
 }
 
@@ -71,6 +73,11 @@ impl<'c> Kernel<'c> {
         let (module, machine) =
             (context.read(&snapshot.bitcode)?, Machine::new(OPTIMISED_FOR, OPTIMISED_FOR.ptx_version())?);
         machine.adopt(&module);
+        for (name, range) in &snapshot.ranges {
+            if let Some(intrinsic) = module.function(name) {
+                intrinsic.add_range(Slot::Result, 32, range.start, range.end);
+            }
+        }
         Ok(Kernel {
             context,
             module,
@@ -86,7 +93,9 @@ impl<'c> Kernel<'c> {
     }
 
     pub(crate) fn snapshot(&self) -> Snapshot {
-        Snapshot { bitcode: self.module.bitcode(), image: self.image.clone(), notes: self.notes.clone() }
+        let intrinsics = self.module.functions().into_iter().filter(|function| function.is_intrinsic());
+        let ranges = intrinsics.filter_map(|each| Some((each.name(), each.range(Slot::Result)?))).collect();
+        Snapshot { bitcode: self.module.bitcode(), image: self.image.clone(), notes: self.notes.clone(), ranges }
     }
 
     /// The architecture, for a pass whose result depends on it. Later architectures then do not reuse that result.
