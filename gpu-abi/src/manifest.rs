@@ -131,7 +131,7 @@ impl Image {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SmallLaunch {
     /// The maximum number of blocks along x.
-    pub most_blocks: u32,
+    pub max_blocks: u32,
     /// The offsets, in the concatenated parameters, of the `u64`s that must be below [`SmallLaunch::LIMIT`].
     pub words: Vec<u32>,
 }
@@ -144,7 +144,7 @@ impl SmallLaunch {
     #[inline]
     pub fn admits(&self, blocks: u32, parameters: &[u8]) -> bool {
         let word = |&at: &u32| parameters.get(at as usize..)?.first_chunk().copied().map(u64::from_le_bytes);
-        blocks <= self.most_blocks && self.words.iter().all(|at| word(at).is_some_and(|size| size < Self::LIMIT))
+        blocks <= self.max_blocks && self.words.iter().all(|at| word(at).is_some_and(|size| size < Self::LIMIT))
     }
 }
 

@@ -1,7 +1,9 @@
 //! A proof that some of a kernel's checks pass, which the compiler writes and the host completes at each launch.
 //!
-//! Whether `a[y * width + x]` is in bounds turns on the arguments and the grid alone. So the host follows the index's
-//! arithmetic for all threads at once, on sets of numbers, and runs code without the check if no thread can fail it.
+//! Whether `a[y * width + x]` is in bounds depends on the arguments and the grid alone. So the host evaluates the index for
+//! all threads at once, on strided intervals, and runs code without the check if no thread can fail it.
+//!
+//! The compiler's range analysis evaluates the same steps, with each parameter standing for all that it may be.
 
 mod interval;
 
@@ -11,13 +13,14 @@ use alloc::vec::Vec;
 use core::fmt;
 use serde::{Deserialize, Serialize};
 
-/// The place of an earlier step.
-pub type StepId = u16;
+/// The index of an earlier step.
+pub type StepId = u32;
 
-/// Steps that each give a set. That of a kernel's integer holds a number with the same low bits as each of its values.
+/// Steps that each give a set of numbers. For each value that an integer in the kernel takes, its set has a number with the
+/// same low bits.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Proof {
-    /// In the order in which they are worked out.
+    /// In the order in which they are evaluated.
     pub steps: Vec<Step>,
     /// The steps that give the ways to fail a check. The proof holds if all are empty.
     pub failures: Vec<StepId>,
@@ -40,7 +43,7 @@ pub enum Step {
     Any,
     /// One number.
     Constant(i64),
-    /// The unsigned number of `size` bytes at this place in the parameters' bytes, set end to end.
+    /// The unsigned number of `size` bytes at this offset in the concatenated parameters.
     Parameter { at: u32, size: u8 },
     /// The number of blocks along an axis.
     Blocks(u8),
@@ -52,17 +55,17 @@ pub enum Step {
     Apply(StepId, Operation, StepId, Integer),
     /// Those of the first that can stand in this relation to one of the second, both read as this type.
     Where(StepId, Relation, StepId, Integer),
-    /// Both.
+    /// The members of either.
     Union(StepId, StepId),
     /// The first, or nothing if the second is empty.
     Given(StepId, StepId),
-    /// A guess at the values of a counter: `start`, and steps of `by` from it that do not pass `end`.
+    /// A guess at the values of an induction variable: `start`, and steps of `by` from it that do not pass `end`.
     Walk { start: StepId, by: StepId, end: StepId },
     /// The `guess` if it holds every `next` value that follows from it, and otherwise any number.
     Induction { guess: StepId, next: StepId },
 }
 
-/// Arithmetic that wraps. Dividing by zero has no result.
+/// Arithmetic, which wraps unless it is saturating. Dividing by zero has no result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[allow(missing_docs)]
 pub enum Operation {
@@ -78,8 +81,9 @@ pub enum Operation {
     Xor,
     Min,
     Max,
-    /// The difference, or zero if that is negative.
+    SaturatingAdd,
     SaturatingSub,
+    SaturatingMultiply,
 }
 
 /// How two numbers compare.
@@ -99,24 +103,24 @@ pub enum Relation {
 pub struct Launch<'a> {
     /// The blocks along each axis.
     pub blocks: [u32; 3],
-    /// The parameters' bytes, set end to end.
+    /// The bytes of the parameters, concatenated.
     pub parameters: &'a [u8],
 }
 
 impl Proof {
-    /// Whether every thread of `launch` would pass the checks. `sets` is room to work in, which the caller may reuse.
+    /// Whether every thread of `launch` would pass the checks. `sets` is scratch space, which the caller may reuse.
     pub fn holds(&self, launch: Launch, sets: &mut Vec<Option<StridedInterval>>) -> bool {
         sets.clear();
         for step in &self.steps {
             sets.push(step.evaluate(launch, sets));
         }
-        self.failures.iter().all(|&failure| sets[usize::from(failure)].is_none())
+        self.failures.iter().all(|&failure| sets[failure as usize].is_none())
     }
 }
 
 impl fmt::Display for Proof {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.steps.iter().enumerate().try_for_each(|(place, step)| writeln!(f, "{place}: {step:?}"))?;
+        self.steps.iter().enumerate().try_for_each(|(id, step)| writeln!(f, "{id}: {step:?}"))?;
         writeln!(f, "empty: {:?}", self.failures)
     }
 }
@@ -138,16 +142,15 @@ impl Step {
     /// Its set, or `None` if that is empty.
     #[inline]
     pub fn evaluate(self, launch: Launch, earlier: &[Option<StridedInterval>]) -> Option<StridedInterval> {
-        let set = |step: StepId| earlier[usize::from(step)];
+        let set = |step: StepId| earlier[step as usize];
         match self {
             Step::Any => Some(StridedInterval::ANY),
-            Step::Constant(number) => Some(StridedInterval::just(number.into())),
+            Step::Constant(number) => Some(StridedInterval::single(number.into())),
             Step::Parameter { at, size } => {
-                let bytes = launch.parameters.get(at as usize..).and_then(|rest| rest.get(..size.into()));
-                let number = |bytes: &[u8]| bytes.iter().rfold(0, |high, &byte| high << 8 | u64::from(byte));
-                Some(bytes.map_or(StridedInterval::ANY, |bytes| StridedInterval::just(number(bytes).into())))
+                let number = read_parameter(launch.parameters, at, size);
+                Some(number.map_or(StridedInterval::ANY, |number| StridedInterval::single(number.into())))
             }
-            Step::Blocks(axis) => Some(StridedInterval::just(launch.blocks[usize::from(axis)].into())),
+            Step::Blocks(axis) => Some(StridedInterval::single(launch.blocks[usize::from(axis)].into())),
             Step::Below(end) => set(end)?.below(),
             Step::Read(a, ty) => Some(set(a)?.read(ty)),
             Step::Apply(a, operation, b, ty) => set(a)?.apply(operation, set(b)?, ty),
@@ -164,4 +167,12 @@ impl Step {
             }
         }
     }
+}
+
+/// What a [`Step::Parameter`] reads.
+#[inline]
+pub fn read_parameter(parameters: &[u8], at: u32, size: u8) -> Option<u64> {
+    let bytes = parameters.get(at as usize..)?.get(..size.into())?;
+    let narrow = |_| bytes.iter().rfold(0, |high, &byte| high << 8 | u64::from(byte));
+    Some(bytes.try_into().map_or_else(narrow, u64::from_le_bytes))
 }

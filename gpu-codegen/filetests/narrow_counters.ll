@@ -94,7 +94,7 @@ done:
 }
 
 define i64 @may_stand_still(i64 "warploom-range"="0 9" %step) {
-  ; not: i32
+  ; check: add nuw nsw i32
 entry:
   br label %loop
 loop:
@@ -107,7 +107,20 @@ done:
 }
 
 define i64 @signed_test(i64 "warploom-range"="0 99" %n) {
-  ; not: i32
+  ; check: icmp slt i32
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %next = add i64 %i, 1
+  %again = icmp slt i64 %next, %n
+  br i1 %again, label %loop, label %done
+done:
+  ret i64 %i
+}
+
+define i64 @signed_test_beyond_31_bits(i64 "warploom-range"="0 4294967296" %n) {
+  ; check: icmp slt i64
 entry:
   br label %loop
 loop:

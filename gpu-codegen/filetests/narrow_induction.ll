@@ -21,6 +21,25 @@ done:
 }
 
 define i64 @search_of_32_bits(i64 "warploom-range"="0 2147483649" %n, i1 %right) {
+  ; count 2: phi i32
+  ; check: %sum = add i64
+entry:
+  br label %loop
+loop:
+  %low = phi i64 [ 0, %entry ], [ %low.next, %loop ]
+  %high = phi i64 [ %n, %entry ], [ %high.next, %loop ]
+  %sum = add i64 %low, %high
+  %middle = lshr i64 %sum, 1
+  %above = add i64 %middle, 1
+  %low.next = select i1 %right, i64 %above, i64 %low
+  %high.next = select i1 %right, i64 %high, i64 %middle
+  %again = icmp ult i64 %low.next, %high.next
+  br i1 %again, label %loop, label %done
+done:
+  ret i64 %low.next
+}
+
+define i64 @search_of_33_bits(i64 "warploom-range"="0 4294967297" %n, i1 %right) {
   ; count 2: phi i64
   ; check: %sum = add i64
 entry:

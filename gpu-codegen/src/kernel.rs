@@ -44,6 +44,8 @@ pub(crate) struct Notes {
     pub(crate) limits: Option<SmallLaunch>,
     /// What must hold for the checks that a variant lacks to pass.
     pub(crate) proof: Option<Proof>,
+    /// For each loop that is to be unrolled fully, the warning to give if it is not.
+    pub(crate) unroll_warnings: Vec<Problem>,
     pub(crate) warnings: Vec<Problem>,
 }
 

@@ -96,8 +96,7 @@ impl Libraries {
 fn keep_small(function: Value) {
     function.add_text(Slot::Function, TOOLCHAIN, "");
     for each in Flow::of(function).loops() {
-        let latches: Vec<Value> = each.latches.iter().map(|latch| latch.terminator()).collect();
-        Value::describe_loop(&latches, "llvm.loop.unroll.disable", None);
+        Value::keep_rolled(&each.backedges());
     }
 }
 

@@ -216,6 +216,9 @@ impl Job<'_> {
     ) -> Result<Snapshot, Problem> {
         self.resume(from, arch, variant, |kernel, dump| {
             stages.iter().try_for_each(|stage| runner::run(stage, kernel, self.libraries, dump))?;
+            if stages.last().is_some_and(|last| last.result == table::OPTIMISE.result) {
+                dump.analyses(kernel);
+            }
             Ok(kernel.snapshot())
         })
     }

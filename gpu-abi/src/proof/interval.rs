@@ -1,39 +1,51 @@
-//! Evenly spaced numbers, and arithmetic on them that may find too many results but never too few.
+//! Strided intervals, and arithmetic on them that over-approximates: it may find too many results, but never too few.
 
 use super::{Integer, Operation, Relation};
 
-/// The numbers from `least` to `most`, `step` apart. The step is zero exactly if there is one.
+/// The numbers from `min` to `max`, `step` apart. The step is zero exactly if there is one number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct StridedInterval {
-    least: i128,
-    most: i128,
+    min: i128,
+    max: i128,
     step: i128,
 }
 
 /// No member is further from zero, so that sums of them fit.
-const FURTHEST: i128 = 1 << 66;
+const MAX_MAGNITUDE: i128 = 1 << 66;
 
 impl StridedInterval {
     /// It has every pattern of 64 bits.
-    pub(super) const ANY: StridedInterval = StridedInterval { least: -FURTHEST, most: FURTHEST, step: 1 };
+    pub const ANY: StridedInterval = StridedInterval { min: -MAX_MAGNITUDE, max: MAX_MAGNITUDE, step: 1 };
 
-    pub(super) fn just(number: i128) -> StridedInterval {
-        StridedInterval::spaced(number, number, 0)
+    /// The set of one number.
+    pub fn single(number: i128) -> StridedInterval {
+        Self::new(number, number, 0)
     }
 
-    fn between(least: i128, most: i128) -> Option<StridedInterval> {
-        (least <= most).then(|| StridedInterval::spaced(least, most, 1))
+    /// Every number from `min` to `max`, if there is one.
+    pub fn between(min: i128, max: i128) -> Option<StridedInterval> {
+        (min <= max).then(|| Self::new(min, max, 1))
     }
 
-    /// `most` is a whole number of steps on from `least`.
-    fn spaced(least: i128, most: i128, step: i128) -> StridedInterval {
-        let step = if least == most { 0 } else { step };
-        if least < -FURTHEST || most > FURTHEST { StridedInterval::ANY } else { StridedInterval { least, most, step } }
+    /// `max` is a whole number of steps on from `min`.
+    fn new(min: i128, max: i128, step: i128) -> StridedInterval {
+        let step = if min == max { 0 } else { step };
+        if min < -MAX_MAGNITUDE || max > MAX_MAGNITUDE { Self::ANY } else { StridedInterval { min, max, step } }
     }
 
     fn of(Integer { bits, signed }: Integer) -> StridedInterval {
-        let least = if signed { -1 << (bits - 1) } else { 0 };
-        StridedInterval { least, most: least + (1 << bits) - 1, step: 1 }
+        let min = if signed { -1 << (bits - 1) } else { 0 };
+        StridedInterval { min, max: min + (1 << bits) - 1, step: 1 }
+    }
+
+    /// The smallest member.
+    pub fn min(self) -> i128 {
+        self.min
+    }
+
+    /// The largest member.
+    pub fn max(self) -> i128 {
+        self.max
     }
 
     /// Whether it has one member.
@@ -41,75 +53,77 @@ impl StridedInterval {
         self.step == 0
     }
 
-    fn only(self) -> Option<i128> {
-        self.is_single().then_some(self.least)
+    fn as_single(self) -> Option<i128> {
+        self.is_single().then_some(self.min)
     }
 
     pub(super) fn below(self) -> Option<StridedInterval> {
-        StridedInterval::between(0, self.most - 1)
+        Self::between(0, self.max - 1)
     }
 
     pub(super) fn includes(self, other: StridedInterval) -> bool {
-        StridedInterval::union(Some(self), Some(other)) == Some(self)
+        Self::union(Some(self), Some(other)) == Some(self)
     }
 
     pub(super) fn union(a: Option<StridedInterval>, b: Option<StridedInterval>) -> Option<StridedInterval> {
         let (Some(a), Some(b)) = (a, b) else { return a.or(b) };
-        let step = gcd(gcd(a.step, b.step), a.least - b.least);
-        Some(StridedInterval::spaced(a.least.min(b.least), a.most.max(b.most), step))
+        let step = gcd(gcd(a.step, b.step), a.min - b.min);
+        Some(Self::new(a.min.min(b.min), a.max.max(b.max), step))
     }
 
-    /// Those from `least` to `most`.
-    fn cut(self, least: i128, most: i128) -> Option<StridedInterval> {
+    /// Those from `min` to `max`.
+    fn restrict(self, min: i128, max: i128) -> Option<StridedInterval> {
         let steps = |gap: i128| if self.step > 1 { (gap + self.step - 1) / self.step * self.step } else { gap };
-        let first = if least > self.least { self.least + steps(least - self.least) } else { self.least };
-        let last = if most < self.most { self.most - steps(self.most - most) } else { self.most };
-        (first <= last).then(|| StridedInterval::spaced(first, last, self.step))
+        let first = if min > self.min { self.min + steps(min - self.min) } else { self.min };
+        let last = if max < self.max { self.max - steps(self.max - max) } else { self.max };
+        (first <= last).then(|| Self::new(first, last, self.step))
     }
 
-    /// The numbers from `least` to `most` that have the same `bits` as one of these.
-    fn wrap(self, bits: u8, least: i128, most: i128) -> Option<StridedInterval> {
-        let turns = ((least - self.most - 1) >> bits) + 1..=(most - self.least) >> bits;
-        let turned = |turns: i128| {
-            StridedInterval { least: self.least + (turns << bits), most: self.most + (turns << bits), ..self }
-                .cut(least, most)
+    /// The numbers from `min` to `max` that have the same `bits` as one of these.
+    fn wrap(self, bits: u8, min: i128, max: i128) -> Option<StridedInterval> {
+        let periods = ((min - self.max - 1) >> bits) + 1..=(max - self.min) >> bits;
+        let shifted = |periods: i128| {
+            StridedInterval { min: self.min + (periods << bits), max: self.max + (periods << bits), ..self }
+                .restrict(min, max)
         };
-        if turns.end() - turns.start() > 1 {
-            StridedInterval::between(least, most)
+        if periods.end() - periods.start() > 1 {
+            Self::between(min, max)
         } else {
-            turns.map(turned).fold(None, StridedInterval::union)
+            periods.map(shifted).fold(None, Self::union)
         }
     }
 
-    pub(super) fn read(self, ty: Integer) -> StridedInterval {
-        let all = StridedInterval::of(ty);
-        let fits = all.least <= self.least && self.most <= all.most;
-        if fits { self } else { self.wrap(ty.bits, all.least, all.most).unwrap_or(all) }
+    /// The numbers of type `ty` that have the same low bits as one of these.
+    pub fn read(self, ty: Integer) -> StridedInterval {
+        let all = Self::of(ty);
+        let fits = all.min <= self.min && self.max <= all.max;
+        if fits { self } else { self.wrap(ty.bits, all.min, all.max).unwrap_or(all) }
     }
 
-    pub(super) fn select(self, relation: Relation, other: StridedInterval, ty: Integer) -> Option<StridedInterval> {
-        let (all, other) = (StridedInterval::of(ty), other.read(ty));
-        let (least, most) = match relation {
-            Relation::Less => (all.least, other.most - 1),
-            Relation::AtMost => (all.least, other.most),
-            Relation::Equal => (other.least, other.most),
-            Relation::AtLeast => (other.least, all.most),
-            Relation::Greater => (other.least + 1, all.most),
+    /// Those that can stand in `relation` to one of `other`, both read as `ty`.
+    pub fn select(self, relation: Relation, other: StridedInterval, ty: Integer) -> Option<StridedInterval> {
+        let (all, other) = (Self::of(ty), other.read(ty));
+        let (min, max) = match relation {
+            Relation::Less => (all.min, other.max - 1),
+            Relation::AtMost => (all.min, other.max),
+            Relation::Equal => (other.min, other.max),
+            Relation::AtLeast => (other.min, all.max),
+            Relation::Greater => (other.min + 1, all.max),
             Relation::Unequal => {
-                let is_other = |end| i128::from(other.only() == Some(StridedInterval::just(end).read(ty).least));
-                return self.cut(self.least + is_other(self.least), self.most - is_other(self.most));
+                let is_other = |end| i128::from(other.as_single() == Some(Self::single(end).read(ty).min));
+                return self.restrict(self.min + is_other(self.min), self.max - is_other(self.max));
             }
         };
-        self.wrap(ty.bits, least, most)
+        self.wrap(ty.bits, min, max)
     }
 
     pub(super) fn walk(self, by: StridedInterval, end: StridedInterval) -> StridedInterval {
-        let step = gcd(gcd(self.step, by.step), by.least).max(1);
+        let step = gcd(gcd(self.step, by.step), by.min).max(1);
         let whole = |distance: i128| distance.max(0) / step * step;
-        if by.least < 0 {
-            StridedInterval::spaced(self.least - whole(self.least - end.least), self.most, step)
+        if by.min < 0 {
+            Self::new(self.min - whole(self.min - end.min), self.max, step)
         } else {
-            StridedInterval::spaced(self.least, self.most + whole(end.most - self.most), step)
+            Self::new(self.min, self.max + whole(end.max - self.max), step)
         }
     }
 
@@ -120,58 +134,77 @@ impl StridedInterval {
             _ => (self.read(ty), other.read(ty)),
         };
         let power =
-            || b.only().filter(|bits| (0..ty.bits.into()).contains(bits)).map(|bits| StridedInterval::just(1 << bits));
-        let both = |exact: fn(i128, i128) -> i128| Some(StridedInterval::just(exact(a.only()?, b.only()?)));
-        let ones = || (1 << (128 - (a.most | b.most).leading_zeros())) - 1;
+            || b.as_single().filter(|bits| (0..ty.bits.into()).contains(bits)).map(|bits| Self::single(1 << bits));
+        let both = |exact: fn(i128, i128) -> i128| Some(Self::single(exact(a.as_single()?, b.as_single()?)));
+        let ones = || (1 << (128 - (a.max | b.max).leading_zeros())) - 1;
         match operation {
-            Add => Some(StridedInterval::spaced(a.least + b.least, a.most + b.most, gcd(a.step, b.step))),
-            Subtract => Some(StridedInterval::spaced(a.least - b.most, a.most - b.least, gcd(a.step, b.step))),
-            Multiply => a.times(b).or(Some(StridedInterval::ANY)),
-            ShiftLeft => power().and_then(|power| a.times(power)).or(Some(StridedInterval::ANY)),
-            Min => StridedInterval::union(a.cut(a.least, b.most), b.cut(b.least, a.most)),
-            Max => StridedInterval::union(a.cut(b.least, a.most), b.cut(a.least, b.most)),
-            SaturatingSub => {
-                let differences = a.apply(Subtract, b, ty)?;
-                StridedInterval::union(
-                    differences.cut(1, differences.most),
-                    (differences.least <= 0).then(|| StridedInterval::just(0)),
-                )
+            Add => Some(Self::new(a.min + b.min, a.max + b.max, gcd(a.step, b.step))),
+            Subtract => Some(Self::new(a.min - b.max, a.max - b.min, gcd(a.step, b.step))),
+            Multiply => a.times(b).or(Some(Self::ANY)),
+            ShiftLeft => power().and_then(|power| a.times(power)).or(Some(Self::ANY)),
+            Min => Self::union(a.restrict(a.min, b.max), b.restrict(b.min, a.max)),
+            Max => Self::union(a.restrict(b.min, a.max), b.restrict(a.min, b.max)),
+            SaturatingAdd => a.apply(Add, b, ty)?.clamp(ty),
+            SaturatingSub => a.apply(Subtract, b, ty)?.clamp(ty),
+            SaturatingMultiply => {
+                a.times(b).map_or_else(|| Some(a.large_products(b, ty)), |products| products.clamp(ty))
             }
-            _ if a.least < 0 || b.least < 0 => Some(StridedInterval::ANY),
-            Divide => Some(a.over(b.cut(1, b.most)?)),
-            ShiftRight => power().map(|power| a.over(power)).or(StridedInterval::between(0, a.most)),
-            Remainder => Some(a.modulo(b.cut(1, b.most)?)),
-            And => both(|a, b| a & b).or(StridedInterval::between(0, a.most.min(b.most))),
-            Or => both(|a, b| a | b).or(StridedInterval::between(a.least.max(b.least), ones().min(a.most + b.most))),
-            Xor => both(|a, b| a ^ b).or(StridedInterval::between(0, ones().min(a.most + b.most))),
+            _ if a.min < 0 || b.min < 0 => Some(Self::ANY),
+            Divide => Some(a.divide(b.restrict(1, b.max)?)),
+            ShiftRight => power().map(|power| a.divide(power)).or(Self::between(0, a.max)),
+            Remainder => Some(a.modulo(b.restrict(1, b.max)?)),
+            And => both(|a, b| a & b).or_else(|| {
+                // A mask's low zeros are the result's too.
+                let step = b.as_single().map_or(1, |mask| (mask & -mask).max(1));
+                Some(Self::new(0, a.max.min(b.max) / step * step, step))
+            }),
+            Or => both(|a, b| a | b).or(Self::between(a.min.max(b.min), ones().min(a.max + b.max))),
+            Xor => both(|a, b| a ^ b).or(Self::between(0, ones().min(a.max + b.max))),
         }
+    }
+
+    /// The members within `ty`, and each end of it that some member is beyond.
+    fn clamp(self, ty: Integer) -> Option<Self> {
+        let Self { min, max, .. } = Self::of(ty);
+        let ends =
+            Self::union((self.min < min).then(|| Self::single(min)), (self.max > max).then(|| Self::single(max)));
+        Self::union(self.restrict(min, max), ends)
+    }
+
+    /// Saturated products, where [`times`](Self::times) has none.
+    fn large_products(self, other: Self, ty: Integer) -> Self {
+        let all = Self::of(ty);
+        let product = |a: i128, b: i128| a.saturating_mul(b).clamp(all.min, all.max);
+        let (first, last) = (product(self.min, other.min), product(self.max, other.max));
+        let (left, right) = (product(self.min, other.max), product(self.max, other.min));
+        Self::new(first.min(last).min(left).min(right), first.max(last).max(left).max(right), 1)
     }
 
     /// `None` if the products are too large.
     fn times(self, other: StridedInterval) -> Option<StridedInterval> {
-        let product = |a: i128, b: i128| a.checked_mul(b).filter(|product| product.abs() <= FURTHEST);
-        let (first, last) = (product(self.least, other.least)?, product(self.most, other.most)?);
-        let (left, right) = (product(self.least, other.most)?, product(self.most, other.least)?);
-        let mixed = gcd(product(self.least, other.step)?, product(other.least, self.step)?);
+        let product = |a: i128, b: i128| a.checked_mul(b).filter(|product| product.abs() <= MAX_MAGNITUDE);
+        let (first, last) = (product(self.min, other.min)?, product(self.max, other.max)?);
+        let (left, right) = (product(self.min, other.max)?, product(self.max, other.min)?);
+        let mixed = gcd(product(self.min, other.step)?, product(other.min, self.step)?);
         let step = gcd(mixed, product(self.step, other.step)?);
-        Some(StridedInterval::spaced(first.min(last).min(left).min(right), first.max(last).max(left).max(right), step))
+        Some(Self::new(first.min(last).min(left).min(right), first.max(last).max(left).max(right), step))
     }
 
-    fn over(self, divisor: StridedInterval) -> StridedInterval {
-        StridedInterval::spaced(self.least / divisor.most, self.most / divisor.least, 1)
+    fn divide(self, divisor: StridedInterval) -> StridedInterval {
+        Self::new(self.min / divisor.max, self.max / divisor.min, 1)
     }
 
     fn modulo(self, divisor: StridedInterval) -> StridedInterval {
-        match divisor.only() {
-            _ if self.most < divisor.least => self,
-            Some(divisor) if self.least / divisor == self.most / divisor => {
-                StridedInterval::spaced(self.least % divisor, self.most % divisor, self.step)
+        match divisor.as_single() {
+            _ if self.max < divisor.min => self,
+            Some(divisor) if self.min / divisor == self.max / divisor => {
+                Self::new(self.min % divisor, self.max % divisor, self.step)
             }
             Some(divisor) => {
                 let step = gcd(self.step, divisor);
-                StridedInterval::spaced(self.least % step, self.least % step + divisor - step, step)
+                Self::new(self.min % step, self.min % step + divisor - step, step)
             }
-            None => StridedInterval::spaced(0, self.most.min(divisor.most - 1), 1),
+            None => Self::new(0, self.max.min(divisor.max - 1), 1),
         }
     }
 }
@@ -186,114 +219,4 @@ fn gcd(a: i128, b: i128) -> i128 {
 }
 
 #[cfg(test)]
-mod tests {
-    use super::{Operation::*, Relation::*, *};
-    use fastrand::Rng;
-
-    /// A few numbers near zero or near where a type wraps, and a type.
-    fn cases() -> impl Iterator<Item = ([StridedInterval; 2], Integer)> {
-        let mut rng = Rng::with_seed(1);
-        (0..4000).map(move |_| {
-            let ty = Integer { bits: [1, 4, 8, 32, 64][rng.usize(..5)], signed: rng.bool() };
-            let set = |()| {
-                let least = ((rng.i128(-2..=4) * rng.i128(0..2)) << ty.bits) / 2 + rng.i128(-9..20);
-                let step = if rng.u8(..8) == 0 { rng.i128(1..=1 << ty.bits) / 4 + 1 } else { rng.i128(1..7) };
-                StridedInterval::spaced(least, least + step * rng.i128(0..6), step)
-            };
-            ([(); 2].map(set), ty)
-        })
-    }
-
-    fn members(set: StridedInterval) -> impl Iterator<Item = i128> + Clone {
-        (0..).map(move |index| set.least + index * set.step.max(1)).take_while(move |&member| member <= set.most)
-    }
-
-    fn pairs(a: StridedInterval, b: StridedInterval) -> impl Iterator<Item = (i128, i128)> {
-        members(a).flat_map(move |x| members(b).map(move |y| (x, y)))
-    }
-
-    fn value(number: i128, Integer { bits, signed }: Integer) -> i128 {
-        let high = number << (128 - bits);
-        if signed { high >> (128 - bits) } else { (high.cast_unsigned() >> (128 - bits)).cast_signed() }
-    }
-
-    fn has(set: StridedInterval, number: i128) -> bool {
-        assert!(set.least <= set.most && (set.step == 0) == (set.least == set.most), "{set:?}");
-        assert_eq!((set.most - set.least) % set.step.max(1), 0, "{set:?}");
-        (set.least..=set.most).contains(&number) && (number - set.least) % set.step.max(1) == 0
-    }
-
-    fn has_bits(set: StridedInterval, number: i128, ty: Integer) -> bool {
-        let first = set.least + (number.wrapping_sub(set.least)).rem_euclid(1 << ty.bits);
-        (0..=set.step.min(999)).any(|turns| has(set, first + (turns << ty.bits)))
-            || set.step > 999 && set.most - set.least > 999 << ty.bits
-    }
-
-    #[test]
-    fn arithmetic_loses_no_result() {
-        for ([a, b], ty) in cases() {
-            for operation in [
-                Add,
-                Subtract,
-                Multiply,
-                Divide,
-                Remainder,
-                ShiftLeft,
-                ShiftRight,
-                And,
-                Or,
-                Xor,
-                Min,
-                Max,
-                SaturatingSub,
-            ] {
-                let results = a.apply(operation, b, ty);
-                for (x, y) in pairs(a, b).map(|(x, y)| (value(x, ty), value(y, ty))) {
-                    let shift = (0..ty.bits.into()).contains(&y).then_some(y);
-                    let result = match operation {
-                        Add => Some(x + y),
-                        Subtract => Some(x - y),
-                        Multiply => Some(x.wrapping_mul(y)),
-                        Divide => x.checked_div(y),
-                        Remainder => x.checked_rem(y),
-                        ShiftLeft => shift.map(|y| x << y),
-                        ShiftRight => shift.map(|y| x >> y),
-                        And => Some(x & y),
-                        Or => Some(x | y),
-                        Xor => Some(x ^ y),
-                        Min => Some(x.min(y)),
-                        Max => Some(x.max(y)),
-                        SaturatingSub => Some((x - y).max(0)),
-                    };
-                    let is_found = |result| results.is_some_and(|set| has_bits(set, result, ty));
-                    assert!(result.is_none_or(is_found), "{a:?} {operation:?} {b:?} as {ty:?}: {x}, {y}, {results:?}");
-                }
-            }
-        }
-    }
-
-    #[test]
-    fn a_relation_keeps_all_that_meet_it() {
-        for ([a, b], ty) in cases() {
-            for relation in [Less, AtMost, Equal, Unequal, AtLeast, Greater] {
-                let kept = a.select(relation, b, ty);
-                for (x, y) in pairs(a, b).map(|(x, y)| (value(x, ty), value(y, ty))) {
-                    let meets = [x < y, x <= y, x == y, x != y, x >= y, x > y][relation as usize];
-                    assert!(!meets || kept.is_some_and(|set| has_bits(set, x, ty)), "{a:?} {relation:?} {b:?} {ty:?}");
-                    let is_exact = a.only().and(b.only()).is_some();
-                    assert!(!is_exact || kept.is_some() == meets, "{x} {relation:?} {y} as {ty:?}");
-                }
-            }
-        }
-    }
-
-    #[test]
-    fn reading_joining_and_including_go_by_the_members() {
-        for ([a, b], ty) in cases() {
-            assert!(members(a).all(|x| has(a.read(ty), value(x, ty))), "{a:?} as {ty:?}");
-            assert!(members(a).chain(members(b)).all(|x| has(StridedInterval::union(Some(a), Some(b)).unwrap(), x)));
-            assert_eq!(a.includes(b), members(b).all(|x| has(a, x)), "{a:?} {b:?}");
-            assert!(a.walk(b, a.read(ty)).includes(a));
-        }
-    }
-}
+mod tests;

@@ -1,16 +1,16 @@
 //! Dominators and loops, which LLVM's C interface does not offer.
 
+use super::dominators::Dominators;
 use crate::ir::{Block, Value};
-use std::collections::{HashMap, HashSet};
+use std::cell::OnceCell;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
-/// A snapshot of one function's reachable blocks.
+/// The control flow of one function's reachable blocks, as it was when this was made.
 pub(crate) struct Flow {
-    /// In reverse post-order, so each comes after its dominators.
-    pub(crate) blocks: Vec<Block>,
-    rank: HashMap<Block, usize>,
-    predecessors: Vec<Vec<usize>>,
-    /// Each block's immediate dominator; the entry is its own.
-    parents: Vec<usize>,
+    tree: Dominators<Block>,
+    loops: OnceCell<Vec<Loop>>,
+    /// The index in `loops` of the innermost one around each block.
+    innermost: OnceCell<HashMap<Block, usize>>,
 }
 
 /// A natural loop.
@@ -25,62 +25,60 @@ pub(crate) struct Loop {
 
 impl Flow {
     pub(crate) fn of(function: Value) -> Flow {
-        let blocks = reverse_post_order(function);
-        let rank: HashMap<_, _> = blocks.iter().enumerate().map(|(rank, &block)| (block, rank)).collect();
-        let mut predecessors = vec![Vec::new(); blocks.len()];
-        for (from, block) in blocks.iter().enumerate() {
-            block.successors().iter().for_each(|to| predecessors[rank[to]].push(from));
-        }
-        // The iteration of Cooper, Harvey and Kennedy.
-        const UNKNOWN: usize = usize::MAX;
-        let (mut parents, mut changed) = (vec![UNKNOWN; blocks.len()], true);
-        parents[0] = 0;
-        while std::mem::take(&mut changed) {
-            for block in 1..blocks.len() {
-                let known = predecessors[block].iter().copied().filter(|&from| parents[from] != UNKNOWN);
-                let parent = known.reduce(|mut a, mut b| {
-                    while a != b {
-                        if a > b { a = parents[a] } else { b = parents[b] }
-                    }
-                    a
-                });
-                changed |= std::mem::replace(&mut parents[block], parent.unwrap_or(UNKNOWN)) != parents[block];
-            }
-        }
-        Flow { blocks, rank, predecessors, parents }
+        let tree = Dominators::new(function.blocks()[0], Block::successors);
+        Flow { tree, loops: OnceCell::new(), innermost: OnceCell::new() }
     }
 
+    /// In reverse post-order, so each comes after its dominators.
+    pub(crate) fn blocks(&self) -> &[Block] {
+        &self.tree.order
+    }
+
+    /// In the order of the blocks, so each comes after its operands, unless it is a phi.
+    pub(crate) fn instructions(&self) -> Vec<Value> {
+        self.blocks().iter().flat_map(|block| block.instructions()).collect()
+    }
+
+    /// The immediate one.
     pub(crate) fn dominator(&self, block: Block) -> Option<Block> {
-        self.rank.get(&block).filter(|&&rank| rank != 0).map(|&rank| self.blocks[self.parents[rank]])
+        self.tree.immediate(block)
     }
 
     pub(crate) fn dominates(&self, upper: Block, lower: Block) -> bool {
-        let (Some(&upper), Some(&(mut lower))) = (self.rank.get(&upper), self.rank.get(&lower)) else { return false };
-        while lower > upper {
-            lower = self.parents[lower];
-        }
-        lower == upper
+        self.tree.dominates(upper, lower)
     }
 
     /// Inner loops come before the loops around them.
-    pub(crate) fn loops(&self) -> Vec<Loop> {
-        (0..self.blocks.len()).rev().filter_map(|header| self.loop_at(header)).collect()
+    pub(crate) fn loops(&self) -> &[Loop] {
+        self.loops.get_or_init(|| (0..self.blocks().len()).rev().filter_map(|header| self.loop_at(header)).collect())
+    }
+
+    /// The innermost loop that contains `block`.
+    pub(crate) fn loop_of(&self, block: Block) -> Option<&Loop> {
+        let innermost = self.innermost.get_or_init(|| {
+            let outermost_first = self.loops().iter().enumerate().rev();
+            outermost_first.flat_map(|(index, each)| each.blocks.iter().map(move |&block| (block, index))).collect()
+        });
+        innermost.get(&block).map(|&index| &self.loops()[index])
     }
 
     fn loop_at(&self, header: usize) -> Option<Loop> {
-        let closes = |&from: &usize| from >= header && self.dominates(self.blocks[header], self.blocks[from]);
-        let mut pending: Vec<usize> = self.predecessors[header].iter().copied().filter(closes).collect();
+        let Dominators { order, predecessors, .. } = &self.tree;
+        let is_latch = |&from: &usize| from >= header && self.dominates(order[header], order[from]);
+        let mut pending: Vec<usize> = predecessors[header].iter().copied().filter(is_latch).collect();
         pending.dedup();
-        let latches: Vec<Block> = pending.iter().map(|&latch| self.blocks[latch]).collect();
-        latches.first()?;
-        let mut ranks = std::collections::BTreeSet::from([header]);
+        if pending.is_empty() {
+            return None;
+        }
+        let latches = pending.iter().map(|&latch| order[latch]).collect();
+        let mut ranks = BTreeSet::from([header]);
         while let Some(rank) = pending.pop() {
             if ranks.insert(rank) {
-                pending.extend(&self.predecessors[rank]);
+                pending.extend(&predecessors[rank]);
             }
         }
-        let blocks: Vec<Block> = ranks.into_iter().map(|rank| self.blocks[rank]).collect();
-        Some(Loop { header: self.blocks[header], latches, members: blocks.iter().copied().collect(), blocks })
+        let blocks: Vec<Block> = ranks.into_iter().map(|rank| order[rank]).collect();
+        Some(Loop { header: order[header], latches, members: blocks.iter().copied().collect(), blocks })
     }
 }
 
@@ -89,25 +87,18 @@ impl Loop {
         self.members.contains(&block)
     }
 
+    /// Whether `other` is nested in this one.
+    pub(crate) fn encloses(&self, other: &Loop) -> bool {
+        self.header != other.header && self.contains(other.header)
+    }
+
     /// Whether `value` is computed inside.
     pub(crate) fn defines(&self, value: Value) -> bool {
         value.is_instruction() && self.contains(value.block())
     }
-}
 
-fn reverse_post_order(function: Value) -> Vec<Block> {
-    let entry = function.blocks()[0];
-    let (mut order, mut seen, mut stack) = (Vec::new(), HashSet::from([entry]), vec![(entry, entry.successors())]);
-    while let Some((block, successors)) = stack.last_mut() {
-        match successors.pop() {
-            Some(next) if seen.insert(next) => stack.push((next, next.successors())),
-            Some(_) => {}
-            None => {
-                order.push(*block);
-                stack.pop();
-            }
-        }
+    /// The branches back to the header, which carry the loop's metadata.
+    pub(crate) fn backedges(&self) -> Vec<Value> {
+        self.latches.iter().map(|latch| latch.terminator()).collect()
     }
-    order.reverse();
-    order
 }

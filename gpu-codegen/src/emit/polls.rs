@@ -21,7 +21,7 @@ pub(crate) fn run(kernel: &Kernel) {
     }
     for function in kernel.module.definitions() {
         let flow = Flow::of(function);
-        let (waiting, counting): (Vec<Loop>, Vec<Loop>) = flow.loops().into_iter().partition(|each| waits(&flow, each));
+        let (waiting, counting): (Vec<&Loop>, Vec<&Loop>) = flow.loops().iter().partition(|each| waits(&flow, each));
         let mut latches: Vec<Value> =
             waiting.iter().flat_map(|each| &each.latches).map(|latch| latch.terminator()).collect();
         latches.dedup();

@@ -4,8 +4,8 @@
 //! for the whole process, unless others could be waiting for them in a way that `exit` does not release.
 
 use crate::ir::{Asm, Builder, Value};
+use crate::{analysis::checks::Cold, kernel::Kernel};
 use crate::{conventions::PANIC, kernel::LaunchWord};
-use crate::{kernel::Kernel, optimise::Cold};
 use gpu_abi::mailbox::{Mailbox, PanicRecord};
 use std::collections::hash_map::{Entry, HashMap};
 use std::mem::offset_of;

@@ -15,6 +15,17 @@ impl Block {
         list(llvm!(LLVMGetFirstInstruction(self.0)), |raw| llvm!(LLVMGetNextInstruction(raw)), Value)
     }
 
+    pub(crate) fn phis(self) -> Vec<Value> {
+        let first = Value::new(llvm!(LLVMGetFirstInstruction(self.0)));
+        let all = std::iter::successors(first, |each| Value::new(llvm!(LLVMGetNextInstruction(each.0))));
+        all.take_while(|each| each.is(Op::Phi)).collect()
+    }
+
+    /// The first instruction that is not a phi.
+    pub(crate) fn after_phis(self) -> Value {
+        self.instructions()[self.phis().len()]
+    }
+
     pub(crate) fn terminator(self) -> Value {
         Value(llvm!(LLVMGetBasicBlockTerminator(self.0)))
     }
@@ -35,7 +46,7 @@ impl Block {
         self.terminator().is(Op::Unreachable)
     }
 
-    /// Sends the edges that lead from here to `old` to `new`. The caller mends the phis of both.
+    /// Sends the edges that lead from here to `old` to `new`. The caller updates the phis of both.
     pub(crate) fn redirect(self, old: Block, new: Block) {
         for (index, _) in self.successors().into_iter().enumerate().filter(|&(_, successor)| successor == old) {
             llvm!(LLVMSetSuccessor(self.terminator().0, index as u32, new.0));

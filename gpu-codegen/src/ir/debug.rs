@@ -160,16 +160,32 @@ impl Value {
     }
 
     /// Gives the loop that these `latches` close one property, such as `llvm.loop.unroll.count`.
-    pub(crate) fn describe_loop(latches: &[Value], property: &str, argument: Option<Value>) {
+    pub(crate) fn describe_loop(latches: &[Value], properties: &[(&str, Option<Value>)]) {
         let Some(context) = latches.first().map(|latch| latch.context()) else { return };
-        let mut entry = vec![llvm!(LLVMMDStringInContext2(context, property.as_ptr().cast(), property.len()))];
-        entry.extend(argument.map(|argument| llvm!(LLVMValueAsMetadata(argument.0))));
         // A loop's node begins with itself.
         let itself = llvm!(LLVMTemporaryMDNode(context, null_mut(), 0));
-        let mut operands = [itself, llvm!(LLVMMDNodeInContext2(context, entry.as_mut_ptr(), entry.len()))];
-        let node = llvm!(LLVMMDNodeInContext2(context, operands.as_mut_ptr(), 2));
+        let mut operands = vec![itself];
+        for (name, argument) in properties {
+            let mut entry = vec![llvm!(LLVMMDStringInContext2(context, name.as_ptr().cast(), name.len()))];
+            entry.extend(argument.map(|argument| llvm!(LLVMValueAsMetadata(argument.0))));
+            operands.push(llvm!(LLVMMDNodeInContext2(context, entry.as_mut_ptr(), entry.len())));
+        }
+        let node = llvm!(LLVMMDNodeInContext2(context, operands.as_mut_ptr(), operands.len()));
         llvm!(LLVMMetadataReplaceAllUsesWith(itself, node));
         latches.iter().for_each(|latch| latch.set_metadata("llvm.loop", node));
+    }
+
+    /// Forbids unrolling the loop that these latches close.
+    pub(crate) fn keep_rolled(latches: &[Value]) {
+        Value::describe_loop(latches, &[("llvm.loop.unroll.disable", None)]);
+    }
+
+    /// The number that a latch gives for its loop's property `name`.
+    pub(crate) fn loop_property(self, name: &str) -> Option<u64> {
+        let node = Value::new(llvm!(LLVMGetMetadata(self.0, self.metadata_kind("llvm.loop"))))?;
+        let node = Node { raw: llvm!(LLVMValueAsMetadata(node.0)), context: self.context() };
+        let mut properties = node.operands().into_iter().skip(1).flatten().filter(|property| property.is_list());
+        properties.find(|property| property.string(0) == name)?.raw_operands().get(1).copied()??.as_int()
     }
 
     /// Whether a latch says anything about its loop.

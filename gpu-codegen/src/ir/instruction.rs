@@ -30,9 +30,12 @@ mirror!(Rmw LLVMAtomicRMWBinOp {
     Min LLVMAtomicRMWBinOpMin Max LLVMAtomicRMWBinOpMax UMin LLVMAtomicRMWBinOpUMin UMax LLVMAtomicRMWBinOpUMax
 });
 
+/// What LLVM gives as the opcode of any other value.
+const NO_INSTRUCTION: u32 = 0;
+
 impl Op {
     fn from_opcode(opcode: u32) -> Option<Op> {
-        // From LLVM 22. It is a `ptrtoint` that promises more.
+        // From LLVM 22. It is a `ptrtoint` that exposes no provenance.
         const PTR_TO_ADDR: u32 = 69;
         // From LLVM 23, in place of `br`.
         const UNCONDITIONAL_BRANCH: u32 = 70;
@@ -72,6 +75,10 @@ impl Compare {
         self.partner([(Ult, Ugt), (Ule, Uge), (Slt, Sgt), (Sle, Sge)])
     }
 
+    pub(crate) fn is_signed(self) -> bool {
+        matches!(self, Compare::Slt | Compare::Sle | Compare::Sgt | Compare::Sge)
+    }
+
     fn partner<const N: usize>(self, pairs: [(Compare, Compare); N]) -> Compare {
         let other = |(a, b)| if self == a { Some(b) } else { (self == b).then_some(a) };
         pairs.into_iter().find_map(other).unwrap_or(self)
@@ -81,13 +88,28 @@ impl Compare {
 impl Value {
     /// The opcode of an instruction or a constant expression, if it is one that we know.
     pub(crate) fn op(self) -> Option<Op> {
-        if self.is_instruction() {
-            Op::from_opcode(llvm!(LLVMGetInstructionOpcode(self.0) as u32))
-        } else if llvm!(LLVMIsAConstantExpr(self.0)).is_null() {
-            None
-        } else {
-            Op::from_opcode(llvm!(LLVMGetConstOpcode(self.0) as u32))
+        match llvm!(LLVMGetInstructionOpcode(self.0) as u32) {
+            NO_INSTRUCTION if llvm!(LLVMIsAConstantExpr(self.0)).is_null() => None,
+            NO_INSTRUCTION => Op::from_opcode(llvm!(LLVMGetConstOpcode(self.0) as u32)),
+            opcode => Op::from_opcode(opcode),
         }
+    }
+
+    /// The same, but not of a constant expression.
+    pub(crate) fn instruction_op(self) -> Option<Op> {
+        Op::from_opcode(llvm!(LLVMGetInstructionOpcode(self.0) as u32))
+    }
+
+    /// The operands of an instruction with this opcode, if it is one and has `N` of them.
+    pub(crate) fn operands_of<const N: usize>(self, op: Op) -> Option<[Value; N]> {
+        if self.instruction_op() == Some(op) { self.operands().try_into().ok() } else { None }
+    }
+
+    /// The aggregate and the index of an `extractvalue` that has one index.
+    pub(crate) fn as_field(self) -> Option<(Value, u32)> {
+        let [aggregate] = self.operands_of(Op::ExtractValue).filter(|_| llvm!(LLVMGetNumIndices(self.0)) == 1)?;
+        // SAFETY: LLVM has just said that there is one index, which lives as long as the instruction.
+        Some((aggregate, unsafe { llvm!(LLVMGetIndices(self.0)).read() }))
     }
 
     pub(crate) fn is(self, op: Op) -> bool {
@@ -175,29 +197,33 @@ impl Value {
         llvm!(LLVMSetCondition(self.0, condition.0));
     }
 
-    /// Whether an instruction promises not to wrap as an unsigned number.
-    pub(crate) fn never_wraps(self) -> bool {
-        matches!(self.op(), Some(Op::Add | Op::Sub | Op::Mul | Op::Shl)) && llvm!(LLVMGetNUW(self.0)) != 0
+    /// Whether this has the flag `nuw`: it is poison if it wraps as an unsigned number.
+    pub(crate) fn has_nuw(self) -> bool {
+        self.can_wrap() && llvm!(LLVMGetNUW(self.0)) != 0
     }
 
-    /// Whether a sum promises not to wrap as a signed number.
-    pub(crate) fn never_overflows(self) -> bool {
-        llvm!(LLVMGetNSW(self.0)) != 0
+    /// The same for `nsw`, and signed numbers.
+    pub(crate) fn has_nsw(self) -> bool {
+        self.can_wrap() && llvm!(LLVMGetNSW(self.0)) != 0
     }
 
-    /// Whether an `or` promises that it is also a sum.
+    fn can_wrap(self) -> bool {
+        matches!(self.instruction_op(), Some(Op::Add | Op::Sub | Op::Mul | Op::Shl | Op::Trunc))
+    }
+
+    /// Whether an `or` has the flag `disjoint`, which makes it an addition too.
     pub(crate) fn is_disjoint(self) -> bool {
         llvm!(LLVMGetIsDisjoint(self.0)) != 0
     }
 
-    /// For a sum, a product or a left shift.
-    pub(crate) fn promise_no_wrap(self, signed_too: bool) {
+    /// Gives an `add`, a `mul` or a `shl` the flag `nuw`, and `nsw` if `signed_too`.
+    pub(crate) fn set_no_wrap(self, signed_too: bool) {
         llvm!(LLVMSetNUW(self.0, 1));
         llvm!(LLVMSetNSW(self.0, signed_too.into()));
     }
 
     /// Takes away the flags that make an instruction poison for some operands, except those of an `icmp`.
-    pub(crate) fn drop_promises(self) {
+    pub(crate) fn drop_poison_flags(self) {
         match self.op() {
             Some(Op::Add | Op::Sub | Op::Mul | Op::Shl | Op::Trunc) => {
                 llvm!(LLVMSetNUW(self.0, 0));
@@ -278,11 +304,14 @@ impl Value {
         Rmw::from_number(llvm!(LLVMGetAtomicRMWBinOp(self.0) as u32))
     }
 
-    /// Lets each `a * b + c` in a function become one instruction.
+    /// Lets a floating-point instruction fuse with its neighbours.
     pub(crate) fn allow_contraction(self) {
+        llvm!(LLVMSetFastMathFlags(self.0, llvm!(LLVMGetFastMathFlags(self.0)) | LLVMFastMathAllowContract));
+    }
+
+    /// Lets each `a * b + c` in a function become one instruction.
+    pub(crate) fn allow_fusion(self) {
         let can_fuse = |each: &Value| matches!(each.op(), Some(Op::FAdd | Op::FSub | Op::FMul | Op::FNeg));
-        for Value(raw) in self.instructions().into_iter().filter(can_fuse) {
-            llvm!(LLVMSetFastMathFlags(raw, llvm!(LLVMGetFastMathFlags(raw)) | LLVMFastMathAllowContract));
-        }
+        self.instructions().into_iter().filter(can_fuse).for_each(Value::allow_contraction);
     }
 }

@@ -19,6 +19,11 @@ impl Value {
         self.ty().context()
     }
 
+    /// For hashing. It differs from run to run.
+    pub(crate) fn address(self) -> u64 {
+        self.0.addr() as u64
+    }
+
     pub(crate) fn ty(self) -> Type {
         Type(llvm!(LLVMTypeOf(self.0)))
     }

@@ -5,6 +5,6 @@ use crate::kernel::Kernel;
 
 pub(crate) fn run(kernel: &Kernel) {
     if kernel.instance.fma {
-        kernel.module.definitions().into_iter().for_each(Value::allow_contraction);
+        kernel.module.definitions().into_iter().for_each(Value::allow_fusion);
     }
 }

@@ -36,7 +36,7 @@ enum Parameter {
 pub(crate) fn run(kernel: &mut Kernel) -> Result<(), Problem> {
     let old = kernel.entry();
     let found = marker::calls_to_any(&kernel.module, &MARKERS);
-    let in_order = Flow::of(old).blocks.into_iter().flat_map(|block| block.instructions());
+    let in_order = Flow::of(old).instructions().into_iter();
     let mut parameters = Vec::new();
     for &(call, name) in in_order.filter_map(|call| found.iter().find(|(marked, _)| *marked == call)) {
         match describe(kernel, call, name)? {

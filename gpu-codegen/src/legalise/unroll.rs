@@ -1,25 +1,52 @@
 //! Turns the marker that `#[unroll]` puts in a loop's body into LLVM's metadata on that loop.
 
 use crate::analysis::Flow;
+use crate::conventions::UNROLL_FULLY;
 use crate::ir::Value;
-use crate::{kernel::Kernel, marker, problem::Problem};
+use crate::problem::{Key, Place, Problem};
+use crate::{kernel::Kernel, marker};
 use std::collections::HashMap;
 
-pub(crate) fn run(kernel: &Kernel) -> Result<(), Problem> {
-    let mut loops = HashMap::new();
+/// LLVM obeys any count, for as long as that takes. A larger one than this is taken for a plain `#[unroll]`.
+const MAX_COUNT: u64 = 1024;
+
+/// LLVM's `-pragma-unroll-threshold`: the size past which it does not unroll a loop fully.
+const MAX_INSTRUCTIONS: &str = "16,384";
+
+const ENABLE: (&str, Option<Value>) = ("llvm.loop.unroll.enable", None);
+
+pub(crate) fn run(kernel: &mut Kernel) -> Result<(), Problem> {
+    let mut flows = HashMap::new();
     for call in marker::calls(&kernel.module, "unroll") {
-        let (block, times) = (call.block(), kernel.constant_argument(call, 0)?);
-        let loops = loops.entry(block.function()).or_insert_with(|| Flow::of(block.function()).loops());
+        let (block, count) = (call.block(), kernel.constant_argument(call, 0)?);
+        let flow = flows.entry(block.function()).or_insert_with(|| Flow::of(block.function()));
         // A body that always leaves is in no loop.
-        if let Some(innermost) = loops.iter().find(|each| each.contains(block)) {
-            let latches: Vec<Value> = innermost.latches.iter().map(|latch| latch.terminator()).collect();
-            match times {
-                0 => Value::describe_loop(&latches, "llvm.loop.unroll.enable", None),
-                1 => Value::describe_loop(&latches, "llvm.loop.unroll.disable", None),
-                _ => Value::describe_loop(&latches, "llvm.loop.unroll.count", Some(call.operand(0))),
+        let latches = flow.loop_of(block).map(|cycle| cycle.backedges()).unwrap_or_default();
+        match count {
+            0 => {
+                let index = kernel.module.int(32).constant(kernel.notes.unroll_warnings.len() as u128);
+                Value::describe_loop(&latches, &[ENABLE, (UNROLL_FULLY, Some(index))]);
+                let limit =
+                    format!("a loop is unrolled fully only if that makes fewer than {MAX_INSTRUCTIONS} instructions");
+                let warning = warning(kernel, call, "is too long for `#[unroll]`").note(limit);
+                kernel.notes.unroll_warnings.push(warning.help("give it a count, as in `#[unroll(16)]`"));
+            }
+            1 => Value::keep_rolled(&latches),
+            2..=MAX_COUNT => Value::describe_loop(&latches, &[("llvm.loop.unroll.count", Some(call.operand(0)))]),
+            _ => {
+                Value::describe_loop(&latches, &[ENABLE]);
+                let warning =
+                    warning(kernel, call, &format!("has `#[unroll({count})]`, which is taken for `#[unroll]`"));
+                kernel.notes.warnings.push(warning.help(format!("give it a count of at most {MAX_COUNT}")));
             }
         }
         call.erase();
     }
     Ok(())
+}
+
+fn warning(kernel: &Kernel, marker: Value, does: &str) -> Problem {
+    let places = marker.frames().filter_map(|frame| kernel.sources.users_position(frame)).collect();
+    let headline = format!("the loop at {} in kernel `{}` {does}", kernel.line_of(marker), kernel.name());
+    Problem { place: Place::Source(places), ..Problem::new(Key::Kernel, headline) }
 }

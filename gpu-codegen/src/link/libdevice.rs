@@ -21,7 +21,7 @@ pub(crate) fn run(kernel: &Kernel) -> Result<(), Problem> {
         let assembly = function.instructions().into_iter().filter(|call| call.is_asm());
         assembly.for_each(|call| call.add_text(Slot::Function, Asm::OURS, ""));
         if kernel.instance.fma {
-            function.allow_contraction();
+            function.allow_fusion();
         }
     }
 

@@ -1,21 +1,31 @@
 //! Computes the addresses of neighbouring rows from the first one, and not each from its own index.
 //!
-//! `a[(y + 8) * width + x]` is then one multiply-add away from `a[y * width + x]`. That first access, the *anchor*, gets
-//! the cheapest address that `cursors` or `indices` can give it.
+//! ```text
+//! a[y * width + x]                         p = &a[y * width + x]       the anchor
+//! a[(y + 8) * width + x]          =>       *(p + 8 * width)
+//! a[y * width + x + 1]                     *(p + 1)
+//! ```
+//!
+//! Two addresses with one base differ by the difference of their polynomials, so the new address is the same. The anchor gets
+//! the cheapest address that `pointer_induction` or `slice_index` can give it.
+//!
+//! An anchor under a condition may be skipped where a later access is not. Its address is then computed ahead of its place,
+//! and the parts that the later access does not share are recomputed without `nuw` and `nsw`, since they may be poison there.
 
-use super::checks::Cold;
-use super::polynomial::{self, Polynomial};
-use super::ranges::Ranges;
-use super::speculate::{self, Speculator};
-use super::trips::Counted;
-use super::{cursors, indices};
-use crate::analysis::{Flow, Loop};
+mod pointer_induction;
+mod slice_index;
+
+use super::speculator::Speculator;
+use crate::analysis::polynomial::{self, Offset, Polynomial, Products};
+use crate::analysis::{Flow, Loop, checks::Cold, induction::SimpleLoop, ranges::Ranges, speculation};
 use crate::ir::{Builder, Module, Op, Space, Value};
 use crate::kernel::Kernel;
 use std::collections::{HashMap, HashSet};
 
-/// Each takes two registers.
-const MOST_CURSORS: usize = 4;
+/// How many pointers a loop may carry. Each takes two registers.
+const MAX_CARRIED: usize = 4;
+/// How many of the latest anchors an access is compared with.
+const MAX_ANCHORS: usize = 8;
 
 /// A load or store of global memory.
 struct Access {
@@ -35,25 +45,22 @@ struct Access {
 enum Form {
     Plain,
     /// Right only in and just before the slice.
-    Narrow,
-    /// A cursor, which starts from these parts and cannot be computed again without them.
+    Truncated,
+    /// A pointer that the loop carries, which starts from these parts and cannot be computed again without them.
     Carried(HashSet<Value>),
 }
 
-pub(crate) fn run(Kernel { module, .. }: &Kernel) {
+pub(crate) fn run(kernel: &Kernel) {
+    let module = &kernel.module;
     for function in module.definitions() {
         let (flow, cold) = (Flow::of(function), Cold::of(function));
-        let loops = flow.loops();
-        let innermost: HashMap<_, _> =
-            loops.iter().rev().flat_map(|cycle| cycle.blocks.iter().map(move |&block| (block, cycle))).collect();
-        function.instructions().into_iter().filter(|each| each.is(Op::Gep)).for_each(|gep| _ = rejoin(module, gep));
-        let (mut anchors, mut ranges, mut header) = (Vec::new(), Ranges::default(), None);
-        let is_tight = |cycle: &&Loop| cursors::suit(cycle, &loops, &cold);
-        let mut spare: HashMap<_, _> =
-            loops.iter().filter(is_tight).map(|cycle| (cycle.header, MOST_CURSORS)).collect();
-        for &block in flow.blocks.iter().filter(|&&block| !cold.contains(block)) {
+        function.instructions().into_iter().for_each(|each| rejoin(module, each));
+        let (mut anchors, mut ranges, mut header) = (Vec::new(), Ranges::new(kernel, &flow), None);
+        let suitable = flow.loops().iter().filter(|cycle| pointer_induction::suits(cycle, &flow, &cold));
+        let mut spare: HashMap<_, _> = suitable.map(|cycle| (cycle.header, MAX_CARRIED)).collect();
+        for &block in flow.blocks().iter().filter(|&&block| !cold.contains(block)) {
             // An anchor holds two registers, which is not worth it across a loop or a barrier.
-            let cycle = innermost.get(&block).copied();
+            let cycle = flow.loop_of(block);
             if std::mem::replace(&mut header, cycle.map(|cycle| cycle.header)) != header {
                 anchors.clear();
             }
@@ -61,12 +68,12 @@ pub(crate) fn run(Kernel { module, .. }: &Kernel) {
                 if instruction.is_convergent_call() {
                     anchors.clear();
                 } else if let Some(mut access) = Access::of(module, instruction)
-                    && !anchors.iter_mut().rev().take(8).any(|anchor| follow(&flow, anchor, &access).is_some())
+                    && !anchors.iter_mut().rev().take(MAX_ANCHORS).any(|anchor| derive(&flow, anchor, &access))
                 {
                     let spare = header.and_then(|header| spare.get_mut(&header)).filter(|spare| **spare > 0);
                     match spare.zip(cycle) {
-                        Some((spare, cycle)) if access.carry(module, cycle).is_some() => *spare -= 1,
-                        _ => _ = access.narrow(module, cycle, &mut ranges),
+                        Some((spare, cycle)) if access.carry(module, cycle) => *spare -= 1,
+                        _ => access.truncate_index(module, cycle, &mut ranges),
                     }
                     anchors.push(access);
                 }
@@ -76,17 +83,20 @@ pub(crate) fn run(Kernel { module, .. }: &Kernel) {
 }
 
 /// LLVM splits `a[row + x]` into two steps, which costs twice the scaling and hides the sum that a guard computed.
-fn rejoin(module: &Module, outer: Value) -> Option<()> {
-    let [inner, second] = outer.operands()[..] else { return None };
-    (inner.is_instruction() && inner.is(Op::Gep) && inner.block() == outer.block() && inner.users().len() == 1)
-        .then_some(())?;
-    let [start, first] = inner.operands()[..] else { return None };
+fn rejoin(module: &Module, outer: Value) {
     let varies = |index: Value| !index.is_constant() && index.ty().int_bits() == Some(64);
-    (varies(first) && varies(second) && module.stride(inner) == module.stride(outer)).then_some(())?;
-    outer.set_operand(0, start);
-    outer.set_operand(1, Builder::before(outer).binary(Op::Add, first, second));
-    outer.drop_promises();
-    Some(())
+    if let Some([inner, second]) = outer.operands_of(Op::Gep)
+        && let Some([start, first]) = inner.operands_of(Op::Gep)
+        && inner.block() == outer.block()
+        && inner.users().len() == 1
+        && varies(first)
+        && varies(second)
+        && module.stride(inner) == module.stride(outer)
+    {
+        outer.set_operand(0, start);
+        outer.set_operand(1, Builder::before(outer).binary(Op::Add, first, second));
+        outer.drop_poison_flags();
+    }
 }
 
 fn address_operand(instruction: Value) -> usize {
@@ -95,17 +105,17 @@ fn address_operand(instruction: Value) -> usize {
 
 impl Access {
     fn of(module: &Module, instruction: Value) -> Option<Access> {
-        matches!(instruction.op()?, Op::Load | Op::Store).then_some(())?;
-        let (mut base, mut offset) = (instruction.operand(address_operand(instruction)), Polynomial::default());
-        let (original, mut parts) = (base, polynomial::parts(base));
-        while base.is_instruction() && base.is(Op::Gep) {
-            let [start, index] = base.operands()[..] else { break };
-            index.ty().int_bits().filter(|&bits| bits == 64)?;
-            parts.extend(polynomial::parts(index).into_iter().chain([base]));
-            (offset, base) = (offset.plus(&Polynomial::of(index), module.stride(base)), start);
+        let original = matches!(instruction.op()?, Op::Load | Op::Store)
+            .then(|| instruction.operand(address_operand(instruction)))?;
+        if !original.ty().is_pointer_in(Space::Global) {
+            return None;
         }
-        let access = Access { instruction, base, offset, parts, form: Form::Plain, original, avoided: HashSet::new() };
-        base.ty().is_pointer_in(Space::Global).then_some(access)
+        let (base, offset) = Polynomial::of_address(module, original, Products::MultipliedOut);
+        let mut parts = polynomial::parts(original);
+        for step in polynomial::address_steps(original).0 {
+            parts.extend(polynomial::parts(step.operand(1)).into_iter().chain([step]));
+        }
+        Some(Access { instruction, base, offset, parts, form: Form::Plain, original, avoided: HashSet::new() })
     }
 
     fn address(&self) -> Value {
@@ -116,59 +126,69 @@ impl Access {
         self.instruction.set_operand(address_operand(self.instruction), address);
     }
 
-    fn reform(&mut self, form: Form, address: Value) {
+    fn replace_address(&mut self, form: Form, address: Value) {
         (self.form, self.original) = (form, address);
         self.set_address(address);
     }
 
-    fn carry(&mut self, module: &Module, cycle: &Loop) -> Option<()> {
-        let cursor = cursors::carry(module, &Counted::of(cycle)?, self.address())?;
-        self.reform(Form::Carried(self.parts.iter().copied().filter(|&part| !cycle.defines(part)).collect()), cursor);
-        Some(())
+    /// Returns whether it could.
+    fn carry(&mut self, module: &Module, cycle: &Loop) -> bool {
+        let pointer = SimpleLoop::of(cycle).and_then(|simple| pointer_induction::carry(module, simple, self.address()));
+        let Some(pointer) = pointer else { return false };
+        self.replace_address(
+            Form::Carried(self.parts.iter().copied().filter(|&part| !cycle.defines(part)).collect()),
+            pointer,
+        );
+        true
     }
 
-    fn narrow(&mut self, module: &Module, cycle: Option<&Loop>, ranges: &mut Ranges) -> Option<()> {
-        let is_paid = |step| cycle.is_some_and(|cycle| !cycle.defines(step));
-        self.reform(Form::Narrow, indices::narrow(module, [self.instruction, self.address()], is_paid, ranges)?);
-        Some(())
+    fn truncate_index(&mut self, module: &Module, cycle: Option<&Loop>, ranges: &mut Ranges) {
+        let is_hoisted = |step| cycle.is_some_and(|cycle| !cycle.defines(step));
+        if let Some(address) = slice_index::truncate(module, [self.instruction, self.address()], is_hoisted, ranges) {
+            self.replace_address(Form::Truncated, address);
+        }
     }
 }
 
-/// Gives `access` an address that is derived from `anchor`'s, if they are a simple step apart.
-fn follow(flow: &Flow, anchor: &mut Access, access: &Access) -> Option<()> {
-    let (stride, constant) = (anchor.base == access.base).then(|| access.offset.minus(&anchor.offset).as_step())??;
+/// Gives `access` an address that is derived from `anchor`'s, if they are a simple offset apart. Returns whether it did.
+fn derive(flow: &Flow, anchor: &mut Access, access: &Access) -> bool {
+    let offset = (anchor.base == access.base).then(|| access.offset.minus(&anchor.offset).as_offset()).flatten();
+    let Some(offset @ Offset { scaled, constant }) = offset else { return false };
     let (first, here) = (anchor.instruction, access.instruction.block());
     let mut dominators = std::iter::successors(Some(first.block()), |&block| flow.dominator(block));
-    let common = dominators.find(|&block| flow.dominates(block, here))?;
+    let Some(common) = dominators.find(|&block| flow.dominates(block, here)) else { return false };
     let place = if common == first.block() { first } else { common.terminator() };
     // Where the anchor is skipped, what only it uses may be poison, as the difference in a failed `checked_sub` is.
-    let doubtful = if common == first.block() { HashSet::new() } else { &anchor.parts - &access.parts };
+    let may_be_poison = if common == first.block() { HashSet::new() } else { &anchor.parts - &access.parts };
     let is_exact = match &anchor.form {
         Form::Plain => true,
-        Form::Narrow => common == first.block() || stride.is_none() && constant <= indices::MOST_LEAD,
-        Form::Carried(outer) => outer.is_disjoint(&doubtful),
+        Form::Truncated => common == first.block() || scaled.is_none() && constant <= slice_index::MAX_LEAD,
+        Form::Carried(outer) => outer.is_disjoint(&may_be_poison),
     };
-    is_exact.then_some(())?;
     // What the anchor uses from its own block comes before it.
-    let available =
-        |value: Value| !value.is_instruction() || flow.dominates(value.block(), common) && !doubtful.contains(&value);
-    let is_settled =
+    let available = |value: Value| {
+        !value.is_instruction() || flow.dominates(value.block(), common) && !may_be_poison.contains(&value)
+    };
+    let dominates_access =
         |factor: Value| available(factor) && !(factor.is_instruction() && factor.block() == here && common == here);
     // The copy for an earlier access rests on the parts which that one shares, and this one may share fewer.
-    let starts_again = !doubtful.is_subset(&anchor.avoided);
+    let starts_again = !may_be_poison.is_subset(&anchor.avoided);
     let address = if starts_again { anchor.original } else { anchor.address() };
-    (speculate::is_computable(address, &available)
-        && stride.is_none_or(|(factor, _)| is_settled(factor) || is_before(factor, access.instruction)))
-    .then_some(())?;
+    let can_derive = is_exact
+        && speculation::is_computable(address, &available)
+        && scaled.is_none_or(|(factor, _)| dominates_access(factor) || is_before(factor, access.instruction));
+    if !can_derive {
+        return false;
+    }
 
     let builder = Builder::before(place);
     let address = Speculator::new(&builder, &available).copy(address);
     anchor.set_address(address);
-    access.set_address(cursors::advance(&Builder::before(access.instruction), address, (stride, constant)));
+    access.set_address(pointer_induction::advance(&Builder::before(access.instruction), address, offset));
     if starts_again {
-        anchor.avoided = doubtful;
+        anchor.avoided = may_be_poison;
     }
-    Some(())
+    true
 }
 
 fn is_before(value: Value, instruction: Value) -> bool {

@@ -19,7 +19,7 @@ pub(crate) fn run(kernel: &Kernel) -> Result<(), Problem> {
 /// Where the first test has already become selects: beyond a branch on their condition, it is known which they chose.
 fn resolve_selects(function: Value) {
     let flow = Flow::of(function);
-    for &block in &flow.blocks {
+    for &block in flow.blocks() {
         let Some(condition) =
             block.terminator().condition().filter(|each| each.is_instruction() && block.terminator().is(Op::Branch))
         else {

@@ -1,37 +1,35 @@
-//! Keeps LLVM from unrolling a loop around another whose length is known only at run time.
+//! Keeps LLVM from unrolling a loop around another whose trip count is known only at run time.
 //!
-//! The inner loop is where the time goes, and a copy of it for each outer turn only fills the instruction cache.
+//! The inner loop is where the time goes, and a copy of it for each outer iteration only fills the instruction cache.
 
-use super::checks::Cold;
-use super::speculate;
-use crate::analysis::{Flow, Loop};
+use crate::analysis::{Flow, Loop, checks::Cold, speculation};
 use crate::ir::{Op, Value};
 use crate::kernel::Kernel;
 use std::collections::HashSet;
 
-pub(crate) fn run(Kernel { module, .. }: &Kernel) {
-    for function in module.definitions() {
-        let (loops, cold) = (Flow::of(function).loops(), Cold::of(function));
-        let open_ended: Vec<&Loop> = loops.iter().filter(|cycle| is_open_ended(cycle, &cold)).collect();
-        for outer in &loops {
-            let latches: Vec<Value> = outer.latches.iter().map(|latch| latch.terminator()).collect();
-            if open_ended.iter().any(|inner| inner.header != outer.header && outer.contains(inner.header))
+pub(crate) fn run(kernel: &Kernel) {
+    for function in kernel.module.definitions() {
+        let (flow, cold) = (Flow::of(function), Cold::of(function));
+        let run_time: Vec<&Loop> = flow.loops().iter().filter(|cycle| has_run_time_trip_count(cycle, &cold)).collect();
+        for outer in flow.loops() {
+            let latches = outer.backedges();
+            if run_time.iter().any(|inner| outer.encloses(inner))
                 && !latches.iter().any(|latch| latch.describes_loop())
                 && !uses_locals(outer)
             {
-                Value::describe_loop(&latches, "llvm.loop.unroll.disable", None);
+                Value::keep_rolled(&latches);
             }
         }
     }
 }
 
-/// Whether each way out turns on an argument.
-fn is_open_ended(cycle: &Loop, cold: &Cold) -> bool {
+/// Whether each exit depends on an argument.
+fn has_run_time_trip_count(cycle: &Loop, cold: &Cold) -> bool {
     let leaves = |next| !cycle.contains(next) && !cold.contains(next);
     let mut exits = cycle.blocks.iter().filter(|block| block.successors().into_iter().any(leaves));
     let is_local =
-        |value: Value| !value.is_argument() && (!value.is_instruction() || speculate::inputs(value).is_none());
-    exits.all(|block| block.terminator().condition().is_some_and(|test| !speculate::is_computable(test, &is_local)))
+        |value: Value| !value.is_argument() && (!value.is_instruction() || speculation::inputs(value).is_none());
+    exits.all(|block| block.terminator().condition().is_some_and(|test| !speculation::is_computable(test, &is_local)))
 }
 
 /// Only unrolling moves an array that the loop indexes into registers.

@@ -1,6 +1,6 @@
 //! Writes the files that `WARPLOOM_DUMP` asks for.
 
-use crate::{config::Config, instance::Instance, kernel::Kernel};
+use crate::{analysis::listing, config::Config, instance::Instance, kernel::Kernel};
 use std::cell::Cell;
 use std::path::PathBuf;
 
@@ -25,6 +25,11 @@ impl Dump {
 
     pub(super) fn ir(&self, name: &str, kernel: &Kernel) {
         self.write(&format!("{name}.ll"), || kernel.module.text());
+    }
+
+    pub(super) fn analyses(&self, kernel: &Kernel) {
+        let annotated = |function| listing::annotated(kernel, function);
+        self.write("analysed.ll", || String::from_iter(kernel.module.definitions().into_iter().map(annotated)));
     }
 
     /// Adds the IR after `pass` to the trace of `stage`, a folder of numbered files.

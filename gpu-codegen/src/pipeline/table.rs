@@ -67,6 +67,7 @@ pub(crate) const SIMPLIFY: Stage = Stage {
         // An array's iterator holds its counter beside the elements. Each round frees the counters of one more level of
         // loops from memory, which lets those loops unroll, which frees the elements.
         WhileShrinking(uses_of_local_memory, LOOP_DEPTH, SIMPLIFY_ROUND),
+        If(optional!(small_fields = optimise::small_launch::mask_fields), SIMPLIFY_ROUND),
         Group(FOLD_POINTER_TESTS),
     ],
 };
@@ -80,8 +81,7 @@ const SIMPLIFY_ROUND: &[Step] = &[
 const FOLD_POINTER_TESTS: &[Step] = &[Run(optional!(optimise::null_checks)), Run(optional!(optimise::alignment))];
 
 /// Turns the narrow variant into the proved one.
-pub(crate) const PROVE: Stage =
-    Stage { result: "proved", steps: &[If(required!(prove_checks = optimise::checks::prove::run), &[TIDY])] };
+pub(crate) const PROVE: Stage = Stage { result: "proved", steps: &[If(required!(optimise::prove_checks), &[TIDY])] };
 
 /// Deals with the remaining checks, unrolls the other loops, and makes addresses and integers cheap.
 pub(crate) const OPTIMISE: Stage = Stage {
@@ -90,24 +90,25 @@ pub(crate) const OPTIMISE: Stage = Stage {
         LOOP_SIMPLIFY,
         // Exact guards go first, since only they can be hoisted again.
         While(
-            optional!(hoist_nested_checks = optimise::checks::hoist::run_nested),
+            optional!(hoist_nested_checks = optimise::hoist_checks::run_nested),
             LOOP_DEPTH - 1,
             &[TIDY, LOOP_SIMPLIFY],
         ),
-        If(optional!(hoist_checks = optimise::checks::hoist::run), &[TIDY, LOOP_SIMPLIFY]),
-        Run(optional!(optimise::narrow_counters)),
+        If(optional!(optimise::hoist_checks), &[TIDY, LOOP_SIMPLIFY]),
+        Run(optional!(narrow_counters = optimise::narrow_integers::run_on_counters)),
         // What a GPU needs of the second half of O3.
         Llvm(
             "instcombine<no-verify-fixpoint>,adce,lower-constant-intrinsics,loop-mssa(loop-rotate,licm,indvars,loop-deletion)",
         ),
         Llvm("loop-unroll<O3>,sroa<preserve-cfg>,gvn"),
         TIDY,
+        Run(required!(optimise::check_unrolling)),
         If(
             optional!(assume_alignment = optimise::alignment::assume_tested),
             &[Run(ADDRESS_SPACES), Llvm("infer-alignment")],
         ),
         Run(optional!(optimise::drop_assumptions)),
-        If(optional!(merge_checks = optimise::checks::merge::run), &[TIDY]),
+        If(optional!(optimise::merge_checks), &[TIDY]),
         Run(optional!(optimise::widen_copies)),
         Run(optional!(optimise::float_casts)),
         Run(ADDRESS_SPACES),

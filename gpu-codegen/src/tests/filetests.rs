@@ -3,6 +3,7 @@
 //! | Comment | Meaning |
 //! | --- | --- |
 //! | `; passes: merge_checks function(dce)` | Ours by name, and any other word as a pipeline of LLVM's. |
+//! | `; passes: analyse` | Expectations see what `analysis/listing.rs` adds to each line. |
 //! | `; parameters: 8 8 16` | The sizes of the entry's parameters. |
 //! | `; check: text` | A line holds `text`, after the line that the last `check` found. |
 //! | `; not: text` | No line holds it. |
@@ -15,15 +16,18 @@
 //! CPU is x86-64 unless a `target triple` names another.
 
 use super::with_kernel;
+use crate::analysis::listing;
 use crate::config::Options;
 use crate::conventions::ENTRY;
-use crate::ir::Builder;
+use crate::ir::{Builder, Value};
 use crate::pipeline::table;
 use crate::{kernel::Kernel, link::Libraries, problem::Problem};
 use gpu_abi::manifest::SmallLaunch;
 use gpu_abi::proof::{Launch, Proof};
 use std::path::{Path, PathBuf};
 use std::{collections::HashMap, fs};
+
+const ANALYSE: &str = "analyse";
 
 #[derive(Default)]
 struct Script<'a> {
@@ -110,12 +114,20 @@ fn test(text: &str) -> Result<(), String> {
 fn run(script: Script, kernel: &mut Kernel) -> Result<(), String> {
     kernel.image.parameters = script.parameters;
     let mut proofs = HashMap::new();
-    for pass in script.passes {
+    let is_analysed = script.passes.contains(&ANALYSE);
+    for pass in script.passes.into_iter().filter(|&pass| pass != ANALYSE) {
         let result = apply(pass, kernel, &mut proofs).and_then(|()| kernel.module.verify());
         result.map_err(|problem| format!("`{pass}` failed: {problem:?}\n{}", kernel.module.text()))?;
     }
+    // Expectations see only the IR, so what the runtime is told goes in the name of an instruction.
+    if let Some(SmallLaunch { max_blocks, words }) = kernel.notes.limits.take() {
+        let note = Builder::before(kernel.entry().instructions()[0]).freeze(kernel.module.int(1).zero());
+        note.set_name(&format!("blocks {max_blocks} words {words:?}"));
+    }
     let unmet = script.functions.iter().filter_map(|(name, expectations)| {
-        let output = kernel.module.function(name).map_or_else(String::new, |function| function.to_string());
+        let output = kernel.module.function(name).map_or_else(String::new, |function| {
+            if is_analysed { as_entry(function, || listing::annotated(kernel, function)) } else { function.to_string() }
+        });
         let proof = proofs.get(*name);
         let Expectation { line, comment, .. } = first_unmet(expectations, &output, proof)?;
         let proof = proof.map_or_else(String::new, |proof| format!("\n{proof}"));
@@ -129,21 +141,20 @@ fn apply(name: &str, kernel: &mut Kernel, proofs: &mut HashMap<String, Proof>) -
     let run = |kernel: &mut Kernel| (pass.run)(kernel, &Libraries::new(&[], false));
     if name == "prove_checks" {
         for function in kernel.module.definitions() {
-            let name = function.name();
-            function.set_name(ENTRY);
-            run(kernel)?;
-            function.set_name(&name);
-            proofs.extend(kernel.notes.proof.take().map(|proof| (name, proof)));
+            as_entry(function, || run(kernel))?;
+            proofs.extend(kernel.notes.proof.take().map(|proof| (function.name(), proof)));
         }
         return Ok(());
     }
-    run(kernel)?;
-    // Expectations see only the IR, so what the runtime is told goes in the name of an instruction.
-    if let Some(SmallLaunch { most_blocks, words }) = kernel.notes.limits.take() {
-        let note = Builder::before(kernel.entry().instructions()[0]).freeze(kernel.module.int(1).zero());
-        note.set_name(&format!("blocks {most_blocks} words {words:?}"));
-    }
-    Ok(())
+    run(kernel).map(drop)
+}
+
+fn as_entry<T>(function: Value, work: impl FnOnce() -> T) -> T {
+    let name = function.name();
+    function.set_name(ENTRY);
+    let result = work();
+    function.set_name(&name);
+    result
 }
 
 impl Script<'_> {

@@ -3,7 +3,7 @@
 use std::sync::{Mutex, PoisonError};
 
 use gpu_abi::manifest::{Manifest, SmallLaunch, Variant};
-use gpu_abi::proof::{Launch, Proof, Step, StridedInterval};
+use gpu_abi::proof::{self, Launch, Proof, Step, StridedInterval};
 
 use super::DecodedKernel;
 use crate::grid::Grid;
@@ -63,7 +63,7 @@ impl GuardedVariant {
     /// The device chooses among the architectures later, so a launch must pass the guards of them all.
     fn new(general: &Manifest, variants: Vec<Option<Box<Variant>>>) -> Option<GuardedVariant> {
         let present = || variants.iter().flatten();
-        let most_blocks = present().map(|variant| variant.limits.most_blocks).min()?;
+        let max_blocks = present().map(|variant| variant.limits.max_blocks).min()?;
         let words = distinct(present().flat_map(|variant| variant.limits.words.iter().copied()));
         let mut proofs: Vec<Proof> = present().filter_map(|variant| variant.proof.clone()).collect();
         proofs.dedup();
@@ -75,7 +75,7 @@ impl GuardedVariant {
         let images = variants.into_iter().zip(&general.images);
         let images = images.map(|(variant, image)| variant.map_or_else(|| image.clone(), |variant| variant.image));
         let kernel = DecodedKernel::new(Manifest { images: images.collect(), ..general.clone() });
-        Some(GuardedVariant { kernel, limits: SmallLaunch { most_blocks, words }, proofs, last })
+        Some(GuardedVariant { kernel, limits: SmallLaunch { max_blocks, words }, proofs, last })
     }
 
     #[inline]
@@ -88,7 +88,7 @@ impl GuardedVariant {
         let last = &mut *self.last.lock().unwrap_or_else(PoisonError::into_inner);
         let mut is_same = last.grid.as_ref() == Some(grid);
         for (at, size, seen) in &mut last.read {
-            let value = number_at(parameters, *at as usize, usize::from(*size));
+            let value = proof::read_parameter(parameters, *at, *size);
             is_same &= std::mem::replace(seen, value) == value;
         }
         if !is_same {
@@ -101,14 +101,6 @@ impl GuardedVariant {
         }
         last.holds
     }
-}
-
-/// What a [`Step::Parameter`] reads.
-#[inline]
-fn number_at(parameters: &[u8], at: usize, size: usize) -> Option<u64> {
-    let bytes = parameters.get(at..at + size)?;
-    let narrow = |_| bytes.iter().rfold(0, |high, &byte| high << 8 | u64::from(byte));
-    Some(bytes.try_into().map_or_else(narrow, u64::from_le_bytes))
 }
 
 fn distinct<T: Ord>(items: impl Iterator<Item = T>) -> Vec<T> {

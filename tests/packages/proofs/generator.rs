@@ -10,9 +10,23 @@ const VARIABLE: &str = "WARPLOOM_WALKS";
 const QUICK: Range<u32> = 0..32;
 
 /// In a template, `E` is an index, `N` a size that all threads share, `K` a small constant and `C` a condition.
-const SIZES: [&str; 12] =
-    ["n", "n", "m", "m", "(w as usize)", "K", "(n * m)", "(n + K)", "(m / 2)", "n.div_ceil(K)", "(n - 1)", "blocks"];
-const INDICES: [&str; 27] = [
+const SIZES: &[&str] = &[
+    "n",
+    "n",
+    "m",
+    "m",
+    "(w as usize)",
+    "K",
+    "(n * m)",
+    "(n + K)",
+    "(m / 2)",
+    "n.div_ceil(K)",
+    "(n - 1)",
+    "blocks",
+    "pitches[1]",
+    "pitches[m % 3]",
+];
+const INDICES: &[&str] = &[
     "(E * N + E)",
     "(E * N + E)",
     "(E * K + E)",
@@ -40,8 +54,16 @@ const INDICES: [&str; 27] = [
     "((E * 37) as u8 as usize)",
     "((E + far) * K - far * K)",
     "(if C { E } else { E })",
+    "(E * pitches[E % 3])",
+    "E.abs_diff(N)",
+    "((E as i32 - w).unsigned_abs() as usize)",
+    "((E as u8).saturating_add(245) as usize - 245)",
+    "((E as i8).saturating_sub(w as i8 * 15).unsigned_abs() as usize)",
+    "(E as u32).checked_mul(far as u32).map_or(K, |product| product as usize >> 28)",
+    "((E as u8).checked_add(N as u8 * 19).unwrap() as usize)",
+    "E.checked_add_signed(w as isize).unwrap_or(0)",
 ];
-const CONDITIONS: [&str; 14] = [
+const CONDITIONS: &[&str] = &[
     "E < N",
     "E < N",
     "E < E",
@@ -58,7 +80,7 @@ const CONDITIONS: [&str; 14] = [
     "(C || C)",
 ];
 /// `V` is a new variable, and `B` a block that can use it.
-const STATEMENTS: [&str; 19] = [
+const STATEMENTS: &[&str] = &[
     "let V = E; B",
     "let V = E; if V < N { B }",
     "let V = E; if V >= N { return sum; } B",
@@ -76,6 +98,16 @@ const STATEMENTS: [&str; 19] = [
     "for V in 1..=N { B }",
     "for V in (0..N).rev() { B }",
     "for V in (E..N).step_by(K) { B }",
+    "for V in (E..N).step_by(m + 1) { B }",
+    "for V in (E..E + N).step_by(K).rev() { B }",
+    "for V in (E..N).rev().step_by(K) { B }",
+    "for (V, _) in (E..N).step_by(K).enumerate() { B }",
+    "for (_, V) in (E..N).zip(E..) { B }",
+    "for V in (E as i32 - 2..w).map(|i| (i + 2) as usize) { B }",
+    "for (V, _) in a.ruler(N).iter().enumerate().skip(K) { B }",
+    "for (V, _) in a.ruler(E).chunks_exact(K).enumerate() { B }",
+    "for V in pitches.into_iter().take(N) { B }",
+    "let mut V = E; for _ in E..N { B V += N; }",
     "let mut V = E; while V < N { B V += K; }",
     "let mut V = x; while V < N { B V += blocks * 4; }",
     "let mut V = N; while V > K { a.tick(); V -= 2; B }",
@@ -92,7 +124,8 @@ fn main() {
         let guard = if number.is_multiple_of(4) { "" } else { "if x >= n || y >= m { return sum; }" };
         format!("{number} walk{number} kernel{number} {{ {guard}\n{body} }}\n")
     };
-    let source = format!("walks! {{ [a sum x y lane blocks n m w far]\n{} }}\n", range.map(walk).collect::<String>());
+    let source =
+        format!("walks! {{ [a sum x y lane blocks n m w far pitches]\n{} }}\n", range.map(walk).collect::<String>());
     fs::write(Path::new(&env::var_os("OUT_DIR").unwrap()).join("walks.rs"), source).unwrap();
 }
 
@@ -111,7 +144,7 @@ impl Writer {
             let last = self.fill_one(&["", "", "", "if C { sum = mix(sum, a.at(i - 1)); }"], 0);
             return format!("let i = {index}; {last} sum = mix(sum, a.at(i)); {next}\n");
         }
-        let (template, name) = (self.pick(&STATEMENTS), format!("v{depth}"));
+        let (template, name) = (self.pick(STATEMENTS), format!("v{depth}"));
         let parts: Vec<String> = template.split('B').map(|part| self.fill(part, 1).replace('V', &name)).collect();
         let outer = self.variables.len();
         self.variables.extend(template.contains('V').then(|| [name.clone(), name.clone(), name]).into_iter().flatten());
@@ -124,7 +157,7 @@ impl Writer {
         if depth == 0 || self.rng.u32(..4) == 0 {
             return self.variables[self.rng.u32(..self.variables.len() as u32) as usize].clone();
         }
-        self.fill_one(&INDICES, depth - 1)
+        self.fill_one(INDICES, depth - 1)
     }
 
     fn fill_one(&mut self, templates: &[&'static str], depth: u32) -> String {
@@ -137,8 +170,8 @@ impl Writer {
         let constant = format!("{}usize", self.rng.u32(1..6));
         let piece = |letter| match letter {
             'E' => self.index(depth),
-            'N' => self.fill_one(&SIZES, 0),
-            'C' => self.fill_one(&CONDITIONS, depth),
+            'N' => self.fill_one(SIZES, 0),
+            'C' => self.fill_one(CONDITIONS, depth),
             'K' => constant.clone(),
             other => other.to_string(),
         };

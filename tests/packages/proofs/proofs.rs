@@ -7,6 +7,8 @@ use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use warploom::{ErrorKind, Result, prelude::*, simulator::Options};
 
+mod idioms;
+
 const BLOCK: [usize; 2] = [4, 2];
 /// Launches of each walk, each with other sizes.
 const ROUNDS: u64 = 24;
@@ -19,6 +21,7 @@ struct Sizes {
     m: usize,
     w: i32,
     far: usize,
+    pitches: [usize; 3],
 }
 
 type Launch = fn(&Device, Grid, &Span<u32>, Sizes, usize, &mut Span<u32>) -> Result<()>;
@@ -32,6 +35,12 @@ struct Walk {
 trait Source {
     fn at(&self, index: usize) -> u32;
     fn tick(&self) {}
+
+    /// A slice to iterate over, for its length alone.
+    fn ruler(&self, length: usize) -> &'static [u32] {
+        static RULER: [u32; 20] = [0; 20];
+        &RULER[..length.min(RULER.len())]
+    }
 }
 
 impl Source for [u32] {
@@ -72,11 +81,11 @@ fn mix(sum: u32, value: u32) -> u32 {
 }
 
 macro_rules! walks {
-    ([$a:ident $sum:ident $x:ident $y:ident $lane:ident $blocks:ident $n:ident $m:ident $w:ident $far:ident]
+    ([$a:ident $sum:ident $x:ident $y:ident $lane:ident $blocks:ident $n:ident $m:ident $w:ident $far:ident $pitches:ident]
      $($number:literal $walk:ident $kernel:ident $body:block)*) => {
         $(
             fn $walk<A: Source + ?Sized>($a: &A, [$x, $y, $lane, $blocks]: [usize; 4], sizes: Sizes) -> u32 {
-                let (Sizes { n: $n, m: $m, w: $w, far: $far }, mut $sum) = (sizes, 0);
+                let (Sizes { n: $n, m: $m, w: $w, far: $far, pitches: $pitches }, mut $sum) = (sizes, 0);
                 $body
                 $sum
             }
@@ -107,7 +116,13 @@ fn random_walks_end_where_the_cpus_do() -> Result<()> {
     for (walk, round) in generated::WALKS.iter().flat_map(|walk| (0..ROUNDS).map(move |round| (walk, round))) {
         let rng = &mut Rng::with_seed(u64::from(walk.number) << 8 | round);
         let far = [0, 1 << 30, (1 << 31) - 1, (1 << 31) - 9][rng.usize(..4)];
-        let sizes = Sizes { n: rng.usize(..14), m: rng.usize(..7), w: rng.i32(-1..9), far };
+        let sizes = Sizes {
+            n: rng.usize(..14),
+            m: rng.usize(..7),
+            w: rng.i32(-1..9),
+            far,
+            pitches: [(); 3].map(|()| rng.usize(..9)),
+        };
         let blocks = [rng.usize(1..4), rng.usize(1..4)];
         let [width, height] = [0, 1].map(|axis| blocks[axis] * BLOCK[axis]);
 

@@ -1,0 +1,74 @@
+//! What an instruction may do besides giving a value.
+
+use crate::conventions::{ENTRY, PANIC, TRAP};
+use crate::ir::{Op, Space, Value};
+
+/// In order of reach.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Effect {
+    None,
+    Stores,
+    /// A barrier or a warp operation, which a thread that exits releases.
+    Converges,
+    Other,
+}
+
+pub(crate) fn effect(instruction: Value) -> Effect {
+    match instruction.op() {
+        Some(Op::Load | Op::Store) if instruction.is_volatile() => Effect::Other,
+        _ if instruction.orderings().is_some() => Effect::Other,
+        Some(Op::Store) => Effect::Stores,
+        Some(Op::Call) if instruction.is_asm() => {
+            match (instruction.has("willreturn"), instruction.has("convergent")) {
+                (true, false) => Effect::None,
+                (true, true) => Effect::Converges,
+                (false, _) => Effect::Other,
+            }
+        }
+        Some(Op::Call) => {
+            instruction.callee().filter(|callee| callee.is_intrinsic()).map_or(Effect::Other, intrinsic_effect)
+        }
+        _ => Effect::None,
+    }
+}
+
+fn intrinsic_effect(intrinsic: Value) -> Effect {
+    let name = intrinsic.name();
+    let is_any = |starts: &[&str]| starts.iter().any(|start| name["llvm.".len()..].starts_with(start));
+    // A slow path that repeats the stores to a local variable must begin its lifetime too.
+    if is_any(&["memcpy", "memmove", "memset", "lifetime"]) {
+        Effect::Stores
+    } else if is_any(&[
+        "nvvm.barrier.cta.sync",
+        "nvvm.bar.warp.sync",
+        "nvvm.shfl",
+        "nvvm.vote",
+        "nvvm.redux",
+        "nvvm.match",
+    ]) {
+        Effect::Converges
+    } else if intrinsic.is_pure() && !intrinsic.has("convergent") || is_any(&["assume", "experimental.noalias"]) {
+        Effect::None
+    } else {
+        Effect::Other
+    }
+}
+
+/// Whether `instruction` is the last thing that a panicking thread does.
+pub(crate) fn ends_in_panic(instruction: Value) -> bool {
+    instruction.callee().is_some_and(|callee| callee.name() == PANIC)
+        || instruction.is_asm() && instruction.asm_template() == TRAP
+}
+
+/// Whether `load` reads memory that nothing writes during the launch.
+pub(crate) fn is_invariant(load: Value) -> bool {
+    let mut pointer = load.operand(0);
+    while matches!(pointer.op(), Some(Op::Gep | Op::SpaceCast)) {
+        pointer = pointer.operand(0);
+    }
+    let is_input =
+        || pointer.parameter_of().name() == ENTRY && pointer.is_marked("noalias") && pointer.is_marked("readonly");
+    pointer.ty().is_pointer_in(Space::Constant)
+        || pointer.is_variable() && pointer.is_immutable()
+        || pointer.is_argument() && is_input()
+}

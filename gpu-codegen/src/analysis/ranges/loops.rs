@@ -1,0 +1,140 @@
+//! The set of a phi.
+//!
+//! That of an induction variable is a guess from the loop's test, which is then confirmed by induction: if the guess has the
+//! start, and has the next value of each of its members with which the backedge is taken, it has every value. So the guess
+//! needs no argument of its own. A wrong one only gives `ANY`.
+
+use super::facts::relation;
+use super::{ANY, Ranges, Scope};
+use crate::analysis::Flow;
+use crate::analysis::induction::{InductionVariable, SimpleLoop};
+use crate::ir::Value;
+use gpu_abi::proof::{Integer, Relation, Step, StepId};
+
+/// The bounds that `with_small_phis` tries, in turn.
+const SMALL: [u64; 2] = [i32::MAX as u64, u32::MAX as u64];
+
+/// Gives an analysis that also knows which 64-bit phis are small because they all are, like the two ends of a binary search.
+///
+/// It assumes a bound for each, and weakens those that an incoming value exceeds, until the rest confirm each other.
+pub(super) fn with_small_phis<'a>(flow: &Flow, new: impl Fn() -> Ranges<'a>) -> Ranges<'a> {
+    let mut plain = new();
+    let phis = flow.loops().iter().rev().flat_map(|cycle| cycle.header.phis());
+    let is_large = |&phi: &Value| phi.ty().int_bits() == Some(64) && !plain.anywhere(phi).fits_u32();
+    let mut assumed: Vec<(Value, u64)> = phis.filter(is_large).map(|phi| (phi, SMALL[0])).collect();
+    while !assumed.is_empty() {
+        let mut ranges = new();
+        for &(phi, max) in &assumed {
+            let set = ranges.steps.opaque(0, max);
+            ranges.phis.insert(phi, set);
+        }
+        let weaken = |&(phi, max): &(Value, u64)| {
+            let edges = ranges.edges(phi).into_iter().filter(|(value, _)| !value.is_undefined());
+            let needed = edges.map(|(value, scope)| ranges.bounds(value, scope).max).fold(max, u64::max);
+            Some((phi, SMALL.into_iter().find(|&bound| needed <= bound)?))
+        };
+        let weakened: Vec<_> = assumed.iter().filter_map(weaken).collect();
+        if weakened == assumed {
+            return ranges;
+        }
+        assumed = weakened;
+    }
+    plain
+}
+
+impl Ranges<'_> {
+    pub(super) fn phi(&mut self, phi: Value, ty: Integer) -> StepId {
+        if let Some(&known) = self.phis.get(&phi) {
+            return known;
+        }
+        self.phis.insert(phi, ANY);
+        let set = match self.flow.loop_of(phi.block()).filter(|cycle| cycle.header == phi.block()) {
+            Some(cycle) => {
+                let variable = SimpleLoop::of(cycle).and_then(|simple| Some((simple, simple.variable(phi)?)));
+                variable.map_or(ANY, |(simple, variable)| self.induction_variable(simple, variable, ty))
+            }
+            None => {
+                let edges = self.edges(phi);
+                self.union(edges)
+            }
+        };
+        self.phis.insert(phi, set);
+        set
+    }
+
+    /// Each incoming value, with what is known on its edge.
+    fn edges(&mut self, phi: Value) -> Vec<(Value, Scope)> {
+        phi.incoming().into_iter().map(|(value, from)| (value, self.facts.on_edge(from, phi.block()))).collect()
+    }
+
+    fn induction_variable(&mut self, simple: SimpleLoop, variable: InductionVariable, ty: Integer) -> StepId {
+        let by_induction = self.by_induction(simple, variable, ty).unwrap_or(ANY);
+        let is_tested = simple.exit_tests().iter().any(|test| test.variable.phi == variable.phi);
+        if is_tested && by_induction != ANY {
+            return by_induction;
+        }
+        let by_trip_count = self.by_trip_count(simple, variable, ty).unwrap_or(ANY);
+        self.steps.intersect(by_trip_count, by_induction, ty)
+    }
+
+    fn by_induction(&mut self, simple: SimpleLoop, variable: InductionVariable, ty: Integer) -> Option<StepId> {
+        let InductionVariable { phi, next, .. } = variable;
+        let [entry, backedge] = [simple.entry, simple.latch].map(|from| self.facts.on_edge(from, simple.cycle.header));
+        let (start, step) = (self.set(variable.start, entry), self.set(variable.step, backedge));
+        if start == ANY || step == ANY {
+            return None;
+        }
+        let end = self.guess_end(variable, step, backedge).or_else(|| self.end_of_type(next, ty))?;
+        let guess = self.steps.push(Step::Walk { start, by: step, end });
+
+        let continuing = self.continuing(simple, phi, guess, backedge);
+        let stepped = self.steps.add(continuing, step);
+        let stepped = self.without_wrapping(next, stepped, |_| [continuing, step]);
+        let next = self.continuing(simple, next, stepped, backedge);
+        Some(self.steps.push(Step::Induction { guess, next }))
+    }
+
+    /// The members of `set`, that of a phi or its next value, with which the backedge can be taken.
+    fn continuing(&mut self, simple: SimpleLoop, counter: Value, set: StepId, backedge: Scope) -> StepId {
+        let mut set = self.refine(counter, set, backedge);
+        // Sets cannot show that a counter stops at a limit that differs between threads, if it is tested with `!=`.
+        for test in simple.exit_tests().into_iter().filter(|test| test.counter == counter) {
+            if let Some(how) = self.order_of(simple, test)
+                && let Some(ty) = super::integer(counter, how.is_signed())
+            {
+                let before = self.facts.on_edge(simple.entry, simple.cycle.header);
+                let limit = self.set(test.limit, before);
+                set = self.steps.select(set, relation(how), limit, ty);
+            }
+        }
+        set
+    }
+
+    /// The variable's last value, going by the latest fact about it.
+    fn guess_end(&mut self, variable: InductionVariable, step: StepId, backedge: Scope) -> Option<StepId> {
+        let [phi, next] = [variable.phi, variable.next].map(|value| self.facts.form(value));
+        let facts = self.facts.within(backedge);
+        let test =
+            facts.iter().find(|fact| phi.distance_from(&fact.form).or(next.distance_from(&fact.form)).is_some())?;
+        let limit = Some(self.set(test.other, test.before)).filter(|&limit| limit != ANY)?;
+        let margin = match test.relation {
+            Relation::Unequal if variable.step.as_signed().is_some_and(i64::is_negative) => 1,
+            Relation::Greater => 1,
+            Relation::Less | Relation::Unequal => -1,
+            _ => 0,
+        };
+        let limit = self.steps.read(limit, test.ty);
+        Some(match next.distance_from(&test.form) {
+            Some(distance) => self.steps.offset(limit, distance.wrapping_add(margin)),
+            None => {
+                let last = self.steps.offset(limit, phi.distance_from(&test.form)?.wrapping_add(margin));
+                self.steps.add(last, step)
+            }
+        })
+    }
+
+    /// With `nsw`, a variable that starts in the lower half of its type and rises stays there.
+    fn end_of_type(&mut self, next: Value, ty: Integer) -> Option<StepId> {
+        (next.has_nsw() && !self.steps.is_for_proof()).then(|| self.steps.constant(!(-1 << (ty.bits - 1))))
+    }
+}

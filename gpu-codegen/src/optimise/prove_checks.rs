@@ -1,0 +1,78 @@
+//! Removes the checks that the arguments and the grid decide, and leaves a proof for the host to complete.
+//!
+//! ```text
+//! if y < height && x < width {                  if y < height && x < width {
+//!     check(y * width + x < len)         =>         load a[y * width + x]
+//!     load a[y * width + x]                     }
+//! }                                             proof: no value of y * width + x is at least len
+//! ```
+//!
+//! The range analysis writes the steps that give the set of values with which a check would fail. The runtime evaluates them
+//! for a launch, and runs this code only if every such set is empty. Otherwise it runs code that has all its checks.
+//!
+//! The sets describe the kernel with its checks. If they are empty, the first check to fail there is not one of those
+//! removed, so the two kernels behave alike up to any panic. A wrong choice of checks therefore costs only speed.
+//!
+//! The same proof can show that the operands of a comparison or a division fit in 32 bits. `x + dx - radius` could need 33 for
+//! all that the compiler knows, but does so in no ordinary launch.
+
+mod prover;
+
+use super::conditions::remove_clauses;
+use super::narrow_integers::{self, Fit};
+use crate::analysis::{Flow, checks::Cold, ranges::Ranges};
+use crate::ir::{Intrinsic, Op, Value};
+use crate::{kernel::Kernel, problem::Problem};
+use prover::Prover;
+
+pub(crate) fn run(kernel: &mut Kernel) -> Result<bool, Problem> {
+    let (flow, cold) = (Flow::of(kernel.entry()), Cold::of(kernel.entry()));
+    let warm = Vec::from_iter(flow.blocks().iter().copied().filter(|&block| !cold.contains(block)));
+    let (mut prover, mut proved) = (Prover::new(Ranges::for_proof(kernel, &flow, &cold)), Vec::new());
+    for check in warm.iter().filter_map(|&block| cold.check(block)) {
+        let clauses =
+            Vec::from_iter(check.clauses.iter().copied().filter(|&clause| prover.holds(clause, check.branch.block())));
+        if !clauses.is_empty() {
+            proved.push((check, clauses));
+        }
+    }
+
+    let (mut ranges, mut narrow) = (Ranges::new(kernel, &flow), Vec::new());
+    for instruction in warm.iter().flat_map(|block| block.instructions()) {
+        if let Some(fit) = fit_to_prove(instruction)
+            && let Some(operands) = narrow_integers::wide_operands(instruction)
+            && operands.iter().any(|&operand| !ranges.anywhere(operand).fits_i32())
+            && !instruction.users().into_iter().any(|user| is_read_by_later_passes(user, &flow, &cold))
+            && prover.fit_in_32_bits(&operands, fit == Fit::Signed, instruction.block())
+        {
+            narrow.push((instruction, fit));
+        }
+    }
+    if proved.is_empty() && narrow.is_empty() {
+        return Ok(false);
+    }
+    let proof = prover.finish();
+    proved.iter().for_each(|(check, clauses)| remove_clauses(check, clauses));
+    narrow_integers::rewrite(&kernel.module, &narrow)?;
+    kernel.notes.proof = Some(proof);
+    Ok(true)
+}
+
+/// For the instructions that read all of their operands. The arithmetic that feeds them can then be narrowed without a proof.
+fn fit_to_prove(instruction: Value) -> Option<Fit> {
+    use Intrinsic::{SMax, SMin, UMax, UMin};
+    match instruction.op()? {
+        Op::ICmp | Op::SiToFp => Some(Fit::Signed),
+        Op::Call if matches!(instruction.intrinsic()?, UMin | UMax | SMin | SMax) => Some(Fit::Signed),
+        Op::UDiv | Op::URem | Op::SDiv | Op::SRem | Op::UiToFp => Some(Fit::Unsigned),
+        _ => None,
+    }
+}
+
+/// Whether `user` is a check or a loop's exit, whose conditions must stay recognisable.
+fn is_read_by_later_passes(user: Value, flow: &Flow, cold: &Cold) -> bool {
+    let block = user.block();
+    let exits =
+        || flow.loop_of(block).is_some_and(|cycle| block.successors().into_iter().any(|next| !cycle.contains(next)));
+    user.is(Op::Branch) && (cold.check(block).is_some() || exits())
+}
