@@ -51,7 +51,7 @@ fn check_tools(linker: &OsStr, libraries: &Path) -> Result<()> {
         missing.push(format!("its C library, with {}: {fix}", loader.display()));
     }
     // Some tests start their own program again, which a runner of cargo's would not see. The loader is an aarch64
-    // program that is already at hand.
+    // program that is already installed.
     let mut emulated = if loader.is_file() { Command::new(&loader) } else { Command::new("qemu-aarch64") };
     if !succeeds(emulated.arg("--version")) {
         missing.push("qemu, registered with the kernel to run aarch64 programs: `apt install qemu-user-binfmt`".into());

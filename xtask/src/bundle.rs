@@ -1,4 +1,4 @@
-//! `cargo xtask bundle`: the programs that have a use for a GPU, packed for a machine that has no Rust.
+//! `cargo xtask bundle`: the programs that can use a GPU, packed for a machine that has no Rust.
 
 use crate::cargo::{self, cargo, command, run, tool};
 use anyhow::{Context, Result, ensure};
@@ -50,9 +50,9 @@ pub(crate) fn make(arguments: &[&str]) -> Result<()> {
             .iter()
             .find(|program| program.manifest == *manifest && program.kind == *kind && program.name == *name);
         let program = program.with_context(|| format!("cargo did not build the {kind} `{name}`"))?;
-        let has_namesake =
+        let is_ambiguous =
             targets.iter().any(|other| other.name == *name && other.kind == *kind && other.package != *package);
-        let copy = bundle.join(folder).join(if has_namesake { format!("{package}-{name}") } else { name.to_string() });
+        let copy = bundle.join(folder).join(if is_ambiguous { format!("{package}-{name}") } else { name.to_string() });
         fs::create_dir_all(bundle.join(folder))?;
         run(command("strip").arg("-o").arg(&copy).arg(&program.path))?;
         bytes += fs::metadata(copy)?.len();

@@ -7,7 +7,7 @@ use std::time::Instant;
 struct Step {
     name: &'static str,
     run: fn() -> Result<()>,
-    /// Its verdict changes with the release of Rust, so `--no-lints` skips it.
+    /// Its result changes with the release of Rust, so `--no-lints` skips it.
     is_lint: bool,
 }
 
@@ -30,6 +30,7 @@ pub(crate) enum Lints {
 /// The quickest to fail come first.
 const STEPS: &[Step] = &[
     Step::new("the manual's pages and links", crate::manual::check),
+    Step::new("imports point one way", crate::layers::check),
     Step::lint("rustfmt and clippy are installed", install_components),
     Step::lint("rustfmt", || run(&mut cargo(&["fmt", "--all", "--check"]))),
     // The tests expect the register counts of the pinned ptxas, whatever toolkit is installed.

@@ -1,5 +1,5 @@
-//! Checks that the README lists each page of the manual, that the doctests run all its Rust, that its links lead
-//! somewhere, and that the errors it quotes are those that the UI tests expect.
+//! Checks that the README lists each page of the manual, that the doctests run all its Rust, that the errors it
+//! quotes are those that the UI tests expect, and that no link in it or in CONTRIBUTING.md is broken.
 
 use crate::cargo::root;
 use anyhow::{Context, Result, ensure};
@@ -28,8 +28,7 @@ pub(crate) fn check() -> Result<()> {
         if name != "README.md" && !readme.contains(&format!("]({name})")) {
             problems.push(format!("{name}: README.md does not link to it"));
         }
-        let path = root.join(name);
-        let page = Page::parse(&read(&path)?);
+        let page = Page::parse(&read(&root.join(name))?);
         for Block { language, text } in &page.blocks {
             if !LANGUAGES.contains(&language.as_str()) {
                 let known = LANGUAGES.join(", ");
@@ -39,9 +38,12 @@ pub(crate) fn check() -> Result<()> {
                 problems.push(format!("{name}: no file in {UI_TESTS} expects this error:\n{text}"));
             }
         }
-        for link in &page.links {
-            if !leads_somewhere(&path, link)? {
-                problems.push(format!("{name}: the link to {link} leads nowhere"));
+    }
+    for name in names.iter().map(String::as_str).chain(["CONTRIBUTING.md"]) {
+        let path = root.join(name);
+        for link in &Page::parse(&read(&path)?).links {
+            if !target_exists(&path, link)? {
+                problems.push(format!("{name}: the link to {link} is broken"));
             }
         }
     }
@@ -66,7 +68,7 @@ fn as_in_a_program(error: &str) -> String {
     error.split_inclusive([' ', '(', '\n']).map(renamed).collect()
 }
 
-fn leads_somewhere(page: &Path, link: &str) -> Result<bool> {
+fn target_exists(page: &Path, link: &str) -> Result<bool> {
     let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
     let target = if file.is_empty() { page.to_owned() } else { page.with_file_name(file) };
     Ok(target.exists() && (anchor.is_empty() || Page::parse(&read(&target)?).anchors.iter().any(|each| each == anchor)))
@@ -85,7 +87,7 @@ struct Page {
     links: Vec<String>,
 }
 
-/// What stands between two fences.
+/// A fenced code block.
 struct Block {
     language: String,
     text: String,
