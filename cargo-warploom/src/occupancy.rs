@@ -75,7 +75,8 @@ fn describe(kernel: &Resources) -> String {
     let (sm, occupancy) = (arch.sm(), kernel.occupancy());
     let warps = u64::from(threads.div_ceil(WARP_SIZE));
     let mut text = format!(
-        "{arch}, {threads} threads a block, {registers} registers a thread, {shared} bytes of shared memory a block\n\n\
+        "{arch}, {threads} threads per block, {registers} registers per thread, \
+         {shared} bytes of shared memory per block\n\n\
          blocks per SM  {}\n\
          occupancy      {} ({} of {} warps)\n\
          limiter        {}\n\n\

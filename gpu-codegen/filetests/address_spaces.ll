@@ -52,9 +52,9 @@ define i32 @static_or_shared(i1 %c, i1 %again) {
 entry:
   br label %loop
 loop:
-  %cursor = phi ptr [ @table, %entry ], [ %next, %loop ]
+  %pointer = phi ptr [ @table, %entry ], [ %next, %loop ]
   %unset = phi ptr [ poison, %entry ], [ %still_unset, %loop ]
-  %next = getelementptr inbounds i32, ptr %cursor, i64 1
+  %next = getelementptr inbounds i32, ptr %pointer, i64 1
   %still_unset = getelementptr inbounds i32, ptr %unset, i64 1
   br i1 %again, label %loop, label %done
 done:

@@ -47,7 +47,7 @@ define void @may_wrap_in_32_bits(ptr addrspace(1) %p, i32 %x) {
   ret void
 }
 
-; Only the first access, which may be skipped, shows that `%half` is a number.
+; Only the first access, which may be skipped, shows that `%half` is not poison.
 define void @step_may_be_poison(ptr addrspace(1) %p, i64 %i, i64 %width, i1 %c) {
   ; check: store i32 2, ptr addrspace(1) %at2
   %gap = sub nuw i64 %width, 8

@@ -171,7 +171,7 @@ done:
   ret void
 }
 
-; Nor does the second show that `%row` is a number, so it gets a cursor of its own.
+; Nor does the second show that `%row` is not poison, so it gets its own pointer induction variable.
 define void @row_may_be_poison(ptr addrspace(1) %p, i32 %start, i64 %width, i1 %c) {
   ; count 2: phi ptr
 entry:

@@ -56,7 +56,7 @@ define void @two_are_skipped(ptr addrspace(1) %p) {
   ret void
 }
 
-; However many steps an address has, the difference is found at the foot of its index.
+; However many steps an address has, the difference is found in the innermost term of its index.
 define void @far_behind(ptr addrspace(1) %p, i64 "warploom-range"="0 1000" %i, i64 "warploom-range"="0 1000" %back) alwaysinline {
   ; count 2: store
   %j0 = sub nuw i64 %i, %back

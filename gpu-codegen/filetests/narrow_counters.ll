@@ -93,7 +93,7 @@ done:
   ret i64 %i
 }
 
-define i64 @may_stand_still(i64 "warploom-range"="0 9" %step) {
+define i64 @step_may_be_zero(i64 "warploom-range"="0 9" %step) {
   ; check: add nuw nsw i32
 entry:
   br label %loop
@@ -256,7 +256,7 @@ done:
 }
 
 ; As in `step_by`, one counter ends the loop and so bounds the other.
-define i64 @follower_fits(i64 "warploom-range"="0 4294967226" %start) {
+define i64 @second_counter_fits(i64 "warploom-range"="0 4294967226" %start) {
   ; not: phi i64
   ; count 2: phi i32
 entry:
@@ -272,7 +272,7 @@ done:
   ret i64 %j.next
 }
 
-define i64 @follower_is_one_too_far(i64 "warploom-range"="0 4294967227" %start) {
+define i64 @second_counter_is_one_too_far(i64 "warploom-range"="0 4294967227" %start) {
   ; check: %j = phi i64
   ; count 1: phi i32
 entry:
@@ -288,7 +288,7 @@ done:
   ret i64 %j.next
 }
 
-define i64 @follower_takes_one_more_turn(i64 "warploom-range"="0 4294967226" %start) {
+define i64 @second_counter_takes_one_more_iteration(i64 "warploom-range"="0 4294967226" %start) {
   ; check: %j = phi i64
 entry:
   br label %loop
@@ -303,7 +303,7 @@ done:
   ret i64 %j.next
 }
 
-define i64 @follower_falls() {
+define i64 @second_counter_falls() {
   ; check: %j = phi i64
 entry:
   br label %loop

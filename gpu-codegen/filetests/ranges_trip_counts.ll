@@ -62,7 +62,7 @@ done:
   ret void
 }
 
-define void @standing_still(i64 "warploom-range"="0 9" %step) {
+define void @zero_step(i64 "warploom-range"="0 9" %step) {
   ; check: %j = phi ... Grid;
 entry:
   br label %loop

@@ -1,6 +1,6 @@
 ; passes: simplify_latches function(instsimplify,adce)
 
-; The new sum may wrap in the last turn, so `%below` must still shield the test of it.
+; The new sum may wrap in the last iteration, so `%below` must still guard the test of it.
 define i32 @inclusive_range(i32 %last, i1 %other) {
   ; check: add nuw i32 %i, 1
   ; not: zext
@@ -36,7 +36,7 @@ done:
   ret i32 %i
 }
 
-define i32 @goes_round_when_not_below(i32 %last, i1 %other) {
+define i32 @repeats_when_not_below(i32 %last, i1 %other) {
   ; check: ret i32 0
 entry:
   br label %loop
@@ -68,7 +68,7 @@ done:
   ret i32 %i
 }
 
-define i32 @goes_round_on_either(i32 %last, i1 %other) {
+define i32 @repeats_on_either(i32 %last, i1 %other) {
   ; check: %next = add nuw i32 %i, %step
   ; count 1: add
 entry:
@@ -117,7 +117,7 @@ done:
   ret i32 %i
 }
 
-define i32 @tests_the_other_way_round(i32 %last, i1 %other) {
+define i32 @tests_with_swapped_operands(i32 %last, i1 %other) {
   ; check: %next = add nuw i32 %i, %step
   ; count 1: add
 entry:

@@ -1,7 +1,7 @@
 //! Step 6: PTX to machine code.
 //!
-//! Takes an image's PTX, and leaves a cubin with what ptxas measured of it. That cubin is the one that runs, so the
-//! budgets of step 7 judge the real thing.
+//! Takes an image's PTX, and leaves a cubin with what ptxas measured of it. That cubin is the one that runs, so step 7
+//! checks the budgets against the real thing.
 
 mod log;
 
@@ -23,19 +23,19 @@ pub(crate) struct Ptxas {
 
 /// What ptxas made of an image.
 #[derive(Clone, Debug)]
-pub(crate) struct Output {
+pub(crate) struct PtxasOutput {
     /// `resources.carveout` is left for the caller, who knows it.
     pub(crate) assembled: Assembled,
-    /// What the user must hear, such as that `wgmma` was serialised.
+    /// Warnings for the user, such as that `wgmma` was serialised.
     pub(crate) warnings: Vec<String>,
 }
 
 /// Why there is no cubin.
 #[derive(Clone, Debug)]
-pub(crate) enum Failure {
-    /// The fault is in the PTX: in the user's inline PTX, or else ours. Lines count from 1.
+pub(crate) enum PtxasError {
+    /// The PTX is wrong: the user's inline PTX, or else ours. Lines count from 1.
     Rejected { line: Option<usize>, message: String },
-    /// The fault is in the machine's set-up.
+    /// The machine's set-up is wrong.
     CannotRun { ptxas: PathBuf, arch: Arch, reason: String },
 }
 
@@ -61,9 +61,9 @@ impl Ptxas {
         ))
     }
 
-    /// Assembles `image` for blocks of `threads` threads. It works in a folder of its own under `scratch`.
-    pub(crate) fn assemble(&self, image: &Image, threads: u32, scratch: &Path) -> Result<Output, Failure> {
-        // One that does not say what it is gets every remedy.
+    /// Assembles `image` for blocks of `threads` threads. It works in its own folder under `scratch`.
+    pub(crate) fn assemble(&self, image: &Image, threads: u32, scratch: &Path) -> Result<PtxasOutput, PtxasError> {
+        // A ptxas whose version is unknown gets every workaround.
         let release = nvidia::ptxas_release(&self.path).unwrap_or_default();
         let (mut cubin, log) = self.run(&faults::ptx_for(release, &image.ptx), image.arch, scratch)?;
         let has_hazard = faults::has_imad_wide_hazard(release, image.arch.compute_capability());
@@ -84,18 +84,18 @@ impl Ptxas {
         // reserve, even where the cubin includes it, and the model adds that.
         resources.shared = layout.total.max(usage.shared.saturating_add(layout.external).saturating_add(launch_sized));
         resources.constant = image.constants.iter().map(|constant| constant.variable.bytes).sum();
-        Ok(Output { assembled: Assembled { cubin, resources }, warnings: log.warnings(&image.entry) })
+        Ok(PtxasOutput { assembled: Assembled { cubin, resources }, warnings: log.warnings(&image.entry) })
     }
 
-    fn run(&self, ptx: &str, arch: Arch, scratch: &Path) -> Result<(Vec<u8>, Log), Failure> {
+    fn run(&self, ptx: &str, arch: Arch, scratch: &Path) -> Result<(Vec<u8>, Log), PtxasError> {
         const INPUT: &str = "kernel.ptx";
         const OUTPUT: &str = "kernel.cubin";
-        let no_files = |error: io::Error| self.cannot_run(arch, format!("in {}: {error}", scratch.display()));
+        let io_error = |error: io::Error| self.cannot_run(arch, format!("in {}: {error}", scratch.display()));
 
-        // The cubin records the names of its files, and the age of each source file that ptxas can find. Fixed names
-        // in an empty folder keep it the same from build to build.
-        let folder = Folder::create(scratch).map_err(no_files)?;
-        fs::write(folder.0.join(INPUT), ptx).map_err(no_files)?;
+        // The cubin records the names of its files, and the modification time of each source file that ptxas can find.
+        // Fixed names in an empty folder keep it the same from build to build.
+        let folder = TempFolder::create(scratch).map_err(io_error)?;
+        fs::write(folder.0.join(INPUT), ptx).map_err(io_error)?;
         let output = Command::new(&self.path)
             .args(["--verbose", "--generate-line-info", "--gpu-name", arch.name(), "--output-file", OUTPUT, INPUT])
             .current_dir(&folder.0)
@@ -110,24 +110,24 @@ impl Ptxas {
         }
         Err(match log.first_error() {
             Some(error) if error.blames_ptxas() => self.cannot_run(arch, error.text.clone()),
-            Some(error) => Failure::Rejected { line: error.line, message: error.text.clone() },
+            Some(error) => PtxasError::Rejected { line: error.line, message: error.text.clone() },
             None => self.cannot_run(arch, format!("it stopped with {}", output.status)),
         })
     }
 
-    fn cannot_run(&self, arch: Arch, reason: String) -> Failure {
-        Failure::CannotRun { ptxas: self.path.clone(), arch, reason }
+    fn cannot_run(&self, arch: Arch, reason: String) -> PtxasError {
+        PtxasError::CannotRun { ptxas: self.path.clone(), arch, reason }
     }
 }
 
-impl fmt::Display for Failure {
+impl fmt::Display for PtxasError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Failure::Rejected { line: Some(line), message } => {
+            PtxasError::Rejected { line: Some(line), message } => {
                 write!(f, "ptxas rejected line {line} of the PTX: {message}")
             }
-            Failure::Rejected { line: None, message } => write!(f, "ptxas rejected the PTX: {message}"),
-            Failure::CannotRun { ptxas, arch, reason } => {
+            PtxasError::Rejected { line: None, message } => write!(f, "ptxas rejected the PTX: {message}"),
+            PtxasError::CannotRun { ptxas, arch, reason } => {
                 writeln!(f, "could not run ptxas ({}) for {arch}: {reason}", ptxas.display())?;
                 if is_overridden() {
                     write!(f, "= help: correct or unset {}", nvidia::PTXAS_VARIABLE)
@@ -144,23 +144,23 @@ fn is_overridden() -> bool {
 }
 
 /// A folder that no other thread or process uses, removed on drop.
-struct Folder(PathBuf);
+struct TempFolder(PathBuf);
 
-impl Folder {
-    fn create(parent: &Path) -> io::Result<Folder> {
+impl TempFolder {
+    fn create(parent: &Path) -> io::Result<TempFolder> {
         static NEXT: AtomicU64 = AtomicU64::new(0);
         fs::create_dir_all(parent)?;
         loop {
             let path = parent.join(format!("ptxas-{}-{}", std::process::id(), NEXT.fetch_add(1, Ordering::Relaxed)));
             match fs::create_dir(&path) {
                 Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
-                result => return result.map(|()| Folder(path)),
+                result => return result.map(|()| TempFolder(path)),
             }
         }
     }
 }
 
-impl Drop for Folder {
+impl Drop for TempFolder {
     fn drop(&mut self) {
         let _ = fs::remove_dir_all(&self.0);
     }
@@ -185,7 +185,7 @@ mod tests {
         let ptxas = Ptxas::find(Arch::Sm90).expect("this test needs ptxas");
         let image = Image { ptx: PRODUCT_OR_ZERO.into(), ..Image::new(Arch::Sm90) };
         let cubin = ptxas.assemble(&image, 32, &std::env::temp_dir()).unwrap().assembled.cubin;
-        // `CS2R Rn, SRZ`, with the cycles to wait in bits 105 to 108.
+        // `CS2R Rn, SRZ`, with the stall count in bits 105 to 108.
         let zeroes = |code: &&[u8; 16]| code[..2] == [0x05, 0x78] && code[8..11] == [0x00, 0xff, 0x01];
         let waits: Vec<u8> = cubin.as_chunks().0.iter().filter(zeroes).map(|code| code[13] >> 1 & 15).collect();
         assert!(matches!(waits[..], [4..=6]), "{waits:?}");

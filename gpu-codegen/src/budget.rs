@@ -1,13 +1,13 @@
 //! Step 7: what a kernel uses, against what it declared and what the hardware has.
 //!
-//! Takes a manifest, and leaves one [`Problem`] for each cause. A cause that holds on several architectures is told
-//! for the worst of them, so that following its advice mends them all.
+//! Takes a manifest, and leaves one [`Problem`] for each cause. A cause that holds on several architectures is reported
+//! for the worst of them, so that following its advice fixes them all.
 
 mod declaration;
-mod finding;
 mod hardware;
 mod memory;
 mod registers;
+mod violation;
 
 pub use declaration::check_block;
 pub(crate) use declaration::{check_cluster, check_declaration};
@@ -16,33 +16,33 @@ pub(crate) use registers::register_cap;
 
 use crate::assemble::Ptxas;
 use crate::problem::{Key, Problem};
-use finding::{Cause, Finding};
 use gpu_abi::Budget;
 use gpu_abi::manifest::{Image, Manifest};
 use gpu_model::{Arch, Occupancy, Resources};
 use gpu_toolkit::nvidia;
 use std::path::Path;
+use violation::{Cause, Violation};
 
-/// Judges every image of a kernel. A budget that cannot be measured fails only in a `primary_package`; elsewhere the
+/// Checks every image of a kernel. A budget that cannot be measured fails only in a `primary_package`; elsewhere the
 /// runtime checks it at load.
 pub(crate) fn check(manifest: &Manifest, primary_package: bool, scratch: &Path) -> Vec<Problem> {
-    let mut findings = Vec::new();
+    let mut violations = Vec::new();
     for image in &manifest.images {
         let kernel = Subject::new(manifest, image);
-        findings.extend(excesses(&kernel, scratch));
-        findings.extend(primary_package.then(|| unmeasured(&kernel)).flatten());
+        violations.extend(violations_of(&kernel, scratch));
+        violations.extend(primary_package.then(|| unmeasured(&kernel)).flatten());
     }
-    finding::merge(findings)
+    violation::merge(violations)
 }
 
 /// Whether `image`, which need not be one of the manifest's, is within the kernel's budget and the hardware's limits.
 pub(crate) fn admits(manifest: &Manifest, image: &Image, scratch: &Path) -> bool {
     let kernel = Subject::new(manifest, image);
-    declaration::out_of_reach(kernel.name, kernel.resources.threads, kernel.budget, kernel.arch).is_none()
-        && excesses(&kernel, scratch).is_empty()
+    declaration::unreachable_occupancy(kernel.name, kernel.resources.threads, kernel.budget, kernel.arch).is_none()
+        && violations_of(&kernel, scratch).is_empty()
 }
 
-fn excesses(kernel: &Subject, scratch: &Path) -> Vec<Finding> {
+fn violations_of(kernel: &Subject, scratch: &Path) -> Vec<Violation> {
     let shared =
         memory::shared_budget(kernel).or_else(|| hardware::shared(kernel)).or_else(|| memory::shared_occupancy(kernel));
     let registers = registers::check(kernel, scratch);
@@ -53,13 +53,13 @@ fn excesses(kernel: &Subject, scratch: &Path) -> Vec<Finding> {
         .collect()
 }
 
-/// One image under judgement.
+/// The image that is being checked.
 struct Subject<'a> {
     name: &'a str,
     budget: &'a Budget,
     image: &'a Image,
     arch: Arch,
-    /// Without a cubin, only what the compiler knows by itself.
+    /// Without a cubin, only what the compiler knows without ptxas.
     resources: Resources,
 }
 
@@ -82,41 +82,41 @@ struct Residency {
 
 impl Residency {
     /// The stricter of `min_blocks_per_sm` and `min_occupancy`.
-    fn asked(arch: Arch, threads: u32, budget: &Budget) -> Option<Residency> {
+    fn requested(arch: Arch, threads: u32, budget: &Budget) -> Option<Residency> {
         let by_occupancy = budget.blocks_for_occupancy(threads, arch.sm().warps);
         [(Key::MinOccupancy, by_occupancy), (Key::MinBlocksPerSm, budget.min_blocks_per_sm)]
             .into_iter()
             .filter_map(|(key, blocks)| Some(Residency { key, blocks: blocks? }))
-            .max_by_key(|asked| asked.blocks)
+            .max_by_key(|requested| requested.blocks)
     }
 
     /// What a kernel reaches, in the terms of the key.
     fn brief(self, reached: &Occupancy) -> String {
         match self.key {
-            Key::MinOccupancy => format!("reaches {}", finding::fraction(reached.fraction)),
+            Key::MinOccupancy => format!("reaches {}", violation::fraction(reached.fraction)),
             _ => format!("fits {}", reached.blocks_per_sm),
         }
     }
 
     /// The headline for a kernel that misses it.
-    fn missed_by(self, kernel: &Subject, resources: &Resources) -> String {
+    fn shortfall_headline(self, kernel: &Subject, resources: &Resources) -> String {
         let (Subject { name, arch, .. }, occupancy) = (kernel, resources.occupancy());
         match kernel.budget.min_occupancy.filter(|_| self.key == Key::MinOccupancy) {
-            Some(asked) => format!(
+            Some(requested) => format!(
                 "kernel `{name}` reaches an occupancy of {} on {arch}, but `min_occupancy` asks for {}",
-                finding::fraction(occupancy.fraction),
-                finding::fraction(asked),
+                violation::fraction(occupancy.fraction),
+                violation::fraction(requested),
             ),
             None => format!(
                 "kernel `{name}` fits {} per SM on {arch}, but `min_blocks_per_sm` asks for {}",
-                finding::count(occupancy.blocks_per_sm, "block"),
+                violation::count(occupancy.blocks_per_sm, "block"),
                 self.blocks,
             ),
         }
     }
 }
 
-fn unmeasured(kernel: &Subject) -> Option<Finding> {
+fn unmeasured(kernel: &Subject) -> Option<Violation> {
     let Subject { name, budget, image, arch, .. } = *kernel;
     if image.assembled.is_some() || Ptxas::find(arch).is_some() {
         return None;
@@ -134,5 +134,5 @@ fn unmeasured(kernel: &Subject) -> Option<Finding> {
         format!("`{key}` of kernel `{name}` cannot be checked on {arch} without {which}, and none was found");
     let help = format!("run `{}`, which fetches it once for all your builds", nvidia::setup_command(arch));
     let install = "if cargo has no such command, `cargo install cargo-warploom` adds it".to_owned();
-    Some(Finding::new(Cause::Unmeasured, key, arch, headline).help(help).help(install))
+    Some(Violation::new(Cause::Unmeasured, key, arch, headline).help(help).help(install))
 }

@@ -24,7 +24,7 @@ pub(crate) const TOOLCHAIN: &str = "warploom-toolchain";
 /// An attribute of an entry that uses `setmaxnreg`, which ptxas allows only under a register cap.
 pub(crate) const CHANGES_REGISTERS: &str = "warploom-changes-registers";
 
-/// A property of a loop that is to be unrolled fully: its index in the kernel's list of such loops.
+/// Metadata of a loop that is to be unrolled fully: its index in the kernel's list of such loops.
 pub(crate) const UNROLL_FULLY: &str = "warploom.unroll_fully";
 
 /// NVPTX's names for the scopes of an atomic access.

@@ -53,7 +53,7 @@ impl Cpu {
         }
     }
 
-    /// Refuses rustc's `--target` before any work is done. A JSON file's name says nothing, so such a target is judged
+    /// Refuses rustc's `--target` before any work is done. A JSON file's name says nothing, so such a target is checked
     /// later, as the default one is, by the triple in the bitcode.
     pub(crate) fn check_target_option(target: &str) -> Result<(), String> {
         if target.ends_with(".json") { Ok(()) } else { Cpu::of_target(target).map(drop) }

@@ -18,14 +18,14 @@ use crate::config::Options;
 use crate::cpu::Cpu;
 use crate::invocation::{INVOCATION, Invocation};
 use crate::protocol::{Failure, Reply};
-use folder::Folder;
+use folder::BuildFolder;
 use self_check::Toolchain;
-use sources::Sources;
+use sources::SourceFiles;
 use std::sync::{LazyLock, OnceLock};
 
-static SOURCES: OnceLock<Sources> = OnceLock::new();
+static SOURCES: OnceLock<SourceFiles> = OnceLock::new();
 
-/// Where the system does not say when this process started, the first call here stands for that.
+/// Where the system does not say when this process started, the first call here stands in for that time.
 pub(crate) fn note_start() {
     LazyLock::force(&sources::STARTED);
 }
@@ -35,13 +35,13 @@ pub fn compile_crate() -> Result<Reply, Failure> {
     let invocation = &*INVOCATION;
     invocation.values("--target").try_for_each(Cpu::check_target_option).map_err(Failure::Setup)?;
     let options = options::read(invocation)?;
-    let folder = Folder::open(invocation)?;
-    if folder.is_cargos() {
+    let folder = BuildFolder::open(invocation)?;
+    if folder.is_under_cargo() {
         orphan::end_with_cargo();
     }
     let child = spawn::Child::start(folder.scratch())?;
     let mut output = device_pass::run(invocation, &folder)?;
-    let mut sources = Sources::new(std::mem::take(&mut output.sources));
+    let mut sources = SourceFiles::new(std::mem::take(&mut output.sources));
     sources.forget_rewritten(|| device_pass::run(invocation, &folder).map(drop))?;
     // A change explains a failure too, and now is the time to save the work of compiling.
     SOURCES.get_or_init(|| sources).check()?;
@@ -54,7 +54,7 @@ pub fn compile_crate() -> Result<Reply, Failure> {
 
 fn request(
     invocation: &Invocation,
-    folder: &Folder,
+    folder: &BuildFolder,
     toolchain: &Toolchain,
     options: Options,
     output: device_pass::Output,
@@ -74,7 +74,8 @@ fn request(
     })
 }
 
-/// Fails if the host pass may have read another text than the device pass did. Call it once rustc has read every file.
+/// Fails if the host pass may have read different source text from the device pass. Call it once rustc has read every
+/// file.
 pub fn check_sources() -> Result<(), Failure> {
-    SOURCES.get().map_or(Ok(()), Sources::check)
+    SOURCES.get().map_or(Ok(()), SourceFiles::check)
 }

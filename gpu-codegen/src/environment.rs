@@ -35,12 +35,12 @@ pub fn tools() -> BTreeSet<PathBuf> {
         .collect()
 }
 
-/// Changes with NVIDIA's tools for `arch`, for the price of a `stat` of each.
+/// Changes with NVIDIA's tools for `arch`, at the cost of a `stat` of each.
 pub(crate) fn stamp(arch: Arch) -> String {
     tools_for(arch).map(|tool| file_stamp(&tool)).collect()
 }
 
-/// Changes whenever the file does. Unlike the time of modification, that of the inode's last change cannot be set back.
+/// Changes whenever the file does. Unlike `mtime`, `ctime` cannot be set back.
 pub(crate) fn file_stamp(path: &Path) -> String {
     let file = fs::metadata(path).ok();
     format!("{} {:?}", path.display(), file.map(|file| (file.ino(), file.len(), file.ctime(), file.ctime_nsec())))

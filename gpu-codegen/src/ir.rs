@@ -1,8 +1,8 @@
 //! The part of LLVM that passes use.
 //!
 //! inkwell owns contexts, modules and target machines. Passes rewrite instructions of every kind, which its typed
-//! values make long-winded, so they use the plain handles here. A handle is valid while its module lives and until it
-//! is erased; passes collect what they will change before they change it, and keep no handle across LLVM's own passes.
+//! values make verbose, so they use the plain handles here. A handle is valid while its module lives and until it is
+//! erased; passes collect what they will change before they change it, and keep no handle across LLVM's own passes.
 //! Only C functions that LLVM 21 has are called, through `library`.
 
 /// Calls LLVM's C interface. With `as u32`, it gives the number of the enum value that the function returns.
@@ -65,7 +65,7 @@ mod module;
 mod types;
 mod value;
 
-pub(crate) use attribute::Slot;
+pub(crate) use attribute::AttributeIndex;
 pub(crate) use block::Block;
 pub(crate) use builder::{Asm, Builder};
 pub(crate) use constant::Data;
@@ -73,7 +73,7 @@ pub(crate) use debug::{LineTable, Location, Node};
 pub(crate) use inkwell::llvm_sys::LLVMAtomicOrdering as Ordering;
 pub(crate) use instruction::{Compare, Op, Rmw};
 pub(crate) use intrinsic::Intrinsic;
-pub(crate) use library::{LACKS_FUNCTION, bind, llvm_major, set_options};
+pub(crate) use library::{MISSING_FUNCTION_STATUS, bind, llvm_major, set_options};
 pub(crate) use machine::Machine;
 pub(crate) use module::{Context, Module};
 pub(crate) use types::{Kind, Space, Type};

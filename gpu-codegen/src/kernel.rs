@@ -8,7 +8,7 @@ pub(crate) use launch_word::LaunchWord;
 use crate::config::{Config, Options};
 use crate::conventions::ENTRY;
 use crate::instance::Instance;
-use crate::ir::{Context, Machine, Module, Slot, Value};
+use crate::ir::{AttributeIndex, Context, Machine, Module, Value};
 use crate::problem::Problem;
 use crate::source::Sources;
 use gpu_abi::manifest::{Image, SmallLaunch, SourceLine};
@@ -77,7 +77,7 @@ impl<'c> Kernel<'c> {
         machine.adopt(&module);
         for (name, range) in &snapshot.ranges {
             if let Some(intrinsic) = module.function(name) {
-                intrinsic.add_range(Slot::Result, 32, range.start, range.end);
+                intrinsic.add_range(AttributeIndex::Result, 32, range.start, range.end);
             }
         }
         Ok(Kernel {
@@ -96,7 +96,7 @@ impl<'c> Kernel<'c> {
 
     pub(crate) fn snapshot(&self) -> Snapshot {
         let intrinsics = self.module.functions().into_iter().filter(|function| function.is_intrinsic());
-        let ranges = intrinsics.filter_map(|each| Some((each.name(), each.range(Slot::Result)?))).collect();
+        let ranges = intrinsics.filter_map(|each| Some((each.name(), each.range(AttributeIndex::Result)?))).collect();
         Snapshot { bitcode: self.module.bitcode(), image: self.image.clone(), notes: self.notes.clone(), ranges }
     }
 

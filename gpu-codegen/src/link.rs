@@ -8,7 +8,7 @@ mod rlib;
 use crate::analysis::Flow;
 use crate::analysis::{host_only::is_host_only, panic_functions::is_plain_panic};
 use crate::conventions::{PRECOMPILED, TOOLCHAIN};
-use crate::ir::{Context, Module, Slot, Value};
+use crate::ir::{AttributeIndex, Context, Module, Value};
 use crate::{kernel::Kernel, marker, problem::Problem};
 use rlib::Rlib;
 use std::{collections::HashSet, path::PathBuf};
@@ -21,7 +21,7 @@ pub(crate) struct Libraries {
 impl Libraries {
     pub(crate) fn new(rlibs: &[PathBuf], dependencies_have_bitcode: bool) -> Libraries {
         let (mut toolchain, mut dependencies): (Vec<_>, Vec<_>) =
-            rlibs.iter().cloned().map(Rlib::new).partition(Rlib::is_toolchains);
+            rlibs.iter().cloned().map(Rlib::new).partition(Rlib::is_from_toolchain);
         toolchain.retain(|rlib| ["core", "alloc", "std"].contains(&rlib.name()));
         toolchain.sort_by_key(|rlib| rlib.name() != "core");
         // The markers' bodies are for the host.
@@ -29,7 +29,7 @@ impl Libraries {
         Libraries { toolchain, dependencies }
     }
 
-    /// Links from dependencies until they have nothing more to give. `prune` drops what is unreachable.
+    /// Links from dependencies until they define no symbol that is still missing. `prune` drops what is unreachable.
     pub(crate) fn link_dependencies(
         &self,
         context: &Context,
@@ -40,7 +40,7 @@ impl Libraries {
             let library = context.read(bitcode)?;
             for function in library.functions().into_iter().filter(|&function| marker::name(function).is_some()) {
                 let calls = function.users().into_iter().filter(|user| user.is_instruction());
-                calls.for_each(|call| call.add_text(Slot::Function, PRECOMPILED, ""));
+                calls.for_each(|call| call.add_text(AttributeIndex::Function, PRECOMPILED, ""));
             }
             let before: Vec<String> = missing(module).map(Value::name).collect();
             module.link(library)?;
@@ -57,13 +57,13 @@ impl Libraries {
             return Ok(None);
         }
         for symbol in missing(module).map(Value::name) {
-            // A symbol mostly spells out its crate, which saves waiting for the other rlibs. But a debug build also
+            // A symbol usually names its crate, which saves waiting for the other rlibs. But a debug build also
             // shares instances of generics, which any crate may hold.
             let (named, others): (Vec<_>, Vec<_>) =
                 self.dependencies.iter().partition(|rlib| symbol.contains(rlib.name()));
             for rlib in named.into_iter().chain(&self.toolchain).chain(others) {
                 match rlib.bitcode_of(&symbol)? {
-                    Some(_) if rlib.is_toolchains() => break,
+                    Some(_) if rlib.is_from_toolchain() => break,
                     Some(bitcode) => return Ok(Some(bitcode)),
                     None => {}
                 }
@@ -94,7 +94,7 @@ impl Libraries {
 /// What `core` does not inline is large and seldom hot: formatting, parsing and Unicode. Inlined and unrolled like a
 /// kernel's own code, formatting one float would cost ptxas a minute.
 fn keep_small(function: Value) {
-    function.add_text(Slot::Function, TOOLCHAIN, "");
+    function.add_text(AttributeIndex::Function, TOOLCHAIN, "");
     for each in Flow::of(function).loops() {
         Value::keep_rolled(&each.backedges());
     }

@@ -5,7 +5,7 @@ use std::sync::{LazyLock, Mutex, mpsc};
 use std::thread::{self, Scope, ScopedJoinHandle};
 
 /// Some of LLVM's analyses recurse as deep as the code is long.
-const STACK: usize = 256 << 20;
+const STACK_SIZE: usize = 256 << 20;
 
 static CORES: LazyLock<usize> = LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from));
 
@@ -35,7 +35,7 @@ pub(crate) fn map<J: Sync, T: Send>(jobs: &[J], one_thread: bool, work: impl Fn(
         claimed.map_while(|index| Some((index, work(jobs.get(index)?)))).collect::<Vec<_>>()
     };
 
-    // This thread has the token that the waiting rustc is not using. Each helper waits for one of its own.
+    // This thread has the token that the waiting rustc is not using. Each helper waits for its own token.
     let (sender, receiver) = mpsc::channel();
     let client = jobserver().or(OWN_TOKENS.as_ref()).cloned();
     let broker = client.and_then(|client| client.into_helper_thread(move |token| drop(sender.send(token))).ok());
@@ -57,7 +57,7 @@ pub(crate) fn map<J: Sync, T: Send>(jobs: &[J], one_thread: bool, work: impl Fn(
 }
 
 fn spawn<'s, T: Send + 's>(scope: &'s Scope<'s, '_>, work: impl FnOnce() -> T + Send + 's) -> ScopedJoinHandle<'s, T> {
-    thread::Builder::new().stack_size(STACK).spawn_scoped(scope, work).expect("the system can start a thread")
+    thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, work).expect("the system can start a thread")
 }
 
 fn join<T>(thread: ScopedJoinHandle<T>) -> T {

@@ -35,7 +35,7 @@ pub struct Compiled {
     pub manifest: Vec<u8>,
     /// Reasons to fail the build.
     pub errors: Vec<Problem>,
-    /// What the author should hear all the same.
+    /// Warnings for the author, which do not fail the build.
     pub warnings: Vec<Problem>,
 }
 

@@ -9,36 +9,40 @@ pub(crate) struct Sources {
     /// Where rustc runs, which the paths that it prints are relative to.
     root: PathBuf,
     /// The file that defines the kernel.
-    home: String,
+    kernel_file: String,
     files: RefCell<HashMap<Node, Rc<File>>>,
 }
 
 struct File {
     name: String,
-    is_users: bool,
+    is_user_code: bool,
 }
 
 impl Sources {
-    pub(crate) fn new(home: &str) -> Sources {
-        Sources { root: std::env::current_dir().unwrap_or_default(), home: home.into(), files: RefCell::default() }
+    pub(crate) fn new(kernel_file: &str) -> Sources {
+        Sources {
+            root: std::env::current_dir().unwrap_or_default(),
+            kernel_file: kernel_file.into(),
+            files: RefCell::default(),
+        }
     }
 
     /// The innermost line of the user's that `instruction` belongs to.
     pub(crate) fn line_of(&self, instruction: Value) -> Option<SourceLine> {
-        let Position { file, line, .. } = instruction.frames().find_map(|frame| self.users_position(frame))?;
+        let Position { file, line, .. } = instruction.frames().find_map(|frame| self.user_position(frame))?;
         Some(SourceLine { file, line })
     }
 
     /// `frame`'s position, if it is in the user's code.
-    pub(crate) fn users_position(&self, frame: Location) -> Option<Position> {
+    pub(crate) fn user_position(&self, frame: Location) -> Option<Position> {
         let file = self.file(frame.file()?);
         let (line, column) = (frame.line(), frame.column());
-        (file.is_users && line != 0).then(|| Position { file: file.name.clone(), line, column })
+        (file.is_user_code && line != 0).then(|| Position { file: file.name.clone(), line, column })
     }
 
     /// The crate that `frame` is in, unless it is the user's.
     pub(crate) fn library_of(&self, frame: Location) -> Option<String> {
-        let file = Some(self.file(frame.file()?)).filter(|file| !file.is_users)?;
+        let file = Some(self.file(frame.file()?)).filter(|file| !file.is_user_code)?;
         if device_library(&file.name).is_some() {
             return Some("warploom".into());
         }
@@ -50,28 +54,28 @@ impl Sources {
     }
 
     /// Whether `path` is in a package that the user works on, or in the one that defines the kernel.
-    pub(crate) fn is_users(&self, path: &str) -> bool {
+    pub(crate) fn is_user_code(&self, path: &str) -> bool {
         // A user's own folder may have one of these names too.
         let is_toolchain = ["/rustc/", "/rust/deps/"].iter().any(|start| path.starts_with(start))
             || path.contains("/lib/rustlib/src/")
-            || is_distributions_library(path)
+            || is_distribution_library(path)
             || path.starts_with("library/") && !self.root.join(path).exists();
         let package = downloaded_package(path).or_else(|| device_library(path));
-        !is_toolchain && package.is_none_or(|package| self.home.starts_with(package))
+        !is_toolchain && package.is_none_or(|package| self.kernel_file.starts_with(package))
     }
 
     fn file(&self, node: Node) -> Rc<File> {
         let describe = || {
             let path = node.file_path();
             let name = path.strip_prefix(&self.root).unwrap_or(&path).to_string_lossy().into_owned();
-            Rc::new(File { is_users: self.is_users(&name), name })
+            Rc::new(File { is_user_code: self.is_user_code(&name), name })
         };
         self.files.borrow_mut().entry(node).or_insert_with(describe).clone()
     }
 }
 
 /// A distribution builds the standard library in a folder named for the release: `/usr/src/rustc-1.96.0/library/`.
-fn is_distributions_library(path: &str) -> bool {
+fn is_distribution_library(path: &str) -> bool {
     path.rsplit_once("/library/").is_some_and(|(sources, _)| {
         sources.starts_with('/') && sources.rsplit('/').next().is_some_and(|folder| folder.starts_with("rustc-1."))
     })
@@ -105,6 +109,6 @@ fn downloaded_package(path: &str) -> Option<&str> {
 #[test]
 fn a_distributions_standard_library_is_not_the_users() {
     let sources = Sources::new("src/main.rs");
-    assert!(!sources.is_users("/usr/src/rustc-1.96.0/library/core/src/num/f32.rs"));
-    assert!(sources.is_users("/home/me/rustc-notes/library/core/src/lib.rs"));
+    assert!(!sources.is_user_code("/usr/src/rustc-1.96.0/library/core/src/num/f32.rs"));
+    assert!(sources.is_user_code("/home/me/rustc-notes/library/core/src/lib.rs"));
 }

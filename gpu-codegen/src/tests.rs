@@ -16,7 +16,8 @@ use gpu_abi::manifest::Manifest;
 use gpu_model::Arch;
 use std::{path::Path, sync::Once};
 
-/// Has `work` on the kernel that `text` holds, with blocks of 256 threads. The CPU is x86-64 unless `text` names another.
+/// Runs `work` on the kernel that `text` holds, with blocks of 256 threads. The CPU is x86-64 unless `text` names
+/// another.
 fn with_kernel<T>(text: &str, options: Options, work: impl FnOnce(&mut Kernel) -> T) -> Result<T, Problem> {
     load_llvm();
     let context = Context::new();

@@ -151,7 +151,7 @@ fn shared(attribute: &Attribute, local: &Local) -> syn::Result<TokenStream> {
         (Type::Slice(_), None) => {
             return fail(
                 &typed.ty,
-                "a slice sized at the launch needs its most elements, as in `#[shared(max = 1024)]`",
+                "a slice sized at the launch needs a maximum length, as in `#[shared(max = 1024)]`",
             );
         }
         (_, Some(max)) => return fail(&max, "`max` is for a slice that is sized at the launch, such as `[f32]`"),

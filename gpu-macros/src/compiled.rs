@@ -133,8 +133,9 @@ impl Collector {
             // Using something deprecated is the only way for a macro to warn on stable Rust.
             let (tokens, message) = locate(problem, compiled, anchors);
             let span = tokens.into_iter().next().map_or_else(Span::call_site, |token| token.span());
-            self.statements
-                .extend(quote_spanned!(span=> { #[deprecated = #message] struct PtxasWarning; let _ = PtxasWarning; }));
+            self.statements.extend(
+                quote_spanned!(span=> { #[deprecated = #message] struct KernelWarning; let _ = KernelWarning; }),
+            );
         }
     }
 

@@ -80,7 +80,7 @@ fn an_unusable_driver_is_explained_and_the_simulator_taken() {
         (String::new(), "lacks cuDriverGetVersion"),
         (mock::driver(13000, &without("cuGetErrorString")), "lacks cuGetErrorString"),
         (mock::driver(13000, &without("cuGraphLaunch")), "lacks cuGraphLaunch"),
-        (mock::driver(11030, FUNCTIONS), "for CUDA 11.3, and 11.4 is the least needed"),
+        (mock::driver(11030, FUNCTIONS), "for CUDA 11.3, and 11.4 or later is needed"),
         (failing(100), "sees no GPU"),
         (failing(803), "does not match its kernel module"),
         (failing(12345), "cuInit failed with CUDA_ERROR_MOCK"),

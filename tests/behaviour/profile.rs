@@ -1,7 +1,7 @@
 //! The simulator's profile against counts worked out on the CPU.
 //!
 //! Nsight Compute counted the same on an H200. The kernels also run on the chosen device, so that it can again; the
-//! command is in `docs/testing.md`.
+//! command is in `CONTRIBUTING.md`.
 
 use crate::device;
 use std::collections::HashSet;

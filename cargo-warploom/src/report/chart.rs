@@ -55,16 +55,23 @@ pub(super) fn plots(kernel: &Resources) -> String {
     let shared_tick = if shared > 100 * KB { 32 * KB } else { 16 * KB };
     let axes = [
         Axis {
-            title: "threads a block",
+            title: "threads per block",
             figure: |k| &mut k.threads,
             max: threads,
             step: WARP_SIZE,
             tick: 256,
             unit: 1,
         },
-        Axis { title: "registers a thread", figure: |k| &mut k.registers, max: registers, step: 1, tick: 32, unit: 1 },
         Axis {
-            title: "KB of shared memory a block",
+            title: "registers per thread",
+            figure: |k| &mut k.registers,
+            max: registers,
+            step: 1,
+            tick: 32,
+            unit: 1,
+        },
+        Axis {
+            title: "KB of shared memory per block",
             figure: |k| &mut k.shared,
             max: shared,
             step: sm.shared_unit,

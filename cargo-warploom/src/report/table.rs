@@ -24,8 +24,9 @@ pub(super) const COLUMNS: [(&str, Align); 12] = [
     ("headroom", Align::Left),
 ];
 
-pub(super) const LEGEND: &str = "Sizes are bytes. Headroom is the registers a thread and the shared memory a block that \
-                                 a kernel can add before it loses a block or breaks its budget.";
+pub(super) const LEGEND: &str = "Sizes are bytes. Headroom is how many registers per thread, and how much shared \
+                                 memory per block, a kernel can add before it loses a block or breaks its \
+                                 budget.";
 
 pub(super) fn cells(row: Row) -> [String; COLUMNS.len()] {
     fn known(figure: Option<impl ToString>) -> String {

@@ -157,7 +157,7 @@ fn a_driver_is_judged_as_the_runtime_judges_it() {
     let stubs = mock::library(machine.0.join("stubs"), "libcuda.so", &mock::stub(FUNCTIONS));
     for (source, message) in [
         (mock::driver(13000, FUNCTIONS), ["ok       driver     CUDA 13.0", "WARPLOOM_ARCH=sm_87"]),
-        (mock::driver(11030, FUNCTIONS), ["warning  driver", "11.4 is the least needed; programs use the simulator"]),
+        (mock::driver(11030, FUNCTIONS), ["warning  driver", "11.4 or later is needed; programs use the simulator"]),
         (mock::driver(13000, &FUNCTIONS[1..]), ["warning  driver", FUNCTIONS[0]]),
         (mock::stub(FUNCTIONS), ["warning  driver", "`stubs` folder"]),
     ] {

@@ -5,19 +5,19 @@ pub(super) struct Log(Vec<Remark>);
 
 /// One line, such as `ptxas kernel.ptx, line 32; error   : Unknown modifier`.
 pub(super) struct Remark {
-    level: Level,
+    severity: Severity,
     pub(super) line: Option<usize>,
     pub(super) text: String,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Level {
+enum Severity {
     Info,
     Warning,
     Error,
 }
 
-/// The entry's figures, callees included.
+/// The entry's resource usage, callees included.
 #[derive(Debug, PartialEq)]
 pub(super) struct Usage {
     pub(super) registers: u32,
@@ -32,35 +32,39 @@ impl Log {
     }
 
     pub(super) fn usage(&self) -> Option<Usage> {
-        let total = |unit| self.figures(unit).fold(0, u32::saturating_add);
+        let total = |unit| self.numbers_before(unit).fold(0, u32::saturating_add);
         Some(Usage {
-            registers: self.figures("registers").next()?,
+            registers: self.numbers_before("registers").next()?,
             spill: total("bytes spill stores"),
-            // Recursion leaves no cumulative size. One frame of each function is then the least that can be said.
-            local: self.figures("bytes cumulative stack size").next().unwrap_or_else(|| total("bytes stack frame")),
+            // Recursion leaves no cumulative size. One frame of each function is then a lower bound.
+            local: self
+                .numbers_before("bytes cumulative stack size")
+                .next()
+                .unwrap_or_else(|| total("bytes stack frame")),
             shared: total("bytes smem"),
         })
     }
 
     /// Every number that is followed by `unit`.
-    fn figures(&self, unit: &'static str) -> impl Iterator<Item = u32> {
-        let parts = self.0.iter().filter(|remark| remark.level == Level::Info).flat_map(|info| info.text.split(','));
+    fn numbers_before(&self, unit: &'static str) -> impl Iterator<Item = u32> {
+        let parts =
+            self.0.iter().filter(|remark| remark.severity == Severity::Info).flat_map(|info| info.text.split(','));
         parts.filter_map(move |part| part.trim().strip_suffix(unit)?.split_whitespace().next_back()?.parse().ok())
     }
 
     pub(super) fn first_error(&self) -> Option<&Remark> {
-        self.0.iter().find(|remark| remark.level == Level::Error)
+        self.0.iter().find(|remark| remark.severity == Severity::Error)
     }
 
-    /// What the user must hear, without the symbol of `entry`.
+    /// The warnings for the user, without the symbol of `entry`.
     pub(super) fn warnings(&self, entry: &str) -> Vec<String> {
-        // Budgets speak of these in their own words.
+        // The budget checks report these themselves.
         const EXPECTED: &[&str] = &["adjusting per thread register count", "cannot be statically determined"];
         let mut warnings = Vec::new();
-        for Remark { level, text, .. } in &self.0 {
+        for Remark { severity, text, .. } in &self.0 {
             let text = match text.split_once("Potential Performance Loss: ") {
                 Some((_, loss)) => loss,
-                None if *level == Level::Warning && !EXPECTED.iter().any(|known| text.contains(known)) => text,
+                None if *severity == Severity::Warning && !EXPECTED.iter().any(|known| text.contains(known)) => text,
                 None => continue,
             };
             let text = text.split(" in the function '").next().unwrap_or(text).replace(entry, "the kernel");
@@ -75,22 +79,22 @@ impl Log {
 impl Remark {
     fn parse(line: &str) -> Remark {
         let Some((head, text)) = line.strip_prefix("ptxas").and_then(|rest| rest.split_once(": ")) else {
-            return Remark { level: Level::Info, line: None, text: line.trim().into() };
+            return Remark { severity: Severity::Info, line: None, text: line.trim().into() };
         };
-        let level = match head.split_whitespace().next_back() {
-            Some("error" | "fatal") => Level::Error,
-            Some("warning") => Level::Warning,
-            _ => Level::Info,
+        let severity = match head.split_whitespace().next_back() {
+            Some("error" | "fatal") => Severity::Error,
+            Some("warning") => Severity::Warning,
+            _ => Severity::Info,
         };
         let line = head.split_once(", line ").and_then(|(_, rest)| rest.split(';').next()?.parse().ok());
-        Remark { level, line, text: text.trim().into() }
+        Remark { severity, line, text: text.trim().into() }
     }
 
     /// Whether this error says that ptxas is the wrong version or cannot work, rather than that the PTX is wrong.
     pub(super) fn blames_ptxas(&self) -> bool {
-        const SIGNS: &[&str] =
+        const SYMPTOMS: &[&str] =
             &["for option 'gpu-name'", "Unsupported .version", "could not be opened", "Memory allocation failure"];
-        SIGNS.iter().any(|sign| self.text.contains(sign))
+        SYMPTOMS.iter().any(|symptom| self.text.contains(symptom))
     }
 }
 

@@ -1,6 +1,6 @@
 //! What is wrong with `#[kernel(…)]` whatever the kernel's body.
 
-use super::finding::{self, Cause, Finding, count, fraction};
+use super::violation::{self, Cause, Violation, count, fraction};
 use super::{Key, Residency};
 use crate::problem::Problem;
 use gpu_abi::Budget;
@@ -8,20 +8,20 @@ use gpu_model::{Arch, Resources, WARP_SIZE};
 
 /// Checks the block's shape, the ranges of the keys, and that an empty kernel would pass.
 pub(crate) fn check_declaration(name: &str, block: [u64; 3], budget: &Budget, archs: &[Arch]) -> Vec<Problem> {
-    let faults = [
+    let errors = [
         (Key::Block, check_block(name, block)),
         (Key::MaxRegisters, budget.max_registers.and_then(register_range)),
         (Key::MinOccupancy, budget.min_occupancy.and_then(occupancy_range)),
     ];
-    let problems: Vec<_> = faults.into_iter().filter_map(|(key, message)| Some(Problem::new(key, message?))).collect();
+    let problems: Vec<_> = errors.into_iter().filter_map(|(key, message)| Some(Problem::new(key, message?))).collect();
     if !problems.is_empty() {
         return problems;
     }
     let threads = block.iter().product::<u64>() as u32;
-    finding::merge(archs.iter().filter_map(|&arch| out_of_reach(name, threads, budget, arch)).collect())
+    violation::merge(archs.iter().filter_map(|&arch| unreachable_occupancy(name, threads, budget, arch)).collect())
 }
 
-/// Every target agrees with this one on blocks and on registers a thread.
+/// Every target agrees with this one on the limits of a block and on registers per thread.
 const ANY_TARGET: Arch = Arch::Sm75;
 
 /// What is wrong with the kernel `name` having a block of this shape, on any target.
@@ -39,8 +39,8 @@ pub fn check_block(name: &str, block: [u64; 3]) -> Option<String> {
         ));
     }
     let mut sides = block.into_iter().zip(sm.block_shape).zip(["x", "y", "z"]);
-    let ((side, most), axis) = sides.find(|&((side, most), _)| side > most.into())?;
-    Some(format!("kernel `{name}` has a block of {side} threads along {axis}, but the hardware allows {most}"))
+    let ((side, max), axis) = sides.find(|&((side, max), _)| side > max.into())?;
+    Some(format!("kernel `{name}` has a block of {side} threads along {axis}, but the hardware allows {max}"))
 }
 
 pub(crate) fn check_cluster(name: &str, cluster: [u32; 3], archs: &[Arch]) -> Option<Problem> {
@@ -57,9 +57,9 @@ pub(crate) fn check_cluster(name: &str, cluster: [u32; 3], archs: &[Arch]) -> Op
 }
 
 fn register_range(declared: u32) -> Option<String> {
-    let most = ANY_TARGET.sm().registers_per_thread;
-    (declared > most).then(|| {
-        format!("`max_registers` is {declared}, but the hardware allows {most}\n= note: it counts the registers of one thread")
+    let max = ANY_TARGET.sm().registers_per_thread;
+    (declared > max).then(|| {
+        format!("`max_registers` is {declared}, but the hardware allows {max}\n= note: it counts the registers of one thread")
     })
 }
 
@@ -73,13 +73,14 @@ fn occupancy_range(declared: f64) -> Option<String> {
 }
 
 /// An occupancy target that the block's size alone rules out.
-pub(super) fn out_of_reach(name: &str, threads: u32, budget: &Budget, arch: Arch) -> Option<Finding> {
+pub(super) fn unreachable_occupancy(name: &str, threads: u32, budget: &Budget, arch: Arch) -> Option<Violation> {
     let best = |threads| Resources::new(arch, threads).occupancy();
-    let missed =
-        |threads| Residency::asked(arch, threads, budget).filter(|asked| asked.blocks > best(threads).blocks_per_sm);
-    let (asked, reached, sm) = (missed(threads)?, best(threads), arch.sm());
+    let missed = |threads| {
+        Residency::requested(arch, threads, budget).filter(|requested| requested.blocks > best(threads).blocks_per_sm)
+    };
+    let (requested, reached, sm) = (missed(threads)?, best(threads), arch.sm());
     let blocks = count(reached.blocks_per_sm, "block");
-    let headline = match budget.min_occupancy.filter(|_| asked.key == Key::MinOccupancy) {
+    let headline = match budget.min_occupancy.filter(|_| requested.key == Key::MinOccupancy) {
         Some(target) => format!(
             "kernel `{name}` can reach an occupancy of at most {} on {arch}, but `min_occupancy` asks for {}",
             fraction(reached.fraction),
@@ -87,13 +88,13 @@ pub(super) fn out_of_reach(name: &str, threads: u32, budget: &Budget, arch: Arch
         ),
         None => format!(
             "kernel `{name}` can fit at most {blocks} per SM on {arch}, but `min_blocks_per_sm` asks for {}",
-            asked.blocks
+            requested.blocks
         ),
     };
     let sizes = (WARP_SIZE..=sm.threads_per_block).step_by(WARP_SIZE as usize);
     let nearest = sizes.filter(|&size| missed(size).is_none()).min_by_key(|size| size.abs_diff(threads));
-    let finding = Finding::new(Cause::BlockSize, asked.key, arch, headline)
-        .ranked(asked.blocks - reached.blocks_per_sm, asked.brief(&reached))
+    let violation = Violation::new(Cause::BlockSize, requested.key, arch, headline)
+        .ranked(requested.blocks - reached.blocks_per_sm, requested.brief(&reached))
         .note(format!(
             "an SM holds at most {} blocks and {} warps, and a block of {} is {}",
             sm.blocks,
@@ -102,5 +103,5 @@ pub(super) fn out_of_reach(name: &str, threads: u32, budget: &Budget, arch: Arch
             count(threads.div_ceil(WARP_SIZE), "warp"),
         ))
         .help(nearest.map(|size| format!("a block of {size} threads could meet it on {arch}")));
-    Some(finding)
+    Some(violation)
 }

@@ -1,6 +1,6 @@
-//! The limits on memory that hold with no declaration.
+//! The limits on memory that apply even with no budget.
 
-use super::finding::{Cause, Finding, count, list};
+use super::violation::{Cause, Violation, count, list};
 use super::{Key, Subject};
 use gpu_abi::manifest::{Image, Variable};
 use gpu_model::{Arch, Resources};
@@ -18,48 +18,53 @@ pub(crate) fn exceeds_hardware(image: &Image, threads: u32) -> bool {
         || parameter_bytes(image) > sm.parameters_per_kernel.into()
 }
 
-pub(super) fn shared(kernel: &Subject) -> Option<Finding> {
+pub(super) fn shared(kernel: &Subject) -> Option<Violation> {
     let (Subject { name, image, arch, .. }, used) = (kernel, kernel.resources.shared);
     let allowed = arch.sm().shared_per_block;
     let over = used.checked_sub(allowed).filter(|&over| over > 0)?;
-    let headline = format!("kernel `{name}` uses {used} bytes of shared memory, but {arch} allows a block {allowed}");
-    let roomy: Vec<_> =
+    let headline = format!("kernel `{name}` uses {used} bytes of shared memory, but {arch} allows {allowed} per block");
+    let large_enough: Vec<_> =
         Arch::ALL.iter().filter(|other| other.is_target() && other.sm().shared_per_block >= used).collect();
-    let help = match roomy[..] {
+    let help = match large_enough[..] {
         [] => format!("no architecture has that much; use at least {} less", count(over, "byte")),
-        _ => format!("use {} less, or name in `arch` only those that have room: {}", count(over, "byte"), list(roomy)),
+        _ => format!(
+            "use {} less, or name in `arch` only those that have room: {}",
+            count(over, "byte"),
+            list(large_enough)
+        ),
     };
-    let finding = Finding::new(Cause::Shared, Key::Kernel, *arch, headline).ranked(over, format!("allows {allowed}"));
-    Some(finding.itemised(&image.shared.variables, used.into(), "padding").help(help))
+    let violation =
+        Violation::new(Cause::Shared, Key::Kernel, *arch, headline).ranked(over, format!("allows {allowed}"));
+    Some(violation.itemised(&image.shared.variables, used.into(), "padding").help(help))
 }
 
-pub(super) fn local(kernel: &Subject) -> Option<Finding> {
+pub(super) fn local(kernel: &Subject) -> Option<Violation> {
     let Subject { name, image, arch, .. } = kernel;
     let used = if image.assembled.is_some() { kernel.resources.local.into() } else { total(&image.locals) };
     let allowed = arch.sm().local_per_thread;
     (used > allowed.into()).then(|| {
         let headline =
-            format!("kernel `{name}` uses {used} bytes of local memory, but {arch} allows a thread {allowed}");
-        Finding::new(Cause::Local, Key::Kernel, *arch, headline)
+            format!("kernel `{name}` uses {used} bytes of local memory, but {arch} allows {allowed} per thread");
+        Violation::new(Cause::Local, Key::Kernel, *arch, headline)
             .ranked(used, count(used, "byte"))
             .itemised(&image.locals, used, "spills and temporaries")
             .help("keep large arrays in a buffer, and pass it as `&[Slot<T>]`".to_owned())
     })
 }
 
-pub(super) fn constants(kernel: &Subject) -> Option<Finding> {
+pub(super) fn constants(kernel: &Subject) -> Option<Violation> {
     let Subject { name, image, arch, .. } = kernel;
     let (used, allowed) = (constant_bytes(image), arch.sm().constant_per_kernel);
     (used > allowed.into()).then(|| {
         let headline = format!("kernel `{name}` reads {used} bytes of constant memory, but {arch} allows {allowed}");
-        Finding::new(Cause::Constants, Key::Kernel, *arch, headline)
+        Violation::new(Cause::Constants, Key::Kernel, *arch, headline)
             .ranked(used, count(used, "byte"))
             .itemised(constants_of(image), used, "padding")
             .help("pass a large table as `&[T]`, or make it a plain `static` if it never changes".to_owned())
     })
 }
 
-pub(super) fn parameters(kernel: &Subject) -> Option<Finding> {
+pub(super) fn parameters(kernel: &Subject) -> Option<Violation> {
     let Subject { name, image, arch, .. } = kernel;
     let used = parameter_bytes(image).saturating_sub(HIDDEN_PARAMETER_BYTES);
     let hardware = u64::from(arch.sm().parameters_per_kernel);
@@ -67,7 +72,7 @@ pub(super) fn parameters(kernel: &Subject) -> Option<Finding> {
     (used > allowed).then(|| {
         let headline = format!("kernel `{name}` takes {used} bytes of parameters, but {arch} allows {allowed}");
         let largest = image.parameters.iter().copied().max().unwrap_or_default();
-        Finding::new(Cause::Parameters, Key::Kernel, *arch, headline)
+        Violation::new(Cause::Parameters, Key::Kernel, *arch, headline)
             .note(format!("the largest takes {}, and the sum is padded to a multiple of 8", count(largest, "byte")))
             .note(format!("the hardware has {hardware} bytes, and the launch keeps the rest for reporting panics"))
             .help("upload a large value to a buffer, and pass it as `&[T]`".to_owned())

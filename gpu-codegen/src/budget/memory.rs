@@ -1,13 +1,13 @@
 //! The declared budgets for shared and local memory.
 
-use super::finding::{Cause, Finding, count};
+use super::violation::{Cause, Violation, count};
 use super::{Key, Residency, Subject};
 use gpu_model::Limiter;
 
-/// A declared budget is told before the limits that follow from it, which mending it may mend too.
-const DECLARED: u64 = 1 << 40;
+/// A declared budget is reported before the limits that follow from it, since fixing it may fix them too.
+const DECLARED_SEVERITY: u64 = 1 << 40;
 
-pub(super) fn shared_budget(kernel: &Subject) -> Option<Finding> {
+pub(super) fn shared_budget(kernel: &Subject) -> Option<Violation> {
     let (Subject { name, image, arch, .. }, used) = (kernel, kernel.resources.shared);
     let allowed = kernel.budget.max_shared.filter(|&allowed| used > allowed)?;
     let bytes = count(used, "byte");
@@ -15,19 +15,19 @@ pub(super) fn shared_budget(kernel: &Subject) -> Option<Finding> {
         format!("kernel `{name}` uses {bytes} of shared memory on {arch}, but `max_shared` allows {allowed}");
     let less = format!("use {} less", count(used - allowed, "byte"));
     let help = match arch.sm().shared_per_block {
-        most if used > most => format!("{less}; {arch} itself allows a block only {most}"),
+        max if used > max => format!("{less}; {arch} itself allows only {max} per block"),
         _ => format!("{less}, or allow it with `max_shared = {used}`"),
     };
-    let finding =
-        Finding::new(Cause::Shared, Key::MaxShared, *arch, headline).ranked(DECLARED + u64::from(used), bytes);
-    Some(finding.itemised(&image.shared.variables, used.into(), "padding").help(help))
+    let violation = Violation::new(Cause::Shared, Key::MaxShared, *arch, headline)
+        .ranked(DECLARED_SEVERITY + u64::from(used), bytes);
+    Some(violation.itemised(&image.shared.variables, used.into(), "padding").help(help))
 }
 
 /// An occupancy target that shared memory rules out.
-pub(super) fn shared_occupancy(kernel: &Subject) -> Option<Finding> {
+pub(super) fn shared_occupancy(kernel: &Subject) -> Option<Violation> {
     let Subject { image, arch, resources, .. } = kernel;
-    let asked = Residency::asked(*arch, resources.threads, kernel.budget)?;
-    resources.occupancy().blocks_by(Limiter::Shared).filter(|&blocks| blocks < asked.blocks)?;
+    let requested = Residency::requested(*arch, resources.threads, kernel.budget)?;
+    resources.occupancy().blocks_by(Limiter::Shared).filter(|&blocks| blocks < requested.blocks)?;
     let (sm, used) = (arch.sm(), resources.shared);
     let reserve = match sm.shared_reserved {
         0 => String::new(),
@@ -37,30 +37,31 @@ pub(super) fn shared_occupancy(kernel: &Subject) -> Option<Finding> {
         (bytes, Some(percent)) if bytes < sm.shared() => format!("{bytes} that a carve-out of {percent}% leaves"),
         (bytes, _) => format!("{bytes} that an SM has"),
     };
-    let blocks = count(asked.blocks, "block");
-    let most = resources.most_shared_for(asked.blocks);
-    let finding = Finding::new(Cause::Shared, asked.key, *arch, asked.missed_by(kernel, resources))
-        .ranked(used.saturating_sub(most.unwrap_or(0)), asked.brief(&resources.occupancy()))
-        .note(format!("a block uses {used} bytes of shared memory{reserve}, of the {available}"))
-        .itemised(&image.shared.variables, used.into(), "padding")
-        .help(match most {
-            Some(most) => format!("at most {most} bytes would fit {blocks}"),
-            None => format!("only a larger carve-out would fit {blocks}"),
-        });
-    Some(finding)
+    let blocks = count(requested.blocks, "block");
+    let max = resources.most_shared_for(requested.blocks);
+    let violation =
+        Violation::new(Cause::Shared, requested.key, *arch, requested.shortfall_headline(kernel, resources))
+            .ranked(used.saturating_sub(max.unwrap_or(0)), requested.brief(&resources.occupancy()))
+            .note(format!("a block uses {used} bytes of shared memory{reserve}, of the {available}"))
+            .itemised(&image.shared.variables, used.into(), "padding")
+            .help(match max {
+                Some(max) => format!("at most {max} bytes would fit {blocks}"),
+                None => format!("only a larger carve-out would fit {blocks}"),
+            });
+    Some(violation)
 }
 
 /// When `spills_reported`, local memory that only spills push over the budget is not a second error.
-pub(super) fn local_budget(kernel: &Subject, spills_reported: bool) -> Option<Finding> {
+pub(super) fn local_budget(kernel: &Subject, spills_reported: bool) -> Option<Violation> {
     let (Subject { name, image, arch, resources, .. }, allowed) = (kernel, kernel.budget.max_local?);
     if let Some(function) = &image.recursion {
         let headline =
             format!("kernel `{name}` has no bound on its local memory on {arch}, but `max_local` allows {allowed}");
-        let finding = Finding::new(Cause::Local, Key::MaxLocal, *arch, headline)
+        let violation = Violation::new(Cause::Local, Key::MaxLocal, *arch, headline)
             .ranked(u64::MAX, "recursion".into())
             .note(format!("`{function}` is recursive, and each call takes more of the stack"))
             .help("write it as a loop, or remove `max_local`".to_owned());
-        return Some(finding);
+        return Some(violation);
     }
     let used = resources.local;
     let variables: u64 = image.locals.iter().map(|variable| u64::from(variable.bytes)).sum();
@@ -71,10 +72,10 @@ pub(super) fn local_budget(kernel: &Subject, spills_reported: bool) -> Option<Fi
     let headline = format!("kernel `{name}` uses {bytes} of local memory on {arch}, but `max_local` allows {allowed}");
     let rest = if resources.spill > 0 { "spilled registers and temporaries" } else { "temporaries and padding" };
     let why = "an array stays in registers only if every index is known at build time, as in an unrolled loop";
-    let finding = Finding::new(Cause::Local, Key::MaxLocal, *arch, headline)
-        .ranked(DECLARED + u64::from(used), bytes)
+    let violation = Violation::new(Cause::Local, Key::MaxLocal, *arch, headline)
+        .ranked(DECLARED_SEVERITY + u64::from(used), bytes)
         .itemised(&image.locals, used.into(), rest)
         .help((variables > 0).then(|| why.to_owned()))
         .help(format!("use {} less, or allow it with `max_local = {used}`", count(used - allowed, "byte")));
-    Some(finding)
+    Some(violation)
 }

@@ -3,7 +3,7 @@
 //! ptxas meets any cap by spilling, so it is the spill that shows a budget to be exceeded. To say by how much, the
 //! kernel is assembled again under other caps.
 
-use super::finding::{Cause, Finding, count};
+use super::violation::{Cause, Violation, count};
 use super::{Key, Residency, Subject};
 use crate::assemble::Ptxas;
 use gpu_abi::Budget;
@@ -12,14 +12,14 @@ use gpu_model::{Arch, Resources, WARP_SIZE};
 use std::path::Path;
 
 /// ptxas raises a lower cap to this.
-const LEAST_CAP: u32 = 24;
+const MIN_CAP: u32 = 24;
 
-/// The `.maxnreg` to emit: the least of the budget, the occupancy target and the hardware's limit.
+/// The `.maxnreg` to emit: the minimum of the budget, the occupancy target and the hardware's limit.
 ///
-/// `None` if the budget does not limit registers. ptxas takes a cap as leave to use that many (one kernel went from 32
+/// `None` if the budget does not limit registers. ptxas may use every register up to the cap (one kernel went from 32
 /// to 78 under a cap of 255), and `.reqntid` alone keeps it within the hardware's limit.
 pub(crate) fn register_cap(arch: Arch, threads: u32, budget: &Budget) -> Option<u32> {
-    budget.caps_registers().then(|| Cap::tightest(arch, threads, budget).registers.max(LEAST_CAP))
+    budget.caps_registers().then(|| Cap::tightest(arch, threads, budget).registers.max(MIN_CAP))
 }
 
 /// A limit on registers, and the key that it follows from.
@@ -31,23 +31,23 @@ struct Cap {
 
 impl Cap {
     fn tightest(arch: Arch, threads: u32, budget: &Budget) -> Cap {
-        let fitting = |blocks| Resources::new(arch, threads).most_registers_for(blocks).unwrap_or(LEAST_CAP);
+        let fitting = |blocks| Resources::new(arch, threads).most_registers_for(blocks).unwrap_or(MIN_CAP);
         let hardware = Cap { key: Key::Block, registers: fitting(1) };
         let declared = budget.max_registers.map(|registers| Cap { key: Key::MaxRegisters, registers });
-        let resident = Residency::asked(arch, threads, budget)
-            .map(|asked| Cap { key: asked.key, registers: fitting(asked.blocks.max(1)) });
+        let resident = Residency::requested(arch, threads, budget)
+            .map(|requested| Cap { key: requested.key, registers: fitting(requested.blocks.max(1)) });
         [declared, resident].into_iter().flatten().chain([hardware]).min_by_key(|cap| cap.registers).unwrap_or(hardware)
     }
 }
 
-pub(super) fn check(kernel: &Subject, scratch: &Path) -> Option<Finding> {
+pub(super) fn check(kernel: &Subject, scratch: &Path) -> Option<Violation> {
     let Subject { budget, image, arch, resources, .. } = *kernel;
     image.assembled.as_ref()?;
     let cap = Cap::tightest(arch, resources.threads, budget);
     if budget.allowed_spill().is_none_or(|allowed| resources.spill <= allowed) {
         return (resources.registers > cap.registers).then(|| over_cap(kernel, cap, resources.registers));
     }
-    let needed = fewest_without_spill(kernel, scratch);
+    let needed = min_registers_without_spill(kernel, scratch);
     Some(match needed {
         Some(needed) if budget.max_spill.is_none() && needed > cap.registers => over_cap(kernel, cap, needed),
         _ => over_spill(kernel, cap, needed),
@@ -55,7 +55,7 @@ pub(super) fn check(kernel: &Subject, scratch: &Path) -> Option<Finding> {
 }
 
 /// The kernel needs more registers than `cap` allows.
-fn over_cap(kernel: &Subject, cap: Cap, needed: u32) -> Finding {
+fn over_cap(kernel: &Subject, cap: Cap, needed: u32) -> Violation {
     let Subject { name, budget, arch, resources, .. } = *kernel;
     let Resources { threads, registers, spill, .. } = resources;
     let allowed = cap.registers;
@@ -64,44 +64,47 @@ fn over_cap(kernel: &Subject, cap: Cap, needed: u32) -> Finding {
     let fitting = unspilled.occupancy().blocks_per_sm;
     let spills = needed > registers;
     let needs = if spills { format!("needs {needed} registers") } else { format!("uses {needed} registers") };
-    let finding = |headline| Finding::new(Cause::Registers, cap.key, arch, headline);
+    let violation = |headline| Violation::new(Cause::Registers, cap.key, arch, headline);
 
-    let finding = match Residency::asked(arch, threads, budget).filter(|asked| asked.key == cap.key) {
-        Some(asked) if fitting > 0 => finding(asked.missed_by(kernel, &unspilled)).note(format!(
-            "it {needs} to avoid spilling; {} {}, {} {} asked; at most {allowed} registers would fit {2}",
+    let violation = match Residency::requested(arch, threads, budget).filter(|requested| requested.key == cap.key) {
+        Some(requested) if fitting > 0 => violation(requested.shortfall_headline(kernel, &unspilled)).note(format!(
+            "it {needs} to avoid spilling; {} {}, {} {} requested; at most {allowed} registers would fit {2}",
             count(fitting, "block"),
             if fitting == 1 { "fits" } else { "fit" },
-            asked.blocks,
-            if asked.blocks == 1 { "was" } else { "were" },
+            requested.blocks,
+            if requested.blocks == 1 { "was" } else { "were" },
         )),
         _ if cap.key == Key::MaxRegisters => {
             let raise = format!("allow it with `max_registers = {needed}`: {}", unspilled.occupancy());
-            finding(format!("kernel `{name}` {needs} on {arch}, but `max_registers` allows {allowed}"))
+            violation(format!("kernel `{name}` {needs} on {arch}, but `max_registers` allows {allowed}"))
                 .help((fitting > 0).then_some(raise))
         }
-        _ => finding(format!(
-            "kernel `{name}` {needs} on {arch}, but a block of {threads} threads can have at most {} each",
+        _ => violation(format!(
+            "kernel `{name}` {needs} on {arch}, but a block of {threads} threads can have at most {} per thread",
             resources.most_registers_for(1).unwrap_or(allowed),
         )),
     };
     let mut sizes = (1..threads.div_ceil(WARP_SIZE)).rev().map(|warps| warps * WARP_SIZE);
     let smaller = sizes.find(|&size| Resources::new(arch, size).most_registers_for(1) >= Some(needed));
     let spill_helps = spills && registers <= allowed;
-    finding
+    violation
         .ranked(needed - allowed, format!("{needed} registers"))
         .note(
-            spills
-                .then(|| format!("held to {registers} registers, it spills {} to local memory", count(spill, "byte"))),
+            spills.then(|| {
+                format!("capped at {registers} registers, it spills {} to local memory", count(spill, "byte"))
+            }),
         )
-        .note((allowed < LEAST_CAP).then(|| format!("ptxas does not try to save registers below {LEAST_CAP}")))
+        .note((allowed < MIN_CAP).then(|| format!("ptxas does not try to save registers below {MIN_CAP}")))
         .help(
-            smaller.filter(|_| fitting == 0).map(|size| format!("a block of {size} threads could have {needed} each")),
+            smaller
+                .filter(|_| fitting == 0)
+                .map(|size| format!("a block of {size} threads could have {needed} per thread")),
         )
-        .mended_by_spilling(spill_helps.then_some(spill))
+        .fixed_by_spilling(spill_helps.then_some(spill))
 }
 
 /// The kernel spills more than a declared `max_spill`, or spills whatever the cap.
-fn over_spill(kernel: &Subject, cap: Cap, needed: Option<u32>) -> Finding {
+fn over_spill(kernel: &Subject, cap: Cap, needed: Option<u32>) -> Violation {
     let Subject { name, budget, image, arch, resources } = *kernel;
     let Resources { threads, registers, spill, .. } = resources;
     let bytes = count(spill, "byte");
@@ -109,44 +112,44 @@ fn over_spill(kernel: &Subject, cap: Cap, needed: Option<u32>) -> Finding {
         Some(allowed) => (Key::MaxSpill, format!("`max_spill` allows {allowed}")),
         None => (cap.key, "a budget on registers or occupancy allows none".to_owned()),
     };
-    let holder = match cap.key {
+    let capped_by = match cap.key {
         Key::Block => format!("a block of {threads} threads"),
         key => format!("`{key}`"),
     };
     let why = match (needed, &image.recursion) {
         (Some(needed), _) if needed > cap.registers => {
-            format!("it needs {needed} registers to avoid spilling, and {holder} holds it to {}", cap.registers)
+            format!("it needs {needed} registers to avoid spilling, and {capped_by} caps it at {}", cap.registers)
         }
         (Some(needed), _) => format!("ptxas chose {registers} registers; `max_registers = {needed}` avoids the spill"),
         (None, Some(function)) => format!("`{function}` is recursive, and saves registers at each call"),
         (None, None) => format!("it spills even with all {} registers", arch.sm().registers_per_thread),
     };
-    // Above any shortfall in registers: no cap mends this one.
+    // Above any shortfall in registers: no cap fixes this one.
     let severity = u64::from(spill) + u64::from(arch.sm().registers_per_thread);
-    Finding::new(Cause::Registers, key, arch, format!("kernel `{name}` spills {bytes} on {arch}, but {allows}"))
+    Violation::new(Cause::Registers, key, arch, format!("kernel `{name}` spills {bytes} on {arch}, but {allows}"))
         .ranked(severity, bytes)
         .note(why)
-        .help(format!("keep fewer values alive at once, or allow it with `max_spill = {spill}`"))
+        .help(format!("keep fewer values live at once, or allow it with `max_spill = {spill}`"))
 }
 
 /// The lowest cap found under which the kernel does not spill. Each answer has been assembled.
-fn fewest_without_spill(kernel: &Subject, scratch: &Path) -> Option<u32> {
+fn min_registers_without_spill(kernel: &Subject, scratch: &Path) -> Option<u32> {
     let ptxas = Ptxas::find(kernel.arch)?;
-    let clean_under = |cap| {
+    let used_without_spill = |cap| {
         let image = Image { ptx: with_cap(&kernel.image.ptx, cap), assembled: None, ..kernel.image.clone() };
         let resources = ptxas.assemble(&image, kernel.resources.threads, scratch).ok()?.assembled.resources;
         (resources.spill == 0).then_some(resources.registers)
     };
-    let most = kernel.arch.sm().registers_per_thread;
+    let max = kernel.arch.sm().registers_per_thread;
     let mut spilling = kernel.resources.registers;
-    // What it uses with every register to hand is nearly always enough, and halves the search.
-    let roomy = clean_under(most)?;
-    let mut clean = if roomy > spilling && clean_under(roomy).is_some() { roomy } else { most };
-    while clean > spilling + 1 {
-        let middle = spilling.midpoint(clean);
-        if clean_under(middle).is_some() { clean = middle } else { spilling = middle }
+    // What it uses with no cap is nearly always enough, and halves the search.
+    let uncapped = used_without_spill(max)?;
+    let mut enough = if uncapped > spilling && used_without_spill(uncapped).is_some() { uncapped } else { max };
+    while enough > spilling + 1 {
+        let middle = spilling.midpoint(enough);
+        if used_without_spill(middle).is_some() { enough = middle } else { spilling = middle }
     }
-    Some(clean)
+    Some(enough)
 }
 
 fn with_cap(ptx: &str, cap: u32) -> String {

@@ -1,4 +1,4 @@
-//! Takes the functions that report a failed `assert_eq!`, and leaves each with the types that it compares in its name.
+//! Adds the compared types to the name of each function that reports a failed `assert_eq!`.
 //!
 //! rustc reuses such a function from any crate that has one, and that crate's mangling may have dropped the types. They
 //! are also those of the macro's two variables, so this runs while variables still have debug information.

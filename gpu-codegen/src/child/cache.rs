@@ -26,10 +26,10 @@ impl<'a> Cache<'a> {
         let path = folder.join(name);
         self.used.lock().into_iter().for_each(|mut used| _ = used.insert(path.clone()));
         record::read(&path, &key).unwrap_or_else(|| {
-            let (verdict, draft) = (build(), self.scratch.join(name));
+            let (verdict, temporary) = (build(), self.scratch.join(name));
             // One that cannot be written is built again next time.
-            if verdict.errors.is_empty() && record::write(&draft, &key, &verdict) {
-                let _ = fs::rename(&draft, &path);
+            if verdict.errors.is_empty() && record::write(&temporary, &key, &verdict) {
+                let _ = fs::rename(&temporary, &path);
             }
             verdict
         })

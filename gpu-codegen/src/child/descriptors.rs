@@ -36,25 +36,25 @@ fn read(descriptor: Data, cpu: Cpu) -> Option<(Instance, Value)> {
     }
     let (entry, function) = (field!(entry).pointer()?, field!(name).text()?);
     let name = match entry.path().rsplit_once("__warploom_entry") {
-        Some((_, generics)) => format!("{function}{}", tidy(generics)),
+        Some((_, generics)) => format!("{function}{}", without_module_paths(generics)),
         None => function.clone(),
     };
 
-    let mut numbers = Numbers::default();
+    let mut reader = FieldReader::default();
     let occupancy = f64::from_bits(field!(min_occupancy).u64()?);
     let budget = Budget {
-        max_registers: numbers.read(field!(max_registers), Key::MaxRegisters, u32::MAX),
-        max_shared: numbers.read(field!(max_shared), Key::MaxShared, u32::MAX),
-        max_spill: numbers.read(field!(max_spill), Key::MaxSpill, u32::MAX),
-        max_local: numbers.read(field!(max_local), Key::MaxLocal, u32::MAX),
-        min_blocks_per_sm: numbers.read(field!(min_blocks_per_sm), Key::MinBlocksPerSm, u32::MAX),
+        max_registers: reader.read(field!(max_registers), Key::MaxRegisters, u32::MAX),
+        max_shared: reader.read(field!(max_shared), Key::MaxShared, u32::MAX),
+        max_spill: reader.read(field!(max_spill), Key::MaxSpill, u32::MAX),
+        max_local: reader.read(field!(max_local), Key::MaxLocal, u32::MAX),
+        min_blocks_per_sm: reader.read(field!(min_blocks_per_sm), Key::MinBlocksPerSm, u32::MAX),
         min_occupancy: (field!(has_min_occupancy).number(1)? != 0).then_some(occupancy),
     };
-    let carveout = numbers.read(field!(carveout), Key::Carveout, 100);
-    let block = numbers.shape(field!(block), Key::Block).unwrap_or([1; 3]);
-    let cluster = numbers.shape(field!(cluster), Key::Cluster);
+    let carveout = reader.read(field!(carveout), Key::Carveout, 100);
+    let block = reader.shape(field!(block), Key::Block).unwrap_or([1; 3]);
+    let cluster = reader.shape(field!(cluster), Key::Cluster);
 
-    let mut faults = numbers.faults;
+    let mut faults = reader.faults;
     let archs = targets::choose(&field!(archs).text()?).unwrap_or_else(|fault| {
         faults.push(Problem::new(Key::Arch, fault));
         Targets::default()
@@ -71,7 +71,7 @@ fn read(descriptor: Data, cpu: Cpu) -> Option<(Instance, Value)> {
 }
 
 /// Generic arguments without their modules: `::<a::b::C, f32>` becomes `::<C, f32>`.
-fn tidy(generics: &str) -> String {
+fn without_module_paths(generics: &str) -> String {
     let is_path = |c: char| c.is_alphanumeric() || "_:{}#".contains(c);
     let last = |piece: &str| match piece.rsplit_once("::") {
         Some(("", _)) | None => piece.to_owned(),
@@ -81,16 +81,16 @@ fn tidy(generics: &str) -> String {
 }
 
 #[derive(Default)]
-struct Numbers {
+struct FieldReader {
     faults: Vec<Problem>,
 }
 
-impl Numbers {
-    fn read(&mut self, field: Data, key: Key, most: u32) -> Option<u32> {
+impl FieldReader {
+    fn read(&mut self, field: Data, key: Key, max: u32) -> Option<u32> {
         let value = Some(field.u64()?.cast_signed()).filter(|&value| value != ABSENT)?;
-        let fits = u32::try_from(value).ok().filter(|&value| value <= most);
+        let fits = u32::try_from(value).ok().filter(|&value| value <= max);
         if fits.is_none() {
-            self.faults.push(Problem::new(key, format!("`{key}` is {value}, but must be from 0 to {most}")));
+            self.faults.push(Problem::new(key, format!("`{key}` is {value}, but must be from 0 to {max}")));
         }
         fits
     }

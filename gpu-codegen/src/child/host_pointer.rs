@@ -1,9 +1,9 @@
 //! Finds references, pointers and function pointers inside by-value parameters.
 //!
-//! `Copy + Send + 'static` admits them, but the GPU cannot follow a host's address. Only debug information shows
+//! `Copy + Send + 'static` admits them, but the GPU cannot dereference a host address. Only debug information shows
 //! them, so this runs while the types are still there, and leaves an attribute on the call that receives the value.
 
-use crate::ir::{Module, Node, Slot};
+use crate::ir::{AttributeIndex, Module, Node};
 use crate::{conventions::HOST_POINTER, marker};
 
 // DWARF's tags.
@@ -22,12 +22,12 @@ pub(super) fn mark(module: &Module) {
             None => Some("a type that the compiler could not inspect".into()),
         };
         if let Some(found) = found {
-            call.add_text(Slot::Function, HOST_POINTER, &found);
+            call.add_text(AttributeIndex::Function, HOST_POINTER, &found);
         }
     }
 }
 
-/// Describes the first pointer that takes up room in `node`, which is the field `field` or part of it.
+/// Describes the first pointer of non-zero size in `node`, which is the field `field` or part of it.
 fn search(node: Node, field: &str) -> Option<String> {
     let describe = || match field.trim_start_matches("_ref__") {
         unnamed if unnamed.is_empty() || unnamed.starts_with("__") => format!("a `{}`", node.name()),

@@ -1,4 +1,5 @@
-//! Gives each instance what a baseline knows it by. It needs the names that the full debug information has.
+//! Computes the identity by which a baseline matches each instance. It needs the names that the full debug information
+//! has.
 
 use crate::ir::{Module, Node, Value};
 use gpu_abi::listing::Identity;

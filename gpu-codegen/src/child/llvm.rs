@@ -28,13 +28,13 @@ pub(super) fn set_options(extra: &str) {
     ir::set_options(&pipeline::llvm_options(ir::llvm_major(), extra));
 }
 
-/// Has LLVM complain of any bad value among our options, print all the options that it has, and end the process. Its C
+/// Has LLVM report any bad value among our options, print all the options that it has, and end the process. Its C
 /// interface has no other way to tell whether it knows one.
 pub(super) fn list_options(extra: &str) {
     ir::set_options(&[pipeline::llvm_options(ir::llvm_major(), extra), vec!["--help-list-hidden".into()]].concat());
 }
 
-/// One of `options` that LLVM does not take, going by the `output` of [`list_options`]. It is the last, since the user's
+/// One of `options` that LLVM rejects, according to the `output` of [`list_options`]. It is the last, since the user's
 /// come after ours and may repeat a name.
 pub(crate) fn rejected_option<'a>(options: &'a [String], output: &str) -> Option<&'a str> {
     fn name(option: &str) -> Option<&str> {
@@ -42,6 +42,7 @@ pub(crate) fn rejected_option<'a>(options: &'a [String], output: &str) -> Option
     }
     let listed = Vec::from_iter(output.lines().filter_map(|line| name(line.trim_start())));
     let refused = Vec::from_iter(output.lines().filter_map(|line| name(line.strip_prefix("warploom: for the ")?)));
-    let is_taken = |option: &&str| name(option).is_some_and(|name| listed.contains(&name) && !refused.contains(&name));
-    options.iter().map(String::as_str).rfind(|option| !is_taken(option))
+    let is_accepted =
+        |option: &&str| name(option).is_some_and(|name| listed.contains(&name) && !refused.contains(&name));
+    options.iter().map(String::as_str).rfind(|option| !is_accepted(option))
 }

@@ -1,4 +1,4 @@
-//! Saves what made the compiler fail, and words the apology.
+//! Saves the input that made the compiler fail, and writes the message for that internal error.
 
 use super::Request;
 use gpu_abi::manifest::Manifest;

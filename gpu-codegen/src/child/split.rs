@@ -1,4 +1,4 @@
-//! Takes the crate's module, and leaves one module for each instance, with only what that instance reaches.
+//! Splits the crate's module into one module per instance, with only what that instance reaches.
 
 use crate::instance::Instance;
 use crate::ir::{Context, Machine, Module};
@@ -15,7 +15,9 @@ pub(super) struct Part {
 }
 
 /// The instances, and in the same order their parts and identities.
-pub(super) fn run(path: &Path, libraries: &Libraries) -> Result<(Vec<Instance>, Vec<Part>, Vec<Identity>), Problem> {
+type Split = (Vec<Instance>, Vec<Part>, Vec<Identity>);
+
+pub(super) fn run(path: &Path, libraries: &Libraries) -> Result<Split, Problem> {
     let context = Context::new();
     let module = context.read(&std::fs::read(path).map_err(Problem::bug)?)?;
     let (mut instances, mut entries, mut paths) = (Vec::new(), Vec::new(), Vec::new());
@@ -40,7 +42,7 @@ pub(super) fn run(path: &Path, libraries: &Libraries) -> Result<(Vec<Instance>, 
     module.instructions().into_iter().filter(|call| call.is_asm()).for_each(|call| call.remove_metadata("srcloc"));
 
     let mut parts = Vec::new();
-    splitter.halve(module, entries, &mut parts)?;
+    splitter.bisect(module, entries, &mut parts)?;
     Ok((instances, parts, identities))
 }
 
@@ -55,7 +57,7 @@ impl Splitter {
     }
 
     /// Copying the whole module for each kernel would take quadratic time.
-    fn halve(&self, module: Module, mut entries: Vec<String>, parts: &mut Vec<Part>) -> Result<(), Problem> {
+    fn bisect(&self, module: Module, mut entries: Vec<String>, parts: &mut Vec<Part>) -> Result<(), Problem> {
         if entries.len() <= 1 {
             parts.extend(entries.pop().map(|entry| finish(&module, &entry)));
             return Ok(());
@@ -63,7 +65,7 @@ impl Splitter {
         let later = entries.split_off(entries.len() / 2);
         for (module, entries) in [(module.duplicate()?, entries), (module, later)] {
             self.prune(&module, &entries)?;
-            self.halve(module, entries, parts)?;
+            self.bisect(module, entries, parts)?;
         }
         Ok(())
     }

@@ -3,14 +3,14 @@
 //! Both passes see the same `cfg`, so they agree on every layout.
 
 use super::incremental::Incremental;
-use super::{Failure, Folder, doctest, flags, folder::cannot_write};
+use super::{BuildFolder, Failure, doctest, flags, folder::cannot_write};
 use crate::invocation::{Argument, Invocation, split_setting};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 /// In bytes. Longer ones go in a file, as cargo's may have.
-const LONGEST_COMMAND: usize = 100_000;
+const MAX_COMMAND_LENGTH: usize = 100_000;
 
 /// The host's options that say where its output goes, or that would optimise or instrument the IR.
 const DROPPED: &str = "-o --emit --out-dir --json --error-format --color --diagnostic-width --cap-lints";
@@ -27,34 +27,34 @@ pub(super) struct Output {
     pub(super) rlibs: Vec<PathBuf>,
 }
 
-pub(super) fn run(invocation: &Invocation, folder: &Folder) -> Result<Output, Failure> {
+pub(super) fn run(invocation: &Invocation, folder: &BuildFolder) -> Result<Output, Failure> {
     let scratch = folder.scratch();
-    let mut words = Vec::new();
+    let mut arguments = Vec::new();
     for argument in &invocation.arguments {
         match argument {
             Argument::Option { flag, value } if is_dropped(flag, value) => {}
-            Argument::Option { flag, value } => words.extend([(*flag).to_owned(), value.clone()]),
-            Argument::Other(word) => words.push(word.clone()),
+            Argument::Option { flag, value } => arguments.extend([(*flag).to_owned(), value.clone()]),
+            Argument::Other(word) => arguments.push(word.clone()),
         }
     }
-    words.extend(flags::for_device(invocation.has_debug_assertions()));
+    arguments.extend(flags::for_device(invocation.has_debug_assertions()));
     let incremental = invocation.codegen("incremental").and_then(|_| Incremental::take(folder));
-    words.extend(incremental.iter().map(|cache| format!("-Cincremental={}", cache.path().display())));
-    words.extend([
+    arguments.extend(incremental.iter().map(|cache| format!("-Cincremental={}", cache.path().display())));
+    arguments.extend([
         "--emit=llvm-bc,dep-info".into(),
         "--color=never".into(),
         format!("--out-dir={}", scratch.display()),
     ]);
 
     let mut rustc = Command::new(&invocation.program);
-    if words.iter().map(String::len).sum::<usize>() > LONGEST_COMMAND {
+    if arguments.iter().map(String::len).sum::<usize>() > MAX_COMMAND_LENGTH {
         let file = scratch.join("arguments");
-        std::fs::write(&file, words.join("\n")).map_err(|error| cannot_write(&file, &error))?;
-        words = vec![format!("@{}", file.display())];
+        std::fs::write(&file, arguments.join("\n")).map_err(|error| cannot_write(&file, &error))?;
+        arguments = vec![format!("@{}", file.display())];
     }
     let source = if invocation.reads_stdin() { doctest::source(scratch)?.into() } else { Stdio::null() };
     // The `-Z` flags need this on a stable toolchain. Only this child gets it.
-    rustc.args(words).env("RUSTC_BOOTSTRAP", "1").env(crate::invocation::DEVICE_VARIABLE, "1").stdin(source);
+    rustc.args(arguments).env("RUSTC_BOOTSTRAP", "1").env(crate::invocation::DEVICE_VARIABLE, "1").stdin(source);
     super::spawn::adopt(&mut rustc);
 
     let output = rustc.output().map_err(|error| Failure::Setup(format!("could not run rustc again: {error}")))?;

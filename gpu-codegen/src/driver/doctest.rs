@@ -11,9 +11,9 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 /// How rustdoc tells rustc where a doctest is.
-const PLACE: [&str; 2] = ["UNSTABLE_RUSTDOC_TEST_PATH", "UNSTABLE_RUSTDOC_TEST_LINE"];
+const LOCATION_VARIABLES: [&str; 2] = ["UNSTABLE_RUSTDOC_TEST_PATH", "UNSTABLE_RUSTDOC_TEST_LINE"];
 
-/// It reads every doctest to the end, since rustdoc dies of a closed pipe.
+/// It reads every doctest to the end, since rustdoc is killed by a closed pipe.
 const SCRIPT: &str = r#"
 if [ "$UNSTABLE_RUSTDOC_TEST_PATH:$UNSTABLE_RUSTDOC_TEST_LINE" = "$WARPLOOM_DOCTEST" ]; then cat > "$0.$$.rs"; fi
 cat > /dev/null
@@ -22,20 +22,20 @@ exit 1
 
 pub(super) fn source(scratch: &Path) -> Result<File, Failure> {
     let refuse = |message: &str| Failure::Setup(message.into());
-    let place: Option<Vec<String>> = PLACE.iter().map(|name| std::env::var(name).ok()).collect();
-    let (Some(place), Some((mut rustdoc, process))) = (place, rustdoc()) else {
+    let location: Option<Vec<String>> = LOCATION_VARIABLES.iter().map(|name| std::env::var(name).ok()).collect();
+    let (Some(location), Some((mut rustdoc, process))) = (location, rustdoc()) else {
         return Err(refuse("a crate with kernels is compiled twice, so its source cannot come from standard input"));
     };
     let script = scratch.join("keep");
     fs::write(&script, SCRIPT).map_err(|error| cannot_write(&script, &error))?;
     rustdoc.args(["-Zunstable-options", "--test-builder-wrapper=/bin/sh", "--test-builder"]).arg(&script);
-    rustdoc.env("RUSTC_BOOTSTRAP", "1").env("WARPLOOM_DOCTEST", place.join(":")).env("TMPDIR", scratch);
-    for name in PLACE {
+    rustdoc.env("RUSTC_BOOTSTRAP", "1").env("WARPLOOM_DOCTEST", location.join(":")).env("TMPDIR", scratch);
+    for name in LOCATION_VARIABLES {
         rustdoc.env_remove(name);
     }
     let output = rustdoc.stdin(Stdio::null()).output();
     let output = output.map_err(|error| Failure::Setup(format!("could not run rustdoc again: {error}")))?;
-    let documented = rustdoc.get_current_dir().unwrap_or(Path::new("")).join(&place[0]);
+    let documented = rustdoc.get_current_dir().unwrap_or(Path::new("")).join(&location[0]);
     sources::check_unchanged(&documented, sources::start_of(&process))?;
 
     let files = fs::read_dir(scratch).into_iter().flatten().flatten().map(|entry| entry.path());

@@ -1,29 +1,31 @@
 //! Where a crate's build keeps its files.
 //!
 //! Under cargo that is `target/<profile>/warploom/<crate>-<hash>`. Cargo's lock does not make it ours alone, since a
-//! rustc can outlive a cargo that was killed. So each process works in a scratch folder of its own, and whatever lasts
-//! enters and leaves it by a rename. Without cargo, as for a doctest, nothing lasts.
+//! rustc can outlive a cargo that was killed. So each process works in a scratch folder of its own, and whatever
+//! persists enters and leaves it by a rename. Without cargo, as for a doctest, nothing persists.
 
 use super::{Failure, Invocation};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::{fs, io, time::SystemTime};
 
-pub(super) struct Folder {
+pub(super) struct BuildFolder {
     scratch: PathBuf,
-    lasting: Option<PathBuf>,
+    persistent: Option<PathBuf>,
 }
 
-impl Folder {
-    pub(super) fn open(invocation: &Invocation) -> Result<Folder, Failure> {
-        match lasting_path(invocation).map(Folder::lasting) {
+impl BuildFolder {
+    pub(super) fn open(invocation: &Invocation) -> Result<BuildFolder, Failure> {
+        match persistent_path(invocation).map(BuildFolder::persistent) {
             Some(Ok(folder)) => Ok(folder),
             // A sandbox may let rustc write only its own outputs.
-            Some(Err(_)) | None => Folder::temporary().map_err(|error| cannot_write(&std::env::temp_dir(), &error)),
+            Some(Err(_)) | None => {
+                BuildFolder::temporary().map_err(|error| cannot_write(&std::env::temp_dir(), &error))
+            }
         }
     }
 
-    fn lasting(path: PathBuf) -> io::Result<Folder> {
+    fn persistent(path: PathBuf) -> io::Result<BuildFolder> {
         let parent = path.join("scratch");
         let entries = fs::read_dir(&parent).into_iter().flatten().flatten();
         entries.filter(|entry| !is_in_use(&entry.file_name().to_string_lossy())).for_each(|dead| remove(&dead.path()));
@@ -31,23 +33,23 @@ impl Folder {
         // A build that is just ending may remove the parent between the two steps.
         fs::create_dir_all(&scratch)
             .or_else(|_| fs::create_dir_all(&scratch))
-            .map(|()| Folder { scratch, lasting: Some(path) })
+            .map(|()| BuildFolder { scratch, persistent: Some(path) })
     }
 
-    fn temporary() -> io::Result<Folder> {
+    fn temporary() -> io::Result<BuildFolder> {
         let scratch = std::path::absolute(std::env::temp_dir().join(format!("warploom-{}", unique_name())))?;
-        fs::DirBuilder::new().mode(0o700).create(&scratch).map(|()| Folder { scratch, lasting: None })
+        fs::DirBuilder::new().mode(0o700).create(&scratch).map(|()| BuildFolder { scratch, persistent: None })
     }
 
-    /// For another compilation that is a part of this build, and of which nothing lasts.
-    pub(super) fn within(&self, name: &str) -> Result<Folder, Failure> {
+    /// For another compilation that is a part of this build, and of which nothing persists.
+    pub(super) fn within(&self, name: &str) -> Result<BuildFolder, Failure> {
         let scratch = self.scratch.join(name);
         fs::create_dir(&scratch).map_err(|error| cannot_write(&scratch, &error))?;
-        Ok(Folder { scratch, lasting: None })
+        Ok(BuildFolder { scratch, persistent: None })
     }
 
-    pub(super) fn is_cargos(&self) -> bool {
-        self.lasting.is_some()
+    pub(super) fn is_under_cargo(&self) -> bool {
+        self.persistent.is_some()
     }
 
     /// Removed when the build ends, or by the next build if this one is killed.
@@ -56,32 +58,32 @@ impl Folder {
     }
 
     pub(super) fn cache(&self) -> Option<PathBuf> {
-        Some(self.lasting.as_ref()?.join("kernels"))
+        Some(self.persistent.as_ref()?.join("kernels"))
     }
 
     pub(super) fn incremental(&self) -> Option<PathBuf> {
-        Some(self.lasting.as_ref()?.join("incremental"))
+        Some(self.persistent.as_ref()?.join("incremental"))
     }
 
     pub(super) fn reproducers(&self) -> PathBuf {
-        match &self.lasting {
+        match &self.persistent {
             Some(path) => path.with_file_name("reproducers"),
             None => gpu_toolkit::nvidia::cache_dir().unwrap_or_else(std::env::temp_dir).join("reproducers"),
         }
     }
 }
 
-impl Drop for Folder {
+impl Drop for BuildFolder {
     fn drop(&mut self) {
         remove(&self.scratch);
-        if let Some(path) = &self.lasting {
+        if let Some(path) = &self.persistent {
             // It stays if another process has a folder in it.
             let _ = fs::remove_dir(path.join("scratch"));
         }
     }
 }
 
-fn lasting_path(invocation: &Invocation) -> Option<PathBuf> {
+fn persistent_path(invocation: &Invocation) -> Option<PathBuf> {
     std::env::var_os("CARGO_MANIFEST_DIR")?;
     let (name, hash) = (invocation.values("--crate-name").last()?, invocation.codegen("metadata")?);
     let outputs = Path::new(invocation.values("--out-dir").last()?);

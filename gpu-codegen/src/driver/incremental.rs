@@ -3,42 +3,42 @@
 //! A build moves it into its scratch folder, uses it only if it matches its checksum, and moves it back with a new one.
 //! A build that is killed in between loses it.
 
-use super::folder::{Folder, remove};
+use super::folder::{BuildFolder, remove};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 const CHECKSUM: &str = "checksum";
 
 pub(super) struct Incremental {
-    kept_at: PathBuf,
-    taken_to: PathBuf,
+    stored_path: PathBuf,
+    working_path: PathBuf,
 }
 
 impl Incremental {
-    pub(super) fn take(folder: &Folder) -> Option<Incremental> {
-        let (kept_at, taken_to) = (folder.incremental()?, folder.scratch().join("incremental"));
+    pub(super) fn take(folder: &BuildFolder) -> Option<Incremental> {
+        let (stored_path, working_path) = (folder.incremental()?, folder.scratch().join("incremental"));
         let is_intact = || -> io::Result<bool> {
-            fs::rename(&kept_at, &taken_to)?;
-            let expected = fs::read(taken_to.join(CHECKSUM))?;
-            fs::remove_file(taken_to.join(CHECKSUM))?;
-            Ok(checksum(&taken_to)? == expected[..])
+            fs::rename(&stored_path, &working_path)?;
+            let expected = fs::read(working_path.join(CHECKSUM))?;
+            fs::remove_file(working_path.join(CHECKSUM))?;
+            Ok(checksum(&working_path)? == expected[..])
         };
         if !is_intact().unwrap_or(false) {
-            remove(&taken_to);
+            remove(&working_path);
         }
-        Some(Incremental { kept_at, taken_to })
+        Some(Incremental { stored_path, working_path })
     }
 
     /// For `-Cincremental`.
     pub(super) fn path(&self) -> &Path {
-        &self.taken_to
+        &self.working_path
     }
 
     /// If this fails, the next build starts afresh.
     pub(super) fn put_back(self) {
-        let _ = checksum(&self.taken_to)
-            .and_then(|checksum| fs::write(self.taken_to.join(CHECKSUM), checksum.as_bytes()))
-            .and_then(|()| fs::rename(&self.taken_to, &self.kept_at));
+        let _ = checksum(&self.working_path)
+            .and_then(|checksum| fs::write(self.working_path.join(CHECKSUM), checksum.as_bytes()))
+            .and_then(|()| fs::rename(&self.working_path, &self.stored_path));
     }
 }
 

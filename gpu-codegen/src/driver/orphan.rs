@@ -1,4 +1,4 @@
-//! Ends a build that nobody waits for.
+//! Ends a build whose cargo has been killed.
 //!
 //! Killing cargo does not kill its rustc, which would compile kernels for seconds more, and then write over the outputs
 //! of the next build.

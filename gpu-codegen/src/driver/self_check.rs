@@ -6,7 +6,7 @@
 mod flags;
 mod trial;
 
-use super::{Folder, spawn};
+use super::{BuildFolder, spawn};
 use crate::child::{self, Llvm};
 use crate::invocation::Invocation;
 use crate::protocol::Failure;
@@ -30,7 +30,7 @@ pub(super) struct Toolchain {
 /// `rlibs` are those of the crate, or `None` if rustc refused it. Then only what could explain that is checked.
 pub(super) fn run(
     invocation: &Invocation,
-    folder: &Folder,
+    folder: &BuildFolder,
     llvm_args: &str,
     rlibs: Option<&[PathBuf]>,
 ) -> Result<Toolchain, Failure> {
@@ -76,18 +76,18 @@ fn warning(rustc: &Rustc, familiarity: Familiarity, known_panic_layouts: bool) -
 }
 
 /// Returns its major version.
-fn check_llvm(llvm: &Llvm, llvm_args: &str, folder: &Folder) -> Result<u32, Failure> {
+fn check_llvm(llvm: &Llvm, llvm_args: &str, folder: &BuildFolder) -> Result<u32, Failure> {
     let folder = folder.within("llvm")?;
     let (major, listing) = spawn::Child::start(folder.scratch())?.describe(llvm, llvm_args, folder.scratch())?;
     let options = pipeline::llvm_options(major, llvm_args);
     let Some(option) = child::rejected_option(&options, &listing) else { return Ok(major) };
     let what = format!("LLVM {major} ({}) rejects the option `{option}`", llvm.path.display());
-    let is_users = llvm_args.split_whitespace().any(|word| word == option);
-    Err(if is_users { Finding::new(what, format!("correct {LLVM_ARGS_VARIABLE}")) } else { llvm::unusable(what) }
+    let is_from_user = llvm_args.split_whitespace().any(|word| word == option);
+    Err(if is_from_user { Finding::new(what, format!("correct {LLVM_ARGS_VARIABLE}")) } else { llvm::unusable(what) }
         .into())
 }
 
-/// Of everything that the verdict depends on, apart from the LLVM that was found.
+/// Of everything that the result depends on, apart from the LLVM that was found.
 fn key(invocation: &Invocation, llvm_args: &str) -> Result<blake3::Hash, Failure> {
     let stamps = [&spawn::macro_library()?, &invocation.rustc()].map(|file| environment::file_stamp(file));
     let inputs = (stamps, llvm::overridden(), llvm_args, invocation.values("--target").last());

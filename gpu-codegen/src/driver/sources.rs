@@ -14,19 +14,19 @@ use std::{env, fs};
 pub(super) static STARTED: LazyLock<SystemTime> = LazyLock::new(|| start_of(Path::new("/proc/self")));
 
 /// The files that the device pass read, apart from libraries.
-pub(super) struct Sources {
+pub(super) struct SourceFiles {
     files: Vec<PathBuf>,
 }
 
-impl Sources {
-    pub(super) fn new(mut files: Vec<PathBuf>) -> Sources {
+impl SourceFiles {
+    pub(super) fn new(mut files: Vec<PathBuf>) -> SourceFiles {
         // Nobody edits what the build generates, and some macros write such a file anew in each pass.
         let macros = super::spawn::macro_library().ok();
         let profile = macros.as_deref().and_then(Path::parent).and_then(super::folder::profile_of);
         let generated = [profile.map(PathBuf::from), env::var_os("OUT_DIR").map(PathBuf::from)];
         let generated = Vec::from_iter(generated.into_iter().flatten().filter(|folder| folder.is_absolute()));
         files.retain(|file| !generated.iter().any(|folder| file.starts_with(folder)));
-        Sources { files }
+        SourceFiles { files }
     }
 
     /// Leaves out the files that a macro writes in each pass. If any has changed, `pass` runs once more to tell: such a
@@ -53,7 +53,7 @@ impl Sources {
 }
 
 fn has_changed(file: &Path, since: SystemTime) -> bool {
-    // Unlike the time of modification, the inode's own also tells of an old file that was moved into place.
+    // Unlike `mtime`, `ctime` also shows an old file that was moved into place.
     let changed_at = |file: fs::Metadata| {
         Some(UNIX_EPOCH + Duration::new(file.ctime().try_into().ok()?, file.ctime_nsec().try_into().ok()?))
     };

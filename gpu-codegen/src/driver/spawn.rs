@@ -2,7 +2,7 @@
 
 use super::folder::cannot_write;
 use crate::child::{self, Job, Llvm, Reproducer, Request};
-use crate::ir::LACKS_FUNCTION;
+use crate::ir::MISSING_FUNCTION_STATUS;
 use crate::protocol::{Failure, Reply};
 use gpu_toolkit::{Finding, llvm};
 use serde::de::DeserializeOwned;
@@ -53,7 +53,7 @@ impl Child {
     /// The major version of `llvm`, and what it prints when asked for its options.
     pub(super) fn describe(self, llvm: &Llvm, llvm_args: &str, scratch: &Path) -> Result<(u32, String), Finding> {
         let job = Job::Describe { llvm: llvm.clone(), llvm_args: llvm_args.into(), scratch: scratch.into() };
-        let Ended::<Result<u32, Finding>> { reply, status, log } = self.run(&job, scratch)?;
+        let Exited::<Result<u32, Finding>> { reply, status, log } = self.run(&job, scratch)?;
         let crashed =
             || llvm::unusable(format!("loading {} failed ({status})\n{log}", llvm.path.display()).trim_end().into());
         Ok((reply.ok_or_else(crashed)??, log))
@@ -84,8 +84,8 @@ impl Child {
 
     /// The reply, or else how the process ended.
     fn ask(self, request: &Request) -> Result<Result<Reply, Failure>, String> {
-        let Ended { reply, status, log } = match self.run(&Job::Compile(Box::new(request.clone())), &request.scratch) {
-            Ok(ended) => ended,
+        let Exited { reply, status, log } = match self.run(&Job::Compile(Box::new(request.clone())), &request.scratch) {
+            Ok(exited) => exited,
             Err(finding) => return Ok(Err(finding.into())),
         };
         if request.options.is_observed() {
@@ -95,7 +95,7 @@ impl Child {
     }
 
     /// Fails if LLVM lacks a function that the job needs.
-    fn run<T: DeserializeOwned>(mut self, job: &Job, scratch: &Path) -> Result<Ended<T>, Finding> {
+    fn run<T: DeserializeOwned>(mut self, job: &Job, scratch: &Path) -> Result<Exited<T>, Finding> {
         // If it has died or cannot read the job, the log and the status say so.
         let _ =
             self.process.stdin.take().map(|mut input| input.write_all(&postcard::to_allocvec(job).unwrap_or_default()));
@@ -112,28 +112,28 @@ impl Child {
         }
         let status = self.process.wait().unwrap_or_default();
         log += &String::from_utf8_lossy(&fs::read(&self.log).unwrap_or_default());
-        if status.code() == Some(LACKS_FUNCTION) {
+        if status.code() == Some(MISSING_FUNCTION_STATUS) {
             return Err(llvm::unusable(log.trim_end().into()));
         }
         let reply = fs::read(child::reply_path(scratch)).ok().and_then(|bytes| postcard::from_bytes(&bytes).ok());
-        Ok(Ended { reply, status, log })
+        Ok(Exited { reply, status, log })
     }
 }
 
-struct Ended<T> {
+struct Exited<T> {
     reply: Option<T>,
     status: process::ExitStatus,
     log: String,
 }
 
 impl Drop for Child {
-    /// Waiting closes its input, which ends one that was never asked.
+    /// Waiting closes its input, which ends a child that got no request.
     fn drop(&mut self) {
         let _ = self.process.wait();
     }
 }
 
-/// Makes `command` a part of this build: it can take jobs from cargo, and does not outlive this process.
+/// Makes `command` a part of this build: it shares cargo's jobserver, and does not outlive this process.
 pub(super) fn adopt(command: &mut Command) {
     super::orphan::end_with_us(command);
     match crate::parallel::jobserver() {

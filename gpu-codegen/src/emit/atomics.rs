@@ -1,8 +1,17 @@
 //! Finishes atomic accesses, now that their address spaces are known.
 //!
+//! ```text
+//! atomicrmw add ptr %generic, 1   =>   if isspacep.local(%generic) { load, add, store } else { atomicrmw }
+//! atomicrmw add ptr %byte, i8 1   =>   do { new = word with that byte + 1 } while !cmpxchg(word, new)
+//! atomicrmw add, block scope      =>   asm "atom.relaxed.cta.add.u32"
+//! ```
+//!
 //! The hardware faults on an atomic operation in local memory, where a plain one is as good. And before LLVM 23 the
 //! back end writes no scope, which means the device's, so the other scopes become inline PTX. What has no instruction
-//! becomes a loop of our own, since the back end's begins with a plain load, which is a race.
+//! becomes our own compare-and-swap loop, since the back end's begins with a plain load, which is a race.
+//!
+//! No other thread can reach local memory, so a plain access there has no race. The loop stores the neighbouring bytes
+//! as it read them, and only if the whole word is unchanged, so no other thread's write is lost.
 
 use crate::conventions::{BLOCK_SCOPE, DEVICE_SCOPE};
 use crate::ir::{Asm, Block, Builder, Compare, Op, Ordering, Rmw, Space, Value};
@@ -16,14 +25,14 @@ pub(crate) fn run(kernel: &Kernel) -> Result<(), Problem> {
         }
         let space = address(access).ty();
         if space.is_pointer_in(Space::Local) {
-            access.replace(plain(kernel, &Builder::before(access), access)?);
+            access.replace(non_atomic(kernel, &Builder::before(access), access)?);
             continue;
         }
         if has_locals && space.is_pointer_in(Space::Generic) {
-            guard(kernel, access)?;
+            branch_on_local(kernel, access)?;
         }
-        if needs_loop(access) {
-            repeat(kernel, access)?;
+        if needs_cas_loop(access) {
+            expand_to_cas_loop(kernel, access)?;
         } else if needs_inline_ptx(access) && !space.is_pointer_in(Space::Shared) {
             write_inline_ptx(access);
         }
@@ -36,11 +45,13 @@ fn address(access: Value) -> Value {
 }
 
 /// Tests at run time whether `access` is to local memory.
-fn guard(kernel: &Kernel, access: Value) -> Result<(), Problem> {
+fn branch_on_local(kernel: &Kernel, access: Value) -> Result<(), Problem> {
     let (head, join) = (Block::split_before(access), access.block());
     let (local, other) = (join.insert_before(), join.insert_before());
     let result = (!access.is(Op::Store)).then(|| Builder::before(access).phi(access.ty()));
-    result.inspect(|&result| access.replace_uses(result));
+    if let Some(result) = result {
+        access.replace_uses(result);
+    }
 
     let builder = Builder::at_end(head).on_line_of(access);
     builder.branch(
@@ -49,12 +60,16 @@ fn guard(kernel: &Kernel, access: Value) -> Result<(), Problem> {
         other,
     );
     let builder = Builder::at_end(local).on_line_of(access);
-    let own = plain(kernel, &builder, access)?;
-    result.inspect(|result| result.add_incoming(own, local));
+    let own = non_atomic(kernel, &builder, access)?;
+    if let Some(result) = result {
+        result.add_incoming(own, local);
+    }
     builder.jump(join);
     let builder = Builder::at_end(other).on_line_of(access);
     builder.take(access);
-    result.inspect(|result| result.add_incoming(access, other));
+    if let Some(result) = result {
+        result.add_incoming(access, other);
+    }
     builder.jump(join);
     Ok(())
 }
@@ -64,7 +79,7 @@ fn needs_inline_ptx(access: Value) -> bool {
     access.is(Op::AtomicRmw) && (!access.has_scope(DEVICE_SCOPE) || access.rmw() == Some(Rmw::FAdd))
 }
 
-fn needs_loop(access: Value) -> bool {
+fn needs_cas_loop(access: Value) -> bool {
     if access.is(Op::Load) || access.is(Op::Store) {
         return false;
     }
@@ -72,8 +87,8 @@ fn needs_loop(access: Value) -> bool {
     is_narrow || access.is(Op::AtomicRmw) && access.rmw() == Some(Rmw::Nand)
 }
 
-/// Swaps the aligned word around `access`'s target until no other thread got in between.
-fn repeat(kernel: &Kernel, access: Value) -> Result<(), Problem> {
+/// Retries a compare-and-swap of the aligned word around `access`'s target until it succeeds.
+fn expand_to_cas_loop(kernel: &Kernel, access: Value) -> Result<(), Problem> {
     let scope = [BLOCK_SCOPE, DEVICE_SCOPE].into_iter().find(|scope| access.has_scope(scope)).unwrap_or_default();
     let (ty, (head, tail)) = (access.operand(1).ty(), (Block::split_before(access), access.block()));
     let (bits, body) = (ty.bits().unwrap_or(64), tail.insert_before());
@@ -83,9 +98,9 @@ fn repeat(kernel: &Kernel, access: Value) -> Result<(), Problem> {
         |access: Value| access.aligned(bits.max(32) as u64 / 8).atomic(Ordering::LLVMAtomicOrderingMonotonic, scope);
     let (mut at, mut shift) = (access.operand(0), word.zero());
     if bits < 32 {
-        let skew = builder.binary(Op::And, builder.cast(Op::PtrToInt, at, word), word.constant(3));
-        at = builder.advance(at, builder.binary(Op::Sub, word.zero(), skew));
-        shift = builder.binary(Op::Shl, skew, word.constant(3));
+        let byte_offset = builder.binary(Op::And, builder.cast(Op::PtrToInt, at, word), word.constant(3));
+        at = builder.advance(at, builder.binary(Op::Sub, word.zero(), byte_offset));
+        shift = builder.binary(Op::Shl, byte_offset, word.constant(3));
     }
     let first = relaxed(builder.load(word, at));
     builder.jump(body);
@@ -104,7 +119,7 @@ fn repeat(kernel: &Kernel, access: Value) -> Result<(), Problem> {
     Ok(())
 }
 
-fn plain(kernel: &Kernel, builder: &Builder, access: Value) -> Result<Value, Problem> {
+fn non_atomic(kernel: &Kernel, builder: &Builder, access: Value) -> Result<Value, Problem> {
     let at = address(access);
     match access.op() {
         Some(Op::Load) => return Ok(builder.load(access.ty(), at)),
@@ -143,7 +158,8 @@ fn apply(kernel: &Kernel, builder: &Builder, access: Value, old: Value) -> Resul
     Ok((new, old))
 }
 
-/// What the hardware has no instruction for becomes a loop of `cmpxchg`, whose scope the back end keeps.
+/// Leaves alone what the hardware has no instruction for. That becomes a `cmpxchg` loop, whose scope the back end
+/// keeps.
 fn write_inline_ptx(access: Value) {
     let (at, mut value, builder) = (access.operand(0), access.operand(1), Builder::before(access));
     let Some(bits @ (32 | 64)) = value.ty().bits() else { return };

@@ -1,9 +1,15 @@
 //! Makes each call in the entry look as if only some lanes made it.
 //!
+//! ```text
+//! r = f(x)   =>   r = if %nctaid.x + %laneid != 0 { f(x) } else { 0 }
+//! ```
+//!
 //! If every known call of a function is made by a whole warp, ptxas keeps the function's values in uniform registers.
 //! But it does not reconverge the warp before the function returns or exits, so lanes that run ahead overwrite the
 //! uniform registers of those that are behind. A function that is called from divergent code keeps none for long, and
 //! nor do the functions that it calls.
+//!
+//! The call is always made: a grid has from 1 to 2³¹ - 1 blocks along x, so the sum is neither zero nor wraps.
 
 use crate::ir::{Asm, Block, Builder, Compare, Value};
 use crate::kernel::Kernel;

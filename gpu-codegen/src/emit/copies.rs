@@ -1,12 +1,20 @@
-//! Takes each long or run-time-sized `memcpy`, `memmove` and `memset`, and leaves a loop.
+//! Expands each long or variable-length `memcpy`, `memmove` and `memset` into a loop.
+//!
+//! ```text
+//! memcpy(align 4 to, align 8 from, n * 4)   =>   for i in 0..n { to.u32[i] = from.u32[i] }
+//! ```
 //!
 //! The back end's own loops go byte by byte, and it silently drops a `memmove` between two address spaces.
+//!
+//! The width of an access, at most 8 bytes, divides the length and each alignment, so none is misaligned and no tail is
+//! left. A `memmove` runs backwards if its destination has the higher generic address, so it reads each byte before it
+//! overwrites it.
 
-use crate::ir::{Block, Builder, Compare, Op, Slot, Space, Value};
+use crate::ir::{AttributeIndex, Block, Builder, Compare, Op, Space, Value};
 use crate::kernel::Kernel;
 
-/// Below this many bytes the back end writes straight code.
-const LONG: u64 = 128;
+/// Below this many bytes the back end writes straight-line code.
+const MIN_LOOP_BYTES: u64 = 128;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
@@ -23,15 +31,17 @@ pub(crate) fn run(kernel: &Kernel) {
         _ => None,
     };
     for call in kernel.module.instructions() {
-        let is_long = |_: &Kind| call.operand(2).as_int().is_none_or(|bytes| bytes >= LONG);
-        call.callee().and_then(kind).filter(is_long).inspect(|&kind| expand(call, kind));
+        let is_long = |_: &Kind| call.operand(2).as_int().is_none_or(|bytes| bytes >= MIN_LOOP_BYTES);
+        if let Some(kind) = call.callee().and_then(kind).filter(is_long) {
+            expand(call, kind);
+        }
     }
 }
 
 fn expand(call: Value, kind: Kind) {
     let [to, from, length, volatile] = [0, 1, 2, 3].map(|index| call.operand(index));
-    let align = |index| call.number(Slot::Parameter(index), "align").unwrap_or(1);
-    let width = (1 << low_zeros(length, 4).min(3)).min(align(0)).min(align(usize::from(kind != Kind::Fill)));
+    let align = |index| call.number(AttributeIndex::Parameter(index), "align").unwrap_or(1);
+    let width = (1 << known_trailing_zeros(length, 4).min(3)).min(align(0)).min(align(usize::from(kind != Kind::Fill)));
     let finish = |access: Value| if volatile.as_int() == Some(0) { access } else { access.volatile() }.aligned(width);
 
     let (head, tail) = (Block::split_before(call), call.block());
@@ -40,8 +50,8 @@ fn expand(call: Value, kind: Kind) {
     let (word, zero, step) = (builder.int(width as u32 * 8), length.ty().zero(), length.ty().constant(width.into()));
     let generic = |pointer| builder.to_space(pointer, Space::Generic);
     let backwards = (kind == Kind::Move).then(|| builder.compare(Compare::Ugt, generic(to), generic(from)));
-    let spread = || builder.binary(Op::Mul, builder.resize(from, word, false), word.constant(u128::MAX / 255));
-    let filling = (kind == Kind::Fill).then(spread);
+    let splat = || builder.binary(Op::Mul, builder.resize(from, word, false), word.constant(u128::MAX / 255));
+    let filling = (kind == Kind::Fill).then(splat);
     builder.branch(builder.compare(Compare::Eq, length, zero), tail, body);
 
     let builder = Builder::at_end(body).on_line_of(call);
@@ -58,11 +68,11 @@ fn expand(call: Value, kind: Kind) {
 }
 
 /// How many of `value`'s low bits are known to be zero, from `depth` instructions back at most.
-fn low_zeros(value: Value, depth: u32) -> u32 {
+fn known_trailing_zeros(value: Value, depth: u32) -> u32 {
     if let Some(number) = value.as_int() {
         return number.trailing_zeros();
     }
-    let of = |index| low_zeros(value.operand(index), depth - 1);
+    let of = |index| known_trailing_zeros(value.operand(index), depth - 1);
     match value.op().filter(|_| depth > 0) {
         Some(Op::Shl) => of(0) + value.operand(1).as_int().map_or(0, |bits| bits.min(64) as u32),
         Some(Op::Mul) => of(0) + of(1),

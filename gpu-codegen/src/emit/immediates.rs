@@ -1,4 +1,4 @@
-//! Refuses inline PTX whose immediate operand is still not a constant, now that unrolling has had its chance.
+//! Refuses inline PTX whose immediate operand is still not a constant, even after unrolling.
 
 use crate::ir::Asm;
 use crate::{kernel::Kernel, problem::Problem};

@@ -1,19 +1,19 @@
 //! Tells ptxas the shape of the block and the cluster, and the register cap.
 
-use crate::ir::Slot;
+use crate::ir::AttributeIndex;
 use crate::{conventions::CHANGES_REGISTERS, kernel::Kernel};
 use gpu_model::Resources;
 
 pub(crate) fn run(kernel: &Kernel) {
     let (entry, manifest, arch) = (kernel.entry(), &kernel.instance.manifest, kernel.image.arch);
     let list = |[x, y, z]: [u32; 3]| format!("{x},{y},{z}");
-    entry.add_text(Slot::Function, "nvvm.reqntid", &list(manifest.block));
+    entry.add_text(AttributeIndex::Function, "nvvm.reqntid", &list(manifest.block));
     if let Some(cluster) = manifest.cluster {
-        entry.add_text(Slot::Function, "nvvm.cluster_dim", &list(cluster));
+        entry.add_text(AttributeIndex::Function, "nvvm.cluster_dim", &list(cluster));
     }
     let threads = kernel.instance.threads();
     let all = || entry.has(CHANGES_REGISTERS).then(|| Resources::new(arch, threads).most_registers_for(1))?;
     if let Some(cap) = kernel.register_cap.or_else(all) {
-        entry.add_text(Slot::Function, "nvvm.maxnreg", &cap.to_string());
+        entry.add_text(AttributeIndex::Function, "nvvm.maxnreg", &cap.to_string());
     }
 }

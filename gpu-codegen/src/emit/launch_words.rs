@@ -1,4 +1,4 @@
-//! Hands the hidden parameters to the functions that ask for them.
+//! Passes the hidden parameters to the functions that read them.
 //!
 //! Only the entry can read a kernel's parameters. If another function needs them, all take them as two more
 //! arguments, so that a function pointer still fits whatever it may point to.

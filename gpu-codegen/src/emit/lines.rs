@@ -1,5 +1,5 @@
-//! Leaves each instruction with just the user's line, so that the simulator and NVIDIA's tools show the kernel's own
-//! source and not that of `core`.
+//! Reduces each instruction's debug location to the user's line, so that the simulator and NVIDIA's tools show the
+//! kernel's own source and not that of `core`.
 
 use crate::ir::LineTable;
 use crate::kernel::Kernel;

@@ -1,4 +1,4 @@
-//! Rewrites the back end's PTX where ptxas would refuse it, or give it another meaning than LLVM's.
+//! Rewrites the back end's PTX where ptxas would refuse it, or give it a different meaning from LLVM's.
 //!
 //! These passes work on text because the back end would undo any change to the IR.
 

@@ -20,7 +20,7 @@ pub(crate) fn run(kernel: &Kernel) {
         // The optimiser drops one that nothing uses.
         let Some(declaration) = declaration else { continue };
         declaration.replace_uses(match external {
-            Some(array) => module.address_past(array, start),
+            Some(array) => module.constant_offset(array, start),
             None => {
                 let ty = module.int(8).array(variable.bytes.max(1).into());
                 let array = module.add_variable(&variable.name, ty, Space::Shared).aligned(declaration.align());

@@ -1,8 +1,17 @@
 //! Adds an exit that is never taken to each loop that can repeat without passing one.
 //!
+//! ```text
+//! loop {                             loop {
+//!                               =>       if %nctaid.x == 0 { exit }
+//!     if a { if b { break } }            if a { if b { break } }
+//! }                                  }
+//! ```
+//!
 //! In such a loop, the block with the exit post-dominates the branches that skip it. So every known ptxas assumes that a
 //! warp runs it together, and may keep its values in uniform registers. Yet it may also reconverge the warp in each
 //! iteration, and then the lanes run that block at different times. An exit in the header ends the post-dominance.
+//!
+//! No grid is empty, so the new exit changes no result.
 
 use crate::analysis::{Flow, Loop};
 use crate::ir::{Asm, Block, Builder, Op};

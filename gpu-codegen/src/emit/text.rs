@@ -1,4 +1,4 @@
-//! Finds the source of a line of finished PTX that ptxas complains of.
+//! Finds the source of a line of finished PTX that ptxas reports an error on.
 
 use crate::problem::Position;
 

@@ -1,8 +1,14 @@
 //! Gives a zero to every value that is undefined on some path, such as the payload of a `None`.
 //!
-//! Its register would be set on the other paths only. Every known ptxas takes a register's only definition to come
-//! before each use, and moves or forwards values on that belief. A use then gets another value, or another iteration's,
+//! ```text
+//! phi i32 [ %x, %some ], [ undef, %none ]   =>   phi i32 [ %x, %some ], [ 0, %none ]
+//! ```
+//!
+//! Its register would be set on the other paths only. Every known ptxas assumes that a register's only definition
+//! dominates each use, and moves or forwards values accordingly. A use then gets another value, or another iteration's,
 //! even on the paths where the register was set.
+//!
+//! Any value refines `undef` or `poison`.
 
 use crate::ir::{Op, Value};
 use crate::kernel::Kernel;

@@ -7,18 +7,18 @@ const RANGE: &str = "warploom-range";
 
 /// What an attribute describes.
 #[derive(Clone, Copy)]
-pub(crate) enum Slot {
+pub(crate) enum AttributeIndex {
     Function,
     Result,
     Parameter(usize),
 }
 
-impl Slot {
-    fn index(self) -> u32 {
+impl AttributeIndex {
+    fn raw(self) -> u32 {
         match self {
-            Slot::Function => u32::MAX,
-            Slot::Result => 0,
-            Slot::Parameter(index) => index as u32 + 1,
+            AttributeIndex::Function => u32::MAX,
+            AttributeIndex::Result => 0,
+            AttributeIndex::Parameter(index) => index as u32 + 1,
         }
     }
 }
@@ -30,40 +30,43 @@ fn kind(name: &str) -> u32 {
 
 /// Each is for a function or a call.
 impl Value {
-    pub(crate) fn add_flags(self, slot: Slot, names: &[&str]) {
-        names.iter().for_each(|name| self.add_number(slot, name, 0));
+    pub(crate) fn add_flags(self, position: AttributeIndex, names: &[&str]) {
+        names.iter().for_each(|name| self.add_number(position, name, 0));
     }
 
-    pub(crate) fn add_number(self, slot: Slot, name: &str, value: u64) {
-        self.attach(slot, llvm!(LLVMCreateEnumAttribute(self.context(), kind(name), value)));
+    pub(crate) fn add_number(self, position: AttributeIndex, name: &str, value: u64) {
+        self.attach(position, llvm!(LLVMCreateEnumAttribute(self.context(), kind(name), value)));
     }
 
-    pub(crate) fn add_type(self, slot: Slot, name: &str, ty: Type) {
-        self.attach(slot, llvm!(LLVMCreateTypeAttribute(self.context(), kind(name), ty.0)));
+    pub(crate) fn add_type(self, position: AttributeIndex, name: &str, ty: Type) {
+        self.attach(position, llvm!(LLVMCreateTypeAttribute(self.context(), kind(name), ty.0)));
     }
 
-    pub(crate) fn add_text(self, slot: Slot, key: &str, value: &str) {
-        let (keys, values) = (key.len() as u32, value.len() as u32);
+    pub(crate) fn add_text(self, position: AttributeIndex, key: &str, value: &str) {
+        let (key_length, value_length) = (key.len() as u32, value.len() as u32);
         let (key, value) = (key.as_ptr().cast(), value.as_ptr().cast());
-        self.attach(slot, llvm!(LLVMCreateStringAttribute(self.context(), key, keys, value, values)));
+        self.attach(position, llvm!(LLVMCreateStringAttribute(self.context(), key, key_length, value, value_length)));
     }
 
-    /// Promises that an integer of `bits` bits is at least `start` and below `end`.
-    pub(crate) fn add_range(self, slot: Slot, bits: u32, start: u64, end: u64) {
-        self.attach(slot, llvm!(LLVMCreateConstantRangeAttribute(self.context(), kind("range"), bits, &start, &end)));
+    /// Declares that an integer of `bits` bits is at least `start` and below `end`.
+    pub(crate) fn add_range(self, position: AttributeIndex, bits: u32, start: u64, end: u64) {
+        self.attach(
+            position,
+            llvm!(LLVMCreateConstantRangeAttribute(self.context(), kind("range"), bits, &start, &end)),
+        );
         // LLVM's C interface cannot read one back.
-        self.add_text(slot, RANGE, &format!("{start} {end}"));
+        self.add_text(position, RANGE, &format!("{start} {end}"));
     }
 
-    /// What `add_range` promised.
-    pub(crate) fn range(self, slot: Slot) -> Option<std::ops::Range<u64>> {
-        let text = self.text_at(slot, RANGE)?;
+    /// The range that `add_range` declared.
+    pub(crate) fn range(self, position: AttributeIndex) -> Option<std::ops::Range<u64>> {
+        let text = self.text_at(position, RANGE)?;
         let (start, end) = text.split_once(' ')?;
         Some(start.parse().ok()?..end.parse().ok()?)
     }
 
     pub(crate) fn is_pure(self) -> bool {
-        self.number(Slot::Function, "memory") == Some(0)
+        self.number(AttributeIndex::Function, "memory") == Some(0)
     }
 
     /// For an argument: whether its function gives it the attribute `name`.
@@ -72,43 +75,43 @@ impl Value {
     }
 
     /// For an argument.
-    pub(crate) fn parameter_slot(self) -> Slot {
-        Slot::Parameter(self.parameter_of().parameters().iter().take_while(|&&each| each != self).count())
+    pub(crate) fn parameter_slot(self) -> AttributeIndex {
+        AttributeIndex::Parameter(self.parameter_of().parameters().iter().take_while(|&&each| each != self).count())
     }
 
-    /// Says that it touches no memory.
-    pub(crate) fn touches_nothing(self) {
-        self.add_number(Slot::Function, "memory", 0);
+    /// Adds `memory(none)`.
+    pub(crate) fn set_memory_none(self) {
+        self.add_number(AttributeIndex::Function, "memory", 0);
     }
 
-    /// Says that it has effects, but on no memory that the module can reach.
-    pub(crate) fn touches_only_hidden_state(self) {
+    /// Adds `memory(inaccessiblemem: readwrite)`: it has side effects, but on no memory that the module can reach.
+    pub(crate) fn set_inaccessible_memory_only(self) {
         const INACCESSIBLE_READ_WRITE: u64 = 0b11 << 2;
-        self.add_number(Slot::Function, "memory", INACCESSIBLE_READ_WRITE);
+        self.add_number(AttributeIndex::Function, "memory", INACCESSIBLE_READ_WRITE);
     }
 
     /// Looks at this function or call alone, and not at a call's callee.
     pub(crate) fn has(self, name: &str) -> bool {
-        !self.find(Slot::Function, name).is_null()
+        !self.find(AttributeIndex::Function, name).is_null()
     }
 
-    pub(crate) fn number(self, slot: Slot, name: &str) -> Option<u64> {
-        let attribute = self.find(slot, name);
+    pub(crate) fn number(self, position: AttributeIndex, name: &str) -> Option<u64> {
+        let attribute = self.find(position, name);
         (!attribute.is_null()).then(|| llvm!(LLVMGetEnumAttributeValue(attribute)))
     }
 
     pub(crate) fn text(self, key: &str) -> Option<String> {
-        self.text_at(Slot::Function, key)
+        self.text_at(AttributeIndex::Function, key)
     }
 
-    pub(crate) fn text_at(self, slot: Slot, key: &str) -> Option<String> {
-        let (attribute, mut length) = (self.find(slot, key), 0);
+    pub(crate) fn text_at(self, position: AttributeIndex, key: &str) -> Option<String> {
+        let (attribute, mut length) = (self.find(position, key), 0);
         (!attribute.is_null())
             .then(|| text(llvm!(LLVMGetStringAttributeValue(attribute, &mut length)), length as usize))
     }
 
     pub(crate) fn remove(self, name: &str) {
-        let (at, key, length) = (Slot::Function.index(), name.as_ptr().cast(), name.len() as u32);
+        let (at, key, length) = (AttributeIndex::Function.raw(), name.as_ptr().cast(), name.len() as u32);
         match (self.is_function(), kind(name)) {
             (true, 0) => llvm!(LLVMRemoveStringAttributeAtIndex(self.0, at, key, length)),
             (true, kind) => llvm!(LLVMRemoveEnumAttributeAtIndex(self.0, at, kind)),
@@ -120,13 +123,16 @@ impl Value {
     /// Adds every attribute of `from`, and of its result and parameters.
     pub(crate) fn copy_attributes(self, from: Value) {
         let count = if from.is_function() { from.parameters() } else { from.arguments() }.len();
-        for slot in [Slot::Function, Slot::Result].into_iter().chain((0..count).map(Slot::Parameter)) {
-            from.all(slot).into_iter().for_each(|attribute| self.attach(slot, attribute));
+        for position in [AttributeIndex::Function, AttributeIndex::Result]
+            .into_iter()
+            .chain((0..count).map(AttributeIndex::Parameter))
+        {
+            from.all(position).into_iter().for_each(|attribute| self.attach(position, attribute));
         }
     }
 
-    fn all(self, slot: Slot) -> Vec<LLVMAttributeRef> {
-        let (at, none) = (slot.index(), std::ptr::null_mut());
+    fn all(self, position: AttributeIndex) -> Vec<LLVMAttributeRef> {
+        let (at, none) = (position.raw(), std::ptr::null_mut());
         let mut all;
         if self.is_function() {
             all = vec![none; llvm!(LLVMGetAttributeCountAtIndex(self.0, at)) as usize];
@@ -138,8 +144,8 @@ impl Value {
         all
     }
 
-    fn find(self, slot: Slot, name: &str) -> LLVMAttributeRef {
-        let (at, key, length) = (slot.index(), name.as_ptr().cast(), name.len() as u32);
+    fn find(self, position: AttributeIndex, name: &str) -> LLVMAttributeRef {
+        let (at, key, length) = (position.raw(), name.as_ptr().cast(), name.len() as u32);
         match (self.is_function(), kind(name)) {
             (true, 0) => llvm!(LLVMGetStringAttributeAtIndex(self.0, at, key, length)),
             (true, kind) => llvm!(LLVMGetEnumAttributeAtIndex(self.0, at, kind)),
@@ -148,11 +154,11 @@ impl Value {
         }
     }
 
-    fn attach(self, slot: Slot, attribute: LLVMAttributeRef) {
+    fn attach(self, position: AttributeIndex, attribute: LLVMAttributeRef) {
         if self.is_function() {
-            llvm!(LLVMAddAttributeAtIndex(self.0, slot.index(), attribute));
+            llvm!(LLVMAddAttributeAtIndex(self.0, position.raw(), attribute));
         } else {
-            llvm!(LLVMAddCallSiteAttribute(self.0, slot.index(), attribute));
+            llvm!(LLVMAddCallSiteAttribute(self.0, position.raw(), attribute));
         }
     }
 }

@@ -60,7 +60,7 @@ impl Block {
 
     /// Moves what precedes `instruction`, and the edges into its block, to a new block that has no terminator yet.
     ///
-    /// The old block keeps its successors, whose phis therefore stay right.
+    /// The old block keeps its successors, whose phis therefore stay valid.
     pub(crate) fn split_before(instruction: Value) -> Block {
         let tail = instruction.block();
         let head = tail.insert_before();

@@ -1,6 +1,6 @@
 //! Makes instructions.
 
-use super::{Block, Compare, Op, Ordering, Rmw, Slot, Space, Type, Value};
+use super::{AttributeIndex, Block, Compare, Op, Ordering, Rmw, Space, Type, Value};
 use inkwell::llvm_sys::prelude::{LLVMBuilderRef, LLVMContextRef};
 use inkwell::llvm_sys::{LLVMInlineAsmDialect, LLVMRealPredicate};
 use std::ffi::c_char;
@@ -18,7 +18,7 @@ pub(crate) struct Asm<'a> {
     pub(crate) template: &'a str,
     pub(crate) constraints: &'a str,
     pub(crate) result: Type,
-    /// Whether it must stay when its results are unused.
+    /// Whether it has side effects, and so must stay when its results are unused.
     pub(crate) effects: bool,
 }
 
@@ -106,12 +106,12 @@ impl Builder {
         }
     }
 
-    pub(crate) fn compare(&self, how: Compare, left: Value, right: Value) -> Value {
-        Value(llvm!(LLVMBuildICmp(self.raw, how.raw(), left.0, right.0, UNNAMED)))
+    pub(crate) fn compare(&self, predicate: Compare, left: Value, right: Value) -> Value {
+        Value(llvm!(LLVMBuildICmp(self.raw, predicate.raw(), left.0, right.0, UNNAMED)))
     }
 
-    pub(crate) fn compare_reals(&self, how: LLVMRealPredicate, left: Value, right: Value) -> Value {
-        Value(llvm!(LLVMBuildFCmp(self.raw, how, left.0, right.0, UNNAMED)))
+    pub(crate) fn compare_floats(&self, predicate: LLVMRealPredicate, left: Value, right: Value) -> Value {
+        Value(llvm!(LLVMBuildFCmp(self.raw, predicate, left.0, right.0, UNNAMED)))
     }
 
     pub(crate) fn select(&self, condition: Value, yes: Value, no: Value) -> Value {
@@ -147,22 +147,22 @@ impl Builder {
         Value(llvm!(LLVMBuildAlloca(self.raw, ty.0, UNNAMED)))
     }
 
-    /// `pointer` plus a constant number of bytes, within one object.
+    /// `pointer` plus a constant number of bytes, with `inbounds`.
     pub(crate) fn offset(&self, pointer: Value, bytes: u64) -> Value {
         self.advance(pointer, self.int(64).constant(bytes.into()))
     }
 
-    /// `pointer` plus a number of bytes, within one object.
+    /// `pointer` plus a number of bytes, with `inbounds`.
     pub(crate) fn advance(&self, pointer: Value, mut bytes: Value) -> Value {
         Value(llvm!(LLVMBuildInBoundsGEP2(self.raw, self.int(8).0, pointer.0, &mut bytes.0, 1, UNNAMED)))
     }
 
-    /// `pointer` plus a number of bytes, wherever that is.
+    /// `pointer` plus a number of bytes, without `inbounds`.
     pub(crate) fn displace(&self, pointer: Value, mut bytes: Value) -> Value {
         Value(llvm!(LLVMBuildGEP2(self.raw, self.int(8).0, pointer.0, &mut bytes.0, 1, UNNAMED)))
     }
 
-    /// The `getelementptr` `gep`, from another `start`.
+    /// The `getelementptr` `gep`, with `start` as its base.
     pub(crate) fn rebase(&self, gep: Value, start: Value) -> Value {
         let (ty, mut indices) = (llvm!(LLVMGetGEPSourceElementType(gep.0)), gep.operands().split_off(1));
         Value(llvm!(LLVMBuildGEP2(self.raw, ty, start.0, indices.as_mut_ptr().cast(), indices.len() as u32, UNNAMED)))
@@ -212,8 +212,8 @@ impl Builder {
             0,
         )));
         let call = self.call_as(ty, code, inputs);
-        call.add_text(Slot::Function, Asm::OURS, "");
-        call.add_flags(Slot::Function, &["nounwind"]);
+        call.add_text(AttributeIndex::Function, Asm::OURS, "");
+        call.add_flags(AttributeIndex::Function, &["nounwind"]);
         call
     }
 

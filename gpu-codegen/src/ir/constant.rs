@@ -11,16 +11,16 @@ pub(crate) struct Data<'a> {
 }
 
 impl Module<'_> {
-    /// What `pointer` is a constant number of bytes past, and that number.
+    /// `pointer` as a base and a constant offset in bytes.
     pub(crate) fn base_of(&self, mut pointer: Value) -> (Value, u64) {
         let mut offset = 0u64;
-        while let Some(step) = self.constant_step(pointer) {
+        while let Some(step) = self.constant_gep_offset(pointer) {
             (pointer, offset) = (pointer.operand(0), offset.wrapping_add(step));
         }
         (pointer, offset)
     }
 
-    fn constant_step(&self, pointer: Value) -> Option<u64> {
+    fn constant_gep_offset(&self, pointer: Value) -> Option<u64> {
         match pointer.op()? {
             Op::SpaceCast => Some(0),
             Op::Gep => {

@@ -101,9 +101,9 @@ impl Node {
 
     /// For a file: its folder and its name.
     pub(crate) fn file_path(self) -> std::path::PathBuf {
-        let (mut folders, mut names) = (0, 0);
-        let folder = text(llvm!(LLVMDIFileGetDirectory(self.raw, &mut folders)), folders as usize);
-        let name = text(llvm!(LLVMDIFileGetFilename(self.raw, &mut names)), names as usize);
+        let (mut folder_length, mut name_length) = (0, 0);
+        let folder = text(llvm!(LLVMDIFileGetDirectory(self.raw, &mut folder_length)), folder_length as usize);
+        let name = text(llvm!(LLVMDIFileGetFilename(self.raw, &mut name_length)), name_length as usize);
         std::path::Path::new(&folder).join(name)
     }
 }
@@ -159,8 +159,8 @@ impl Value {
         std::iter::successors(first, move |inner| location(llvm!(LLVMDILocationGetInlinedAt(inner.0.raw))))
     }
 
-    /// Gives the loop that these `latches` close one property, such as `llvm.loop.unroll.count`.
-    pub(crate) fn describe_loop(latches: &[Value], properties: &[(&str, Option<Value>)]) {
+    /// Sets the metadata of the loop with these `latches` to `properties`, such as `llvm.loop.unroll.count`.
+    pub(crate) fn set_loop_metadata(latches: &[Value], properties: &[(&str, Option<Value>)]) {
         let Some(context) = latches.first().map(|latch| latch.context()) else { return };
         // A loop's node begins with itself.
         let itself = llvm!(LLVMTemporaryMDNode(context, null_mut(), 0));
@@ -175,9 +175,9 @@ impl Value {
         latches.iter().for_each(|latch| latch.set_metadata("llvm.loop", node));
     }
 
-    /// Forbids unrolling the loop that these latches close.
+    /// Forbids unrolling the loop with these latches.
     pub(crate) fn keep_rolled(latches: &[Value]) {
-        Value::describe_loop(latches, &[("llvm.loop.unroll.disable", None)]);
+        Value::set_loop_metadata(latches, &[("llvm.loop.unroll.disable", None)]);
     }
 
     /// The number that a latch gives for its loop's property `name`.
@@ -188,12 +188,12 @@ impl Value {
         properties.find(|property| property.string(0) == name)?.raw_operands().get(1).copied()??.as_int()
     }
 
-    /// Whether a latch says anything about its loop.
+    /// Whether a latch has `llvm.loop` metadata.
     pub(crate) fn describes_loop(self) -> bool {
         !llvm!(LLVMGetMetadata(self.0, self.metadata_kind("llvm.loop"))).is_null()
     }
 
-    /// Says of a conditional branch that it nearly always goes to its first successor.
+    /// Weights a conditional branch so that its first successor is the likely one.
     pub(crate) fn expect_first(self) {
         const KEY: &str = "branch_weights";
         let context = self.context();
@@ -299,22 +299,23 @@ impl Drop for LineTable {
 }
 
 impl Module<'_> {
-    /// Says that the kernel `entry` only reads these by-value `parameters`, where they lie.
+    /// Says that the kernel `entry` only reads these by-value `parameters`, in place.
     pub(crate) fn mark_grid_constants(&self, entry: Value, parameters: &[usize]) {
         if super::llvm_major() >= 22 || parameters.is_empty() {
             return parameters
                 .iter()
-                .for_each(|&at| entry.add_text(super::Slot::Parameter(at), "nvvm.grid_constant", ""));
+                .for_each(|&at| entry.add_text(super::AttributeIndex::Parameter(at), "nvvm.grid_constant", ""));
         }
-        // LLVM 21 reads only a function's first such note, so one must list them all.
+        // LLVM 21 reads only a function's first such annotation, so one must list them all.
         const KEY: &str = "grid_constant";
         let context = self.context();
         let number = |&at: &usize| llvm!(LLVMValueAsMetadata(self.int(32).constant(at as u128 + 1).0));
         let mut numbers: Vec<_> = parameters.iter().map(number).collect();
         let list = llvm!(LLVMMDNodeInContext2(context, numbers.as_mut_ptr(), numbers.len()));
         let key = llvm!(LLVMMDStringInContext2(context, KEY.as_ptr().cast(), KEY.len()));
-        let mut note = [llvm!(LLVMValueAsMetadata(entry.0)), key, list];
-        let note = llvm!(LLVMMetadataAsValue(context, llvm!(LLVMMDNodeInContext2(context, note.as_mut_ptr(), 3))));
-        llvm!(LLVMAddNamedMetadataOperand(self.raw(), c"nvvm.annotations".as_ptr(), note));
+        let mut annotation = [llvm!(LLVMValueAsMetadata(entry.0)), key, list];
+        let annotation =
+            llvm!(LLVMMetadataAsValue(context, llvm!(LLVMMDNodeInContext2(context, annotation.as_mut_ptr(), 3))));
+        llvm!(LLVMAddNamedMetadataOperand(self.raw(), c"nvvm.annotations".as_ptr(), annotation));
     }
 }

@@ -35,7 +35,7 @@ impl Value {
     }
 
     /// Has the linker copy an exported definition only if something refers to it.
-    pub(super) fn make_optional(self) {
+    pub(super) fn make_link_once(self) {
         let local = [LLVMLinkage::LLVMInternalLinkage as u32, LLVMLinkage::LLVMPrivateLinkage as u32];
         if !self.is_declaration() && !local.contains(&llvm!(LLVMGetLinkage(self.0) as u32)) {
             llvm!(LLVMSetLinkage(self.0, LLVMLinkage::LLVMLinkOnceODRLinkage));
@@ -118,11 +118,11 @@ impl Value {
         if !subprogram.is_null() {
             llvm!(LLVMSetSubprogram(new.0, subprogram));
         }
-        self.give_way_to(new);
+        self.replace_global(new);
     }
 
-    /// Gives this global's name and uses to `new`, and deletes it.
-    pub(crate) fn give_way_to(self, new: Value) {
+    /// Replaces all uses of this global with `new`, which takes its name, and deletes it.
+    pub(crate) fn replace_global(self, new: Value) {
         let name = self.name();
         self.replace_uses(new);
         self.delete();

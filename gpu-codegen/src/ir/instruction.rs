@@ -124,7 +124,7 @@ impl Value {
         llvm!(LLVMInstructionEraseFromParent(self.0));
     }
 
-    /// Gives this instruction's uses to `value`, and erases it.
+    /// Replaces all uses of this instruction with `value`, and erases it.
     pub(crate) fn replace(self, value: Value) {
         self.replace_uses(value);
         self.erase();
@@ -222,7 +222,7 @@ impl Value {
         llvm!(LLVMSetNSW(self.0, signed_too.into()));
     }
 
-    /// Takes away the flags that make an instruction poison for some operands, except those of an `icmp`.
+    /// Drops the flags that make an instruction poison for some operands, except those of an `icmp`.
     pub(crate) fn drop_poison_flags(self) {
         match self.op() {
             Some(Op::Add | Op::Sub | Op::Mul | Op::Shl | Op::Trunc) => {

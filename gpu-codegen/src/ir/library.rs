@@ -15,7 +15,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 
 /// How the process ends when LLVM lacks a function. Its standard error then says which.
-pub(crate) const LACKS_FUNCTION: i32 = 86;
+pub(crate) const MISSING_FUNCTION_STATUS: i32 = 86;
 
 static LIBRARY: OnceLock<Library> = OnceLock::new();
 
@@ -32,7 +32,7 @@ pub(crate) fn llvm_major() -> u32 {
     library().major
 }
 
-/// Sets LLVM's global options. It passes over those that it does not know, without a word.
+/// Sets LLVM's global options. It silently ignores those that it does not know.
 pub(crate) fn set_options(options: &[String]) {
     let words = ["warploom"].into_iter().chain(options.iter().map(String::as_str));
     let words: Vec<CString> = words.map(|word| CString::new(word).unwrap_or_default()).collect();
@@ -60,7 +60,7 @@ impl Symbol {
     ///
     /// `F` is a function pointer with the symbol's signature.
     pub(super) unsafe fn function<F>(&self, _declared: impl FnOnce() -> F) -> F {
-        // SAFETY: by the caller's promise, `F` is a pointer.
+        // SAFETY: by the caller's guarantee, `F` is a pointer.
         unsafe { std::mem::transmute_copy(&self.address()) }
     }
 
@@ -83,17 +83,17 @@ impl Symbol {
             return known;
         }
         let name = CStr::from_bytes_with_nul(self.name.as_bytes()).unwrap_or_default();
-        let found = library().symbol(name).unwrap_or_else(|| lacks(name)).as_ptr();
+        let found = library().symbol(name).unwrap_or_else(|| exit_for_missing(name)).as_ptr();
         self.address.store(found, Relaxed);
         found
     }
 }
 
-fn lacks(name: &CStr) -> ! {
+fn exit_for_missing(name: &CStr) -> ! {
     let (Library { major, path, .. }, name) = (library(), name.to_string_lossy());
     eprintln!("LLVM {major} ({}) lacks the function `{name}`, which Warploom calls", path.display());
     // SAFETY: it runs no code of this process, so other threads may be in any state.
-    unsafe { libc::_exit(LACKS_FUNCTION) }
+    unsafe { libc::_exit(MISSING_FUNCTION_STATUS) }
 }
 
 /// Defines functions of LLVM's under their own names. The compiler checks each signature against llvm-sys's, and a
@@ -108,15 +108,15 @@ macro_rules! forward {
 }
 
 type Text = *const c_char;
-type Message = *mut c_char;
+type OwnedText = *mut c_char;
 
 // All that the parts of inkwell that we use can reach. With one missing, the unit tests do not link.
 forward! {
     LLVMContextCreate() -> LLVMContextRef;
     LLVMContextDispose(context: LLVMContextRef);
-    LLVMCreateMessage(text: Text) -> Message;
-    LLVMDisposeMessage(message: Message);
-    LLVMGetErrorMessage(error: LLVMErrorRef) -> Message;
+    LLVMCreateMessage(text: Text) -> OwnedText;
+    LLVMDisposeMessage(message: OwnedText);
+    LLVMGetErrorMessage(error: LLVMErrorRef) -> OwnedText;
     LLVMGetBufferStart(buffer: LLVMMemoryBufferRef) -> Text;
     LLVMGetBufferSize(buffer: LLVMMemoryBufferRef) -> usize;
     LLVMDisposeMemoryBuffer(buffer: LLVMMemoryBufferRef);
@@ -129,14 +129,14 @@ forward! {
     LLVMSetDataLayout(module: LLVMModuleRef, layout: Text);
     LLVMSetModuleInlineAsm2(module: LLVMModuleRef, text: Text, length: usize);
     LLVMStripModuleDebugInfo(module: LLVMModuleRef) -> LLVMBool;
-    LLVMVerifyModule(module: LLVMModuleRef, action: LLVMVerifierFailureAction, error: *mut Message) -> LLVMBool;
+    LLVMVerifyModule(module: LLVMModuleRef, action: LLVMVerifierFailureAction, error: *mut OwnedText) -> LLVMBool;
     LLVMWriteBitcodeToMemoryBuffer(module: LLVMModuleRef) -> LLVMMemoryBufferRef;
 
     LLVMInitializeNVPTXTarget();
     LLVMInitializeNVPTXTargetInfo();
     LLVMInitializeNVPTXTargetMC();
     LLVMInitializeNVPTXAsmPrinter();
-    LLVMGetTargetFromTriple(triple: Text, target: *mut LLVMTargetRef, error: *mut Message) -> LLVMBool;
+    LLVMGetTargetFromTriple(triple: Text, target: *mut LLVMTargetRef, error: *mut OwnedText) -> LLVMBool;
     LLVMCreateTargetMachineOptions() -> LLVMTargetMachineOptionsRef;
     LLVMDisposeTargetMachineOptions(options: LLVMTargetMachineOptionsRef);
     LLVMTargetMachineOptionsSetCPU(options: LLVMTargetMachineOptionsRef, processor: Text);
@@ -146,15 +146,15 @@ forward! {
     LLVMCreateTargetMachineWithOptions(target: LLVMTargetRef, triple: Text, options: LLVMTargetMachineOptionsRef)
         -> LLVMTargetMachineRef;
     LLVMDisposeTargetMachine(machine: LLVMTargetMachineRef);
-    LLVMGetTargetMachineTriple(machine: LLVMTargetMachineRef) -> Message;
+    LLVMGetTargetMachineTriple(machine: LLVMTargetMachineRef) -> OwnedText;
     LLVMCreateTargetDataLayout(machine: LLVMTargetMachineRef) -> LLVMTargetDataRef;
-    LLVMCopyStringRepOfTargetData(layout: LLVMTargetDataRef) -> Message;
+    LLVMCopyStringRepOfTargetData(layout: LLVMTargetDataRef) -> OwnedText;
     LLVMDisposeTargetData(layout: LLVMTargetDataRef);
     LLVMTargetMachineEmitToMemoryBuffer(
         machine: LLVMTargetMachineRef,
         module: LLVMModuleRef,
         kind: LLVMCodeGenFileType,
-        error: *mut Message,
+        error: *mut OwnedText,
         buffer: *mut LLVMMemoryBufferRef
     ) -> LLVMBool;
 

@@ -124,7 +124,7 @@ impl<'c> Module<'c> {
         library.0.set_inline_assembly("");
         library.0.set_triple(&self.0.get_triple());
         llvm!(LLVMSetModuleDataLayout(library.raw(), self.layout()));
-        library.globals().into_iter().chain(library.aliases()).for_each(Value::make_optional);
+        library.globals().into_iter().chain(library.aliases()).for_each(Value::make_link_once);
         llvm!(LLVMLinkModules2(self.raw(), ManuallyDrop::new(library).raw()));
         take_errors()
     }
@@ -143,7 +143,7 @@ impl<'c> Module<'c> {
         roots.iter().for_each(|root| root.make_external());
     }
 
-    /// `llvm.used` and its kin, which would keep the host's statics and constructors.
+    /// `llvm.used` and similar lists, which would keep the host's statics and constructors.
     fn delete_symbol_lists(&self) {
         self.variables().into_iter().filter(|variable| variable.name().starts_with("llvm.")).for_each(Value::delete);
     }
@@ -214,8 +214,8 @@ impl<'c> Module<'c> {
         Value(llvm!(LLVMConstStringInContext2(self.context(), bytes.as_ptr().cast(), bytes.len(), 1)))
     }
 
-    /// The constant address `bytes` past the global `base`.
-    pub(crate) fn address_past(&self, base: Value, bytes: u64) -> Value {
+    /// The constant address `base + bytes`, for a global `base`.
+    pub(crate) fn constant_offset(&self, base: Value, bytes: u64) -> Value {
         let mut bytes = self.int(32).constant(bytes.into());
         Value(llvm!(LLVMConstGEP2(self.int(8).0, base.0, &mut bytes.0, 1)))
     }

@@ -94,13 +94,13 @@ impl Value {
         !llvm!(LLVMIsAGlobalVariable(self.0)).is_null()
     }
 
-    /// The value of an integer constant of up to 64 bits, without its sign.
+    /// The value of an integer constant of up to 64 bits, zero-extended.
     pub(crate) fn as_int(self) -> Option<u64> {
         let fits = !llvm!(LLVMIsAConstantInt(self.0)).is_null() && self.ty().int_bits()? <= 64;
         fits.then(|| llvm!(LLVMConstIntGetZExtValue(self.0)))
     }
 
-    /// The value of an integer constant of up to 64 bits, with its sign.
+    /// The value of an integer constant of up to 64 bits, sign-extended.
     pub(crate) fn as_signed(self) -> Option<i64> {
         self.as_int().map(|_| llvm!(LLVMConstIntGetSExtValue(self.0)))
     }

@@ -1,6 +1,6 @@
 //! The hidden parameters of a kernel.
 
-use crate::ir::{Builder, Module, Slot, Space, Type, Value};
+use crate::ir::{AttributeIndex, Builder, Module, Space, Type, Value};
 
 /// The hidden parameters that follow the kernel's own. Until the PTX is written, any function can call for them.
 #[derive(Clone, Copy)]
@@ -25,8 +25,8 @@ impl LaunchWord {
 
     pub(crate) fn read(self, module: &Module, builder: &Builder) -> Value {
         let function = module.declare(self.symbol(), self.ty(module).function(&[]));
-        function.touches_nothing();
-        function.add_flags(Slot::Function, &["nounwind", "willreturn", "speculatable", "nosync"]);
+        function.set_memory_none();
+        function.add_flags(AttributeIndex::Function, &["nounwind", "willreturn", "speculatable", "nosync"]);
         builder.call(function, &[])
     }
 }

@@ -1,6 +1,15 @@
-//! Leaves every atomic access relaxed and with a scope, and every ordering as a fence.
+//! Makes every atomic access relaxed and scoped, and turns its ordering into fences.
+//!
+//! ```text
+//! store release       =>   fence acq_rel; store relaxed
+//! load acquire        =>   load relaxed; fence acq_rel
+//! atomicrmw seq_cst   =>   fence seq_cst; atomicrmw relaxed; fence acq_rel
+//! ```
 //!
 //! The back end drops the ordering of a read-modify-write, and would give `core`'s atomics the slow system scope.
+//!
+//! In PTX's memory model a fence before a relaxed write is a release pattern, and a fence after a relaxed read is an
+//! acquire pattern. `core`'s atomics get the device scope, so they order the threads of this GPU only.
 
 use crate::conventions::{BLOCK_SCOPE, DEVICE_SCOPE};
 use crate::ir::{Asm, Builder, Op, Ordering, Rmw, Value};
@@ -18,7 +27,9 @@ const SEQUENTIAL: Ordering = Ordering::LLVMAtomicOrderingSequentiallyConsistent;
 pub(crate) fn run(kernel: &Kernel) -> Result<(), Problem> {
     for function in kernel.module.definitions() {
         for pair in function.instructions().windows(2) {
-            pair[0].orderings().inspect(|&orderings| from_core(kernel, pair[0], pair[1], orderings));
+            if let Some(orderings) = pair[0].orderings() {
+                lower_core_atomic(kernel, pair[0], pair[1], orderings);
+            }
         }
     }
     for call in marker::calls(&kernel.module, "fence") {
@@ -27,13 +38,13 @@ pub(crate) fn run(kernel: &Kernel) -> Result<(), Problem> {
         call.erase();
     }
     for call in marker::calls(&kernel.module, "atomic") {
-        let old = from_marker(kernel, call)?;
+        let old = lower_marker(kernel, call)?;
         call.replace(old);
     }
     Ok(())
 }
 
-fn from_core(kernel: &Kernel, access: Value, next: Value, orderings: [Ordering; 2]) {
+fn lower_core_atomic(kernel: &Kernel, access: Value, next: Value, orderings: [Ordering; 2]) {
     let any = |wanted: &[Ordering]| orderings.iter().any(|ordering| wanted.contains(ordering));
     let before = Builder::before(access);
     if access.is(Op::Fence) {
@@ -66,7 +77,7 @@ fn scope(kernel: &Kernel, call: Value, index: usize) -> Result<&'static str, Pro
     }
 }
 
-fn from_marker(kernel: &Kernel, call: Value) -> Result<Value, Problem> {
+fn lower_marker(kernel: &Kernel, call: Value) -> Result<Value, Problem> {
     let op = AtomicOp::from_code(kernel.constant_argument(call, 0)?).ok_or_else(|| kernel.not_constant(call))?;
     let (scope, size, at) = (scope(kernel, call, 1)?, kernel.constant_argument(call, 2)?, call.operand(3));
     let is_float = matches!(op, AtomicOp::FloatAdd);

@@ -1,6 +1,7 @@
 //! Lowers the few intrinsics and instructions of the program's CPU that portable crates reach. `verify` refuses any other.
 //!
-//! Each gives the CPU's result, except for the bits of a NaN that it makes, which Rust leaves open for all arithmetic.
+//! Each gives the CPU's result, except for the bits of a NaN that it makes, which Rust leaves unspecified for all
+//! arithmetic.
 
 mod arm_assembly;
 mod neon;

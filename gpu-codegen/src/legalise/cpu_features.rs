@@ -6,8 +6,8 @@
 use crate::ir::Op;
 use crate::kernel::Kernel;
 
-/// The bit by which a word of the standard library's cache says that it is filled in.
-const FILLED: u64 = 1 << 63;
+/// The bit by which a word of the standard library's cache says that it is initialised.
+const INITIALISED: u64 = 1 << 63;
 
 pub(crate) fn run(kernel: &Kernel) {
     let (module, feature) = (&kernel.module, kernel.instance.cpu.half_precision_feature());
@@ -19,7 +19,7 @@ pub(crate) fn run(kernel: &Kernel) {
             // The macro calls a function that is named after the feature.
             let is_present =
                 load.frames().filter_map(|frame| frame.subprogram()).any(|function| function.name() == feature);
-            load.replace(load.ty().constant(if is_present { u64::MAX } else { FILLED }.into()));
+            load.replace(load.ty().constant(if is_present { u64::MAX } else { INITIALISED }.into()));
         }
     }
 }

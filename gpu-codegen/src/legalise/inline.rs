@@ -2,14 +2,14 @@
 //!
 //! Markers then see their constants, and a panic sees its caller's line.
 
-use crate::ir::{Slot, Value};
+use crate::ir::{AttributeIndex, Value};
 use crate::{conventions::TOOLCHAIN, kernel::Kernel, problem::Problem};
 use std::collections::HashMap;
 
 /// How many instructions the copies of one function may add, counted before any optimisation.
-const GROWTH: usize = 100_000;
+const MAX_GROWTH: usize = 100_000;
 /// The same for a function that the toolchain compiled, which holds no marker and was not written to be inlined.
-const TOOLCHAIN_GROWTH: usize = 200;
+const MAX_TOOLCHAIN_GROWTH: usize = 200;
 
 pub(crate) fn run(kernel: &Kernel) -> Result<(), Problem> {
     let mut planner = Planner::default();
@@ -41,24 +41,26 @@ impl Planner {
         let mut size = 0usize;
         for instruction in function.instructions() {
             let callee = instruction.callee().filter(|callee| !callee.is_declaration());
-            callee.inspect(|&callee| self.visit(callee));
+            if let Some(callee) = callee {
+                self.visit(callee);
+            }
             size = size.saturating_add(1 + callee.map_or(0, |callee| self.costs[&callee]));
         }
         self.path.pop();
 
         // A function that never returns is on the way to a panic, which needs no call.
-        let refused = function.has("noinline") && !function.has("noreturn");
-        let is_toolchains = function.has(TOOLCHAIN) && !function.has("noreturn");
+        let is_noinline = function.has("noinline") && !function.has("noreturn");
+        let is_from_toolchain = function.has(TOOLCHAIN) && !function.has("noreturn");
         let copies = function.calls().len().saturating_sub(usize::from(!function.is_address_taken()));
         let too_big = !function.has("alwaysinline")
-            && size.saturating_mul(copies) > if is_toolchains { TOOLCHAIN_GROWTH } else { GROWTH };
+            && size.saturating_mul(copies) > if is_from_toolchain { MAX_TOOLCHAIN_GROWTH } else { MAX_GROWTH };
         if self.recursive.contains(&function) {
             function.remove("alwaysinline");
-        } else if too_big && is_toolchains {
-            function.add_flags(Slot::Function, &["noinline"]);
-        } else if !refused && !too_big {
+        } else if too_big && is_from_toolchain {
+            function.add_flags(AttributeIndex::Function, &["noinline"]);
+        } else if !is_noinline && !too_big {
             ["noinline", "optnone"].iter().for_each(|name| function.remove(name));
-            function.add_flags(Slot::Function, &["alwaysinline"]);
+            function.add_flags(AttributeIndex::Function, &["alwaysinline"]);
             self.costs.insert(function, size);
         }
     }

@@ -1,4 +1,4 @@
-//! Sends the maths that the hardware has no exact instruction for to libdevice.
+//! Calls libdevice for the maths functions that have no exact instruction.
 //!
 //! Some of Rust's methods arrive as LLVM's intrinsics, some as calls to C's library, and `%` as an instruction that
 //! the back end would expand inexactly.

@@ -1,9 +1,9 @@
 //! Lowers `marker::operation` to inline PTX or one of LLVM's intrinsics, if the architecture has it.
 //!
-//! Operands come and go through arrays of `u64`, which vanish once they are in registers.
+//! Operands and results are passed in arrays of `u64`, which SROA later promotes to registers.
 
 use crate::conventions::{CHANGES_REGISTERS, PRECOMPILED};
-use crate::ir::{Asm, Builder, Data, Module, Op, Slot, Space, Type, Value};
+use crate::ir::{Asm, AttributeIndex, Builder, Data, Module, Op, Space, Type, Value};
 use crate::{kernel::Kernel, marker, problem::Problem};
 use gpu_abi::descriptor::{self, Operation as Descriptor};
 use gpu_model::Arch;
@@ -35,7 +35,7 @@ pub(crate) fn run(kernel: &mut Kernel) -> Result<(), Problem> {
         kernel.image.cooperative |= operation.has(Descriptor::COOPERATIVE);
         kernel.image.prints |= operation.has(Descriptor::PRINTS);
         if operation.code.contains("setmaxnreg") {
-            kernel.entry().add_text(Slot::Function, CHANGES_REGISTERS, "");
+            kernel.entry().add_text(AttributeIndex::Function, CHANGES_REGISTERS, "");
         }
 
         let builder = Builder::before(call);
@@ -163,13 +163,13 @@ fn inline_ptx(
         &inputs,
     );
     if pure {
-        call.touches_nothing();
-        call.add_flags(Slot::Function, &["willreturn"]);
+        call.set_memory_none();
+        call.add_flags(AttributeIndex::Function, &["willreturn"]);
     } else if no_memory {
-        call.touches_only_hidden_state();
+        call.set_inaccessible_memory_only();
     }
     if operation.has(Descriptor::CONVERGENT) {
-        call.add_flags(Slot::Function, &["convergent"]);
+        call.add_flags(AttributeIndex::Function, &["convergent"]);
     }
     Some(call)
 }

@@ -1,7 +1,14 @@
-//! Takes calls to `core`'s panics, and leaves calls to one function of ours, with a site's number and a few values.
+//! Replaces calls to `core`'s panics with calls to one function of ours, with a site's number and a few values.
+//!
+//! ```text
+//! panic_bounds_check(%index, %len, @location)   =>   warploom.panic(i32 SITE, %len, %index, poison, ..)
+//! ```
 //!
 //! The text stays in the manifest and the host formats it, so a kernel pays for no formatting code. The call never
 //! becomes a bare `unreachable`, which would let LLVM delete the check before it.
+//!
+//! The new call is `noreturn` like the old one, so control flow is unchanged. It has a side effect, so the check and
+//! earlier stores stay. The exception is a debug check of a precondition (`is_debug_check`), whose call is dropped.
 
 mod format;
 mod location;
@@ -10,7 +17,7 @@ mod message;
 use crate::analysis::host_only::is_host_only;
 use crate::analysis::panic_functions::{is_debug_check, is_known, is_panic, is_plain_panic};
 use crate::conventions::PANIC;
-use crate::ir::{Builder, Compare, Slot, Value};
+use crate::ir::{AttributeIndex, Builder, Compare, Value};
 use crate::kernel::Kernel;
 use gpu_abi::mailbox::PANIC_VALUES;
 use gpu_abi::manifest::{PanicSite, Piece, SourceLine};
@@ -22,8 +29,8 @@ pub(crate) fn isolate(kernel: &Kernel) {
         // The rest are small wrappers, which lead to one of these once they are inlined.
         if is_known(&function.path()) {
             let declaration = kernel.module.add_function(function.value_type());
-            declaration.add_flags(Slot::Function, &["noreturn", "cold"]);
-            function.give_way_to(declaration);
+            declaration.add_flags(AttributeIndex::Function, &["noreturn", "cold"]);
+            function.replace_global(declaration);
         }
     }
 }
@@ -62,8 +69,8 @@ fn never_returns(callee: Value) -> bool {
         return false;
     }
     // A dependency's cold helper that has no IR can only be on its way to a panic too.
-    let is_dependencys = || callee.path() != callee.name() && !is_host_only(callee);
-    is_panic(callee) || callee.name() == "llvm.trap" || is_dependencys()
+    let is_from_dependency = || callee.path() != callee.name() && !is_host_only(callee);
+    is_panic(callee) || callee.name() == "llvm.trap" || is_from_dependency()
 }
 
 fn report(kernel: &mut Kernel, builder: &Builder, call: Value, message: Message) {
@@ -76,14 +83,14 @@ fn report(kernel: &mut Kernel, builder: &Builder, call: Value, message: Message)
         });
         builder.int(32).constant(index as u128 + 1)
     };
-    let mut worded = |at: &SourceLine| {
-        let usual = number(at, &message.pieces);
-        let exceptions = message.exceptions.iter();
-        exceptions.fold(usual, |site, (condition, pieces)| builder.select(*condition, number(at, pieces), site))
+    let mut site_at = |at: &SourceLine| {
+        let default = number(at, &message.pieces);
+        let alternatives = message.alternatives.iter();
+        alternatives.fold(default, |site, (condition, pieces)| builder.select(*condition, number(at, pieces), site))
     };
-    let mut site = worded(&places.usual);
+    let mut site = site_at(&places.default);
     for ([given, location], at) in &places.others {
-        site = builder.select(builder.compare(Compare::Eq, *given, *location), worded(at), site);
+        site = builder.select(builder.compare(Compare::Eq, *given, *location), site_at(at), site);
     }
     let values = message.values.into_iter().chain(std::iter::repeat(builder.int(64).poison())).take(PANIC_VALUES);
     let arguments: Vec<Value> = [site].into_iter().chain(values).collect();
@@ -91,7 +98,7 @@ fn report(kernel: &mut Kernel, builder: &Builder, call: Value, message: Message)
     let types: Vec<_> = arguments.iter().map(|argument| argument.ty()).collect();
     let panic = kernel.module.declare(PANIC, kernel.module.void().function(&types));
     // It reads nothing, but what the thread stored before it still happens.
-    panic.touches_only_hidden_state();
-    panic.add_flags(Slot::Function, &["noreturn", "nounwind", "cold", "nomerge"]);
+    panic.set_inaccessible_memory_only();
+    panic.add_flags(AttributeIndex::Function, &["noreturn", "nounwind", "cold", "nomerge"]);
     builder.call(panic, &arguments);
 }

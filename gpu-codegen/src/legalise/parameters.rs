@@ -1,16 +1,22 @@
-//! Takes an entry that receives its parameters through markers, and leaves a kernel that has them as parameters.
+//! Turns the markers through which the entry receives its arguments into kernel parameters.
 //!
-//! Pointers are raw: a `dereferenceable` one would let a load rise above the length check. Read-only ones are
+//! ```text
+//! define void @entry() {                   define ptx_kernel void @entry(
+//!   %p = pointer_parameter(4, true)   =>       ptr addrspace(1) noalias readonly align 4 %p,
+//!   %n = length_parameter(4)                   i64 range(0, 2⁴⁶ + 1) %n, %mailbox, %tag) {
+//! ```
+//!
+//! Pointers are raw: a `dereferenceable` one would let LLVM hoist a load above the length check. Read-only ones are
 //! `noalias`, since the host lends them to no writer. A `Slot`'s never is, or loads would cross barriers.
 
 use crate::analysis::Flow;
 use crate::conventions::{ELEMENT_SIZE, HOST_POINTER};
-use crate::ir::{Builder, Module, Op, Slot, Space, Type, Value};
+use crate::ir::{AttributeIndex, Builder, Module, Op, Space, Type, Value};
 use crate::kernel::LaunchWord;
 use crate::{kernel::Kernel, marker, problem::Problem};
 
 /// No device has a buffer of 256 TiB, and knowing that shows that sums of indices do not wrap.
-const MOST_BYTES: u64 = 1 << 48;
+const MAX_BUFFER_BYTES: u64 = 1 << 48;
 
 const MARKERS: [&str; 3] = ["value_parameter", "pointer_parameter", "length_parameter"];
 
@@ -23,11 +29,11 @@ enum Parameter {
         element: u64,
     },
     /// Small enough for one register.
-    Word {
+    Scalar {
         size: u64,
         align: u64,
     },
-    InPlace {
+    ByVal {
         size: u64,
         align: u64,
     },
@@ -40,7 +46,7 @@ pub(crate) fn run(kernel: &mut Kernel) -> Result<(), Problem> {
     let mut parameters = Vec::new();
     for &(call, name) in in_order.filter_map(|call| found.iter().find(|(marked, _)| *marked == call)) {
         match describe(kernel, call, name)? {
-            Parameter::InPlace { size: 0, align } => {
+            Parameter::ByVal { size: 0, align } => {
                 call.replace(Builder::before(call).cast(
                     Op::IntToPtr,
                     kernel.module.int(64).constant(align.into()),
@@ -56,15 +62,15 @@ pub(crate) fn run(kernel: &mut Kernel) -> Result<(), Problem> {
     let types: Vec<Type> = types.chain(LaunchWord::ALL.map(|word| word.ty(module))).collect();
     let entry = module.add_function(module.void().function(&types));
     old.move_into(entry);
-    super::host::mark_as_entry(entry);
+    super::host::set_kernel_convention(entry);
     for (index, (call, parameter)) in parameters.iter().enumerate() {
-        entry.add_flags(Slot::Parameter(index), &["noundef"]);
+        entry.add_flags(AttributeIndex::Parameter(index), &["noundef"]);
         call.replace(parameter.receive(module, entry, index, *call));
     }
     // Or the back end would copy them to local memory, where the copy engine cannot read a tensor map.
-    let is_in_place = |&index: &usize| matches!(parameters[index].1, Parameter::InPlace { .. });
-    let in_place: Vec<usize> = (0..parameters.len()).filter(is_in_place).collect();
-    module.mark_grid_constants(entry, &in_place);
+    let is_by_val = |&index: &usize| matches!(parameters[index].1, Parameter::ByVal { .. });
+    let by_val: Vec<usize> = (0..parameters.len()).filter(is_by_val).collect();
+    module.mark_grid_constants(entry, &by_val);
     for call in marker::calls(module, "mailbox") {
         let builder = Builder::before(call);
         call.replace(builder.to_space(LaunchWord::Mailbox.read(module, &builder), Space::Generic));
@@ -72,7 +78,7 @@ pub(crate) fn run(kernel: &mut Kernel) -> Result<(), Problem> {
 
     let sizes = parameters.iter().map(|(_, parameter)| parameter.size()).chain([8, 8]);
     kernel.image.parameters = sizes.map(|size| u32::try_from(size).unwrap_or(u32::MAX)).collect();
-    if !in_place.is_empty() {
+    if !by_val.is_empty() {
         kernel.needs_ptx(77);
     }
     // Each may be padded to its alignment.
@@ -102,8 +108,8 @@ fn describe(kernel: &Kernel, call: Value, marker: &str) -> Result<Parameter, Pro
     Ok(match (marker, argument(0)?) {
         ("pointer_parameter", align) => Parameter::Pointer { align, read_only: argument(1)? != 0 },
         ("length_parameter", element) => Parameter::Length { element },
-        (_, size @ (1 | 2 | 4 | 8)) => Parameter::Word { size, align: argument(1)? },
-        (_, size) => Parameter::InPlace { size, align: argument(1)? },
+        (_, size @ (1 | 2 | 4 | 8)) => Parameter::Scalar { size, align: argument(1)? },
+        (_, size) => Parameter::ByVal { size, align: argument(1)? },
     })
 }
 
@@ -111,43 +117,44 @@ impl Parameter {
     fn size(&self) -> u64 {
         match *self {
             Parameter::Pointer { .. } | Parameter::Length { .. } => 8,
-            Parameter::Word { size, .. } | Parameter::InPlace { size, .. } => size,
+            Parameter::Scalar { size, .. } | Parameter::ByVal { size, .. } => size,
         }
     }
 
     fn ty(&self, module: &Module) -> Type {
         match self {
             Parameter::Pointer { .. } => module.pointer(Space::Global),
-            Parameter::InPlace { .. } => module.pointer(Space::Generic),
+            Parameter::ByVal { .. } => module.pointer(Space::Generic),
             _ => module.int(self.size() as u32 * 8),
         }
     }
 
-    /// Describes parameter `index` of `entry`, and returns what `call` stood for.
+    /// Adds the attributes of parameter `index` of `entry`, and returns what `call` stood for.
     fn receive(&self, module: &Module, entry: Value, index: usize, call: Value) -> Value {
-        let (slot, value, builder) = (Slot::Parameter(index), entry.parameters()[index], Builder::before(call));
+        let (position, value, builder) =
+            (AttributeIndex::Parameter(index), entry.parameters()[index], Builder::before(call));
         match *self {
             Parameter::Pointer { align, read_only } => {
-                entry.add_number(slot, "align", align);
-                entry.add_flags(slot, if read_only { &["noalias", "readonly"] } else { &[] });
+                entry.add_number(position, "align", align);
+                entry.add_flags(position, if read_only { &["noalias", "readonly"] } else { &[] });
                 builder.to_space(value, Space::Generic)
             }
             Parameter::Length { element } => {
-                if let Some(most) = MOST_BYTES.checked_div(element) {
-                    entry.add_range(slot, 64, 0, most + 1);
-                    entry.add_text(slot, ELEMENT_SIZE, &element.to_string());
+                if let Some(max) = MAX_BUFFER_BYTES.checked_div(element) {
+                    entry.add_range(position, 64, 0, max + 1);
+                    entry.add_text(position, ELEMENT_SIZE, &element.to_string());
                 }
                 value
             }
-            Parameter::Word { align, .. } => {
+            Parameter::Scalar { align, .. } => {
                 let copy = Builder::before(entry.instructions()[0]).alloca(value.ty()).aligned(align.max(self.size()));
                 builder.store(value, copy);
                 copy
             }
-            Parameter::InPlace { size, align } => {
-                entry.add_type(slot, "byval", module.int(8).array(size));
-                entry.add_number(slot, "align", align);
-                entry.add_flags(slot, &["noalias", "readonly"]);
+            Parameter::ByVal { size, align } => {
+                entry.add_type(position, "byval", module.int(8).array(size));
+                entry.add_number(position, "align", align);
+                entry.add_flags(position, &["noalias", "readonly"]);
                 value
             }
         }

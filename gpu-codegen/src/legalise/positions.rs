@@ -2,12 +2,12 @@
 //!
 //! The block's shape is a constant and each index has a range, which is what removes most bounds checks.
 
-use crate::ir::{Builder, Slot};
+use crate::ir::{AttributeIndex, Builder};
 use crate::{kernel::Kernel, marker, problem::Problem};
 use gpu_abi::descriptor::Position;
 
-/// The most blocks along each axis of a grid.
-const GRID: [u64; 3] = [(1 << 31) - 1, 65535, 65535];
+/// The maximum number of blocks along each axis of a grid.
+const MAX_GRID: [u64; 3] = [(1 << 31) - 1, 65535, 65535];
 
 pub(crate) fn run(kernel: &Kernel) -> Result<(), Problem> {
     for call in marker::calls(&kernel.module, "arch") {
@@ -23,8 +23,8 @@ pub(crate) fn run(kernel: &Kernel) -> Result<(), Problem> {
         let (name, range) = match register {
             Position::Thread => ("tid", 0..threads),
             Position::BlockSize => ("ntid", threads..threads + 1),
-            Position::Block => ("ctaid", 0..GRID[axis]),
-            Position::GridSize => ("nctaid", 1..GRID[axis] + 1),
+            Position::Block => ("ctaid", 0..MAX_GRID[axis]),
+            Position::GridSize => ("nctaid", 1..MAX_GRID[axis] + 1),
             Position::ClusterSize => ("cluster_nctaid", blocks..blocks + 1),
         };
         if range.end - range.start == 1 {
@@ -34,7 +34,7 @@ pub(crate) fn run(kernel: &Kernel) -> Result<(), Problem> {
         let intrinsic =
             kernel.module.intrinsic(&format!("llvm.nvvm.read.ptx.sreg.{name}.{}", ["x", "y", "z"][axis]), &[])?;
         // On the declaration, where it survives the merging of calls.
-        intrinsic.add_range(Slot::Result, 32, range.start, range.end);
+        intrinsic.add_range(AttributeIndex::Result, 32, range.start, range.end);
         call.replace(Builder::before(call).call(intrinsic, &[]));
     }
     Ok(())

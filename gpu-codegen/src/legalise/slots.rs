@@ -1,5 +1,9 @@
 //! Lowers `Slot::get` and `Slot::set` to accesses of up to 16 bytes.
 //!
+//! ```text
+//! marker::load(%slot, %private, size 4, align 4)   =>   store (freeze (load i32, %slot)), %private
+//! ```
+//!
 //! Each load is frozen, so a race gives one arbitrary value and not LLVM's `undef`. rustc's own copy would be a
 //! `memcpy`, which LLVM may replace with a second read of the racy memory, after the first was bounds-checked.
 
@@ -7,14 +11,14 @@ use crate::ir::{Block, Builder, Compare, Op, Value};
 use crate::{kernel::Kernel, marker, problem::Problem};
 
 /// More accesses than this become a loop.
-const MOST_IN_LINE: u64 = 64;
+const MAX_UNROLLED_ACCESSES: u64 = 64;
 
 pub(crate) fn run(kernel: &Kernel) -> Result<(), Problem> {
     for (call, marker) in marker::calls_to_any(&kernel.module, &["load", "store"]) {
         let (size, width) = (kernel.constant_argument(call, 2)?, kernel.constant_argument(call, 3)?.min(16));
         let copy = if marker == "load" { get } else { set };
         let (from, to) = (call.operand(0), call.operand(1));
-        if size / width <= MOST_IN_LINE {
+        if size / width <= MAX_UNROLLED_ACCESSES {
             let builder = Builder::before(call);
             for offset in (0..size).step_by(width as usize) {
                 copy(&builder, builder.offset(from, offset), builder.offset(to, offset), width);

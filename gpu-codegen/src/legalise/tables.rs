@@ -1,5 +1,10 @@
 //! Turns the tables of relative offsets that position-independent host code uses back into tables of pointers.
 //!
+//! ```text
+//! @table = [i32 (@a - @table), i32 (@b - @table)]   =>   @copy = [ptr @a, ptr @b]
+//! llvm.load.relative(@table, %offset)                    load ptr, (@copy + 2 * %offset)
+//! ```
+//!
 //! PTX cannot initialise a variable with the difference of two addresses.
 
 use crate::ir::{Builder, Op, Space, Value};

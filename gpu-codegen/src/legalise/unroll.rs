@@ -7,7 +7,7 @@ use crate::problem::{Key, Place, Problem};
 use crate::{kernel::Kernel, marker};
 use std::collections::HashMap;
 
-/// LLVM obeys any count, for as long as that takes. A larger one than this is taken for a plain `#[unroll]`.
+/// LLVM obeys any count, for as long as that takes. A larger one than this is treated as a plain `#[unroll]`.
 const MAX_COUNT: u64 = 1024;
 
 /// LLVM's `-pragma-unroll-threshold`: the size past which it does not unroll a loop fully.
@@ -20,23 +20,23 @@ pub(crate) fn run(kernel: &mut Kernel) -> Result<(), Problem> {
     for call in marker::calls(&kernel.module, "unroll") {
         let (block, count) = (call.block(), kernel.constant_argument(call, 0)?);
         let flow = flows.entry(block.function()).or_insert_with(|| Flow::of(block.function()));
-        // A body that always leaves is in no loop.
+        // A body that always exits is in no loop.
         let latches = flow.loop_of(block).map(|cycle| cycle.backedges()).unwrap_or_default();
         match count {
             0 => {
                 let index = kernel.module.int(32).constant(kernel.notes.unroll_warnings.len() as u128);
-                Value::describe_loop(&latches, &[ENABLE, (UNROLL_FULLY, Some(index))]);
+                Value::set_loop_metadata(&latches, &[ENABLE, (UNROLL_FULLY, Some(index))]);
                 let limit =
                     format!("a loop is unrolled fully only if that makes fewer than {MAX_INSTRUCTIONS} instructions");
                 let warning = warning(kernel, call, "is too long for `#[unroll]`").note(limit);
                 kernel.notes.unroll_warnings.push(warning.help("give it a count, as in `#[unroll(16)]`"));
             }
             1 => Value::keep_rolled(&latches),
-            2..=MAX_COUNT => Value::describe_loop(&latches, &[("llvm.loop.unroll.count", Some(call.operand(0)))]),
+            2..=MAX_COUNT => Value::set_loop_metadata(&latches, &[("llvm.loop.unroll.count", Some(call.operand(0)))]),
             _ => {
-                Value::describe_loop(&latches, &[ENABLE]);
+                Value::set_loop_metadata(&latches, &[ENABLE]);
                 let warning =
-                    warning(kernel, call, &format!("has `#[unroll({count})]`, which is taken for `#[unroll]`"));
+                    warning(kernel, call, &format!("has `#[unroll({count})]`, which is treated as `#[unroll]`"));
                 kernel.notes.warnings.push(warning.help(format!("give it a count of at most {MAX_COUNT}")));
             }
         }
@@ -46,7 +46,7 @@ pub(crate) fn run(kernel: &mut Kernel) -> Result<(), Problem> {
 }
 
 fn warning(kernel: &Kernel, marker: Value, does: &str) -> Problem {
-    let places = marker.frames().filter_map(|frame| kernel.sources.users_position(frame)).collect();
+    let places = marker.frames().filter_map(|frame| kernel.sources.user_position(frame)).collect();
     let headline = format!("the loop at {} in kernel `{}` {does}", kernel.line_of(marker), kernel.name());
     Problem { place: Place::Source(places), ..Problem::new(Key::Kernel, headline) }
 }

@@ -1,8 +1,9 @@
 //! Gives each `#[shared]` variable and `#[constant]` static a global, and lays out the block's shared memory.
 //!
-//! A constant is `externally_initialized`, or LLVM would fold it to its first value. A shared variable is a mere
-//! declaration until the PTX is written. Given its contents, LLVM would take a branch on unwritten memory as licence
-//! to delete a bounds check; given its size, it would hoist loads out of their branches, and so invent races.
+//! A constant is `externally_initialized`, or LLVM would fold it to its first value. A shared variable is only a
+//! declaration until the PTX is written. Given its contents, LLVM would treat a branch on uninitialised memory as
+//! undefined behaviour, and delete a bounds check; given its size, it would hoist loads out of their branches, and so
+//! introduce races.
 
 use crate::conventions::shared_symbol;
 use crate::ir::{Asm, Builder, Data, Op, Space, Value};
@@ -11,8 +12,8 @@ use gpu_abi::descriptor::{ABSENT, Variable as Descriptor};
 use gpu_abi::manifest::{ConstantUse, LaunchSized, SourceLine, Variable};
 use std::{cmp::Reverse, mem::offset_of};
 
-/// The most shared memory that a module can declare by size. More must be asked for at the launch.
-const STATIC_LIMIT: u64 = 48 << 10;
+/// The limit on static shared memory. More must be requested as dynamic shared memory at the launch.
+const MAX_STATIC_SHARED: u64 = 48 << 10;
 
 struct Declared {
     key: u128,
@@ -35,10 +36,10 @@ pub(crate) fn run(kernel: &mut Kernel) -> Result<(), Problem> {
         let global = kernel
             .module
             .add_variable(&symbol, value.ty(), Space::Constant)
-            .aligned(constant.align.max(wide(constant.size)));
+            .aligned(constant.align.max(widest_access(constant.size)));
         global.set_initialiser(value);
         global.set_externally_initialised();
-        constant.give(global);
+        constant.replace_calls(global);
         kernel.image.constants.push(ConstantUse { key: constant.key, symbol, variable: constant.variable });
     }
     shared(kernel)
@@ -53,7 +54,7 @@ fn shared(kernel: &mut Kernel) -> Result<(), Problem> {
         return Err(problem.help(format!("make `{}` long enough for both, and `split_at` it", first.variable.name)));
     }
     // In this order, and with no more alignment than a size has, there is no padding.
-    fixed.iter_mut().for_each(|each| each.align = each.align.max(natural(each.size)));
+    fixed.iter_mut().for_each(|each| each.align = each.align.max(natural_alignment(each.size)));
     fixed.sort_by_key(|each| Reverse(each.align));
     let mut total = fixed.iter().fold(0u64, |total, each| total.saturating_add(each.size));
     fixed.iter().enumerate().for_each(|(index, each)| each.declare_shared(kernel, index));
@@ -64,14 +65,14 @@ fn shared(kernel: &mut Kernel) -> Result<(), Problem> {
         total = total.next_multiple_of(slice.align);
         kernel.image.shared.external = saturate(total);
         total = total.saturating_add(launch_sized(kernel, slice, total)?);
-    } else if total > STATIC_LIMIT {
+    } else if total > MAX_STATIC_SHARED {
         kernel.image.shared.external = saturate(total);
     }
     kernel.image.shared.total = saturate(total);
     Ok(())
 }
 
-/// Places `slice` at `offset`, and returns its most bytes.
+/// Places `slice` at `offset`, and returns its maximum size in bytes.
 fn launch_sized(kernel: &mut Kernel, mut slice: Declared, offset: u64) -> Result<u64, Problem> {
     let Some(max_length) = slice.max_length.and_then(|max| u32::try_from(max).ok()) else {
         return Err(kernel.refuse(slice.calls[0], "has a shared slice whose `max` is out of range"));
@@ -96,13 +97,13 @@ fn launch_sized(kernel: &mut Kernel, mut slice: Declared, offset: u64) -> Result
 }
 
 /// The widest access that divides `size`.
-fn wide(size: u64) -> u64 {
+fn widest_access(size: u64) -> u64 {
     1 << size.trailing_zeros().min(4)
 }
 
 /// The largest power of two that divides `size`, up to the period of the widest swizzle. It suits any tile.
-fn natural(size: u64) -> u64 {
-    if size == 0 { wide(size) } else { 1 << size.trailing_zeros().min(10) }
+fn natural_alignment(size: u64) -> u64 {
+    if size == 0 { widest_access(size) } else { 1 << size.trailing_zeros().min(10) }
 }
 
 fn saturate(bytes: u64) -> u32 {
@@ -132,7 +133,7 @@ fn read(kernel: &Kernel, descriptor: Data, call: Value) -> Option<Declared> {
     let (size, align) = (field!(size).u64()?, field!(align).u64()?);
     let at = SourceLine { file: field!(file).text()?, line: field!(line).u32()? };
     // The library's own variables are shown where the user calls it.
-    let at = if kernel.sources.is_users(&at.file) { at } else { kernel.line_of(call) };
+    let at = if kernel.sources.is_user_code(&at.file) { at } else { kernel.line_of(call) };
     let initial =
         || if size == 0 { Some(Vec::new()) } else { kernel.module.data(field!(initial).pointer()?)?.bytes(size) };
     Some(Declared {
@@ -149,12 +150,12 @@ fn read(kernel: &Kernel, descriptor: Data, call: Value) -> Option<Declared> {
 impl Declared {
     fn declare_shared(&self, kernel: &Kernel, index: usize) {
         let module = &kernel.module;
-        self.give(
+        self.replace_calls(
             module.add_variable(&shared_symbol(index), module.int(8).array(0), Space::Shared).aligned(self.align),
         );
     }
 
-    fn give(&self, global: Value) {
+    fn replace_calls(&self, global: Value) {
         self.calls.iter().for_each(|&call| call.replace(Builder::before(call).to_space(global, Space::Generic)));
     }
 }

@@ -24,7 +24,7 @@ const INTRINSICS: &str = "nvvm abs smin smax umin umax scmp ucmp ctpop ctlz cttz
 pub(crate) fn run(kernel: &mut Kernel) -> Result<(), Problem> {
     kernel.run("globaldce")?;
     let module = &kernel.module;
-    // The heap and I/O explain best, and what follows from them is noise.
+    // A use of the heap or of I/O is the clearest error, and the errors that follow from it are noise.
     let mut instructions = module.instructions();
     let reason = |call: &Value| call.callee().filter(|callee| callee.is_declaration()).and_then(host_only::reason);
     instructions.sort_by_cached_key(|instruction| reason(instruction).is_none());
@@ -32,14 +32,14 @@ pub(crate) fn run(kernel: &mut Kernel) -> Result<(), Problem> {
         .variables()
         .into_iter()
         .filter(|variable| variable.is_thread_local())
-        .try_for_each(|each| variable(kernel, each))?;
-    instructions.into_iter().try_for_each(|each| instruction(kernel, each))?;
+        .try_for_each(|each| check_variable(kernel, each))?;
+    instructions.into_iter().try_for_each(|each| check_instruction(kernel, each))?;
     module
         .functions()
         .into_iter()
         .filter(|function| function.is_used())
-        .try_for_each(|each| function(kernel, each, each))?;
-    module.variables().into_iter().try_for_each(|each| variable(kernel, each))?;
+        .try_for_each(|each| check_function(kernel, each, each))?;
+    module.variables().into_iter().try_for_each(|each| check_variable(kernel, each))?;
     // A pointer at an odd offset is written byte by byte, with an operator that PTX 7.1 added.
     if module
         .variables()
@@ -51,7 +51,7 @@ pub(crate) fn run(kernel: &mut Kernel) -> Result<(), Problem> {
     kernel.module.verify()
 }
 
-fn instruction(kernel: &Kernel, instruction: Value) -> Result<(), Problem> {
+fn check_instruction(kernel: &Kernel, instruction: Value) -> Result<(), Problem> {
     let too_wide = [Some(Kind::Fp128), Some(Kind::Fp80)];
     let types = || instruction.operands().into_iter().chain([instruction]).map(Value::ty);
     let does = match instruction.op() {
@@ -69,7 +69,9 @@ fn instruction(kernel: &Kernel, instruction: Value) -> Result<(), Problem> {
             return Err(cpu_code(kernel, instruction, "assembly"));
         }
         Some(Op::Call) if instruction.called_type().is_variadic() => "calls a variadic C function, which a GPU cannot",
-        Some(Op::Call) => return instruction.callee().map_or(Ok(()), |callee| function(kernel, callee, instruction)),
+        Some(Op::Call) => {
+            return instruction.callee().map_or(Ok(()), |callee| check_function(kernel, callee, instruction));
+        }
         Some(_) => return Ok(()),
         None => "uses assembly with labels, or another construct that a GPU does not have",
     };
@@ -82,7 +84,7 @@ fn cpu_code(kernel: &Kernel, at: Value, what: &str) -> Problem {
 }
 
 /// `at` is a call to `function`, or the function itself.
-fn function(kernel: &Kernel, function: Value, at: Value) -> Result<(), Problem> {
+fn check_function(kernel: &Kernel, function: Value, at: Value) -> Result<(), Problem> {
     let name = function.name();
     if !function.is_declaration() || name.starts_with("warploom.") {
         return Ok(());
@@ -116,7 +118,7 @@ fn missing(kernel: &Kernel, global: Value, at: Value) -> Problem {
         .help(format!("{fix}, or set `lto = \"thin\"` in the profile of your Cargo.toml"))
 }
 
-fn variable(kernel: &Kernel, variable: Value) -> Result<(), Problem> {
+fn check_variable(kernel: &Kernel, variable: Value) -> Result<(), Problem> {
     let path = variable.path();
     if variable.is_thread_local() {
         Err(kernel

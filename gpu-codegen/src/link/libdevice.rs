@@ -1,6 +1,6 @@
 //! Links NVIDIA's maths library, configured as nvcc does by default: denormals kept, division and roots exact.
 
-use crate::ir::{Asm, Slot, Value};
+use crate::ir::{Asm, AttributeIndex, Value};
 use crate::{kernel::Kernel, problem::Problem};
 use gpu_toolkit::nvidia;
 
@@ -19,7 +19,7 @@ pub(crate) fn run(kernel: &Kernel) -> Result<(), Problem> {
     module.export_only(&[kernel.entry()]);
     for function in module.definitions().into_iter().filter(|function| !ours.contains(function)) {
         let assembly = function.instructions().into_iter().filter(|call| call.is_asm());
-        assembly.for_each(|call| call.add_text(Slot::Function, Asm::OURS, ""));
+        assembly.for_each(|call| call.add_text(AttributeIndex::Function, Asm::OURS, ""));
         if kernel.instance.fma {
             function.allow_fusion();
         }

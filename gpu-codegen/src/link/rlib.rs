@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use std::{collections::HashMap, fs, io, sync::OnceLock};
 
 /// cargo starts a library as soon as its dependencies have metadata, which is before they have code.
-const PATIENCE: Duration = Duration::from_secs(300);
+const TIMEOUT: Duration = Duration::from_secs(300);
 
 pub(super) struct Rlib {
     path: PathBuf,
@@ -31,7 +31,7 @@ impl Rlib {
         stem.split('-').next().unwrap_or(stem)
     }
 
-    pub(super) fn is_toolchains(&self) -> bool {
+    pub(super) fn is_from_toolchain(&self) -> bool {
         self.path.components().any(|folder| folder.as_os_str() == "rustlib")
     }
 
@@ -68,8 +68,8 @@ impl Rlib {
         let modified =
             |extension| fs::metadata(self.path.with_extension(extension)).and_then(|file| file.modified()).ok();
         let start = Instant::now();
-        while !self.is_toolchains() && (modified("rlib").is_none() || modified("rlib") < modified("rmeta")) {
-            if start.elapsed() > PATIENCE {
+        while !self.is_from_toolchain() && (modified("rlib").is_none() || modified("rlib") < modified("rmeta")) {
+            if start.elapsed() > TIMEOUT {
                 return Err(io::Error::new(io::ErrorKind::TimedOut, "its crate did not finish building"));
             }
             std::thread::sleep(Duration::from_millis(20));

@@ -1,7 +1,7 @@
 //! Runs LLVM's `infer-address-spaces`, and keeps it from narrowing a pointer that is outside its space.
 //!
-//! Shared, local and constant addresses have 32 bits. LLVM assumes that any generic pointer survives the trip there and
-//! back, but null, a dangling pointer and one moved by `wrapping_add` do not:
+//! Shared, local and constant addresses have 32 bits. LLVM assumes that any generic pointer survives a cast to its
+//! space and back, but null, a dangling pointer and one moved by `wrapping_add` do not:
 //!
 //! ```text
 //! %found = select i1 %c, ptr %in_shared, ptr null
@@ -10,10 +10,13 @@
 //! ```
 //!
 //! after which `None` is `Some` of some shared address. So the pass never sees such a pointer, only a call that returns it.
-//! That would make every access through `%found` generic, so accesses and null tests first get values of their own.
+//! That would make every access through `%found` generic, so accesses and null tests first get separate values (see
+//! `webs`).
 //!
-//! LLVM 22 also infers no space at all for a pointer made only from generic constants, and then takes it to be in the
-//! space of any pointer that it meets. So those constants are hidden too.
+//! LLVM 22 also infers no space at all for a pointer made only from generic constants, and then assumes that it is in
+//! the space of any pointer that it meets. So those constants are hidden too.
+//!
+//! Each such call returns its argument, so hiding a pointer can only leave an access generic, which is always correct.
 
 mod copies;
 mod webs;
@@ -21,7 +24,7 @@ mod wrapping;
 
 pub(crate) use wrapping::detect as detect_wrapping_offsets;
 
-use crate::ir::{Asm, Builder, Module, Op, Slot, Space, Value};
+use crate::ir::{Asm, AttributeIndex, Builder, Module, Op, Space, Value};
 use crate::{kernel::Kernel, problem::Problem};
 use std::collections::HashMap;
 use wrapping::WRAPPED;
@@ -53,7 +56,7 @@ pub(crate) fn hide_from_back_end(Kernel { module, .. }: &Kernel) {
     for call in calls(module, HIDDEN).chain(calls(module, WRAPPED)) {
         let asm = Asm { template: "mov.b64 $0, $1;", constraints: "=l,l", result: call.ty(), effects: false };
         let copy = Builder::before(call).asm(&asm, &[call.operand(0)]);
-        copy.touches_nothing();
+        copy.set_memory_none();
         call.replace(copy);
     }
 }
@@ -61,8 +64,8 @@ pub(crate) fn hide_from_back_end(Kernel { module, .. }: &Kernel) {
 /// Fails if a constant that points at nothing has been cast to a specific address space.
 pub(crate) fn verify(Kernel { module, .. }: &Kernel) -> Result<(), Problem> {
     let casts_one = |each: &Value| {
-        (each.is(Op::SpaceCast) && each.operand(0).ty().is_pointer_in(Space::Generic) && is_bare(each.operand(0)))
-            || each.operands().into_iter().any(|operand| is_bare(operand) && has_cast(operand))
+        (each.is(Op::SpaceCast) && each.operand(0).ty().is_pointer_in(Space::Generic) && is_absolute(each.operand(0)))
+            || each.operands().into_iter().any(|operand| is_absolute(operand) && has_cast(operand))
     };
     match module.instructions().into_iter().find(casts_one) {
         Some(found) => Err(Problem::bug(format!("a null or dangling pointer was given an address space: {found}"))),
@@ -70,17 +73,17 @@ pub(crate) fn verify(Kernel { module, .. }: &Kernel) -> Result<(), Problem> {
     }
 }
 
-/// Whether `pointer` is a constant made from a number, and so points at no object.
-fn is_bare(pointer: Value) -> bool {
+/// Whether `pointer` is an absolute address: a constant made from an integer, and so points at no object.
+fn is_absolute(pointer: Value) -> bool {
     pointer.is_constant()
         && pointer.ty().is_pointer()
         && match pointer.op() {
-            Some(Op::Gep | Op::SpaceCast) => is_bare(pointer.operand(0)),
+            Some(Op::Gep | Op::SpaceCast) => is_absolute(pointer.operand(0)),
             _ => pointer.as_word().is_some(),
         }
 }
 
-/// Whether a bare constant was cast from the generic space.
+/// Whether an absolute address was cast from the generic space.
 fn has_cast(pointer: Value) -> bool {
     match pointer.op() {
         Some(Op::SpaceCast) if pointer.operand(0).ty().is_pointer_in(Space::Generic) => true,
@@ -97,8 +100,8 @@ fn is_cast_from_a_space(constant: Value) -> bool {
 fn declare(module: &Module, name: &str) -> Value {
     let pointer = module.pointer(Space::Generic);
     let function = module.declare(name, pointer.function(&[pointer]));
-    function.touches_nothing();
-    function.add_flags(Slot::Function, &["nounwind", "willreturn"]);
+    function.set_memory_none();
+    function.add_flags(AttributeIndex::Function, &["nounwind", "willreturn"]);
     function
 }
 
@@ -106,12 +109,13 @@ fn calls(module: &Module, name: &str) -> impl Iterator<Item = Value> {
     module.function(name).into_iter().flat_map(Value::calls)
 }
 
-/// Makes each function compute on entry its bare constants, and the other generic ones that `also` picks for a user.
+/// Makes each function compute on entry its absolute addresses, and the other generic constants that `also` picks for a
+/// user.
 fn hide_constants(module: &Module, also: impl Fn(Value, Value) -> bool) {
     let must_hide = |user: Value, operand: Value| match operand.ty().is_pointer_in(Space::Generic) {
         _ if !operand.is_constant() || operand.is_undefined() || user.callee() == Some(operand) => false,
-        true => is_bare(operand) || also(user, operand),
-        false => is_bare(operand) && has_cast(operand),
+        true => is_absolute(operand) || also(user, operand),
+        false => is_absolute(operand) && has_cast(operand),
     };
     for function in module.definitions() {
         let instructions: Vec<Value> = function.blocks().into_iter().flat_map(|block| block.instructions()).collect();
@@ -130,10 +134,10 @@ fn hide_constants(module: &Module, also: impl Fn(Value, Value) -> bool) {
 fn hide(module: &Module, entry: &Builder, constant: Value) -> Value {
     match constant.op() {
         // The program's own cast, of a pointer that it then must not use.
-        Some(Op::SpaceCast) if is_bare(constant) && has_cast(constant) => {
+        Some(Op::SpaceCast) if is_absolute(constant) && has_cast(constant) => {
             entry.cast(Op::SpaceCast, hide(module, entry, constant.operand(0)), constant.ty())
         }
-        Some(Op::Gep) if is_bare(constant) && has_cast(constant) => {
+        Some(Op::Gep) if is_absolute(constant) && has_cast(constant) => {
             let (base, offset) = module.base_of(constant);
             entry.offset(hide(module, entry, base), offset)
         }

@@ -1,18 +1,22 @@
 //! Lets LLVM see how a pointer into a buffer or a shared variable is aligned, so that tests of it fold away.
 //!
-//! Rust tests the generic address, and LLVM knows nothing of its bits. Every space's window is aligned to a page, so
-//! the low bits are those of the address within the space.
+//! ```text
+//! ptrtoint(addrspacecast(@tile) + 16 * i) & 15   =>   ptrtoint(@tile + 16 * i) & 15
+//! ```
+//!
+//! Rust tests the generic address, and LLVM knows nothing of its bits. Every space's window is aligned to a page, so a
+//! mask below the page size gives the same bits for the address within the space.
 
 use crate::ir::{Builder, Compare, Module, Op, Space, Value};
 use crate::kernel::Kernel;
 use crate::problem::Problem;
 
-const PAGE: u64 = 4096;
+const PAGE_SIZE: u64 = 4096;
 
 pub(crate) fn run(Kernel { module, .. }: &Kernel) {
     for mask in address_masks(module) {
         let builder = Builder::before(mask);
-        if mask.operand(1).as_int().is_some_and(|bits| bits < PAGE)
+        if mask.operand(1).as_int().is_some_and(|bits| bits < PAGE_SIZE)
             && let Some(pointer) = in_own_space(&builder, mask.operand(0).operand(0))
         {
             mask.set_operand(0, builder.cast(Op::PtrToInt, pointer, mask.ty()));
@@ -20,10 +24,11 @@ pub(crate) fn run(Kernel { module, .. }: &Kernel) {
     }
 }
 
-/// States the outcome of each test that is left, as in `cast_slice`, where it has passed. Says whether there was one.
+/// Adds an `llvm.assume` after each remaining test, as in `cast_slice`, in the blocks that only its passing edge
+/// enters. Returns whether there was one.
 ///
-/// The fields of a vector are loaded with their own alignment, and join into one load only if LLVM learns the vector's.
-/// It learns that from assumptions, and not from branches.
+/// The fields of a vector are loaded with their own alignment, and are vectorised into one load only if LLVM learns the
+/// vector's. It learns that from assumptions, and not from branches.
 pub(crate) fn assume_tested(Kernel { module, .. }: &Kernel) -> Result<bool, Problem> {
     let mut any = false;
     for mask in address_masks(module).collect::<Vec<_>>() {

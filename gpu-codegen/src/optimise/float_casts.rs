@@ -1,9 +1,16 @@
 //! Makes Rust's `as` from `f32` to a 32-bit integer one instruction.
 //!
+//! ```text
+//! llvm.fptosi.sat.i32.f32(x)   =>   cvt.rzi.s32.f32 x
+//! llvm.fptoui.sat.i8.f32(x)    =>   trunc(umin(cvt.rzi.u32.f32 x, 255))
+//! ```
+//!
 //! The hardware's conversion already saturates and takes NaN to zero, but the back end adds tests for both. From
 //! `f64`, or to 64 bits, it takes NaN to something else, so those keep their tests.
+//!
+//! For 8 and 16 bits, saturating to 32 bits and then clamping is the same as saturating once.
 
-use crate::ir::{Asm, Builder, Op, Slot};
+use crate::ir::{Asm, AttributeIndex, Builder, Op};
 use crate::kernel::Kernel;
 use crate::problem::Problem;
 
@@ -19,8 +26,8 @@ pub(crate) fn run(Kernel { module, .. }: &Kernel) -> Result<(), Problem> {
                     &Asm { template: &template, constraints: "=r,f", result: word, effects: false },
                     &[call.operand(0)],
                 );
-                value.touches_nothing();
-                value.add_flags(Slot::Function, &["willreturn"]);
+                value.set_memory_none();
+                value.add_flags(AttributeIndex::Function, &["willreturn"]);
                 let limits: &[(&str, i64)] = match sign {
                     _ if bits == 32 => &[],
                     "si" => &[("llvm.smin", (1 << (bits - 1)) - 1), ("llvm.smax", -1 << (bits - 1))],

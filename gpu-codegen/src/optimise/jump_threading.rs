@@ -1,7 +1,12 @@
 //! Joins the test that makes an `Option` to the branch that matches it.
 //!
-//! Every `for` loop has such a pair, and LLVM finds no trip count until it is one. Jump threading does that, but
-//! switches itself off for a GPU, so it runs here with no target. It never copies a convergent call.
+//! ```text
+//! next = if i < n { Some(i) } else { None }          =>   if i < n { body(i) } else { break }
+//! match next { Some(i) => body(i), None => break }
+//! ```
+//!
+//! Every `for` loop has such a pair, and LLVM finds no trip count until they are one branch. Jump threading does that,
+//! but is disabled for a GPU, so it runs here with no target. It never copies a convergent call.
 
 use crate::analysis::Flow;
 use crate::ir::{Machine, Op, Value};
@@ -16,7 +21,8 @@ pub(crate) fn run(kernel: &Kernel) -> Result<(), Problem> {
     Ok(())
 }
 
-/// Where the first test has already become selects: beyond a branch on their condition, it is known which they chose.
+/// Handles a first test that has already become selects. A use that is dominated by one edge of a branch on their
+/// condition gets the operand for that edge.
 fn resolve_selects(function: Value) {
     let flow = Flow::of(function);
     for &block in flow.blocks() {
@@ -32,8 +38,8 @@ fn resolve_selects(function: Value) {
                 for user in select.users() {
                     for (index, _) in user.operands().into_iter().enumerate().filter(|&(_, operand)| operand == select)
                     {
-                        let place = if user.is(Op::Phi) { user.incoming()[index].1 } else { user.block() };
-                        if flow.dominates(arm, place) {
+                        let use_block = if user.is(Op::Phi) { user.incoming()[index].1 } else { user.block() };
+                        if flow.dominates(arm, use_block) {
                             user.set_operand(index, chosen);
                         }
                     }

@@ -1,25 +1,32 @@
 //! Keeps `a < n && b < n` as two comparisons when they have 64 bits.
 //!
+//! ```text
+//! %x = icmp ult i64 %a, %n   =>   %x = icmp ult i64 %a, %n
+//! %y = icmp ult i64 %b, %n        %y = asm "setp.lt.u64"(%b, %n)
+//! ```
+//!
 //! The back end would make it `max(a, b) < n`, and a 64-bit maximum costs four instructions where a comparison costs two.
+//!
+//! The inline PTX is the same comparison, but opaque to the back end.
 
-use crate::ir::{Asm, Builder, Compare, Op, Slot, Value};
+use crate::ir::{Asm, AttributeIndex, Builder, Compare, Op, Value};
 use crate::kernel::Kernel;
 use std::collections::HashSet;
 
 pub(crate) fn run(Kernel { module, .. }: &Kernel) {
-    let is_join =
+    let is_logical_op =
         |user: &Value| user.ty().int_bits() == Some(1) && matches!(user.op(), Some(Op::And | Op::Or | Op::Select));
     for block in module.definitions().into_iter().flat_map(Value::blocks) {
         let mut compared = HashSet::new();
         for test in block.instructions() {
-            let Some(name) = relation(test).filter(|_| test.users().iter().any(is_join)) else { continue };
+            let Some(name) = relation(test).filter(|_| test.users().iter().any(is_logical_op)) else { continue };
             let fresh = test.operands().into_iter().filter(|&operand| compared.insert(operand)).count();
             if fresh < 2 {
                 let template = &format!("setp.{name}64 $0, $1, $2;");
                 let asm = Asm { template, constraints: "=b,l,l", result: test.ty(), effects: false };
                 let opaque = Builder::before(test).asm(&asm, &test.operands());
-                opaque.touches_nothing();
-                opaque.add_flags(Slot::Function, &["willreturn"]);
+                opaque.set_memory_none();
+                opaque.add_flags(AttributeIndex::Function, &["willreturn"]);
                 test.replace(opaque);
             }
         }

@@ -1,7 +1,11 @@
 //! Removes the tests for null by which `Option<&T>` is matched, where the reference is into GPU memory.
 //!
+//! ```text
+//! icmp eq (getelementptr inbounds (addrspacecast %buffer), %i), null   =>   false
+//! ```
+//!
 //! LLVM must assume that 0 is a valid address in every address space but the generic one. Our buffers and variables
-//! never have the generic address 0.
+//! never have the generic address 0, and an `inbounds` offset, a phi or a select of such pointers cannot make it.
 
 use crate::ir::{Compare, Op, Space, Value};
 use crate::kernel::Kernel;
@@ -9,10 +13,10 @@ use std::collections::HashSet;
 
 pub(crate) fn run(Kernel { module, .. }: &Kernel) {
     for test in module.instructions() {
-        let Some(how @ (Compare::Eq | Compare::Ne)) = test.comparison() else { continue };
+        let Some(predicate @ (Compare::Eq | Compare::Ne)) = test.comparison() else { continue };
         let (pointer, null) = (test.operand(0), test.operand(1));
         if pointer.ty().is_pointer_in(Space::Generic) && null.as_word() == Some(0) && is_in_memory(pointer) {
-            test.replace(test.ty().constant((how == Compare::Ne).into()));
+            test.replace(test.ty().constant((predicate == Compare::Ne).into()));
         }
     }
 }

@@ -1,6 +1,6 @@
-//! Repeats each widening of a 32-bit factor beside its product.
+//! Copies each `zext` or `sext` of a 32-bit factor into the block of its multiplication.
 //!
-//! The back end looks at one block at a time, and has one instruction for the two only if it sees both.
+//! The back end looks at one block at a time, and selects `mul.wide` for the two only if it sees both.
 
 use crate::ir::{Builder, Op, Value};
 use crate::kernel::Kernel;

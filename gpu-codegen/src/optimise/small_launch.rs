@@ -13,7 +13,7 @@
 
 use crate::analysis::{Flow, arithmetic::Checked, parameters::FieldLoad, ranges::Ranges};
 use crate::conventions::ELEMENT_SIZE;
-use crate::ir::{Builder, Intrinsic, Op, Slot, Value};
+use crate::ir::{AttributeIndex, Builder, Intrinsic, Op, Value};
 use crate::kernel::{Kernel, LaunchWord};
 use gpu_abi::manifest::SmallLaunch;
 use std::collections::HashSet;
@@ -23,14 +23,14 @@ pub(crate) fn run(kernel: &mut Kernel) {
     let max_blocks = (SmallLaunch::LIMIT - 1) / u64::from(kernel.instance.threads());
     for (register, start, end) in [("ctaid", 0, max_blocks), ("nctaid", 1, max_blocks + 1)] {
         if let Some(reader) = module.function(&format!("llvm.nvvm.read.ptx.sreg.{register}.x")) {
-            reader.add_range(Slot::Result, 32, start, end);
+            reader.add_range(AttributeIndex::Result, 32, start, end);
         }
     }
     let (parameters, mut words) = (entry.parameters(), Vec::new());
     for (index, &parameter) in parameters[..parameters.len() - LaunchWord::ALL.len()].iter().enumerate() {
-        let is_length = parameter.is_used() && entry.text_at(Slot::Parameter(index), ELEMENT_SIZE).is_some();
+        let is_length = parameter.is_used() && entry.text_at(AttributeIndex::Parameter(index), ELEMENT_SIZE).is_some();
         if is_length || is_size(parameter) {
-            entry.add_range(Slot::Parameter(index), 64, 0, SmallLaunch::LIMIT);
+            entry.add_range(AttributeIndex::Parameter(index), 64, 0, SmallLaunch::LIMIT);
             words.push(kernel.parameter_start(index));
         }
     }

@@ -1,9 +1,9 @@
 //! Turns a short `memcpy` or `memset` of aligned memory into 16-byte accesses. The back end would use 8 bytes.
 
-use crate::ir::{Builder, Op, Slot, Value};
+use crate::ir::{AttributeIndex, Builder, Op, Value};
 use crate::kernel::Kernel;
 
-const MOST_BYTES: u64 = 256;
+const MAX_BYTES: u64 = 256;
 
 pub(crate) fn run(Kernel { module, .. }: &Kernel) {
     for call in module.instructions() {
@@ -13,15 +13,15 @@ pub(crate) fn run(Kernel { module, .. }: &Kernel) {
         if !(copies || clears) || call.operand(3).as_int() != Some(0) {
             continue;
         }
-        let Some(size) = call.operand(2).as_int().filter(|size| size % 16 == 0 && *size <= MOST_BYTES) else {
+        let Some(size) = call.operand(2).as_int().filter(|size| size % 16 == 0 && *size <= MAX_BYTES) else {
             continue;
         };
         // A local variable is better off split into its fields.
-        let suits = |index| {
-            call.number(Slot::Parameter(index), "align") >= Some(16)
+        let is_suitable = |index| {
+            call.number(AttributeIndex::Parameter(index), "align") >= Some(16)
                 && !module.base_of(call.operand(index)).0.is(Op::Alloca)
         };
-        if !suits(0) || copies && !suits(1) {
+        if !is_suitable(0) || copies && !is_suitable(1) {
             continue;
         }
         let (builder, offsets) = (Builder::before(call), (0..size).step_by(16));

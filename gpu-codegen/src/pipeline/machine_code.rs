@@ -16,20 +16,20 @@ pub(super) fn assemble(image: &mut Image, instance: &Instance, scratch: &Path) -
     };
     loop {
         match ptxas.assemble(image, instance.threads(), scratch) {
-            Ok(assemble::Output { mut assembled, warnings }) => {
+            Ok(assemble::PtxasOutput { mut assembled, warnings }) => {
                 assembled.resources.carveout = instance.manifest.carveout;
                 image.assembled = Some(assembled);
                 return Ok(warnings.into_iter().map(|warning| Problem::new(Key::Kernel, warning)).collect());
             }
             // Only ptxas knows which version the user's inline PTX needs.
-            Err(assemble::Failure::Rejected { message, .. }) if ptx_version::raise(&mut image.ptx, &message) => {}
+            Err(assemble::PtxasError::Rejected { message, .. }) if ptx_version::raise(&mut image.ptx, &message) => {}
             Err(failure) => return Err(blame(&failure, image, instance)),
         }
     }
 }
 
-fn blame(failure: &assemble::Failure, image: &Image, instance: &Instance) -> Problem {
-    let assemble::Failure::Rejected { line, message } = failure else { return Problem::new(Key::Kernel, failure) };
+fn blame(failure: &assemble::PtxasError, image: &Image, instance: &Instance) -> Problem {
+    let assemble::PtxasError::Rejected { line, message } = failure else { return Problem::new(Key::Kernel, failure) };
     let Some(at) = line.and_then(|line| emit::inline_ptx_at(&image.ptx, line)) else { return Problem::bug(failure) };
     let headline =
         format!("kernel `{}` has PTX that ptxas rejects for {}: {message}", instance.manifest.name, image.arch);

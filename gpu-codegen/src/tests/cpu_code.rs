@@ -1,4 +1,4 @@
-//! Takes IR in aarch64's shapes through all of legalising, which needs no toolchain for that CPU.
+//! Runs the legalise stage on IR as rustc writes it for aarch64, which needs no toolchain for that CPU.
 
 use super::{legalise, with_kernel};
 use crate::{config::Options, conventions::ENTRY};
@@ -43,8 +43,8 @@ fn what_a_gpu_lacks_is_refused_by_name() {
         ("store <vscale x 4 x i32> zeroinitializer, ptr %at", "reaches Arm code (SVE), which a GPU cannot run"),
         ("atomicrmw add ptr %at, i128 1 monotonic", "uses an atomic of more than 64 bits"),
     ];
-    for (body, told) in cases {
-        let said = legalised(body).unwrap_err();
-        assert!(said.starts_with(&format!("kernel `test` {told}")), "{said}");
+    for (body, expected) in cases {
+        let message = legalised(body).unwrap_err();
+        assert!(message.starts_with(&format!("kernel `test` {expected}")), "{message}");
     }
 }

@@ -1,4 +1,4 @@
-//! Runs `filetests/*.ll`: LLVM text whose comments say what to run and what must come of it.
+//! Runs `filetests/*.ll`: LLVM text whose comments say what to run and what to expect.
 //!
 //! | Comment | Meaning |
 //! | --- | --- |
@@ -11,8 +11,8 @@
 //! | `; holds: <4> 1024 -1` | `prove_checks` left a proof that holds for 4 blocks of 256 threads, with these arguments. |
 //! | `; fails: <4, 2> 1023` | It left one that does not, here for 4 by 2 blocks. |
 //!
-//! An expectation is about the function that it stands in, and `...` in its text stands for anything. Prose starts
-//! with a capital. LLVM's verifier runs after each pass. `prove_checks` takes each function for the entry in turn. The
+//! An expectation is about the function that it is in, and `...` in its text stands for anything. Prose starts
+//! with a capital. LLVM's verifier runs after each pass. `prove_checks` treats each function as the entry in turn. The
 //! CPU is x86-64 unless a `target triple` names another.
 
 use super::with_kernel;

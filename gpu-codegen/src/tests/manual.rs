@@ -1,4 +1,4 @@
-//! Holds the manual's list of passes to the table.
+//! Checks the manual's list of passes against the table.
 
 use crate::pipeline::table;
 

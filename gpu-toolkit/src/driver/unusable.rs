@@ -59,7 +59,7 @@ impl fmt::Display for Unusable {
             Self::Stub => write!(f, "{LIBRARY} is the CUDA toolkit's stub, not the NVIDIA driver"),
             Self::TooOld((major, minor)) => {
                 let oldest = format!("{}.{}", OLDEST.0, OLDEST.1);
-                write!(f, "the NVIDIA driver is for CUDA {major}.{minor}, and {oldest} is the least needed")
+                write!(f, "the NVIDIA driver is for CUDA {major}.{minor}, and {oldest} or later is needed")
             }
             Self::Lacks(function) => write!(f, "{LIBRARY} lacks {function}"),
             Self::Mismatched => write!(f, "the NVIDIA driver's library does not match its kernel module"),

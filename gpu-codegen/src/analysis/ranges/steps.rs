@@ -1,7 +1,7 @@
 //! The steps that the analysis has written, with what each evaluates to.
 
 use crate::conventions::ELEMENT_SIZE;
-use crate::ir::Slot;
+use crate::ir::AttributeIndex;
 use crate::kernel::Kernel;
 use gpu_abi::manifest::SmallLaunch;
 use gpu_abi::proof::{Integer, Launch, Operation, Relation, Step, StepId, StridedInterval};
@@ -46,7 +46,8 @@ impl Steps {
     }
 
     pub(super) fn for_proof(kernel: &Kernel) -> Steps {
-        let is_length = |&index: &usize| kernel.entry().text_at(Slot::Parameter(index), ELEMENT_SIZE).is_some();
+        let is_length =
+            |&index: &usize| kernel.entry().text_at(AttributeIndex::Parameter(index), ELEMENT_SIZE).is_some();
         let lengths: Vec<u32> =
             (0..kernel.image.parameters.len()).filter(is_length).map(|index| kernel.parameter_start(index)).collect();
         let sample = |size, long| Sample { size, long, sets: vec![Some(StridedInterval::ANY)] };

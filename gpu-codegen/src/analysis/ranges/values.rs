@@ -4,7 +4,7 @@ use super::{ANY, Fact, Ranges, Scope, integer};
 use crate::analysis::arithmetic::Checked;
 use crate::analysis::clause::Clause;
 use crate::analysis::parameters::{self, FieldLoad};
-use crate::ir::{Intrinsic, Op, Slot, Value};
+use crate::ir::{AttributeIndex, Intrinsic, Op, Value};
 use gpu_abi::proof::{Integer, Operation, Relation, Step, StepId, StridedInterval};
 use std::ops::Range;
 
@@ -273,7 +273,7 @@ impl Ranges<'_> {
     }
 
     fn special_register(&mut self, reader: Value) -> Option<StepId> {
-        let (name, declared) = (reader.name(), reader.range(Slot::Result));
+        let (name, declared) = (reader.name(), reader.range(AttributeIndex::Result));
         let register = name.strip_prefix("llvm.nvvm.read.ptx.sreg.").and_then(|name| name.split_once('.'));
         let register =
             register.and_then(|(name, axis)| Some((name, ["x", "y", "z"].iter().position(|&each| each == axis)?)));

@@ -2,7 +2,7 @@
 
 use super::Toolchain;
 use crate::config::Options;
-use crate::driver::{Folder, device_pass, request, spawn};
+use crate::driver::{BuildFolder, device_pass, request, spawn};
 use crate::invocation::{Argument, Invocation};
 use crate::protocol::Failure;
 use gpu_abi::mailbox::PANIC_VALUES;
@@ -12,13 +12,13 @@ use std::path::{Path, PathBuf};
 
 const SOURCE: &str = include_str!("trial_kernel.rs");
 
-/// A fault in ptxas is none of the toolchain's, and the crate's own build reports it.
+/// A problem with ptxas is not the toolchain's, and the crate's own build reports it.
 const VARIABLES: &[(&str, &str)] = &[(nvidia::PTXAS_VARIABLE, "none")];
 
 /// Returns whether panics came out as expected, or what the kernel did wrong. `rlibs` are those of the user's crate.
 pub(super) fn run(
     user: &Invocation,
-    folder: &Folder,
+    folder: &BuildFolder,
     toolchain: &Toolchain,
     rlibs: &[PathBuf],
 ) -> Result<bool, String> {
@@ -31,7 +31,7 @@ pub(super) fn run(
     for warploom in rlibs.iter().filter(is_warploom) {
         let attempt = |known_panic_layouts| {
             let image = compile(user, folder, &Toolchain { known_panic_layouts, ..toolchain.clone() }, warploom)?;
-            check_code(&image).map(|()| has_right_panics(&image))
+            check_code(&image).map(|()| has_expected_panics(&image))
         };
         // A layout that has changed may be misread in any way.
         match attempt(true) {
@@ -45,7 +45,7 @@ pub(super) fn run(
     Err(fault)
 }
 
-fn compile(user: &Invocation, folder: &Folder, toolchain: &Toolchain, warploom: &Path) -> Result<Image, String> {
+fn compile(user: &Invocation, folder: &BuildFolder, toolchain: &Toolchain, warploom: &Path) -> Result<Image, String> {
     let fails = |message: &str| format!("does not compile: {}", message.trim_end());
     let failed = |(Failure::Rust(message) | Failure::Setup(message))| fails(&message);
     let folder = folder.within("trial").map_err(failed)?;
@@ -105,7 +105,7 @@ fn check_code(image: &Image) -> Result<(), String> {
     checks.into_iter().find(|(holds, _)| !holds).map_or(Ok(()), |(_, fault)| Err(fault.into()))
 }
 
-fn has_right_panics(image: &Image) -> bool {
+fn has_expected_panics(image: &Image) -> bool {
     let mut values = [0; PANIC_VALUES];
     values[..3].copy_from_slice(&[3, 7, 1.5f32.to_bits().into()]);
     let says = |comment, text| {

@@ -1,6 +1,13 @@
 //! Keeps apart the pairs of instructions that every known ptxas combines wrongly.
 //!
-//! A `prmt` that changes nothing, between the two, is a new value to ptxas.
+//! ```text
+//! max.u32 %r2, %r1, 7;          max.u32 %r2, %r1, 7;
+//!                          =>   prmt.b32 %r2, %r2, 0, 0x3210;
+//! min.s32 %r3, %r2, 255;        min.s32 %r3, %r2, 255;
+//! ```
+//!
+//! The selector `0x3210` picks each byte from its own position, so the `prmt` is an identity. But to ptxas its result
+//! is a new value.
 
 use super::Listing;
 use super::listing::{Instruction, Register};
@@ -34,14 +41,15 @@ pub(super) fn separate<'a>(listing: &mut Listing<'a>, observed: &HashSet<Registe
         listing.lines[conversion.line].before.extend(inputs.map(|input| identity(input.name)));
     }
 
-    // A choice between a constant and a float that may be a NaN becomes a minimum or maximum, which loses the NaN's bits.
+    // A select between a constant and a float that may be a NaN becomes a minimum or maximum, which loses the NaN's
+    // bits.
     let is_comparison = |each: &&Instruction| each.name() == "setp" && each.ty() == "f32";
     let comparisons: HashMap<_, _> =
         ours().filter(is_comparison).filter_map(|each| Some((each.registers_in(0).next()?, each))).collect();
-    for choice in ours().filter(|each| each.name() == "selp" && each.registers_in(0).any(|it| observed.contains(&it))) {
-        let comparison = choice.registers_in(3).find_map(|predicate| comparisons.get(&predicate));
-        if let Some(float) = comparison.and_then(|comparison| chosen_if_nan(choice, comparison)) {
-            listing.lines[choice.line].before.push(identity(float));
+    for select in ours().filter(|each| each.name() == "selp" && each.registers_in(0).any(|it| observed.contains(&it))) {
+        let comparison = select.registers_in(3).find_map(|predicate| comparisons.get(&predicate));
+        if let Some(float) = comparison.and_then(|comparison| chosen_if_nan(select, comparison)) {
+            listing.lines[select.line].before.push(identity(float));
         }
     }
 }
@@ -67,15 +75,15 @@ fn signed_fields<'a>(instructions: &[Instruction<'a>]) -> HashSet<Register<'a>> 
 }
 
 /// The register that `choice` picks over a constant when it is a NaN in `comparison`.
-fn chosen_if_nan<'a>(choice: &Instruction<'a>, comparison: &Instruction) -> Option<&'a str> {
+fn chosen_if_nan<'a>(select: &Instruction<'a>, comparison: &Instruction) -> Option<&'a str> {
     let (chosen, other) = match comparison.opcode.split('.').nth(1)? {
         "ltu" | "leu" | "gtu" | "geu" => (1, 2),
         "lt" | "le" | "gt" | "ge" => (2, 1),
         _ => return None,
     };
-    let float = choice.registers_in(chosen).next()?;
+    let float = select.registers_in(chosen).next()?;
     let is_compared = comparison.registers_from(1).any(|operand| operand == float);
-    (is_compared && choice.registers_in(other).next().is_none()).then_some(float.name)
+    (is_compared && select.registers_in(other).next().is_none()).then_some(float.name)
 }
 
 pub(super) fn identity(register: &str) -> String {

@@ -1,8 +1,15 @@
 //! Makes negation and `abs` change the sign bit alone, of a NaN too.
 //!
+//! ```text
+//! neg.f32 %r2, %r1;            =>   xor.b32 %r2, %r1, 0x80000000;
+//! st.global.b32 [%rd1], %r2;        st.global.b32 [%rd1], %r2;
+//! ```
+//!
 //! LLVM means its `neg` and `abs` as operations on bits, and even makes them from `to_bits() ^ SIGN`. To ptxas they are
 //! arithmetic, which gives any NaN it likes. They cost nothing as modifiers of other arithmetic, where Rust leaves a
-//! NaN's bits open anyway. So only those whose bits can be seen become `xor` and `and`.
+//! NaN's bits unspecified anyway. So only those whose bits are observable become `xor` and `and`.
+//!
+//! The replacement is exact for every input, and any use that is not known to be float arithmetic counts as observing.
 
 use super::Listing;
 use super::listing::{Instruction, Register};

@@ -1,11 +1,17 @@
 //! Hides from ptxas before 13.4, and so from drivers up to that release, two patterns that it miscompiles.
 //!
+//! ```text
+//! max.s32 %r3, %r1, %r2;        max.s32 %r3, %r1, %r2;
+//!                          =>   prmt.b32 %r3, %r3, 0, 0x3210;
+//! max.s32 %r5, %r3, %r4;        max.s32 %r5, %r3, %r4;
+//! ```
+//!
 //! - It fuses two integer minima, or two maxima, into one of three inputs, and drops a negation of an inner input.
 //! - It decides a branch from an earlier comparison of the same operands, though that was unsigned and this is signed,
 //!   or that was of integers and this is of floats.
 //!
-//! A `prmt` that changes nothing is a new value to ptxas. Each is on a line that [`gpu_toolkit::faults::ptx_for`] blanks
-//! for a sound compiler.
+//! An identity `prmt` is a new value to ptxas, and a needless one changes no result. Each is on a line that
+//! [`gpu_toolkit::faults::ptx_for`] blanks for a ptxas without these bugs.
 
 use super::Listing;
 use super::listing::{Instruction, Register};
@@ -14,12 +20,12 @@ use std::collections::{HashMap, HashSet};
 
 pub(super) fn insert(listing: &mut Listing) {
     let instructions = listing.instructions.clone();
-    let mut values = Values::of(&instructions);
+    let mut values = ValueClasses::of(&instructions);
     separate_extrema(listing, &instructions, &mut values);
     separate_comparisons(listing, &instructions, &mut values);
 }
 
-fn separate_extrema<'a>(listing: &mut Listing, instructions: &[Instruction<'a>], values: &mut Values<'a>) {
+fn separate_extrema<'a>(listing: &mut Listing, instructions: &[Instruction<'a>], values: &mut ValueClasses<'a>) {
     let is_fusible = |each: &&Instruction| {
         matches!(each.name(), "min" | "max") && matches!(each.ty(), "s16" | "u16" | "s32" | "u32")
     };
@@ -34,44 +40,47 @@ fn separate_extrema<'a>(listing: &mut Listing, instructions: &[Instruction<'a>],
     }
 }
 
-/// How a comparison reads the bits of its operands.
+/// How a comparison interprets the bits of its operands.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Reading {
+enum Interpretation {
     Equality,
     Unsigned,
     Signed,
     Float,
 }
 
-impl Reading {
-    fn of(instruction: &Instruction) -> Option<Reading> {
+impl Interpretation {
+    fn of(instruction: &Instruction) -> Option<Interpretation> {
         let condition = instruction.opcode.strip_prefix("setp.")?.split('.').next()?;
         match instruction.ty() {
-            "f32" | "f64" => Some(Reading::Float),
+            "f32" | "f64" => Some(Interpretation::Float),
             "b32" | "b64" | "u32" | "u64" | "s32" | "s64" if matches!(condition, "eq" | "ne") => {
-                Some(Reading::Equality)
+                Some(Interpretation::Equality)
             }
-            "u32" | "u64" => Some(Reading::Unsigned),
-            "s32" | "s64" => Some(Reading::Signed),
+            "u32" | "u64" => Some(Interpretation::Unsigned),
+            "s32" | "s64" => Some(Interpretation::Signed),
             _ => None,
         }
     }
 }
 
-fn separate_comparisons<'a>(listing: &mut Listing, instructions: &[Instruction<'a>], values: &mut Values<'a>) {
-    let comparisons = || instructions.iter().filter_map(|each| Some((each, Reading::of(each)?)));
-    let mut readings = HashSet::new();
-    for (comparison, reading) in comparisons() {
-        readings.extend(comparison.registers_from(1).map(|operand| (values.class(operand), reading)));
+fn separate_comparisons<'a>(listing: &mut Listing, instructions: &[Instruction<'a>], values: &mut ValueClasses<'a>) {
+    let comparisons = || instructions.iter().filter_map(|each| Some((each, Interpretation::of(each)?)));
+    let mut interpretations = HashSet::new();
+    for (comparison, interpretation) in comparisons() {
+        interpretations.extend(comparison.registers_from(1).map(|operand| (values.class(operand), interpretation)));
     }
-    for (comparison, reading) in comparisons().filter(|(each, _)| !each.is_inline) {
-        let (identity, rivals) = match reading {
-            Reading::Signed => (Identity::First, &[Reading::Unsigned][..]),
-            Reading::Float => (Identity::Second, &[Reading::Equality, Reading::Unsigned, Reading::Signed][..]),
-            Reading::Equality | Reading::Unsigned => continue,
+    for (comparison, interpretation) in comparisons().filter(|(each, _)| !each.is_inline) {
+        let (identity, conflicting) = match interpretation {
+            Interpretation::Signed => (Identity::First, &[Interpretation::Unsigned][..]),
+            Interpretation::Float => {
+                (Identity::Second, &[Interpretation::Equality, Interpretation::Unsigned, Interpretation::Signed][..])
+            }
+            Interpretation::Equality | Interpretation::Unsigned => continue,
         };
-        let mut is_contested = |operand| rivals.iter().any(|&rival| readings.contains(&(values.class(operand), rival)));
-        if let Some(operand) = comparison.registers_from(1).find(|&operand| is_contested(operand)) {
+        let mut has_conflict =
+            |operand| conflicting.iter().any(|&other| interpretations.contains(&(values.class(operand), other)));
+        if let Some(operand) = comparison.registers_from(1).find(|&operand| has_conflict(operand)) {
             let line = &mut listing.lines[comparison.line];
             line.before.push(identity.on(operand, comparison.ty()));
             line.after.push(Identity::Both.on(operand, comparison.ty()));
@@ -79,7 +88,7 @@ fn separate_comparisons<'a>(listing: &mut Listing, instructions: &[Instruction<'
     }
 }
 
-/// Ways to leave a register as it is, by which inputs of `prmt` it is. ptxas cannot tell them to be the same.
+/// Identity `prmt`s, named after the operands that hold the register. ptxas cannot tell that they are equal.
 #[derive(Clone, Copy)]
 enum Identity {
     First,
@@ -108,11 +117,11 @@ impl Identity {
 
 /// Classes of registers that ptxas may find to hold the same value: a union-find forest.
 #[derive(Default)]
-struct Values<'a> {
+struct ValueClasses<'a> {
     parents: HashMap<Register<'a>, Register<'a>>,
 }
 
-impl<'a> Values<'a> {
+impl<'a> ValueClasses<'a> {
     fn of(instructions: &[Instruction<'a>]) -> Self {
         // ptxas inlines calls, and keeps in registers what local memory it can.
         const MEMORY: Register = Register { function: 0, name: "" };
@@ -120,7 +129,7 @@ impl<'a> Values<'a> {
         let has_calls = instructions.iter().any(|each| each.name() == "call");
         let through_memory = |each| is_private(each) && (has_calls || !each.opcode.contains(".param"));
 
-        let (mut values, mut first_results) = (Values::default(), HashMap::new());
+        let (mut values, mut first_results) = (ValueClasses::default(), HashMap::new());
         for instruction in instructions {
             let is_on_integers =
                 !instruction.opcode.split('.').any(|word| word.starts_with('f') || word.starts_with("bf"));

@@ -1,5 +1,9 @@
 //! Translates aarch64 inline assembly that only converts floats or does basic arithmetic on them.
 //!
+//! ```text
+//! call i16 asm "fcvt ${0:h}, ${1:s}"(float %x)   =>   bitcast (fptrunc float %x to half) to i16
+//! ```
+//!
 //! Stable Rust has no `f16`, so assembly is how a crate reaches Arm's instructions for it. A block is translated if its
 //! operands are all of the class `vreg`, and its lines are all `fadd`, `fsub`, `fmul`, `fdiv`, `fcvt`, `fcvtl`, `fcvtl2`,
 //! `fcvtn` or `fcvtn2`. Those touch no memory, and round by a mode that Rust never changes. Each stays one rounding: the
@@ -17,7 +21,7 @@ struct Operand {
     lanes: u32,
 }
 
-enum Instruction {
+enum ArmInstruction {
     Arithmetic {
         op: Op,
         to: Operand,
@@ -39,7 +43,7 @@ struct Program {
     outputs: Vec<Type>,
     /// The register of each argument.
     inputs: Vec<usize>,
-    instructions: Vec<Instruction>,
+    instructions: Vec<ArmInstruction>,
 }
 
 pub(super) fn lower(module: &Module) {
@@ -70,7 +74,7 @@ impl Program {
         let is_register = |register| register < outputs.len() || inputs.contains(&register);
         let template = call.asm_template();
         let lines = template.lines().map(str::trim).filter(|line| !line.is_empty());
-        let instructions = lines.map(|line| Instruction::read(line, is_register)).collect::<Option<_>>()?;
+        let instructions = lines.map(|line| ArmInstruction::read(line, is_register)).collect::<Option<_>>()?;
         Some(Program { outputs, inputs, instructions })
     }
 
@@ -94,8 +98,8 @@ impl Program {
     }
 }
 
-impl Instruction {
-    fn read(line: &str, is_register: impl Fn(usize) -> bool) -> Option<Instruction> {
+impl ArmInstruction {
+    fn read(line: &str, is_register: impl Fn(usize) -> bool) -> Option<ArmInstruction> {
         let (mnemonic, operands) = line.split_once(char::is_whitespace)?;
         let read = |text: &str| Operand::read(text.trim()).filter(|operand| is_register(operand.register));
         let operands: Vec<Operand> = operands.split(',').map(read).collect::<Option<_>>()?;
@@ -109,7 +113,7 @@ impl Instruction {
                     "fdiv" => Op::FDiv,
                     _ => return None,
                 };
-                Some(Instruction::Arithmetic { op, to, left, right })
+                Some(ArmInstruction::Arithmetic { op, to, left, right })
             }
             [to, from] => {
                 let count = to.lanes.min(from.lanes);
@@ -122,7 +126,7 @@ impl Instruction {
                     ("fcvtn2", (8, 16), (4, 32)) | ("fcvtn2", (4, 32), (2, 64)) => (count, 0),
                     _ => return None,
                 };
-                Some(Instruction::Convert { to, to_lane, from, from_lane, count })
+                Some(ArmInstruction::Convert { to, to_lane, from, from_lane, count })
             }
             _ => None,
         }
@@ -132,10 +136,10 @@ impl Instruction {
         let builder = &registers.builder;
         let read = |operand: Operand, lane| registers.lane(operand.register, module.float(operand.bits), lane);
         let (to, lanes): (Operand, Vec<Value>) = match *self {
-            Instruction::Arithmetic { op, to, left, right } => {
+            ArmInstruction::Arithmetic { op, to, left, right } => {
                 (to, (0..to.lanes).map(|lane| builder.binary(op, read(left, lane), read(right, lane))).collect())
             }
-            Instruction::Convert { to, to_lane, from, from_lane, count } => {
+            ArmInstruction::Convert { to, to_lane, from, from_lane, count } => {
                 let op = if to.bits > from.bits { Op::FpExt } else { Op::FpTrunc };
                 let convert = |lane| builder.cast(op, read(from, from_lane + lane), module.float(to.bits));
                 let kept = (0..to_lane).map(|lane| read(to, lane));
@@ -173,13 +177,13 @@ struct Registers {
 
 impl Registers {
     fn lane(&self, register: usize, element: Type, lane: u32) -> Value {
-        self.builder.lane(self.builder.cast(Op::BitCast, self.values[register], whole(element)), lane)
+        self.builder.lane(self.builder.cast(Op::BitCast, self.values[register], register_type(element)), lane)
     }
 
     /// As on the CPU, the lanes above these become zero.
     fn set_lanes(&mut self, register: usize, element: Type, lanes: &[Value]) {
         let insert = |vector, (index, &lane)| self.builder.with_lane(vector, index, lane);
-        self.values[register] = (0..).zip(lanes).fold(whole(element).zero(), insert);
+        self.values[register] = (0..).zip(lanes).fold(register_type(element).zero(), insert);
     }
 
     /// The number or vector of type `ty` in the register's low bits.
@@ -201,6 +205,6 @@ impl Registers {
 }
 
 /// The vector of `element` that fills a register.
-fn whole(element: Type) -> Type {
+fn register_type(element: Type) -> Type {
     element.vector(REGISTER_BITS / element.bits().unwrap_or(REGISTER_BITS))
 }

@@ -6,18 +6,18 @@ use crate::ir::{Builder, Op, Value};
 use crate::{kernel::Kernel, problem::Problem};
 
 #[derive(Clone, Copy)]
-enum Operation {
+enum NeonOp {
     Add,
     /// This intrinsic of LLVM's. Any NaN wins, and −0 is below +0.
-    Extreme(&'static str),
+    MinMax(&'static str),
     /// The same, except that a number wins over a quiet NaN.
-    ExtremeNumber(&'static str),
+    MinMaxNumber(&'static str),
 }
 
 #[derive(Clone, Copy)]
 enum Shape {
-    LaneByLane,
-    AcrossLanes,
+    Elementwise,
+    Reduction,
 }
 
 pub(super) fn lower(kernel: &Kernel) -> Result<(), Problem> {
@@ -28,8 +28,8 @@ pub(super) fn lower(kernel: &Kernel) -> Result<(), Problem> {
         for call in function.calls() {
             let (builder, first) = (Builder::before(call), call.operand(0));
             let result = match shape {
-                Shape::LaneByLane => operation.apply(kernel, &builder, first, call.operand(1))?,
-                Shape::AcrossLanes => {
+                Shape::Elementwise => operation.apply(kernel, &builder, first, call.operand(1))?,
+                Shape::Reduction => {
                     let lanes = (0..first.ty().lanes().unwrap_or(1)).map(|lane| builder.lane(first, lane));
                     operation.reduce(kernel, &builder, &Vec::from_iter(lanes))?
                 }
@@ -41,24 +41,24 @@ pub(super) fn lower(kernel: &Kernel) -> Result<(), Problem> {
 }
 
 /// `name` is like `neon.fmin.v4f32`.
-fn decode(name: &str) -> Option<(Operation, Shape)> {
+fn decode(name: &str) -> Option<(NeonOp, Shape)> {
     let (mnemonic, _types) = name.strip_prefix("neon.")?.split_once('.')?;
     let (stem, shape) = match mnemonic.strip_suffix('v') {
-        Some(stem) => (stem, Shape::AcrossLanes),
-        None => (mnemonic, Shape::LaneByLane),
+        Some(stem) => (stem, Shape::Reduction),
+        None => (mnemonic, Shape::Elementwise),
     };
     let operation = match stem {
-        "fadd" => Operation::Add,
-        "fmin" => Operation::Extreme("llvm.minimum"),
-        "fmax" => Operation::Extreme("llvm.maximum"),
-        "fminnm" => Operation::ExtremeNumber("llvm.minimumnum"),
-        "fmaxnm" => Operation::ExtremeNumber("llvm.maximumnum"),
+        "fadd" => NeonOp::Add,
+        "fmin" => NeonOp::MinMax("llvm.minimum"),
+        "fmax" => NeonOp::MinMax("llvm.maximum"),
+        "fminnm" => NeonOp::MinMaxNumber("llvm.minimumnum"),
+        "fmaxnm" => NeonOp::MinMaxNumber("llvm.maximumnum"),
         _ => return None,
     };
     Some((operation, shape))
 }
 
-impl Operation {
+impl NeonOp {
     /// Arm reduces each half and then combines the two, so four lanes sum as `(a + b) + (c + d)`.
     fn reduce(self, kernel: &Kernel, builder: &Builder, lanes: &[Value]) -> Result<Value, Problem> {
         if let [only] = lanes {
@@ -71,7 +71,7 @@ impl Operation {
     fn apply(self, kernel: &Kernel, builder: &Builder, a: Value, b: Value) -> Result<Value, Problem> {
         let call = |name, operands: &[Value]| Ok(builder.call(kernel.module.intrinsic(name, &[a.ty()])?, operands));
         match self {
-            Operation::Add => {
+            NeonOp::Add => {
                 let sum = builder.binary(Op::FAdd, a, b);
                 // A dot product ends in this sum, and may fuse as the same one in scalar code would.
                 if kernel.instance.fma && sum.is_instruction() {
@@ -79,8 +79,8 @@ impl Operation {
                 }
                 Ok(sum)
             }
-            Operation::Extreme(name) => call(name, &[a, b]),
-            Operation::ExtremeNumber(name) => {
+            NeonOp::MinMax(name) => call(name, &[a, b]),
+            NeonOp::MinMaxNumber(name) => {
                 const SIGNALLING_NAN: u128 = 1;
                 let signals = |value| call("llvm.is.fpclass", &[value, builder.int(32).constant(SIGNALLING_NAN)]);
                 let either = builder.binary(Op::Or, signals(a)?, signals(b)?);

@@ -34,7 +34,7 @@ define <4 x float> @shim.x86.sse.cmp.ps(<4 x float> %a, <4 x float> %b, i8 %code
   ret <4 x float> %result
 }
 
-; NaN and whatever is out of range give the least integer.
+; NaN and whatever is out of range give `i32::MIN`.
 define <4 x i32> @shim.x86.sse2.cvttps2dq(<4 x float> %a) alwaysinline {
   %size = call <4 x float> @llvm.fabs.v4f32(<4 x float> %a)
   %fits = fcmp olt <4 x float> %size, splat (float 2147483648.0)

@@ -22,7 +22,7 @@ impl Writer<'_> {
     /// Writes the `fmt::Arguments` that a call's `arguments` begin with.
     pub(super) fn arguments(&mut self, arguments: &[Value]) -> Option<()> {
         match *arguments {
-            [template, ..] if !self.known_layouts => self.text_alone(template),
+            [template, ..] if !self.known_layouts => self.text_only(template),
             [template, values, ..]
                 if template.is_constant() && self.module.data(template).and_then(|data| data.pointer()).is_none() =>
             {
@@ -38,7 +38,7 @@ impl Writer<'_> {
     }
 
     /// In an unknown layout: the runs of text in the constant `template`, with a mark for each gap between them.
-    fn text_alone(&mut self, template: Value) -> Option<()> {
+    fn text_only(&mut self, template: Value) -> Option<()> {
         let data = self.module.data(template)?;
         let bytes = Vec::from_iter((0..).map_while(|at| data.at(at).bytes(1)).flatten());
         let text = String::from_utf8_lossy(&bytes);
@@ -87,9 +87,10 @@ impl Writer<'_> {
 
     /// Before Rust 1.93: a slice of strings, a slice of values, and an optional slice of options.
     fn pieces(&mut self, arguments: Value) -> Option<()> {
-        let number = |offset| self.stored(arguments, offset)?.as_word();
-        let (pieces, count) = (self.module.data(self.stored(arguments, 0)?)?, number(8)?);
-        let (values, options) = (self.stored(arguments, 16)?, self.module.data(self.stored(arguments, 32)?));
+        let number = |offset| self.stored_value(arguments, offset)?.as_word();
+        let (pieces, count) = (self.module.data(self.stored_value(arguments, 0)?)?, number(8)?);
+        let (values, options) =
+            (self.stored_value(arguments, 16)?, self.module.data(self.stored_value(arguments, 32)?));
         let places = number(if options.is_some() { 40 } else { 24 })?;
         for index in 0..count.max(places) {
             if index < count {
@@ -113,9 +114,10 @@ impl Writer<'_> {
 
     fn argument(&mut self, values: Value, index: u64, style: Style) {
         let (builder, pointer) = (self.builder, self.module.pointer(Space::Generic));
-        let known = self.stored(values, index * ARGUMENT).filter(|value| value.is_constant() || value.is(Op::Alloca));
+        let known =
+            self.stored_value(values, index * ARGUMENT).filter(|value| value.is_constant() || value.is(Op::Alloca));
         let address = || known.unwrap_or_else(|| builder.load(pointer, builder.offset(values, index * ARGUMENT)));
-        self.formatted(self.stored(values, index * ARGUMENT + 8), style, address);
+        self.formatted(self.stored_value(values, index * ARGUMENT + 8), style, address);
     }
 
     /// Writes the value at `address`, whose type shows in the name of the function that would format it.
@@ -149,8 +151,10 @@ impl Writer<'_> {
     ) -> Option<()> {
         if ty == "str" {
             references.checked_sub(1)?;
-            let slice = (1..references).try_fold(address(), |pointer, _| self.stored(pointer, 0))?;
-            self.text(&style.text(self.module.string(self.stored(slice, 0)?, self.stored(slice, 8)?.as_int()?)?));
+            let slice = (1..references).try_fold(address(), |pointer, _| self.stored_value(pointer, 0))?;
+            self.text(
+                &style.text(self.module.string(self.stored_value(slice, 0)?, self.stored_value(slice, 8)?.as_int()?)?),
+            );
             return Some(());
         }
         let (shown, bits) = match ty {
@@ -173,7 +177,7 @@ impl Writer<'_> {
     }
 
     /// The word `offset` bytes past `pointer`, in a constant or in a local variable that is written just once.
-    fn stored(&self, pointer: Value, offset: u64) -> Option<Value> {
+    fn stored_value(&self, pointer: Value, offset: u64) -> Option<Value> {
         let module = self.module;
         if let Some(data) = module.data(pointer).map(|data| data.at(offset as usize)) {
             return data.pointer().or_else(|| Some(module.int(64).constant(data.u64()?.into())));
@@ -185,9 +189,9 @@ impl Writer<'_> {
             let at = module.base_of(address).1;
             for user in address.users() {
                 let is_copy = user.callee().is_some_and(|callee| callee.name().starts_with("llvm.memcpy"));
-                let is_lent =
+                let escapes =
                     user.is(Op::Call) && !user.callee().is_some_and(|to| to.is_intrinsic() || to.has("noreturn"));
-                if is_lent || user.is(Op::Phi) || user.is(Op::Select) {
+                if escapes || user.is(Op::Phi) || user.is(Op::Select) {
                     return None;
                 } else if user.is(Op::Gep) {
                     pending.push(user);
@@ -195,7 +199,7 @@ impl Writer<'_> {
                     found.push(Some(user.operand(0)));
                 } else if is_copy && user.operand(0) == address && wanted.wrapping_sub(at) < user.operand(2).as_int()? {
                     let source = Some(user.operand(1)).filter(|&source| module.data(source).is_some());
-                    found.push(source.and_then(|source| self.stored(source, wanted - at)));
+                    found.push(source.and_then(|source| self.stored_value(source, wanted - at)));
                 }
             }
         }

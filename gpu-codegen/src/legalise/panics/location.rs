@@ -8,24 +8,25 @@ use crate::kernel::Kernel;
 use gpu_abi::manifest::SourceLine;
 use std::collections::HashSet;
 
-pub(super) struct Places {
-    pub(super) usual: SourceLine,
-    /// Each applies if its two pointers are equal.
+pub(super) struct Locations {
+    pub(super) default: SourceLine,
+    /// Each overrides the default if its two pointers are equal.
     pub(super) others: Vec<([Value; 2], SourceLine)>,
 }
 
-pub(super) fn of(kernel: &Kernel, call: Value) -> Places {
+pub(super) fn of(kernel: &Kernel, call: Value) -> Locations {
     // A `#[track_caller]` function takes a `Location` last. One that is not inlined passes on its own caller's.
     let given = call.arguments().pop().filter(|last| last.ty().is_pointer() && kernel.options.known_panic_layouts);
     let placed = |(location, user)| Some(([given?, location], choose(kernel, read(kernel, location)?, user)));
-    let mut others: Vec<_> = given.into_iter().flat_map(|given| constants(given, call)).filter_map(placed).collect();
-    let usual = others.pop().map_or_else(|| kernel.line_of(call), |(_, at)| at);
-    others.retain(|(_, at)| *at != usual);
-    Places { usual, others }
+    let mut others: Vec<_> =
+        given.into_iter().flat_map(|given| possible_constants(given, call)).filter_map(placed).collect();
+    let default = others.pop().map_or_else(|| kernel.line_of(call), |(_, at)| at);
+    others.retain(|(_, at)| *at != default);
+    Locations { default, others }
 }
 
 /// The constants that `value` may be, each with the call that is given it.
-fn constants(value: Value, call: Value) -> Vec<(Value, Value)> {
+fn possible_constants(value: Value, call: Value) -> Vec<(Value, Value)> {
     let (mut pending, mut seen, mut found) = (vec![(value, call)], HashSet::new(), Vec::new());
     while let Some((value, user)) = pending.pop() {
         match value.op() {
@@ -54,7 +55,7 @@ fn read(kernel: &Kernel, location: Value) -> Option<SourceLine> {
 
 /// `location` is what the CPU reports when it is given to `call`.
 fn choose(kernel: &Kernel, location: SourceLine, call: Value) -> SourceLine {
-    if kernel.sources.is_users(&location.file) {
+    if kernel.sources.is_user_code(&location.file) {
         return location;
     }
     let (mut pending, mut seen, mut lines) = (vec![call], HashSet::new(), HashSet::new());

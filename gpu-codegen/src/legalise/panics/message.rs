@@ -9,8 +9,8 @@ use gpu_abi::manifest::{Notation, Piece, Shown, Style};
 pub(super) struct Message {
     pub(super) pieces: Vec<Piece>,
     pub(super) values: Vec<Value>,
-    /// Other wordings, each with the condition under which it applies. A later one wins.
-    pub(super) exceptions: Vec<(Value, Vec<Piece>)>,
+    /// Alternative messages, each with the condition under which it applies. A later one wins.
+    pub(super) alternatives: Vec<(Value, Vec<Piece>)>,
 }
 
 /// Builds a message from a call.
@@ -38,7 +38,7 @@ const DEBUG: Style = Style {
 impl Message {
     /// What `call`, to the function at `path`, would say.
     pub(super) fn of(kernel: &Kernel, builder: &Builder, call: Value, path: &str) -> Message {
-        let message = Message { pieces: Vec::new(), values: Vec::new(), exceptions: Vec::new() };
+        let message = Message { pieces: Vec::new(), values: Vec::new(), alternatives: Vec::new() };
         let mut writer =
             Writer { module: &kernel.module, builder, message, known_layouts: kernel.options.known_panic_layouts };
         let is_core = path == "llvm.trap" || call.callee().is_some_and(is_panic);
@@ -55,7 +55,7 @@ impl Writer<'_> {
         let (name, generics) = split(path);
         if let Some((_, template)) = FIXED.iter().find(|(known, _)| *known == name) {
             self.message.pieces = self.numbers(template, arguments)?;
-            return if name == "slice_index_fail" { self.range_exceptions(arguments) } else { Some(()) };
+            return if name == "slice_index_fail" { self.range_alternatives(arguments) } else { Some(()) };
         }
         match (name, arguments) {
             ("unwrap_failed", [_]) => self.text("called `Option::unwrap()` on a `None` value"),
@@ -107,7 +107,7 @@ impl Writer<'_> {
     }
 
     /// One function reports all that can be wrong with a range.
-    fn range_exceptions(&mut self, arguments: &[Value]) -> Option<()> {
+    fn range_alternatives(&mut self, arguments: &[Value]) -> Option<()> {
         let &[start, end, length, ..] = arguments else { return None };
         let cases = [
             (start, end, "slice index starts at {0} but ends at {1}"),
@@ -116,7 +116,7 @@ impl Writer<'_> {
         ];
         for (larger, smaller, template) in cases {
             let pieces = self.numbers(template, arguments)?;
-            self.message.exceptions.push((self.builder.compare(Compare::Ugt, larger, smaller), pieces));
+            self.message.alternatives.push((self.builder.compare(Compare::Ugt, larger, smaller), pieces));
         }
         Some(())
     }

@@ -6,7 +6,9 @@
 //! load i32, ptr %p                                   load i32, ptr %address
 //! ```
 //!
-//! An access through a small constant is undefined, so the access may assume that it gets one of the other pointers.
+//! A *web* is the phis, selects and offsets that such a constant flows through. An access through a small constant is
+//! undefined, so the access may assume that it gets one of the other pointers. A null test is replaced only if every
+//! offset is `inbounds` and every other source is known not to be null.
 
 use crate::ir::{Builder, Compare, Module, Op, Space, Type, Value};
 use crate::optimise::null_checks::is_in_memory;
@@ -18,8 +20,8 @@ const LOWEST_ADDRESS: u64 = 1 << 16;
 pub(super) fn separate(module: &Module) {
     let pointer_type = module.pointer(Space::Generic);
     let tainted = made_from_small_constants(module);
-    let mut addresses = Mirror::new(pointer_type, &tainted);
-    let mut flags = Mirror::new(module.int(1), &tainted);
+    let mut addresses = WebCopier::new(pointer_type, &tainted);
+    let mut flags = WebCopier::new(module.int(1), &tainted);
     for instruction in module.instructions() {
         for index in accessed_operands(instruction) {
             let pointer = instruction.operand(index);
@@ -28,7 +30,7 @@ pub(super) fn separate(module: &Module) {
                 instruction.set_operand(index, addresses.of(pointer, &address));
             }
         }
-        if let Some(how @ (Compare::Eq | Compare::Ne)) = instruction.comparison()
+        if let Some(predicate @ (Compare::Eq | Compare::Ne)) = instruction.comparison()
             && let [pointer, null] = instruction.operands()[..]
             && null.as_word() == Some(0)
             && tainted.contains(&pointer)
@@ -36,7 +38,7 @@ pub(super) fn separate(module: &Module) {
         {
             let flag = |leaf: Value| module.int(1).constant((leaf.as_word() == Some(0)).into());
             let is_null = flags.of(pointer, &flag);
-            instruction.replace(Builder::before(instruction).compare(how, is_null, module.int(1).constant(1)));
+            instruction.replace(Builder::before(instruction).compare(predicate, is_null, module.int(1).constant(1)));
         }
     }
 }
@@ -119,15 +121,15 @@ fn is_null_only_by_constants(pointer: Value, tainted: &HashSet<Value>) -> bool {
 }
 
 /// Copies of tainted pointers that make the same choices, among other values.
-struct Mirror<'a> {
+struct WebCopier<'a> {
     ty: Type,
     tainted: &'a HashSet<Value>,
     copies: HashMap<Value, Value>,
 }
 
-impl<'a> Mirror<'a> {
+impl<'a> WebCopier<'a> {
     fn new(ty: Type, tainted: &'a HashSet<Value>) -> Self {
-        Mirror { ty, tainted, copies: HashMap::new() }
+        WebCopier { ty, tainted, copies: HashMap::new() }
     }
 
     /// The copy of `pointer`, in which `leaf` stands for each value that is not itself tainted.
@@ -160,7 +162,7 @@ impl<'a> Mirror<'a> {
             match copies[..] {
                 [yes, no] => builder.select(pointer.operand(0), yes, no),
                 [base] if self.ty.is_pointer() => builder.duplicate(pointer, &[base]),
-                // An offset within bounds neither makes nor unmakes a null.
+                // An `inbounds` offset does not change whether a pointer is null.
                 _ => copies[0],
             }
         };

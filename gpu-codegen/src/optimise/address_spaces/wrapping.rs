@@ -1,4 +1,10 @@
-//! Keeps generic each pointer that may have left its object, if its address is ever looked at.
+//! Keeps generic each pointer that may have left its object, if its address is ever observed.
+//!
+//! ```text
+//! %q = getelementptr i8, ptr %in_shared, i64 %n        %base = call ptr @warploom.wrapped(ptr %in_shared)
+//! icmp ult ptr %q, %end                           =>   %q = getelementptr i8, ptr %base, i64 %n
+//!                                                      icmp ult ptr %q, %end
+//! ```
 //!
 //! `wrapping_add` may move a pointer anywhere, and a 32-bit address would wrap where the CPU's does not. Its base goes
 //! through a call of [`WRAPPED`], which address space inference cannot see through. Nor can any other pass, so that is
@@ -7,8 +13,8 @@
 //! Optimising also drops `inbounds` from offsets that do stay in bounds. So that those keep their fast accesses, only a
 //! kernel that had a wrapping offset from the start is protected.
 
-use super::{declare, is_bare};
-use crate::ir::{Builder, Module, Op, Slot, Space, Value};
+use super::{declare, is_absolute};
+use crate::ir::{AttributeIndex, Builder, Module, Op, Space, Value};
 use crate::kernel::Kernel;
 use std::collections::HashSet;
 
@@ -24,7 +30,7 @@ pub(crate) fn detect(kernel: &Kernel) {
         needs_protection(each) || each.operands().into_iter().any(|operand| is_outside_variable(module, operand))
     };
     if module.instructions().into_iter().any(wraps) {
-        entry.add_text(Slot::Function, HAS_WRAPPING_OFFSETS, "");
+        entry.add_text(AttributeIndex::Function, HAS_WRAPPING_OFFSETS, "");
     }
 }
 
@@ -83,7 +89,7 @@ fn has_wide_address(pointer: Value) -> bool {
     let (mut pending, mut seen) = (vec![pointer], HashSet::new());
     while let Some(pointer) = pending.pop() {
         match pointer.op() {
-            _ if !seen.insert(pointer) || is_bare(pointer) || pointer.ty().is_pointer_in(Space::Global) => {}
+            _ if !seen.insert(pointer) || is_absolute(pointer) || pointer.ty().is_pointer_in(Space::Global) => {}
             _ if !pointer.ty().is_pointer_in(Space::Generic) => return false,
             // The back end puts generic variables in global memory.
             _ if pointer.is_variable() => {}

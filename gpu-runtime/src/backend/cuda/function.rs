@@ -144,7 +144,7 @@ impl CudaModule {
 
         let (shared, limit) = (&self.image.shared, self.gpu.properties.shared_per_block);
         if shared.total as usize > limit {
-            let message = format!("it needs {} bytes of shared memory a block; this GPU has {limit}", shared.total);
+            let message = format!("it needs {} bytes of shared memory per block; this GPU has {limit}", shared.total);
             return Err(Error::unsupported(message));
         }
         self.set(Attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES as c_int, max_shared_bytes(shared))?;

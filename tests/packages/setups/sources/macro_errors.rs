@@ -26,7 +26,7 @@ fn shared(out: &[Slot<u32>]) {
     #[shared]
     let untyped; // error: needs a type
     #[shared]
-    let unbounded: [u32]; // error: most elements
+    let unbounded: [u32]; // error: maximum length
     initialised[0].set(untyped.get() + unbounded[0].get());
     #[unroll = 2] // error: expected parentheses
     for slot in out {

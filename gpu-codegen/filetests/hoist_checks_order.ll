@@ -147,7 +147,7 @@ done:
   ret void
 }
 
-; With an even length the counter passes it untested, and no later turn panics.
+; With an even length the counter passes it untested, and no later iteration panics.
 define void @may_skip_the_test(i64 "warploom-range"="0 1000" %len) {
   ; check: br i1 %c
   ; not: trap;

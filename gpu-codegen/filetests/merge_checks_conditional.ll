@@ -2,7 +2,7 @@
 
 declare void @warploom.panic(i32, i64) noreturn nounwind cold
 
-; The promise of `%odd` holds only where `%c` does. The callers give constants.
+; The no-wrap flag of `%odd` holds only where `%c` does. The callers give constants.
 define void @arms(i64 "warploom-range"="0 1099511627776" %len, i64 %x, i1 %c, i1 %d) alwaysinline {
   ; check: !prof
 entry:
@@ -55,7 +55,7 @@ define void @bad_and_reached() {
   ret void
 }
 
-define void @promise_broken_in_the_other_arm() {
+define void @flag_violated_in_the_other_arm() {
   ; check: panic(i32 2, i64 9)
   ; count 1: panic
   ; not: ret void

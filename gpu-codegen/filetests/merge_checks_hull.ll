@@ -2,7 +2,7 @@
 
 declare void @warploom.panic(i32, i64) noreturn nounwind cold
 
-; Five in the replay. The guard tests the first row, the second and the last.
+; Five in the slow path. The guard tests the first row, the second and the last.
 define void @rows(i64 "warploom-range"="0 1099511627776" %len, i64 %i, i64 %width) {
   ; count 8: icmp
 entry:
@@ -75,7 +75,7 @@ pass3:
   ret void
 }
 
-; What lies between two good indices may have wrapped.
+; What lies between two in-bounds indices may have wrapped.
 define void @any_limit(i64 %len, i64 %i) {
   ; not: icmp s
   ; count 5: icmp

@@ -48,7 +48,7 @@ fail:
   unreachable
 }
 
-define void @test_on_one_way_only(i64 "warploom-element-size"="4" %len, i64 %a, i64 %b, ptr addrspace(1) %p) {
+define void @test_on_one_path_only(i64 "warploom-element-size"="4" %len, i64 %a, i64 %b, ptr addrspace(1) %p) {
   ; holds: <1> 256 100
   ; fails: <1> 255 100
   %tid = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
@@ -190,7 +190,7 @@ fail:
   unreachable
 }
 
-; Once frozen, a sum that broke its promise is any number.
+; Once frozen, a sum that violated its no-wrap flag is an arbitrary value.
 define void @frozen(i64 "warploom-element-size"="4" %len, i64 %a, i64 %b, ptr addrspace(1) %p) {
   ; check: br i1 %ok
   %tid = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
@@ -224,7 +224,7 @@ fail:
   unreachable
 }
 
-; Neither check may rest on the other.
+; Neither check may depend on the other.
 define void @same_check_twice(i64 "warploom-element-size"="4" %len, i64 %a, i64 %b, ptr addrspace(1) %p) {
   ; count 2: br i1 true
   ; holds: <1> 256
@@ -260,7 +260,7 @@ fail:
   unreachable
 }
 
-; The way to the panic has an effect, so this is no check.
+; The path to the panic has a side effect, so this is no check.
 define void @seen_before_the_panic(i64 "warploom-element-size"="4" %len, i64 %a, i64 %b, ptr addrspace(1) %p) {
   ; check: br i1 %..., label %done
   %tid = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()

@@ -2,7 +2,7 @@
 
 declare void @warploom.panic(i32, i64) noreturn nounwind cold
 
-; The callers give constants, so the guard and the replay fold to their answers.
+; The callers give constants, so the guard and the slow path fold to their answers.
 define void @rows(i64 "warploom-range"="0 1099511627776" %len, i64 %i, i64 %width) alwaysinline {
   ; check: !prof
 entry:

@@ -50,7 +50,7 @@ define i64 @limited(i64 %a, i64 %b) {
 }
 
 ; A negative difference loses its upper half, and then no longer fits as a signed number.
-define i16 @promised_to_fit(i64 %a, i64 %b) {
+define i16 @trunc_with_flags(i64 %a, i64 %b) {
   ; check: sub i32
   ; not: nsw
   %difference = sub i64 %a, %b

@@ -28,7 +28,7 @@ done:
   ret void
 }
 
-; A replay that finds no panic lets the loop run.
+; A slow path that finds no panic lets the loop run.
 define void @changing_condition(ptr addrspace(1) %p, i64 "warploom-range"="0 1099511627776" %len, i64 %n) {
   ; check: umul.with.overflow
   ; check: br i1 true, label %pass1
@@ -56,7 +56,7 @@ done:
   ret void
 }
 
-; Another thread may set the flag between a replay that skipped the check and the loop that has none.
+; Another thread may set the flag between a slow path that skipped the check and the loop that has none.
 define void @racy_condition(ptr addrspace(1) %p, i64 "warploom-range"="0 1099511627776" %len, i64 %n) {
   ; check: br i1 %ok1
   ; count 1: panic

@@ -63,7 +63,7 @@ define void @starts_past() {
   ret void
 }
 
-define void @stands_still() {
+define void @zero_step() {
   ; not: panic
   ; not: trap
   ; check: ret void

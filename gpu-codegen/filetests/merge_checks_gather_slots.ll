@@ -2,7 +2,7 @@
 
 declare void @warploom.panic(i32, i64) noreturn nounwind cold
 
-; Memory that may change is read in its place.
+; Memory that may change is read at its original position.
 define void @warploom.entry(ptr addrspace(1) %p, i64 "warploom-range"="0 1099511627776" "warploom-element-size"="8" %len, i64 %i) {
   ; check: br i1 %ok3
   ; check: %got2 = load

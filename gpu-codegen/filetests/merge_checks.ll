@@ -134,7 +134,7 @@ pass2:
   ret void
 }
 
-; A replay that reads memory repeats the stores, and begins the lifetime that they need.
+; A slow path that reads memory repeats the stores, and begins the lifetime that they need.
 define void @local_array(ptr addrspace(1) %p, i64 "warploom-range"="0 1099511627776" %len, i64 %i, i64 %j) {
   ; count 2: store i64 %i
   ; count 2: lifetime.start
@@ -165,7 +165,7 @@ pass2:
   ret void
 }
 
-; A replay that returned would lose the store.
+; A slow path that returned would lose the store.
 define void @return_between(ptr addrspace(1) %p, i64 "warploom-range"="0 1099511627776" %len, i64 %i, i1 %c, i1 %d) {
   ; count 2: ret void
   ; count 1: store

@@ -1,4 +1,4 @@
-//! What is wrong on one architecture, and how such findings become one error in rustc's manner.
+//! What is wrong on one architecture, and how such violations become one error in rustc's style.
 
 use super::Key;
 use crate::problem::Problem;
@@ -7,7 +7,7 @@ use gpu_model::Arch;
 use std::cmp::Reverse;
 use std::fmt::Display;
 
-/// What the user would have to change. Findings with one cause make one error.
+/// What the user would have to change. Violations with one cause make one error.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Cause {
     Registers,
@@ -19,13 +19,13 @@ pub(super) enum Cause {
     Unmeasured,
 }
 
-pub(super) struct Finding {
+pub(super) struct Violation {
     cause: Cause,
     key: Key,
     arch: Arch,
-    /// Among findings of one cause, the greatest is told in full.
+    /// Among violations of one cause, the most severe is reported in full.
     severity: u64,
-    /// The figure to give when another architecture is told in full.
+    /// The figure to give when another architecture is reported in full.
     brief: Option<String>,
     headline: String,
     notes: Vec<String>,
@@ -34,9 +34,9 @@ pub(super) struct Finding {
     spill: Option<u32>,
 }
 
-impl Finding {
-    pub(super) fn new(cause: Cause, key: Key, arch: Arch, headline: String) -> Finding {
-        Finding {
+impl Violation {
+    pub(super) fn new(cause: Cause, key: Key, arch: Arch, headline: String) -> Violation {
+        Violation {
             cause,
             key,
             arch,
@@ -49,20 +49,20 @@ impl Finding {
         }
     }
 
-    pub(super) fn ranked(self, severity: impl Into<u64>, brief: String) -> Finding {
-        Finding { severity: severity.into(), brief: Some(brief), ..self }
+    pub(super) fn ranked(self, severity: impl Into<u64>, brief: String) -> Violation {
+        Violation { severity: severity.into(), brief: Some(brief), ..self }
     }
 
-    pub(super) fn mended_by_spilling(self, spill: Option<u32>) -> Finding {
-        Finding { spill, ..self }
+    pub(super) fn fixed_by_spilling(self, spill: Option<u32>) -> Violation {
+        Violation { spill, ..self }
     }
 
-    pub(super) fn note(mut self, note: impl Into<Option<String>>) -> Finding {
+    pub(super) fn note(mut self, note: impl Into<Option<String>>) -> Violation {
         self.notes.extend(note.into());
         self
     }
 
-    pub(super) fn help(mut self, help: impl Into<Option<String>>) -> Finding {
+    pub(super) fn help(mut self, help: impl Into<Option<String>>) -> Violation {
         self.helps.extend(help.into());
         self
     }
@@ -73,12 +73,12 @@ impl Finding {
         variables: impl IntoIterator<Item = &'a Variable>,
         total: u64,
         rest: &str,
-    ) -> Finding {
-        const MOST: usize = 12;
+    ) -> Violation {
+        const MAX_LISTED: usize = 12;
         let mut variables: Vec<_> = variables.into_iter().filter(|variable| variable.bytes > 0).collect();
         variables.sort_by_key(|variable| Reverse(variable.bytes));
         let sum = |variables: &[&Variable]| variables.iter().map(|variable| u64::from(variable.bytes)).sum::<u64>();
-        let (listed, others) = variables.split_at(variables.len().min(MOST));
+        let (listed, others) = variables.split_at(variables.len().min(MAX_LISTED));
         for Variable { name, bytes, at } in listed {
             self.notes.push(format!("`{name}` takes {} ({at})", count(*bytes, "byte")));
         }
@@ -91,9 +91,9 @@ impl Finding {
 }
 
 /// One problem for each cause.
-pub(super) fn merge(mut findings: Vec<Finding>) -> Vec<Problem> {
-    findings.sort_by_key(|finding| (finding.cause, Reverse(finding.severity), finding.arch));
-    let tell = |group: &[Finding]| {
+pub(super) fn merge(mut violations: Vec<Violation>) -> Vec<Problem> {
+    violations.sort_by_key(|violation| (violation.cause, Reverse(violation.severity), violation.arch));
+    let report = |group: &[Violation]| {
         let (worst, others) = (&group[0], &group[1..]);
         let mut others: Vec<_> = others.iter().collect();
         others.sort_by_key(|other| other.arch);
@@ -103,12 +103,12 @@ pub(super) fn merge(mut findings: Vec<Finding>) -> Vec<Problem> {
         });
         let elsewhere = (!others.is_empty()).then(|| format!("it also fails on {}", list(elsewhere)));
         let notes = worst.notes.iter().chain(&elsewhere).map(|note| format!("\n= note: {note}"));
-        let spill = group.iter().try_fold(0, |most, finding| Some(finding.spill?.max(most)));
+        let spill = group.iter().try_fold(0, |max, violation| Some(violation.spill?.max(max)));
         let accept = spill.map(|bytes| format!("to accept the spill instead, add `max_spill = {bytes}`"));
         let helps = worst.helps.iter().chain(&accept).map(|help| format!("\n= help: {help}"));
         Problem::new(worst.key, worst.headline.clone() + &notes.chain(helps).collect::<String>())
     };
-    findings.chunk_by(|a, b| a.cause == b.cause).map(tell).collect()
+    violations.chunk_by(|a, b| a.cause == b.cause).map(report).collect()
 }
 
 /// `1 block`, `2 blocks`.

@@ -3,7 +3,7 @@
 declare void @warploom.panic(i32, i64) noreturn nounwind cold
 declare void @llvm.nvvm.barrier.cta.sync.all(i32)
 
-; The replay needs no store to find the panic.
+; The slow path needs no store to find the panic.
 define void @counted(ptr addrspace(1) %p, i64 "warploom-range"="0 1099511627776" %len, i64 %n) {
   ; check: umul.with.overflow
   ; check: br i1 true, label %pass1
@@ -100,7 +100,7 @@ done:
   ret void
 }
 
-; With no bound on the limit, an index could wrap from one good value to another.
+; With no bound on the limit, an index could wrap from one in-bounds value to another.
 define void @any_limit(i64 %len, i64 %n) {
   ; check: br i1 %ok1
   ; count 1: panic
@@ -148,7 +148,7 @@ done:
   ret void
 }
 
-; The counter may wrap or stand still.
+; The counter may wrap, or its step may be zero.
 define void @any_step(ptr addrspace(1) %p, i64 "warploom-range"="0 1099511627776" %len, i64 %n, i64 %step) {
   ; check: br i1 %ok1
   ; count 1: panic

@@ -109,7 +109,7 @@ done:
   ret i64 %twice
 }
 
-define i64 @rises_without_a_signed_promise(i32 "warploom-range"="0 2147483648" %start, i32 "warploom-range"="0 2147483648" %step, i1 %again) {
+define i64 @rises_without_nsw(i32 "warploom-range"="0 2147483648" %start, i32 "warploom-range"="0 2147483648" %step, i1 %again) {
   ; check: shl i64
 entry:
   br label %loop

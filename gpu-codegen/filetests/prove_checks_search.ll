@@ -1,7 +1,7 @@
 ; passes: prove_checks
 ; parameters: 8 8 8
 
-; An unrolled binary search has 2²⁸ ways through it, and must not be followed along each.
+; An unrolled binary search has 2²⁸ paths through it, and must not be followed along each.
 define void @search(i64 "warploom-element-size"="4" %len, i64 %x0, ptr %p) {
   ; check: br i1 true
   ; holds: <1> 268435456 0

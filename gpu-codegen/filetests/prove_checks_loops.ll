@@ -138,7 +138,7 @@ fail:
   unreachable
 }
 
-; The first thread goes all the way round.
+; The first thread wraps through every value.
 define void @own_limit_may_be_zero(i64 "warploom-element-size"="4" %len, i64 %a, i64 %b, ptr addrspace(1) %p) {
   ; check: br i1 %ok
 entry:
@@ -183,15 +183,15 @@ fail:
   unreachable
 }
 
-; What sent the loop round again does not hold on the way out.
+; The condition of the backedge does not hold at the exit.
 define void @after_the_loop(i64 "warploom-element-size"="4" %len, i64 %a, i64 %b, ptr addrspace(1) %p) {
   ; holds: <1> 101 100
   ; fails: <1> 100 100
 entry:
   br label %loop
 loop:
-  %turn = phi i64 [ 0, %entry ], [ %i, %loop ]
-  %i = add i64 %turn, 1
+  %previous = phi i64 [ 0, %entry ], [ %i, %loop ]
+  %i = add i64 %previous, 1
   %more = icmp ult i64 %i, %a
   br i1 %more, label %loop, label %after
 after:
@@ -204,8 +204,8 @@ fail:
   unreachable
 }
 
-; With no counter, all that is known is that the check passed in the turn before.
-define void @two_ways_in(i64 "warploom-element-size"="4" %len, i64 %a, i64 %b, ptr addrspace(1) %p) {
+; With no counter, all that is known is that the check passed in the previous iteration.
+define void @two_entries(i64 "warploom-element-size"="4" %len, i64 %a, i64 %b, ptr addrspace(1) %p) {
   ; holds: <1> 100 100
   ; fails: <1> 99 100
   ; fails: <1> 100 0
