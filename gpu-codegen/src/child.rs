@@ -5,8 +5,8 @@ mod cache;
 mod descriptors;
 mod host_pointer;
 mod identity;
-mod judge;
 mod llvm;
+mod outcome;
 mod reproducer;
 mod split;
 mod watchdog;
@@ -26,7 +26,7 @@ use cache::Cache;
 use gpu_abi::listing::{self, Listed};
 use gpu_abi::manifest::Manifest;
 use gpu_model::Arch;
-use judge::{Verdict, judge};
+use outcome::{InstanceOutcome, collect};
 use serde::{Deserialize, Serialize};
 use split::Part;
 use std::collections::{BTreeMap, BTreeSet};
@@ -59,7 +59,7 @@ pub(crate) struct Request {
     /// Where `cargo warploom report` looks for the crate's kernels.
     pub(crate) listing: Option<PathBuf>,
     /// Whether to work on one thread, and leave a note of each kernel before starting on it.
-    pub(crate) careful: bool,
+    pub(crate) tracks_progress: bool,
 }
 
 pub(crate) fn reply_path(scratch: &Path) -> PathBuf {
@@ -103,7 +103,7 @@ fn compile(request: &Request) -> Result<Reply, Failure> {
     })?;
     let jobs = Vec::from_iter(configure(instances, request).into_iter().zip(parts));
     let cache = Cache::open(request);
-    let verdicts = parallel::map(&jobs, request.careful, |(config, part)| {
+    let outcomes = parallel::map(&jobs, request.tracks_progress, |(config, part)| {
         let build = || watchdog::watch(&config.instance.manifest, || build(config, part, &libraries, request));
         cache.get_or_build(&part.hash, config, build)
     });
@@ -112,13 +112,13 @@ fn compile(request: &Request) -> Result<Reply, Failure> {
         eprint!("{}", timing::report());
     }
 
-    let assembled = verdicts.iter().flat_map(|each| &each.manifest.images).filter(|image| image.assembled.is_some());
+    let assembled = outcomes.iter().flat_map(|each| &each.manifest.images).filter(|image| image.assembled.is_some());
     let assembled = BTreeSet::from_iter(assembled.map(|image| image.arch));
     let notices = assembled.into_iter().filter_map(|arch| Ptxas::find(arch)?.fault_warning(arch)).collect();
     let (mut kernels, mut listed) = (Vec::new(), Vec::new());
-    for (((config, _), verdict), identity) in jobs.into_iter().zip(verdicts).zip(identities) {
+    for (((config, _), outcome), identity) in jobs.into_iter().zip(outcomes).zip(identities) {
         let Instance { key, origin, manifest: Manifest { name, module, at, .. }, .. } = config.instance;
-        let Verdict { manifest, encoded, errors, warnings } = verdict;
+        let InstanceOutcome { manifest, encoded, errors, warnings } = outcome;
         kernels.push(Compiled { key, origin, module, name, at, manifest: encoded, errors, warnings });
         listed.push(Listed { manifest, identity });
     }
@@ -146,15 +146,20 @@ fn configure(instances: Vec<Instance>, request: &Request) -> Vec<Config> {
     instances.into_iter().map(configure).collect()
 }
 
-fn build(config: &Config, part: &Part, libraries: &Libraries, request: &Request) -> Verdict {
+fn build(config: &Config, part: &Part, libraries: &Libraries, request: &Request) -> InstanceOutcome {
     let scratch = &request.scratch;
-    if !config.instance.faults.is_empty() {
-        return judge(config, BTreeMap::new(), scratch);
+    if !config.instance.key_errors.is_empty() {
+        return collect(config, BTreeMap::new(), scratch);
     }
     let reproducer = |arch: Arch| Reproducer::of(&config.instance.manifest, &part.bitcode, arch);
     let track = |arch| reproducer(arch).leave_for_parent(request);
-    let job = pipeline::Job { config, libraries, scratch, tracker: if request.careful { Some(&track) } else { None } };
-    let mut built = job.compile(&part.bitcode);
+    let compilation = pipeline::Compilation {
+        config,
+        libraries,
+        scratch,
+        tracker: if request.tracks_progress { Some(&track) } else { None },
+    };
+    let mut built = compilation.compile(&part.bitcode);
     for (&arch, result) in &mut built {
         if let Err(problem) = result
             && problem.is_bug
@@ -162,5 +167,5 @@ fn build(config: &Config, part: &Part, libraries: &Libraries, request: &Request)
             problem.message = reproducer(arch).save(request, &problem.message);
         }
     }
-    judge(config, built, scratch)
+    collect(config, built, scratch)
 }

@@ -70,7 +70,7 @@ fn request(
         scratch: folder.scratch().into(),
         reproducers: folder.reproducers(),
         listing: invocation.output_stem().map(|stem| stem.with_added_extension("kernels")),
-        careful: false,
+        tracks_progress: false,
     })
 }
 

@@ -21,7 +21,7 @@ pub(crate) struct Instance {
     pub(crate) archs: Targets,
     pub(crate) fma: bool,
     /// What is wrong with its keys. If anything is, it is not compiled.
-    pub(crate) faults: Vec<Problem>,
+    pub(crate) key_errors: Vec<Problem>,
 }
 
 impl Instance {

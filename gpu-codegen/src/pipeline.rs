@@ -49,11 +49,11 @@ impl Variant {
     }
 }
 
-pub(crate) struct Job<'a> {
+pub(crate) struct Compilation<'a> {
     pub(crate) config: &'a Config,
     pub(crate) libraries: &'a Libraries,
     pub(crate) scratch: &'a Path,
-    /// Is told each architecture as work on it starts or resumes. The job then keeps to one thread.
+    /// Is told each architecture as work on it starts or resumes. The compilation then keeps to one thread.
     pub(crate) tracker: Option<&'a (dyn Fn(Arch) + Sync)>,
 }
 
@@ -76,7 +76,7 @@ struct Optimised {
     variants: Vec<(Variant, Snapshot)>,
 }
 
-impl Job<'_> {
+impl Compilation<'_> {
     /// Compiles `bitcode` for the instance's architectures. It leaves the rest out once a required one has failed.
     pub(crate) fn compile(&self, bitcode: &[u8]) -> BTreeMap<Arch, Result<Built, Problem>> {
         let mut results = BTreeMap::new();

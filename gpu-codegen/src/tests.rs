@@ -33,9 +33,9 @@ fn with_kernel<T>(text: &str, options: Options, work: impl FnOnce(&mut Kernel) -
         cluster: None,
         images: Vec::new(),
     };
-    let (cpu, (function, archs, faults)) =
+    let (cpu, (function, archs, key_errors)) =
         (Cpu::of_target(&module.triple()).unwrap_or(Cpu::X86_64), Default::default());
-    let instance = Instance { key: 0, origin: 0, function, manifest, cpu, archs, fma: true, faults };
+    let instance = Instance { key: 0, origin: 0, function, manifest, cpu, archs, fma: true, key_errors };
     let config = Config { instance, options: Options { verify: true, ..options }, tools: String::new() };
     let mut kernel = Kernel::restore(&context, &config, &Snapshot::new(module.bitcode()), Arch::Sm90)?;
     Ok(work(&mut kernel))

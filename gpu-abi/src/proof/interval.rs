@@ -153,6 +153,7 @@ impl StridedInterval {
             Divide => Some(a.divide(b.restrict(1, b.max)?)),
             ShiftRight => power().map(|power| a.divide(power)).or(Self::between(0, a.max)),
             Remainder => Some(a.modulo(b.restrict(1, b.max)?)),
+            And if b.as_single().is_some_and(|mask| mask & (mask + 1) == 0 && a.max <= mask) => Some(a),
             And => both(|a, b| a & b).or_else(|| {
                 // A mask's low zeros are the result's too.
                 let step = b.as_single().map_or(1, |mask| (mask & -mask).max(1));

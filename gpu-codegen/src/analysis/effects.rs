@@ -66,8 +66,11 @@ pub(crate) fn is_invariant(load: Value) -> bool {
     while matches!(pointer.op(), Some(Op::Gep | Op::SpaceCast)) {
         pointer = pointer.operand(0);
     }
-    let is_input =
-        || pointer.parameter_of().name() == ENTRY && pointer.is_marked("noalias") && pointer.is_marked("readonly");
+    let is_input = || {
+        pointer.parameter_of().name() == ENTRY
+            && pointer.has_parameter_attribute("noalias")
+            && pointer.has_parameter_attribute("readonly")
+    };
     pointer.ty().is_pointer_in(Space::Constant)
         || pointer.is_variable() && pointer.is_immutable()
         || pointer.is_argument() && is_input()

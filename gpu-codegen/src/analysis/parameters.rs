@@ -19,7 +19,7 @@ impl Slice {
     pub(crate) fn at(address: Value) -> Option<Slice> {
         let entry = address.is_argument().then(|| address.parameter_of())?;
         let length = *entry.parameters().iter().skip_while(|&&each| each != address).nth(1)?;
-        Some(Slice { length, element_size: entry.text_at(length.parameter_slot(), ELEMENT_SIZE)?.parse().ok()? })
+        Some(Slice { length, element_size: entry.text_at(length.attribute_index(), ELEMENT_SIZE)?.parse().ok()? })
     }
 }
 
@@ -47,7 +47,8 @@ impl FieldLoad {
         let bits = load.ty().int_bits().filter(|&bits| bits <= 64 && bits % 8 == 0)?;
         let (_, base) = super::polynomial::address_steps(address);
         let (argument, more) = kernel.module.base_of(base);
-        let index = (argument.is_argument() && argument.is_marked("byval")).then(|| index_of(kernel, argument))??;
+        let index = (argument.is_argument() && argument.has_parameter_attribute("byval"))
+            .then(|| index_of(kernel, argument))??;
         let (_, offset) = Polynomial::of_address(&kernel.module, address, Products::Opaque);
         Some(FieldLoad {
             start: kernel.parameter_start(index),
@@ -55,7 +56,7 @@ impl FieldLoad {
             size: (bits / 8) as u8,
             argument_size: kernel.image.parameters[index],
             // The argument's own alignment limits what the load's says about the offset.
-            align: load.align().min(argument.parameter_of().number(argument.parameter_slot(), "align").unwrap_or(1))
+            align: load.align().min(argument.parameter_of().number(argument.attribute_index(), "align").unwrap_or(1))
                 as usize,
         })
     }

@@ -43,7 +43,7 @@ pub(crate) struct Uniformity {
 
 /// A node of the graph of what follows one branch. Each edge of the branch has one, so that two can meet in a successor.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Node {
+enum PathNode {
     Branch,
     EdgeTo(Block),
     Block(Block),
@@ -86,17 +86,17 @@ impl Uniformity {
 
     /// Lowers to `level` what depends on the branch that ends `fork`, and returns the instructions to look at again.
     fn diverge(&mut self, fork: Block, level: Level, reconvergence: Option<Block>, cold: &Cold) -> Vec<Value> {
-        let paths = Dominators::new(Node::Branch, |node| match node {
-            Node::Branch => cold.warm_successors(fork).into_iter().map(Node::EdgeTo).collect(),
-            Node::EdgeTo(block) => vec![Node::Block(block)],
-            Node::Block(block) if block == fork || Some(block) == reconvergence => Vec::new(),
-            Node::Block(block) => cold.warm_successors(block).into_iter().map(Node::Block).collect(),
+        let paths = Dominators::new(PathNode::Branch, |node| match node {
+            PathNode::Branch => cold.warm_successors(fork).into_iter().map(PathNode::EdgeTo).collect(),
+            PathNode::EdgeTo(block) => vec![PathNode::Block(block)],
+            PathNode::Block(block) if block == fork || Some(block) == reconvergence => Vec::new(),
+            PathNode::Block(block) => cold.warm_successors(block).into_iter().map(PathNode::Block).collect(),
         });
         let (mut arms, mut affected) = (HashSet::new(), Vec::new());
         for &node in &paths.order {
-            let Node::Block(block) = node else { continue };
+            let PathNode::Block(block) = node else { continue };
             // Only the branch dominates a block that two disjoint paths from it reach.
-            if paths.immediate(node) == Some(Node::Branch) {
+            if paths.immediate(node) == Some(PathNode::Branch) {
                 affected.extend(block.phis());
             }
             if Some(block) != reconvergence {

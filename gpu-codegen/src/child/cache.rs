@@ -1,7 +1,7 @@
 //! Keeps each compiled instance under the hash of its IR and its configuration. It holds only what the last build used.
 
 use super::Request;
-use super::judge::Verdict;
+use super::outcome::InstanceOutcome;
 use crate::{config::Config, record};
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -19,19 +19,24 @@ impl<'a> Cache<'a> {
         Cache { folder: request.cache.as_deref().filter(is_usable), scratch: &request.scratch, used: Mutex::default() }
     }
 
-    pub(super) fn get_or_build(&self, ir: &blake3::Hash, config: &Config, build: impl FnOnce() -> Verdict) -> Verdict {
+    pub(super) fn get_or_build(
+        &self,
+        ir: &blake3::Hash,
+        config: &Config,
+        build: impl FnOnce() -> InstanceOutcome,
+    ) -> InstanceOutcome {
         let (Some(folder), Ok(config)) = (self.folder, postcard::to_allocvec(config)) else { return build() };
         let key = blake3::keyed_hash(ir.as_bytes(), &config);
         let name = &key.to_hex()[..32];
         let path = folder.join(name);
         self.used.lock().into_iter().for_each(|mut used| _ = used.insert(path.clone()));
         record::read(&path, &key).unwrap_or_else(|| {
-            let (verdict, temporary) = (build(), self.scratch.join(name));
+            let (outcome, temporary) = (build(), self.scratch.join(name));
             // One that cannot be written is built again next time.
-            if verdict.errors.is_empty() && record::write(&temporary, &key, &verdict) {
+            if outcome.errors.is_empty() && record::write(&temporary, &key, &outcome) {
                 let _ = fs::rename(&temporary, &path);
             }
-            verdict
+            outcome
         })
     }
 

@@ -54,20 +54,20 @@ fn read(descriptor: Data, cpu: Cpu) -> Option<(Instance, Value)> {
     let block = reader.shape(field!(block), Key::Block).unwrap_or([1; 3]);
     let cluster = reader.shape(field!(cluster), Key::Cluster);
 
-    let mut faults = reader.faults;
+    let mut key_errors = reader.key_errors;
     let archs = targets::choose(&field!(archs).text()?).unwrap_or_else(|fault| {
-        faults.push(Problem::new(Key::Arch, fault));
+        key_errors.push(Problem::new(Key::Arch, fault));
         Targets::default()
     });
-    if faults.is_empty() {
-        faults.extend(check_declaration(&name, block.map(u64::from), &budget, &archs.required));
-        faults.extend(cluster.and_then(|cluster| check_cluster(&name, cluster, &archs.required)));
+    if key_errors.is_empty() {
+        key_errors.extend(check_declaration(&name, block.map(u64::from), &budget, &archs.required));
+        key_errors.extend(cluster.and_then(|cluster| check_cluster(&name, cluster, &archs.required)));
     }
     let at = SourceLine { file: field!(file).text()?, line: field!(line).u32()? };
     let module = field!(module).text()?;
     let manifest = Manifest { name, module, at, block, budget, carveout, cluster, images: Vec::new() };
     let (key, origin, fma) = (field!(key).number(16)?, field!(origin).u64()?, field!(fma).number(1)? != 0);
-    Some((Instance { key, origin, function, manifest, cpu, archs, fma, faults }, entry))
+    Some((Instance { key, origin, function, manifest, cpu, archs, fma, key_errors }, entry))
 }
 
 /// Generic arguments without their modules: `::<a::b::C, f32>` becomes `::<C, f32>`.
@@ -82,7 +82,7 @@ fn without_module_paths(generics: &str) -> String {
 
 #[derive(Default)]
 struct FieldReader {
-    faults: Vec<Problem>,
+    key_errors: Vec<Problem>,
 }
 
 impl FieldReader {
@@ -90,7 +90,7 @@ impl FieldReader {
         let value = Some(field.u64()?.cast_signed()).filter(|&value| value != ABSENT)?;
         let fits = u32::try_from(value).ok().filter(|&value| value <= max);
         if fits.is_none() {
-            self.faults.push(Problem::new(key, format!("`{key}` is {value}, but must be from 0 to {max}")));
+            self.key_errors.push(Problem::new(key, format!("`{key}` is {value}, but must be from 0 to {max}")));
         }
         fits
     }

@@ -65,7 +65,7 @@ impl Child {
             return reply;
         }
         // After a crash, a second run takes one kernel at a time, and says which before it starts.
-        request.careful = true;
+        request.tracks_progress = true;
         let crash = match Child::start_with(&request.scratch, variables)?.ask(&request) {
             Ok(reply) => return reply,
             Err(log) => Reproducer::left_by_child(&request).save(&request, &log),

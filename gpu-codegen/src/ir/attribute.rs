@@ -70,12 +70,12 @@ impl Value {
     }
 
     /// For an argument: whether its function gives it the attribute `name`.
-    pub(crate) fn is_marked(self, name: &str) -> bool {
-        !self.parameter_of().find(self.parameter_slot(), name).is_null()
+    pub(crate) fn has_parameter_attribute(self, name: &str) -> bool {
+        !self.parameter_of().find(self.attribute_index(), name).is_null()
     }
 
     /// For an argument.
-    pub(crate) fn parameter_slot(self) -> AttributeIndex {
+    pub(crate) fn attribute_index(self) -> AttributeIndex {
         AttributeIndex::Parameter(self.parameter_of().parameters().iter().take_while(|&&each| each != self).count())
     }
 

@@ -189,12 +189,12 @@ impl Value {
     }
 
     /// Whether a latch has `llvm.loop` metadata.
-    pub(crate) fn describes_loop(self) -> bool {
+    pub(crate) fn has_loop_metadata(self) -> bool {
         !llvm!(LLVMGetMetadata(self.0, self.metadata_kind("llvm.loop"))).is_null()
     }
 
     /// Weights a conditional branch so that its first successor is the likely one.
-    pub(crate) fn expect_first(self) {
+    pub(crate) fn mark_likely(self) {
         const KEY: &str = "branch_weights";
         let context = self.context();
         let int = super::Type(llvm!(LLVMInt32TypeInContext(context)));

@@ -35,14 +35,14 @@ struct Access {
     offset: Polynomial,
     /// What the address is made of.
     parts: HashSet<Value>,
-    form: Form,
+    form: AddressForm,
     /// The address before any copy of it was made ahead of its place.
     original: Value,
     /// The parts that the latest copy does without.
     avoided: HashSet<Value>,
 }
 
-enum Form {
+enum AddressForm {
     Plain,
     /// Right only in and just before the slice.
     Truncated,
@@ -115,7 +115,7 @@ impl Access {
         for step in polynomial::address_steps(original).0 {
             parts.extend(polynomial::parts(step.operand(1)).into_iter().chain([step]));
         }
-        Some(Access { instruction, base, offset, parts, form: Form::Plain, original, avoided: HashSet::new() })
+        Some(Access { instruction, base, offset, parts, form: AddressForm::Plain, original, avoided: HashSet::new() })
     }
 
     fn address(&self) -> Value {
@@ -126,7 +126,7 @@ impl Access {
         self.instruction.set_operand(address_operand(self.instruction), address);
     }
 
-    fn replace_address(&mut self, form: Form, address: Value) {
+    fn replace_address(&mut self, form: AddressForm, address: Value) {
         (self.form, self.original) = (form, address);
         self.set_address(address);
     }
@@ -136,7 +136,7 @@ impl Access {
         let pointer = SimpleLoop::of(cycle).and_then(|simple| pointer_induction::carry(module, simple, self.address()));
         let Some(pointer) = pointer else { return false };
         self.replace_address(
-            Form::Carried(self.parts.iter().copied().filter(|&part| !cycle.defines(part)).collect()),
+            AddressForm::Carried(self.parts.iter().copied().filter(|&part| !cycle.defines(part)).collect()),
             pointer,
         );
         true
@@ -145,7 +145,7 @@ impl Access {
     fn truncate_index(&mut self, module: &Module, cycle: Option<&Loop>, ranges: &mut Ranges) {
         let is_hoisted = |step| cycle.is_some_and(|cycle| !cycle.defines(step));
         if let Some(address) = slice_index::truncate(module, [self.instruction, self.address()], is_hoisted, ranges) {
-            self.replace_address(Form::Truncated, address);
+            self.replace_address(AddressForm::Truncated, address);
         }
     }
 }
@@ -161,9 +161,9 @@ fn derive(flow: &Flow, anchor: &mut Access, access: &Access) -> bool {
     // Where the anchor is skipped, what only it uses may be poison, as the difference in a failed `checked_sub` is.
     let may_be_poison = if common == first.block() { HashSet::new() } else { &anchor.parts - &access.parts };
     let is_exact = match &anchor.form {
-        Form::Plain => true,
-        Form::Truncated => common == first.block() || scaled.is_none() && constant <= slice_index::MAX_LEAD,
-        Form::Carried(outer) => outer.is_disjoint(&may_be_poison),
+        AddressForm::Plain => true,
+        AddressForm::Truncated => common == first.block() || scaled.is_none() && constant <= slice_index::MAX_LEAD,
+        AddressForm::Carried(outer) => outer.is_disjoint(&may_be_poison),
     };
     // What the anchor uses from its own block comes before it.
     let available = |value: Value| {

@@ -9,11 +9,11 @@
 //!
 //! The loop then has one exit, so LLVM unrolls it, and no index but the address to keep in registers.
 //!
-//! An affine index is in bounds in every iteration if it starts in bounds, and its whole travel fits in the room that is left
-//! in its direction. The guard computes the travel with a test for overflow, so nothing in it can wrap. The converse needs a
-//! limit below half the type's range: an index that leaves the bounds then cannot wrap back into them in one step. So a failed
-//! guard means that some iteration fails, provided that the loop runs to its end. That is why it may have no exit but its
-//! latch and its checks.
+//! An affine index is in bounds in every iteration if its first value is, and the backedge count times its stride is at most
+//! the distance from there to the bound that it moves towards. The guard tests that product for overflow, so nothing in it
+//! can wrap. The converse needs a limit below half the type's range: an index that leaves the bounds then cannot wrap back
+//! into them in one step. So a failed guard means that some iteration fails, provided that the loop runs to its end. That is
+//! why it may have no exit but its latch and its checks.
 //!
 //! A check under a loop-invariant condition is guarded under that condition. One that some iterations skip is guarded as if
 //! none did. Its guard may then fail though no check would, and the thread goes on once the slow path has found no panic.
@@ -21,7 +21,7 @@
 mod backedge_count;
 
 use super::conditions::{all, implies, remove_clauses, with_sense};
-use super::slow_path::{Failure, SlowPath};
+use super::slow_path::{GuardFailure, SlowPath};
 use super::speculator::Speculator;
 use crate::analysis::checks::{Check, Cold, can_panic};
 use crate::analysis::clause::{Bound, Clause};
@@ -33,22 +33,13 @@ use crate::ir::{Block, Builder, Compare, Intrinsic, Module, Op, Value};
 use crate::{kernel::Kernel, problem::Problem};
 use backedge_count::BackedgeCount;
 
-/// Which loops to guard.
-#[derive(Clone, Copy, PartialEq)]
-enum Loops {
-    /// Those inside another loop, with exact guards that can be hoisted again.
-    Nested,
-    /// All, and also the checks that some iterations skip.
-    All,
-}
-
 /// The guard for one loop.
 struct Plan<'a> {
     simple: SimpleLoop<'a>,
     count: BackedgeCount,
     hoisted: Vec<Hoisted>,
     slow_path: SlowPath,
-    failure: Failure,
+    failure: GuardFailure,
 }
 
 /// The clauses of a check that a guard takes over, and the invariant conditions under which every iteration reaches it.
@@ -58,24 +49,15 @@ struct Hoisted {
     path: Vec<Clause>,
 }
 
+/// Guards the innermost loops that it can, and returns whether there were any.
 pub(crate) fn run(kernel: &Kernel) -> Result<bool, Problem> {
-    hoist(kernel, Loops::All)
-}
-
-pub(crate) fn run_nested(kernel: &Kernel) -> Result<bool, Problem> {
-    hoist(kernel, Loops::Nested)
-}
-
-/// Guards the innermost `loops` that it can, and returns whether there were any.
-fn hoist(kernel: &Kernel, loops: Loops) -> Result<bool, Problem> {
     let mut changed = false;
     for function in kernel.module.definitions().into_iter().filter(|_| can_panic(&kernel.module)) {
         let (flow, mut cold) = (Flow::of(function), Cold::of(function));
         let (mut ranges, mut plans) = (Ranges::new(kernel, &flow), Vec::<Plan>::new());
         for cycle in flow.loops().iter().filter(|cycle| !cold.contains(cycle.header)) {
-            let is_wanted = loops == Loops::All || flow.loops().iter().any(|outer| outer.encloses(cycle));
-            if is_wanted && !plans.iter().any(|plan| cycle.encloses(plan.simple.cycle)) {
-                plans.extend(Plan::new(cycle, loops, &flow, &cold, &mut ranges));
+            if !plans.iter().any(|plan| cycle.encloses(plan.simple.cycle)) {
+                plans.extend(Plan::new(cycle, &flow, &cold, &mut ranges));
             }
         }
         changed |= !plans.is_empty();
@@ -85,7 +67,7 @@ fn hoist(kernel: &Kernel, loops: Loops) -> Result<bool, Problem> {
 }
 
 impl<'a> Plan<'a> {
-    fn new(cycle: &'a Loop, loops: Loops, flow: &Flow, cold: &Cold, ranges: &mut Ranges) -> Option<Plan<'a>> {
+    fn new(cycle: &'a Loop, flow: &Flow, cold: &Cold, ranges: &mut Ranges) -> Option<Plan<'a>> {
         let simple = SimpleLoop::of(cycle).filter(|&simple| runs_to_its_end(simple, cold))?;
         let count = BackedgeCount::of(simple, ranges)?;
         let checks = || cycle.blocks.iter().filter_map(|&block| cold.check(block));
@@ -98,15 +80,15 @@ impl<'a> Plan<'a> {
             return None;
         }
         let (slow_path, mut hoisted, mut failure) =
-            (SlowPath::plan(&cycle.blocks, cold)?, Vec::new(), Failure::Certain);
+            (SlowPath::plan(&cycle.blocks, cold)?, Vec::new(), GuardFailure::Certain);
         // Only the slow path shows that the iterations which would fail skip a check, and the loop must then go as it did.
-        let may_be_skipped = loops == Loops::All && slow_path.writes_nothing && slow_path.is_repeatable;
+        let may_be_skipped = slow_path.writes_nothing && slow_path.is_repeatable;
         for check in checks() {
             let path = path_to(simple, flow, cold, check.branch.block());
             let clauses =
                 Vec::from_iter(check.clauses.iter().copied().filter(|&clause| can_hoist(simple, clause, ranges)));
             if !clauses.is_empty() && (path.is_some() || may_be_skipped) {
-                failure = if path.is_some() { failure } else { Failure::Possible };
+                failure = if path.is_some() { failure } else { GuardFailure::Possible };
                 hoisted.push(Hoisted { check, clauses, path: path.unwrap_or_default() });
             }
         }

@@ -14,7 +14,7 @@ pub(crate) fn run(kernel: &Kernel) {
         for outer in flow.loops() {
             let latches = outer.backedges();
             if run_time.iter().any(|inner| outer.encloses(inner))
-                && !latches.iter().any(|latch| latch.describes_loop())
+                && !latches.iter().any(|latch| latch.has_loop_metadata())
                 && !uses_locals(outer)
             {
                 Value::keep_rolled(&latches);

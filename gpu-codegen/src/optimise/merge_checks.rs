@@ -25,7 +25,7 @@ mod region;
 mod term;
 
 use super::conditions::{all, remove_clauses};
-use super::slow_path::{Failure, SlowPath};
+use super::slow_path::{GuardFailure, SlowPath};
 use super::speculator::Speculator;
 use crate::analysis::checks::{Check, Cold, can_panic};
 use crate::analysis::{Flow, clause::Clause, polynomial, ranges::Ranges, speculation};
@@ -107,13 +107,13 @@ impl<'a> Merger<'a> {
         while region.blocks.len() > limit
             && limit < MAX_BLOCKS
             && moved.last().is_some_and(|last| last.position > limit / 2)
-            && self.terms(&moved, Failure::Certain).len() <= MAX_TERMS
+            && self.terms(&moved, GuardFailure::Certain).len() <= MAX_TERMS
         {
             limit *= 2;
             region = Region::after(head, limit, &self.cold, &self.headers);
             moved = self.movable(&region);
         }
-        while moved.len() > 1 && self.terms(&moved, Failure::Certain).len() > MAX_TERMS {
+        while moved.len() > 1 && self.terms(&moved, GuardFailure::Certain).len() > MAX_TERMS {
             moved.truncate(moved.len() * 3 / 4);
         }
         if is_worth_a_guard(&region, &moved) {
@@ -154,13 +154,13 @@ impl<'a> Merger<'a> {
             return;
         };
         // Rows that each have a condition of their own take fewer terms with the conditions left out.
-        let (exact, loose) = (self.terms(moved, Failure::Certain), self.terms(moved, Failure::Possible));
+        let (exact, loose) = (self.terms(moved, GuardFailure::Certain), self.terms(moved, GuardFailure::Possible));
         let (terms, failure) = if slow_path.writes_nothing && loose.len() < exact.len() {
-            (loose, Failure::Possible)
+            (loose, GuardFailure::Possible)
         } else {
-            (exact, Failure::Certain)
+            (exact, GuardFailure::Certain)
         };
-        let may_be_poison = if failure == Failure::Possible { unshared_arithmetic(moved) } else { HashSet::new() };
+        let may_be_poison = if failure == GuardFailure::Possible { unshared_arithmetic(moved) } else { HashSet::new() };
         let available = available_before(region);
         let is_trusted = |value: Value| available(value) && !may_be_poison.contains(&value);
         let mut speculator = Speculator::new(&builder, &is_trusted);
@@ -171,11 +171,11 @@ impl<'a> Merger<'a> {
     }
 
     /// As few terms as say the same as `moved`.
-    fn terms(&self, moved: &[Moved], failure: Failure) -> Vec<GuardTerm> {
+    fn terms(&self, moved: &[Moved], failure: GuardFailure) -> Vec<GuardTerm> {
         let mut terms: Vec<GuardTerm> = Vec::new();
         for Moved { path, clauses, overtakes, .. } in moved {
-            let path = if failure == Failure::Certain { path } else { &Path::new() };
-            let overtakes = *overtakes || failure == Failure::Possible;
+            let path = if failure == GuardFailure::Certain { path } else { &Path::new() };
+            let overtakes = *overtakes || failure == GuardFailure::Possible;
             for &clause in clauses {
                 let bound = clause.bound().filter(|bound| self.small_limits.contains(&bound.limit));
                 let has_same_limit = |term: &&mut GuardTerm| match (term.bound, bound) {

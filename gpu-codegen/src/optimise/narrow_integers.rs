@@ -60,9 +60,7 @@ pub(crate) fn run_on_counters(kernel: &Kernel) -> Result<(), Problem> {
             let test =
                 simple.backedge_condition().and_then(|clause| Some((clause.condition, simple.counter_test(clause)?)));
             for InductionVariable { phi, next, .. } in simple.affine_variables() {
-                if fit_by_range(phi, &mut ranges).is_some()
-                    && (next.users() == [phi] || fit_by_range(next, &mut ranges).is_some())
-                {
+                if [phi, next].into_iter().all(|each| fit_by_range(each, &mut ranges).is_some()) {
                     candidates.extend([phi, next]);
                     candidates
                         .extend(test.filter(|(_, test)| test.variable.phi == phi).map(|(condition, _)| condition));
@@ -120,7 +118,7 @@ fn has_own_low_half(instruction: Value) -> bool {
 
 fn fit_by_range(instruction: Value, ranges: &mut Ranges) -> Option<Fit> {
     let (operands, block) = (wide_operands(instruction)?, instruction.block());
-    let result = if instruction.ty().int_bits() == Some(64) { ranges.at(instruction, block).max } else { 0 };
+    let result = if instruction.ty().int_bits() == Some(64) { max_where_used(instruction, ranges) } else { 0 };
     if result > u32::MAX.into() {
         return None;
     }
@@ -137,5 +135,14 @@ fn fit_by_range(instruction: Value, ranges: &mut Ranges) -> Option<Fit> {
         ..=0xffff_ffff if !is_signed => Some(Fit::Unsigned),
         _ if has_own_low_half(instruction) || instruction.intrinsic() == Some(Intrinsic::UMin) => Some(Fit::Result),
         _ => None,
+    }
+}
+
+/// What only a phi uses matters only when the phi takes it. So a counter may overshoot, or wrap, in its last step.
+fn max_where_used(instruction: Value, ranges: &mut Ranges) -> u64 {
+    let own = ranges.at(instruction, instruction.block()).max;
+    match instruction.users()[..] {
+        [phi] if phi.is(Op::Phi) => own.min(ranges.anywhere(phi).max),
+        _ => own,
     }
 }

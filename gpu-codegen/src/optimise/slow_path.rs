@@ -32,7 +32,7 @@ pub(super) struct SlowPath {
 
 /// What it means that a guard failed.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Failure {
+pub(super) enum GuardFailure {
     /// Some check will fail.
     Certain,
     /// Some check may. If the slow path finds none, the thread goes on without them.
@@ -84,7 +84,7 @@ impl SlowPath {
         module: &Module,
         [from, onward]: [Block; 2],
         passes: Value,
-        failure: Failure,
+        failure: GuardFailure,
         cold: &mut Cold,
     ) {
         let function = from.function();
@@ -94,7 +94,7 @@ impl SlowPath {
         Builder::at_end(from)
             .on_line_of(onward.terminator())
             .branch(passes, onward, blocks[&self.blocks[0]])
-            .expect_first();
+            .mark_likely();
 
         let mut copies = HashMap::new();
         let mut order = Vec::new();
@@ -135,7 +135,7 @@ impl SlowPath {
         Value::keep_rolled(&latches);
 
         let builder = Builder::at_end(end);
-        if failure == Failure::Possible {
+        if failure == GuardFailure::Possible {
             builder.jump(onward);
         } else {
             builder.asm(&Asm { template: TRAP, constraints: "", result: module.void(), effects: true }, &[]);

@@ -41,7 +41,9 @@ pub(crate) fn run(kernel: &mut Kernel) {
 /// Returns whether there were any new ones. Those that an iterator or a helper reads appear only with simplification.
 pub(crate) fn mask_fields(kernel: &mut Kernel) -> bool {
     let entry = kernel.entry();
-    if kernel.notes.limits.is_none() || !entry.parameters().into_iter().any(|parameter| parameter.is_marked("byval")) {
+    if kernel.notes.limits.is_none()
+        || !entry.parameters().into_iter().any(|parameter| parameter.has_parameter_attribute("byval"))
+    {
         return false;
     }
     let flow = Flow::of(entry);

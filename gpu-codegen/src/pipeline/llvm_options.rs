@@ -10,7 +10,7 @@ const FIXED: &str = "-expand-fp-convert-bits=64 -disable-auto-upgrade-debug-info
 const UNROLLING: &str = "-unroll-threshold=2000 -unroll-partial-threshold=150 -unroll-runtime-multi-exit \
     -unroll-max-count=4 -scev-cheap-expansion-budget=8";
 
-/// Sinking is left to the back end, after `prevent_sinking`, and not done on machine code, where a load would lose its
+/// Sinking is left to the back end, and not done on machine code, where a load would lose its
 /// line. Strength reduction would give each address in a loop a 64-bit counter of its own, and registers are scarcer than
 /// additions.
 const REGISTER_PRESSURE: &str = "-instcombine-code-sinking=false -disable-machine-sink -disable-lsr";

@@ -1,7 +1,7 @@
 //! Runs stages of the table: leaves out the disabled passes, and verifies, times and dumps the others on request.
 
 use super::dump::Dump;
-use super::step::{Pass, Stage, Step};
+use super::step::{PassEntry, Stage, Step};
 use super::timing;
 use crate::{kernel::Kernel, link::Libraries, problem::Problem};
 
@@ -45,7 +45,7 @@ impl Runner<'_, '_> {
         }
     }
 
-    fn repeat(&mut self, pass: &Pass, limit: usize, steps: &[Step]) -> Result<(), Problem> {
+    fn repeat(&mut self, pass: &PassEntry, limit: usize, steps: &[Step]) -> Result<(), Problem> {
         for _ in 0..limit {
             if !self.pass(pass)? {
                 break;
@@ -55,7 +55,7 @@ impl Runner<'_, '_> {
         Ok(())
     }
 
-    fn pass(&mut self, &Pass { name, run, .. }: &Pass) -> Result<bool, Problem> {
+    fn pass(&mut self, &PassEntry { name, run, .. }: &PassEntry) -> Result<bool, Problem> {
         if self.kernel.options.disabled.contains(name) {
             return Ok(false);
         }

@@ -10,19 +10,19 @@ pub(crate) struct Stage {
 }
 
 pub(crate) enum Step {
-    Run(Pass),
+    Run(PassEntry),
     /// LLVM's passes, written as for `opt -passes`.
     Llvm(&'static str),
     Group(&'static [Step]),
     /// Runs the pass, and then the steps if it changed anything.
-    If(Pass, &'static [Step]),
+    If(PassEntry, &'static [Step]),
     /// Repeats that until the pass changes nothing, at most so many times.
-    While(Pass, usize, &'static [Step]),
+    While(PassEntry, usize, &'static [Step]),
     /// Repeats the steps until they no longer change the measure or it is zero, at most so many times.
     WhileShrinking(fn(&Kernel) -> usize, usize, &'static [Step]),
 }
 
-pub(crate) struct Pass {
+pub(crate) struct PassEntry {
     pub(crate) name: &'static str,
     /// Whether the code is right without it, so that it can be disabled.
     pub(crate) is_optional: bool,
@@ -32,13 +32,13 @@ pub(crate) struct Pass {
 
 impl Stage {
     /// In order, with repeats.
-    pub(crate) fn passes(&self) -> Vec<&'static Pass> {
+    pub(crate) fn passes(&self) -> Vec<&'static PassEntry> {
         self.steps.iter().flat_map(Step::passes).collect()
     }
 }
 
 impl Step {
-    fn passes(&self) -> Vec<&Pass> {
+    fn passes(&self) -> Vec<&PassEntry> {
         let (pass, steps): (_, &[Step]) = match self {
             Step::Run(pass) => (Some(pass), &[]),
             Step::Llvm(_) => (None, &[]),
@@ -78,7 +78,7 @@ macro_rules! required {
         required!($name = $folder::$name::run)
     };
     ($name:ident = $function:path) => {
-        Pass {
+        PassEntry {
             name: stringify!($name),
             is_optional: false,
             run: |kernel, _| super::step::Outcome::changed($function(kernel)),
@@ -88,7 +88,7 @@ macro_rules! required {
 
 macro_rules! optional {
     ($($pass:tt)*) => {
-        Pass { is_optional: true, ..required!($($pass)*) }
+        PassEntry { is_optional: true, ..required!($($pass)*) }
     };
 }
 

@@ -1,9 +1,9 @@
 //! Every pass, in the order in which it runs.
 //!
-//! The pipeline runs this table, the file tests and `WARPLOOM_DISABLE` look names up in it, and a test holds the list in
-//! `docs/architecture.md` to it. A pass is the function `run` of the module that has its name, unless it names another.
+//! The pipeline runs this table, the file tests and `WARPLOOM_DISABLE` look names up in it, and a test compares the list in
+//! `docs/architecture.md` with it. A pass is the function `run` of the module that has its name, unless it names another.
 
-use super::step::{Pass, Stage, Step, optional, required};
+use super::step::{PassEntry, Stage, Step, optional, required};
 use crate::ir::Op;
 use crate::kernel::Kernel;
 use crate::optimise::address_spaces;
@@ -49,10 +49,10 @@ const FLATTEN: &[Step] = &[
     Run(required!(legalise::inline)),
 ];
 const CLEAN_UP: &[Step] = &[Llvm(legalise::CLEAN_UP), Llvm("globaldce")];
-const KNOWN_PANICS: Pass = required!(known_panics = legalise::panics::lower_plain);
-const LINK_TOOLCHAIN: Pass =
-    Pass { name: "link_toolchain", is_optional: false, run: |kernel, libraries| libraries.link_toolchain(kernel) };
-const TABLES: Pass = required!(legalise::tables);
+const KNOWN_PANICS: PassEntry = required!(known_panics = legalise::panics::lower_plain);
+const LINK_TOOLCHAIN: PassEntry =
+    PassEntry { name: "link_toolchain", is_optional: false, run: |kernel, libraries| libraries.link_toolchain(kernel) };
+const TABLES: PassEntry = required!(legalise::tables);
 
 /// Starts the narrow and proved variants.
 pub(crate) const ASSUME: Stage = Stage { result: "assumed", steps: &[Run(required!(optimise::small_launch))] };
@@ -88,12 +88,6 @@ pub(crate) const OPTIMISE: Stage = Stage {
     result: "optimised",
     steps: &[
         LOOP_SIMPLIFY,
-        // Exact guards go first, since only they can be hoisted again.
-        While(
-            optional!(hoist_nested_checks = optimise::hoist_checks::run_nested),
-            LOOP_DEPTH - 1,
-            &[TIDY, LOOP_SIMPLIFY],
-        ),
         If(optional!(optimise::hoist_checks), &[TIDY, LOOP_SIMPLIFY]),
         Run(optional!(narrow_counters = optimise::narrow_integers::run_on_counters)),
         // What a GPU needs of the second half of O3.
@@ -118,12 +112,10 @@ pub(crate) const OPTIMISE: Stage = Stage {
         Run(optional!(optimise::narrow_integers)),
         Run(optional!(optimise::remove_load_freeze)),
         Llvm("function(instsimplify,early-cse,div-rem-pairs,adce),globaldce"),
-        Run(optional!(optimise::sink_extensions)),
         Run(optional!(optimise::keep_compares_apart)),
-        Run(optional!(optimise::prevent_sinking)),
     ],
 };
-const ADDRESS_SPACES: Pass = required!(optimise::address_spaces);
+const ADDRESS_SPACES: PassEntry = required!(optimise::address_spaces);
 const LOOP_SIMPLIFY: Step = Llvm("loop-simplify");
 const TIDY: Step = Llvm(
     "instcombine<no-verify-fixpoint>,simplifycfg,early-cse<memssa>,instcombine<no-verify-fixpoint>,adce,simplifycfg",
@@ -155,12 +147,12 @@ pub(crate) const EMIT: Stage = Stage {
 };
 
 /// Each pass once, in the order in which they first run.
-pub(crate) fn passes() -> Vec<&'static Pass> {
+pub(crate) fn passes() -> Vec<&'static PassEntry> {
     let mut seen = std::collections::HashSet::new();
     STAGES.iter().flat_map(|stage| stage.passes()).filter(|pass| seen.insert(pass.name)).collect()
 }
 
-/// How many levels of loops get a round of their own.
+/// Simplification is repeated for this many levels of nested loops.
 const LOOP_DEPTH: usize = 3;
 
 fn uses_of_local_memory(kernel: &Kernel) -> usize {

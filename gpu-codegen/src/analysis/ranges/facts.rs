@@ -66,7 +66,7 @@ impl Form {
 impl<'a> Facts<'a> {
     pub(super) fn new(flow: &'a Flow, without_checks: Option<&'a Cold>) -> Facts<'a> {
         let (extended, blocks, forms) = Default::default();
-        Facts { flow, without_checks, scopes: vec![Rc::new([]); 2], extended, blocks, forms }
+        Facts { flow, without_checks, scopes: vec![Rc::default(), Rc::default()], extended, blocks, forms }
     }
 
     pub(crate) fn at(&mut self, block: Block) -> Scope {
@@ -81,6 +81,14 @@ impl<'a> Facts<'a> {
         };
         self.blocks.insert(block, scope);
         scope
+    }
+
+    /// For a proof: whether only checks use `condition`.
+    pub(super) fn is_check(&self, condition: Value) -> bool {
+        let is_check = |user: Value| {
+            user.is(Op::Branch) && self.without_checks.is_some_and(|cold| cold.check(user.block()).is_some())
+        };
+        condition.users().into_iter().all(is_check)
     }
 
     pub(super) fn on_edge(&mut self, source: Block, target: Block) -> Scope {

@@ -24,9 +24,30 @@ impl Ranges<'_> {
         let [start, step] = [variable.start, variable.step].map(|value| self.set(value, entry));
         let travelled = self.steps.apply(iterations, Operation::Multiply, step, WIDEST);
         let set = self.steps.add(start, travelled);
-        let Some(end) = self.end_of_strides(simple, variable) else { return Some(set) };
-        let end = self.set(end, entry);
-        Some(if end == ANY { set } else { self.steps.select(set, Relation::Less, end, ty) })
+        let end = self.end_of_strides(simple, variable).map(|end| self.set(end, entry)).filter(|&end| end != ANY);
+        match end {
+            Some(end) => Some(self.steps.select(set, Relation::Less, end, ty)),
+            None if self.steps.is_for_proof() && !self.is_tight(simple, start, entry) => None,
+            None => Some(set),
+        }
+    }
+
+    /// Whether some thread is likely to reach every end of that set, as a proof needs in order to hold. None does if threads
+    /// that start later run fewer iterations, or if the loop's body tests the counter to skip its last ones.
+    fn is_tight(&mut self, simple: SimpleLoop, start: StepId, entry: Scope) -> bool {
+        simple.exit_tests().into_iter().all(|CounterTest { variable, limit, .. }| {
+            let comparisons =
+                [variable.phi, variable.next].into_iter().flat_map(Value::users).filter(|user| user.is(Op::ICmp));
+            let is_body_test =
+                |comparison: Value| !comparison.operands().contains(&limit) && !self.facts.is_check(comparison);
+            if Vec::from_iter(comparisons).into_iter().any(is_body_test) {
+                return false;
+            }
+            let ends = [variable.start, limit].map(|end| self.set(end, entry));
+            limit.ty().is_pointer()
+                || self.steps.is_single(start)
+                || ends.into_iter().all(|end| self.steps.is_single(end))
+        })
     }
 
     /// The numbers of the iterations that can run, counted from zero.

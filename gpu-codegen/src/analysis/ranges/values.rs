@@ -197,7 +197,7 @@ impl Ranges<'_> {
     }
 
     fn argument(&mut self, argument: Value, ty: Integer) -> Option<StepId> {
-        let declared = argument.parameter_of().range(argument.parameter_slot());
+        let declared = argument.parameter_of().range(argument.attribute_index());
         let size = ty.bits / 8;
         let is_whole =
             |&index: &usize| ty.bits.is_multiple_of(8) && u32::from(size) <= self.kernel.image.parameters[index];

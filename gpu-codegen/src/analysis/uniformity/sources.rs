@@ -90,7 +90,7 @@ fn is_lane_plus_multiple(kernel: &Kernel, index: Value, of: &dyn Fn(Value) -> Le
         term.weight == weight
             && term.factors[0].callee().is_some_and(|callee| callee.name() == [SPECIAL_REGISTER, name].concat())
     };
-    let is_multiple = |term: &Term| term.weight % LANES == 0 && of(term.factors[0]) >= Level::Warp;
+    let is_multiple = |term: &Term| term.weight.is_multiple_of(LANES) && of(term.factors[0]) >= Level::Warp;
     let others = terms.iter().filter(|term| !is_multiple(term)).count();
     constant % LANES == 0
         && others == needed.len()

@@ -11,7 +11,7 @@ use crate::kernel::Kernel;
 pub(super) fn expose_parameters(function: Value) {
     let is_small = |parameter: &Value| {
         parameter.ty().int_bits() == Some(64)
-            && function.range(parameter.parameter_slot()).is_some_and(|range| range.end <= 1 << 32)
+            && function.range(parameter.attribute_index()).is_some_and(|range| range.end <= 1 << 32)
     };
     for parameter in function.parameters().into_iter().filter(is_small) {
         // In each block that uses it, since the back end looks at one block at a time.

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Verdict {
+pub(super) struct InstanceOutcome {
     pub(super) manifest: Manifest,
     /// The manifest as the program embeds it, or nothing if there are errors.
     #[serde(with = "serde_bytes")]
@@ -19,9 +19,13 @@ pub(super) struct Verdict {
 }
 
 /// Step 7, over all of an instance's architectures.
-pub(super) fn judge(config: &Config, mut built: BTreeMap<Arch, Result<Built, Problem>>, scratch: &Path) -> Verdict {
+pub(super) fn collect(
+    config: &Config,
+    mut built: BTreeMap<Arch, Result<Built, Problem>>,
+    scratch: &Path,
+) -> InstanceOutcome {
     let Config { instance, options, .. } = config;
-    let (mut manifest, mut errors, mut warnings) = (instance.manifest.clone(), instance.faults.clone(), Vec::new());
+    let (mut manifest, mut errors, mut warnings) = (instance.manifest.clone(), instance.key_errors.clone(), Vec::new());
     for outcome in instance.archs.required.iter().filter_map(|arch| built.remove(arch)) {
         match outcome {
             Ok(built) => {
@@ -47,5 +51,5 @@ pub(super) fn judge(config: &Config, mut built: BTreeMap<Arch, Result<Built, Pro
     }
     let encoded =
         if errors.is_empty() { timing::measure(options, "compress", || manifest.encode()) } else { Vec::new() };
-    Verdict { manifest, encoded, errors, warnings }
+    InstanceOutcome { manifest, encoded, errors, warnings }
 }

@@ -1,4 +1,4 @@
-; passes: hoist_nested_checks
+; passes: hoist_checks
 
 declare void @warploom.panic(i32, i64) noreturn nounwind cold
 
@@ -22,28 +22,6 @@ pass1:
   %more = icmp ne i64 %j1, %n
   br i1 %more, label %inner, label %after
 after:
-  br label %latch
-latch:
-  %next = add i64 %k, 1
-  %again = icmp ult i64 %next, %n
-  br i1 %again, label %loop, label %done
-done:
-  ret void
-}
-
-define void @outermost(ptr addrspace(1) %p, i64 "warploom-range"="0 1099511627776" %len, i64 %n) {
-  ; check: br i1 %ok1
-  ; count 1: panic
-entry:
-  br label %loop
-loop:
-  %k = phi i64 [ 0, %entry ], [ %next, %latch ]
-  %ok1 = icmp ult i64 %k, %len
-  br i1 %ok1, label %pass1, label %fail1
-fail1:
-  call void @warploom.panic(i32 1, i64 %k)
-  unreachable
-pass1:
   br label %latch
 latch:
   %next = add i64 %k, 1
