@@ -52,6 +52,7 @@ pub(crate) struct Notes {
 /// A kernel between two stages, from which any number of variants or architectures can go on, on any thread.
 pub(crate) struct Snapshot {
     pub(crate) bitcode: Vec<u8>,
+    pub(crate) instructions: usize,
     image: Image,
     pub(crate) notes: Notes,
     /// Of the special registers, by the names of their intrinsics. Reading bitcode resets an intrinsic's attributes.
@@ -61,7 +62,13 @@ pub(crate) struct Snapshot {
 impl Snapshot {
     /// Of IR that no pass has seen.
     pub(crate) fn new(bitcode: Vec<u8>) -> Snapshot {
-        Snapshot { bitcode, image: Image::new(OPTIMISED_FOR), notes: Notes::default(), ranges: Vec::new() }
+        Snapshot {
+            bitcode,
+            instructions: 0,
+            image: Image::new(OPTIMISED_FOR),
+            notes: Notes::default(),
+            ranges: Vec::new(),
+        }
     }
 }
 
@@ -97,7 +104,13 @@ impl<'c> Kernel<'c> {
     pub(crate) fn snapshot(&self) -> Snapshot {
         let intrinsics = self.module.functions().into_iter().filter(|function| function.is_intrinsic());
         let ranges = intrinsics.filter_map(|each| Some((each.name(), each.range(AttributeIndex::Result)?))).collect();
-        Snapshot { bitcode: self.module.bitcode(), image: self.image.clone(), notes: self.notes.clone(), ranges }
+        Snapshot {
+            bitcode: self.module.bitcode(),
+            instructions: self.module.instructions().len(),
+            image: self.image.clone(),
+            notes: self.notes.clone(),
+            ranges,
+        }
     }
 
     /// The architecture, for a pass whose result depends on it. Later architectures then do not reuse that result.

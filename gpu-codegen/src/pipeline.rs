@@ -26,8 +26,12 @@ use crate::{budget, link::Libraries, parallel, problem::Problem};
 use gpu_abi::manifest::{self, Image};
 use gpu_model::{Arch, Resources};
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::{path::Path, sync::OnceLock};
 use step::Stage;
+
+/// Beside a proved variant, the narrow one serves only the launches whose proof fails. For a kernel of more IR instructions
+/// than this, that is not worth a third of its build time.
+const MAX_SIZE_FOR_BOTH_VARIANTS: usize = 1500;
 
 /// Faster code for the launches that meet an assumption.
 #[derive(Clone, Copy, PartialEq)]
@@ -69,11 +73,15 @@ struct Group {
     legal: Snapshot,
 }
 
-/// A group's IR, ready to emit.
+/// A group's IR, ready to emit. Each variant is optimised when an architecture first wants it.
 struct Optimised {
+    /// The architecture that names its dumps.
+    arch: Arch,
     general: Snapshot,
-    /// The slower first.
-    variants: Vec<(Variant, Snapshot)>,
+    /// What both variants start from, if any is wanted.
+    assumed: Option<Snapshot>,
+    narrow: OnceLock<Option<Snapshot>>,
+    proved: OnceLock<Option<Snapshot>>,
 }
 
 impl Compilation<'_> {
@@ -124,48 +132,59 @@ impl Compilation<'_> {
 
     fn optimise(&self, legal: &Snapshot, arch: Arch) -> Result<Optimised, Problem> {
         let general = self.run(&[&table::SIMPLIFY, &table::OPTIMISE], legal, arch, None)?;
-        Ok(Optimised { general, variants: self.optimise_variants(legal, arch).unwrap_or_default() })
+        // Only ptxas can tell whether a variant is within the budget.
+        let is_wanted = Variant::ALL.into_iter().any(|variant| self.is_enabled(variant)) && Ptxas::find(arch).is_some();
+        let assume = || self.run(&[&table::ASSUME, &table::SIMPLIFY], legal, arch, Some(Variant::Narrow));
+        let assumed = is_wanted.then(assume).and_then(|result| self.or_leave_out(arch, Variant::Narrow, result));
+        Ok(Optimised { arch, general, assumed, narrow: OnceLock::new(), proved: OnceLock::new() })
     }
 
-    fn optimise_variants(&self, legal: &Snapshot, arch: Arch) -> Option<Vec<(Variant, Snapshot)>> {
-        let options = &self.config.options;
-        // Only ptxas can tell whether a variant is within the budget.
-        let is_wanted = |variant: Variant| {
-            options.optimised && !options.disabled.contains(variant.name()) && Ptxas::find(arch).is_some()
+    /// `None` for one that is disabled, does not compile, or has nothing to prove.
+    fn optimise_variant<'o>(&self, optimised: &'o Optimised, variant: Variant) -> Option<&'o Snapshot> {
+        let (arch, assumed) = (optimised.arch, optimised.assumed.as_ref().filter(|_| self.is_enabled(variant))?);
+        let run = |stage, from| self.or_leave_out(arch, variant, self.run(&[stage], from, arch, Some(variant)));
+        let snapshot = match variant {
+            Variant::Narrow => optimised.narrow.get_or_init(|| run(&table::OPTIMISE, assumed)),
+            Variant::Proved => optimised.proved.get_or_init(|| {
+                let proved = run(&table::PROVE, assumed).filter(|proved| proved.notes.proof.is_some())?;
+                self.or_leave_out(arch, variant, self.run(&[&table::OPTIMISE], &proved, arch, Some(variant)))
+            }),
         };
-        if !Variant::ALL.into_iter().any(is_wanted) {
-            return None;
-        }
-        let run = |stages: &[&Stage], from: &Snapshot, variant| {
-            self.or_leave_out(arch, variant, self.run(stages, from, arch, Some(variant)))
-        };
-        let simplified = run(&[&table::ASSUME, &table::SIMPLIFY], legal, Variant::Narrow)?;
-        let optimise = |variant| match variant {
-            Variant::Narrow => run(&[&table::OPTIMISE], &simplified, variant),
-            Variant::Proved => {
-                let proved =
-                    run(&[&table::PROVE], &simplified, variant).filter(|proved| proved.notes.proof.is_some())?;
-                run(&[&table::OPTIMISE], &proved, variant)
-            }
-        };
-        let wanted = Variant::ALL.into_iter().filter(|&variant| is_wanted(variant));
-        Some(wanted.filter_map(|variant| Some((variant, optimise(variant)?))).collect())
+        snapshot.as_ref()
+    }
+
+    fn is_enabled(&self, variant: Variant) -> bool {
+        self.config.options.optimised && !self.config.options.disabled.contains(variant.name())
     }
 
     fn build(&self, optimised: &Optimised, arch: Arch) -> Result<Built, Problem> {
-        let mut general = self.emit(&optimised.general, arch, None)?;
-        if general.image.assembled.is_none() {
-            return Ok(general);
+        let mut built = self.emit(&optimised.general, arch, None)?;
+        let proved = self.build_variant(optimised, Variant::Proved, &built);
+        let wants_narrow = proved.is_none() || optimised.general.instructions <= MAX_SIZE_FOR_BOTH_VARIANTS;
+        let narrow = wants_narrow.then(|| self.build_variant(optimised, Variant::Narrow, &built)).flatten();
+        let fastest = proved.as_ref().or(narrow.as_ref()).and_then(|fastest| fastest.image.assembled.as_ref());
+        if let Some(general) = &mut built.image.assembled {
+            general.resources.fastest_registers = fastest.map(|fastest| fastest.resources.registers);
         }
-        for &(variant, ref snapshot) in &optimised.variants {
-            let built = self.or_leave_out(arch, variant, self.emit(snapshot, arch, Some(variant)));
-            let adopted = built.and_then(|built| self.adopt(&mut general, built, snapshot));
-            match variant {
-                Variant::Narrow => general.image.narrow = adopted,
-                Variant::Proved => general.image.proved = adopted,
-            }
-        }
-        Ok(general)
+        (built.image.narrow, built.image.proved) = (narrow, proved);
+        Ok(built)
+    }
+
+    /// Keeps a variant only if it is within the budget, and no worse than `general`, whose figures are the ones reported.
+    fn build_variant(
+        &self,
+        optimised: &Optimised,
+        variant: Variant,
+        general: &Built,
+    ) -> Option<Box<manifest::Variant>> {
+        let (arch, reported) = (general.image.arch, &general.image.assembled.as_ref()?.resources);
+        let snapshot = self.optimise_variant(optimised, variant)?;
+        let Built { image, warnings } = self.or_leave_out(arch, variant, self.emit(snapshot, arch, Some(variant)))?;
+        let is_kept = warnings.len() <= general.warnings.len()
+            && is_no_worse(&image.assembled.as_ref()?.resources, reported)
+            && budget::admits(&self.config.instance.manifest, &image, self.scratch);
+        let (limits, proof) = (snapshot.notes.limits.clone()?, snapshot.notes.proof.clone());
+        is_kept.then(|| Box::new(manifest::Variant { limits, proof, image }))
     }
 
     fn emit(&self, optimised: &Snapshot, arch: Arch, variant: Option<Variant>) -> Result<Built, Problem> {
@@ -185,21 +204,6 @@ impl Compilation<'_> {
             }
             Ok(Built { image, warnings })
         })
-    }
-
-    /// Keeps a variant only if it is within the budget and no worse than `general`, whose figures are the ones reported.
-    fn adopt(&self, general: &mut Built, variant: Built, from: &Snapshot) -> Option<Box<manifest::Variant>> {
-        let (limits, proof) = (from.notes.limits.clone()?, from.notes.proof.clone());
-        let resources = &variant.image.assembled.as_ref()?.resources;
-        let reported = &mut general.image.assembled.as_mut()?.resources;
-        if variant.warnings.len() > general.warnings.len()
-            || !is_no_worse(resources, reported)
-            || !budget::admits(&self.config.instance.manifest, &variant.image, self.scratch)
-        {
-            return None;
-        }
-        reported.fastest_registers = Some(resources.registers);
-        Some(Box::new(manifest::Variant { limits, proof, image: variant.image }))
     }
 
     /// A kernel is complete without its variants, so one that does not compile is left out.

@@ -4,7 +4,7 @@ use super::clause::Clause;
 use super::effects::{Effect, effect, ends_in_panic};
 use crate::conventions::PANIC;
 use crate::ir::{Block, Module, Op, Value};
-use std::collections::HashSet;
+use rustc_hash::FxHashSet;
 
 /// A branch that goes on if all its clauses hold, and otherwise to a cold block.
 pub(crate) struct Check {
@@ -14,7 +14,7 @@ pub(crate) struct Check {
 }
 
 /// The blocks of a function from which a thread can only panic, with no other visible effect. The rest are *warm*.
-pub(crate) struct Cold(HashSet<Block>);
+pub(crate) struct Cold(FxHashSet<Block>);
 
 pub(crate) fn can_panic(module: &Module) -> bool {
     module.function(PANIC).is_some_and(Value::is_used)
@@ -26,7 +26,7 @@ impl Cold {
         let blocks = function.blocks();
         let has_visible_effect = |block: &Block| block.instructions().into_iter().any(is_visible);
         let mut pending: Vec<Block> = blocks.iter().copied().filter(has_visible_effect).collect();
-        let mut cold: HashSet<Block> = blocks.into_iter().collect();
+        let mut cold: FxHashSet<Block> = blocks.into_iter().collect();
         while let Some(block) = pending.pop() {
             if cold.remove(&block) {
                 pending.extend(block.predecessors());

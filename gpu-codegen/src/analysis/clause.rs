@@ -1,7 +1,7 @@
 //! What a branch's condition says, taken apart.
 
 use crate::ir::{Block, Compare, Op, Value};
-use std::collections::HashSet;
+use rustc_hash::FxHashSet;
 
 /// A condition, and the value that it must have.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -33,7 +33,7 @@ impl Clause {
     /// The clauses that together say the same, in the order in which they shield each other from poison.
     pub(crate) fn split(self) -> Vec<Clause> {
         // Conditions share their parts, so the paths to one can double at each level.
-        let (mut pending, mut seen, mut clauses) = (vec![self], HashSet::new(), Vec::new());
+        let (mut pending, mut seen, mut clauses) = (vec![self], FxHashSet::default(), Vec::new());
         while let Some(clause @ Clause { condition, holds }) = pending.pop() {
             let part = |index| Clause { condition: condition.operand(index), holds };
             let is = |index, truth: bool| condition.operand(index).as_int() == Some(truth.into());

@@ -1,6 +1,6 @@
 //! The dominator tree of any graph.
 
-use std::collections::{HashMap, HashSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::hash::Hash;
 
 pub(super) struct Dominators<N> {
@@ -8,7 +8,7 @@ pub(super) struct Dominators<N> {
     pub(super) order: Vec<N>,
     /// By rank.
     pub(super) predecessors: Vec<Vec<usize>>,
-    ranks: HashMap<N, usize>,
+    ranks: FxHashMap<N, usize>,
     /// The rank of each node's immediate dominator. The root is its own.
     parents: Vec<usize>,
 }
@@ -17,7 +17,7 @@ impl<N: Copy + Eq + Hash> Dominators<N> {
     /// By the iteration of Cooper, Harvey and Kennedy.
     pub(super) fn new(root: N, successors: impl Fn(N) -> Vec<N>) -> Self {
         let order = reverse_post_order(root, &successors);
-        let ranks: HashMap<_, _> = order.iter().copied().zip(0..).collect();
+        let ranks: FxHashMap<_, _> = order.iter().copied().zip(0..).collect();
         let mut predecessors = vec![Vec::new(); order.len()];
         for (from, &node) in order.iter().enumerate() {
             successors(node).iter().for_each(|to| predecessors[ranks[to]].push(from));
@@ -55,7 +55,7 @@ impl<N: Copy + Eq + Hash> Dominators<N> {
 }
 
 fn reverse_post_order<N: Copy + Eq + Hash>(root: N, successors: impl Fn(N) -> Vec<N>) -> Vec<N> {
-    let (mut order, mut seen, mut stack) = (Vec::new(), HashSet::from([root]), vec![(root, successors(root))]);
+    let (mut order, mut seen, mut stack) = (Vec::new(), FxHashSet::from_iter([root]), vec![(root, successors(root))]);
     while let Some((node, pending)) = stack.last_mut() {
         match pending.pop() {
             Some(next) if seen.insert(next) => stack.push((next, successors(next))),

@@ -2,15 +2,16 @@
 
 use super::dominators::Dominators;
 use crate::ir::{Block, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::cell::OnceCell;
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::BTreeSet;
 
 /// The control flow of one function's reachable blocks, as it was when this was made.
 pub(crate) struct Flow {
     tree: Dominators<Block>,
     loops: OnceCell<Vec<Loop>>,
     /// The index in `loops` of the innermost one around each block.
-    innermost: OnceCell<HashMap<Block, usize>>,
+    innermost: OnceCell<FxHashMap<Block, usize>>,
 }
 
 /// A natural loop.
@@ -20,7 +21,7 @@ pub(crate) struct Loop {
     pub(crate) latches: Vec<Block>,
     /// In reverse post-order.
     pub(crate) blocks: Vec<Block>,
-    members: HashSet<Block>,
+    members: FxHashSet<Block>,
 }
 
 impl Flow {

@@ -2,7 +2,7 @@
 
 use super::arithmetic::exact_op;
 use crate::ir::{Module, Op, Value};
-use std::collections::HashSet;
+use rustc_hash::FxHashSet;
 
 /// How many instructions deep a value is read.
 pub(super) const DEPTH: usize = 12;
@@ -47,8 +47,8 @@ pub(crate) fn is_arithmetic(value: Value) -> bool {
 }
 
 /// The instructions that `value` is added and multiplied from, itself included. If it is not poison, none of them is.
-pub(crate) fn parts(value: Value) -> HashSet<Value> {
-    let (mut parts, mut level) = (HashSet::new(), vec![value]);
+pub(crate) fn parts(value: Value) -> FxHashSet<Value> {
+    let (mut parts, mut level) = (FxHashSet::default(), vec![value]);
     // An address has a few steps of its own above its index.
     for _ in 0..DEPTH + 4 {
         level.retain(|&part| part.is_instruction() && parts.insert(part));

@@ -38,7 +38,7 @@ use crate::ir::{Block, Value};
 use crate::kernel::Kernel;
 use facts::Facts;
 use gpu_abi::proof::{Integer, StepId};
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 /// Bounds on an unsigned integer. Both are included.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,9 +52,9 @@ pub(crate) struct Ranges<'a> {
     flow: &'a Flow,
     pub(crate) facts: Facts<'a>,
     pub(crate) steps: Steps,
-    known: HashMap<(Value, Scope), StepId>,
+    known: FxHashMap<(Value, Scope), StepId>,
     /// A phi's set does not depend on where it is used.
-    phis: HashMap<Value, StepId>,
+    phis: FxHashMap<Value, StepId>,
     depth: usize,
     selects: usize,
 }

@@ -1,7 +1,7 @@
 //! Which values can be computed ahead of their place.
 
 use crate::ir::{Op, Value};
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 /// How many instructions deep a value may be rebuilt.
 const DEPTH: usize = 24;
@@ -24,7 +24,7 @@ pub(crate) fn inputs(value: Value) -> Option<Vec<Value>> {
 
 /// Whether `value` can be computed from values that are `given`.
 pub(crate) fn is_computable(value: Value, given: &dyn Fn(Value) -> bool) -> bool {
-    fn within(value: Value, given: &dyn Fn(Value) -> bool, depth: usize, known: &mut HashMap<Value, bool>) -> bool {
+    fn within(value: Value, given: &dyn Fn(Value) -> bool, depth: usize, known: &mut FxHashMap<Value, bool>) -> bool {
         if let Some(&answer) = known.get(&value) {
             return answer;
         }
@@ -35,5 +35,5 @@ pub(crate) fn is_computable(value: Value, given: &dyn Fn(Value) -> bool) -> bool
         known.insert(value, answer);
         answer
     }
-    within(value, given, DEPTH, &mut HashMap::new())
+    within(value, given, DEPTH, &mut FxHashMap::default())
 }

@@ -20,7 +20,7 @@ use super::checks::Cold;
 use super::dominators::Dominators;
 use crate::ir::{Block, Value};
 use crate::kernel::Kernel;
-use std::collections::{HashMap, HashSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The largest group of threads that agrees.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -35,10 +35,10 @@ pub(crate) struct Uniformity {
     /// Of the parameters. Any thread may call a function other than the entry, with anything.
     on_entry: Level,
     /// Each of these three lacks what is still at `Grid`.
-    values: HashMap<Value, Level>,
-    blocks: HashMap<Block, Level>,
+    values: FxHashMap<Value, Level>,
+    blocks: FxHashMap<Block, Level>,
     /// What branches have imposed on an instruction, whatever its operands are.
-    imposed: HashMap<Value, Level>,
+    imposed: FxHashMap<Value, Level>,
 }
 
 /// A node of the graph of what follows one branch. Each edge of the branch has one, so that two can meet in a successor.
@@ -92,7 +92,7 @@ impl Uniformity {
             PathNode::Block(block) if block == fork || Some(block) == reconvergence => Vec::new(),
             PathNode::Block(block) => cold.warm_successors(block).into_iter().map(PathNode::Block).collect(),
         });
-        let (mut arms, mut affected) = (HashSet::new(), Vec::new());
+        let (mut arms, mut affected) = (FxHashSet::default(), Vec::new());
         for &node in &paths.order {
             let PathNode::Block(block) = node else { continue };
             // Only the branch dominates a block that two disjoint paths from it reach.
@@ -105,7 +105,7 @@ impl Uniformity {
             }
         }
         // Threads leave a cycle through the branch in different iterations.
-        let (mut cycle, mut pending) = (HashSet::new(), vec![fork]);
+        let (mut cycle, mut pending) = (FxHashSet::default(), vec![fork]);
         while let Some(block) = pending.pop() {
             if arms.contains(&block) && cycle.insert(block) {
                 pending.extend(block.predecessors());
@@ -119,7 +119,7 @@ impl Uniformity {
 }
 
 /// Returns whether the level of `key` was higher.
-fn lower<K: std::hash::Hash + Eq>(levels: &mut HashMap<K, Level>, key: K, level: Level) -> bool {
+fn lower<K: std::hash::Hash + Eq>(levels: &mut FxHashMap<K, Level>, key: K, level: Level) -> bool {
     let known = levels.entry(key).or_insert(Level::Grid);
     std::mem::replace(known, level.min(*known)) > level
 }

@@ -19,7 +19,7 @@ use crate::analysis::{Flow, Loop};
 use crate::ir::{Asm, Block, Builder, Compare, Op, Space, Value};
 use crate::kernel::Kernel;
 use crate::{conventions::PANIC, kernel::LaunchWord};
-use std::collections::HashSet;
+use rustc_hash::FxHashSet;
 
 /// A loop of up to this many iterations ends soon enough, even if its count is garbage.
 const MAX_UNPOLLED_COUNT: u128 = 1 << 16;
@@ -68,7 +68,7 @@ fn exit_inputs(flow: &Flow, cycle: &Loop, exiting_blocks: &[Block]) -> Vec<Value
         let skipped = std::iter::successors(Some(exit), |&block| flow.dominator(block)).take_while(is_skipped);
         pending.extend(skipped.filter_map(|block| flow.dominator(block)?.terminator().condition()));
     }
-    let (mut seen, mut inputs) = (HashSet::new(), Vec::new());
+    let (mut seen, mut inputs) = (FxHashSet::default(), Vec::new());
     while let Some(value) = pending.pop() {
         if !seen.insert(value) {
             continue;
@@ -107,7 +107,7 @@ fn counts_from_other_threads(flow: &Flow, cycle: &Loop) -> Option<(Value, Vec<Va
 }
 
 fn is_from_another_thread(value: Value) -> bool {
-    let (mut pending, mut seen) = (vec![value], HashSet::new());
+    let (mut pending, mut seen) = (vec![value], FxHashSet::default());
     while let Some(value) = pending.pop() {
         match value.op() {
             _ if !value.is_instruction() || !seen.insert(value) => {}

@@ -16,7 +16,7 @@
 use crate::analysis::{Flow, Loop};
 use crate::ir::{Asm, Block, Builder, Op};
 use crate::kernel::Kernel;
-use std::collections::HashSet;
+use rustc_hash::FxHashSet;
 
 /// No grid is empty, but ptxas does not know that.
 const NEVER_TAKEN_EXIT: &str =
@@ -36,7 +36,7 @@ pub(crate) fn run(Kernel { module, .. }: &Kernel) {
 
 fn can_repeat_without_passing_an_exit(cycle: &Loop) -> bool {
     let is_exiting = |block: &Block| block.successors().into_iter().any(|next| !cycle.contains(next));
-    let (mut pending, mut seen) = (vec![cycle.header], HashSet::new());
+    let (mut pending, mut seen) = (vec![cycle.header], FxHashSet::default());
     while let Some(block) = pending.pop() {
         if !is_exiting(&block) && seen.insert(block) {
             pending.extend(block.successors());

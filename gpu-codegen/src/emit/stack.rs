@@ -3,7 +3,7 @@
 use crate::ir::{Op, Value};
 use crate::kernel::Kernel;
 use gpu_abi::manifest::Variable;
-use std::collections::HashSet;
+use rustc_hash::FxHashSet;
 
 pub(crate) fn run(kernel: &mut Kernel) {
     let allocas = kernel.module.instructions().into_iter().filter(|instruction| instruction.is(Op::Alloca));
@@ -13,7 +13,7 @@ pub(crate) fn run(kernel: &mut Kernel) {
     let address_taken: Vec<Value> =
         kernel.module.definitions().into_iter().filter(|function| function.is_address_taken()).collect();
     kernel.image.recursion =
-        find_recursion(kernel.entry(), &address_taken, &mut Vec::new(), &mut HashSet::new()).map(Value::path);
+        find_recursion(kernel.entry(), &address_taken, &mut Vec::new(), &mut FxHashSet::default()).map(Value::path);
 }
 
 fn local(kernel: &Kernel, alloca: Value) -> Variable {
@@ -36,7 +36,7 @@ fn find_recursion(
     function: Value,
     address_taken: &[Value],
     path: &mut Vec<Value>,
-    seen: &mut HashSet<Value>,
+    seen: &mut FxHashSet<Value>,
 ) -> Option<Value> {
     if path.contains(&function) {
         return Some(function);

@@ -4,7 +4,7 @@
 
 use crate::ir::{AttributeIndex, Value};
 use crate::{conventions::TOOLCHAIN, kernel::Kernel, problem::Problem};
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 /// How many instructions the copies of one function may add, counted before any optimisation.
 const MAX_GROWTH: usize = 100_000;
@@ -22,7 +22,7 @@ pub(crate) fn run(kernel: &Kernel) -> Result<(), Problem> {
 #[derive(Default)]
 struct Planner {
     /// What a call to each visited function adds to its caller.
-    costs: HashMap<Value, usize>,
+    costs: FxHashMap<Value, usize>,
     path: Vec<Value>,
     /// Keeping these as calls breaks every cycle.
     recursive: Vec<Value>,

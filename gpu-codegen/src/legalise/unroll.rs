@@ -5,7 +5,7 @@ use crate::conventions::UNROLL_FULLY;
 use crate::ir::Value;
 use crate::problem::{Key, Place, Problem};
 use crate::{kernel::Kernel, marker};
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 /// LLVM obeys any count, for as long as that takes. A larger one than this is treated as a plain `#[unroll]`.
 const MAX_COUNT: u64 = 1024;
@@ -16,7 +16,7 @@ const MAX_INSTRUCTIONS: &str = "16,384";
 const ENABLE: (&str, Option<Value>) = ("llvm.loop.unroll.enable", None);
 
 pub(crate) fn run(kernel: &mut Kernel) -> Result<(), Problem> {
-    let mut flows = HashMap::new();
+    let mut flows = FxHashMap::default();
     for call in marker::calls(&kernel.module, "unroll") {
         let (block, count) = (call.block(), kernel.constant_argument(call, 0)?);
         let flow = flows.entry(block.function()).or_insert_with(|| Flow::of(block.function()));

@@ -13,7 +13,7 @@
 use crate::analysis::host_only;
 use crate::ir::{Asm, Kind, Op, Space, Value};
 use crate::{kernel::Kernel, marker, problem::Problem};
-use std::collections::HashSet;
+use rustc_hash::FxHashSet;
 
 /// What the back end lowers exactly, by the word after `llvm.`.
 const INTRINSICS: &str = "nvvm abs smin smax umin umax scmp ucmp ctpop ctlz cttz bswap bitreverse fshl fshr \
@@ -142,7 +142,7 @@ fn check_variable(kernel: &Kernel, variable: Value) -> Result<(), Problem> {
 }
 
 fn refers_to_itself(variable: Value) -> bool {
-    let (mut seen, mut pending) = (HashSet::new(), vec![variable]);
+    let (mut seen, mut pending) = (FxHashSet::default(), vec![variable]);
     while let Some(next) = pending.pop() {
         let found = next.initialiser().map(references).unwrap_or_default();
         pending.extend(found.into_iter().filter(|&global| global.is_variable() && seen.insert(global)));

@@ -26,7 +26,7 @@ pub(crate) use wrapping::detect as detect_wrapping_offsets;
 
 use crate::ir::{Asm, AttributeIndex, Builder, Module, Op, Space, Value};
 use crate::{kernel::Kernel, problem::Problem};
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 use wrapping::WRAPPED;
 
 /// Returns its argument, a constant that one run of the pass must not see.
@@ -119,7 +119,7 @@ fn hide_constants(module: &Module, also: impl Fn(Value, Value) -> bool) {
     };
     for function in module.definitions() {
         let instructions: Vec<Value> = function.blocks().into_iter().flat_map(|block| block.instructions()).collect();
-        let (entry, mut hidden) = (Builder::before(instructions[0]), HashMap::new());
+        let (entry, mut hidden) = (Builder::before(instructions[0]), FxHashMap::default());
         for instruction in instructions {
             for (index, operand) in instruction.operands().into_iter().enumerate() {
                 if must_hide(instruction, operand) {

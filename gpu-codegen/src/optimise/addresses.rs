@@ -20,7 +20,7 @@ use crate::analysis::polynomial::{self, Offset, Polynomial, Products};
 use crate::analysis::{Flow, Loop, checks::Cold, induction::SimpleLoop, ranges::Ranges, speculation};
 use crate::ir::{Builder, Module, Op, Space, Value};
 use crate::kernel::Kernel;
-use std::collections::{HashMap, HashSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// How many pointers a loop may carry. Each takes two registers.
 const MAX_CARRIED: usize = 4;
@@ -34,12 +34,12 @@ struct Access {
     /// In bytes.
     offset: Polynomial,
     /// What the address is made of.
-    parts: HashSet<Value>,
+    parts: FxHashSet<Value>,
     form: AddressForm,
     /// The address before any copy of it was made ahead of its place.
     original: Value,
     /// The parts that the latest copy does without.
-    avoided: HashSet<Value>,
+    avoided: FxHashSet<Value>,
 }
 
 enum AddressForm {
@@ -47,7 +47,7 @@ enum AddressForm {
     /// Right only in and just before the slice.
     Truncated,
     /// A pointer that the loop carries, which starts from these parts and cannot be computed again without them.
-    Carried(HashSet<Value>),
+    Carried(FxHashSet<Value>),
 }
 
 pub(crate) fn run(kernel: &Kernel) {
@@ -57,7 +57,7 @@ pub(crate) fn run(kernel: &Kernel) {
         function.instructions().into_iter().for_each(|each| rejoin(module, each));
         let (mut anchors, mut ranges, mut header) = (Vec::new(), Ranges::new(kernel, &flow), None);
         let suitable = flow.loops().iter().filter(|cycle| pointer_induction::suits(cycle, &flow, &cold));
-        let mut spare: HashMap<_, _> = suitable.map(|cycle| (cycle.header, MAX_CARRIED)).collect();
+        let mut spare: FxHashMap<_, _> = suitable.map(|cycle| (cycle.header, MAX_CARRIED)).collect();
         for &block in flow.blocks().iter().filter(|&&block| !cold.contains(block)) {
             // An anchor holds two registers, which is not worth it across a loop or a barrier.
             let cycle = flow.loop_of(block);
@@ -115,7 +115,15 @@ impl Access {
         for step in polynomial::address_steps(original).0 {
             parts.extend(polynomial::parts(step.operand(1)).into_iter().chain([step]));
         }
-        Some(Access { instruction, base, offset, parts, form: AddressForm::Plain, original, avoided: HashSet::new() })
+        Some(Access {
+            instruction,
+            base,
+            offset,
+            parts,
+            form: AddressForm::Plain,
+            original,
+            avoided: FxHashSet::default(),
+        })
     }
 
     fn address(&self) -> Value {
@@ -159,7 +167,7 @@ fn derive(flow: &Flow, anchor: &mut Access, access: &Access) -> bool {
     let Some(common) = dominators.find(|&block| flow.dominates(block, here)) else { return false };
     let place = if common == first.block() { first } else { common.terminator() };
     // Where the anchor is skipped, what only it uses may be poison, as the difference in a failed `checked_sub` is.
-    let may_be_poison = if common == first.block() { HashSet::new() } else { &anchor.parts - &access.parts };
+    let may_be_poison = if common == first.block() { FxHashSet::default() } else { &anchor.parts - &access.parts };
     let is_exact = match &anchor.form {
         AddressForm::Plain => true,
         AddressForm::Truncated => common == first.block() || scaled.is_none() && constant <= slice_index::MAX_LEAD,

@@ -11,13 +11,13 @@
 
 use crate::ir::{Asm, AttributeIndex, Builder, Compare, Op, Value};
 use crate::kernel::Kernel;
-use std::collections::HashSet;
+use rustc_hash::FxHashSet;
 
 pub(crate) fn run(Kernel { module, .. }: &Kernel) {
     let is_logical_op =
         |user: &Value| user.ty().int_bits() == Some(1) && matches!(user.op(), Some(Op::And | Op::Or | Op::Select));
     for block in module.definitions().into_iter().flat_map(Value::blocks) {
-        let mut compared = HashSet::new();
+        let mut compared = FxHashSet::default();
         for test in block.instructions() {
             let Some(name) = relation(test).filter(|_| test.users().iter().any(is_logical_op)) else { continue };
             let fresh = test.operands().into_iter().filter(|&operand| compared.insert(operand)).count();

@@ -5,7 +5,7 @@
 use crate::analysis::{Flow, Loop, checks::Cold, speculation};
 use crate::ir::{Op, Value};
 use crate::kernel::Kernel;
-use std::collections::HashSet;
+use rustc_hash::FxHashSet;
 
 pub(crate) fn run(kernel: &Kernel) {
     for function in kernel.module.definitions() {
@@ -36,7 +36,7 @@ fn has_run_time_trip_count(cycle: &Loop, cold: &Cold) -> bool {
 fn uses_locals(cycle: &Loop) -> bool {
     let mut pending: Vec<Value> = cycle.header.function().instructions();
     pending.retain(|each| each.is(Op::Alloca));
-    let mut seen = HashSet::new();
+    let mut seen = FxHashSet::default();
     while let Some(pointer) = pending.pop() {
         if cycle.defines(pointer) {
             return true;

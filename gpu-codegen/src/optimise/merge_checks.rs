@@ -33,7 +33,7 @@ use crate::ir::{Block, Builder, Module, Op, Value};
 use crate::kernel::Kernel;
 use early_loads::SafeLoads;
 use region::{Path, Region, only_stores};
-use std::collections::{HashMap, HashSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 use term::{GuardTerm, MAX_TERMS};
 
 /// How many blocks a region has at first. It grows only while that finds more to move, which keeps the pass linear.
@@ -55,12 +55,12 @@ struct Merger<'a> {
     module: &'a Module<'a>,
     cold: Cold,
     /// The header of the innermost loop around each block.
-    headers: HashMap<Block, Block>,
+    headers: FxHashMap<Block, Block>,
     /// The limits that `hull` can work with.
-    small_limits: HashSet<Value>,
+    small_limits: FxHashSet<Value>,
     safe_loads: SafeLoads,
     /// The blocks from which another search would find nothing.
-    no_checks_below: HashSet<Block>,
+    no_checks_below: FxHashSet<Block>,
 }
 
 /// Returns whether the kernel has any checks.
@@ -123,7 +123,7 @@ impl<'a> Merger<'a> {
 
     fn movable(&self, region: &Region) -> Vec<Moved> {
         // Each path repeats the one before it.
-        let (available, mut known) = (available_before(region), HashMap::new());
+        let (available, mut known) = (available_before(region), FxHashMap::default());
         let mut is_computable = |&Clause { condition, .. }: &Clause| {
             *known.entry(condition).or_insert_with(|| speculation::is_computable(condition, &available))
         };
@@ -160,7 +160,8 @@ impl<'a> Merger<'a> {
         } else {
             (exact, GuardFailure::Certain)
         };
-        let may_be_poison = if failure == GuardFailure::Possible { unshared_arithmetic(moved) } else { HashSet::new() };
+        let may_be_poison =
+            if failure == GuardFailure::Possible { unshared_arithmetic(moved) } else { FxHashSet::default() };
         let available = available_before(region);
         let is_trusted = |value: Value| available(value) && !may_be_poison.contains(&value);
         let mut speculator = Speculator::new(&builder, &is_trusted);
@@ -202,7 +203,7 @@ impl<'a> Merger<'a> {
 
 /// Tells whether a value is computed by the end of the region's head.
 fn available_before(region: &Region) -> impl Fn(Value) -> bool {
-    let later: HashSet<Block> = region.blocks[1..].iter().copied().collect();
+    let later: FxHashSet<Block> = region.blocks[1..].iter().copied().collect();
     move |value| !value.is_instruction() || !later.contains(&value.block())
 }
 
@@ -216,11 +217,11 @@ fn is_worth_a_guard(region: &Region, moved: &[Moved]) -> bool {
 
 /// The arithmetic that some indices under one limit use, and others do not. Where only those others are reached it
 /// may be poison, so it says nothing about them until it is recomputed without `nuw` and `nsw`.
-fn unshared_arithmetic(moved: &[Moved]) -> HashSet<Value> {
-    let (mut shared, mut unshared) = (HashMap::new(), HashSet::new());
+fn unshared_arithmetic(moved: &[Moved]) -> FxHashSet<Value> {
+    let (mut shared, mut unshared) = (FxHashMap::default(), FxHashSet::default());
     for bound in moved.iter().flat_map(|each| &each.clauses).filter_map(|clause| clause.bound()) {
         let parts = polynomial::parts(bound.index);
-        let common: &mut HashSet<Value> = shared.entry(bound.limit).or_insert_with(|| parts.clone());
+        let common: &mut FxHashSet<Value> = shared.entry(bound.limit).or_insert_with(|| parts.clone());
         unshared.extend(common.symmetric_difference(&parts).filter(|&&part| polynomial::is_arithmetic(part)));
         common.retain(|part| parts.contains(part));
     }

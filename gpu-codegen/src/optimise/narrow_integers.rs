@@ -21,7 +21,7 @@ use crate::analysis::induction::{InductionVariable, SimpleLoop};
 use crate::analysis::{Flow, checks::Cold, ranges::Ranges};
 use crate::ir::{Compare, Intrinsic, Op, Value};
 use crate::{kernel::Kernel, problem::Problem};
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 /// Why an instruction can be narrowed.
 #[derive(Clone, Copy, PartialEq)]
@@ -59,8 +59,11 @@ pub(crate) fn run_on_counters(kernel: &Kernel) -> Result<(), Problem> {
         {
             let test =
                 simple.backedge_condition().and_then(|clause| Some((clause.condition, simple.counter_test(clause)?)));
+            let has_checks = simple.cycle.blocks.iter().any(|&block| cold.check(block).is_some());
             for InductionVariable { phi, next, .. } in simple.affine_variables() {
-                if [phi, next].into_iter().all(|each| fit_by_range(each, &mut ranges).is_some()) {
+                // Unrolling drops a `nuw` that comes without `nsw`, and `merge_checks` could then not compare the indices.
+                let suits = |fit| fit != Fit::Unsigned || !has_checks;
+                if fit_by_range(phi, &mut ranges).is_some() && fit_by_range(next, &mut ranges).is_some_and(suits) {
                     candidates.extend([phi, next]);
                     candidates
                         .extend(test.filter(|(_, test)| test.variable.phi == phi).map(|(condition, _)| condition));
@@ -76,7 +79,8 @@ pub(crate) fn run_on_counters(kernel: &Kernel) -> Result<(), Problem> {
 /// Those of `instructions` that can be narrowed, in their order.
 fn choose(instructions: Vec<Value>, ranges: &mut Ranges) -> Vec<(Value, Fit)> {
     let mut fit_of = |each: Value| fit_by_range(each, ranges).or(has_own_low_half(each).then_some(Fit::Uses));
-    let mut chosen: HashMap<Value, Fit> = instructions.iter().filter_map(|&each| Some((each, fit_of(each)?))).collect();
+    let mut chosen: FxHashMap<Value, Fit> =
+        instructions.iter().filter_map(|&each| Some((each, fit_of(each)?))).collect();
     let mut pending = instructions.clone();
     while let Some(each) = pending.pop() {
         let reads_only_low_half = |user: &Value| match chosen.get(user) {

@@ -9,7 +9,7 @@
 
 use crate::ir::{Compare, Op, Space, Value};
 use crate::kernel::Kernel;
-use std::collections::HashSet;
+use rustc_hash::FxHashSet;
 
 pub(crate) fn run(Kernel { module, .. }: &Kernel) {
     for test in module.instructions() {
@@ -23,7 +23,7 @@ pub(crate) fn run(Kernel { module, .. }: &Kernel) {
 
 /// Whether `pointer` always lies within a kernel's buffer, a variable or the stack.
 pub(super) fn is_in_memory(pointer: Value) -> bool {
-    let (mut pending, mut seen) = (vec![pointer], HashSet::new());
+    let (mut pending, mut seen) = (vec![pointer], FxHashSet::default());
     while let Some(pointer) = pending.pop() {
         match pointer.op() {
             _ if !seen.insert(pointer) || pointer.is_variable() => {}

@@ -15,7 +15,7 @@ use crate::analysis::checks::Cold;
 use crate::analysis::effects::{Effect, effect, ends_in_panic, is_invariant};
 use crate::conventions::TRAP;
 use crate::ir::{Asm, Block, Builder, Module, Op, Value};
-use std::collections::{HashMap, HashSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Longer slow paths would cost more to compile than their guards save.
 const MAX_INSTRUCTIONS: usize = 4000;
@@ -23,7 +23,7 @@ const MAX_INSTRUCTIONS: usize = 4000;
 pub(super) struct SlowPath {
     /// The first is where it starts.
     blocks: Vec<Block>,
-    needed: HashSet<Value>,
+    needed: FxHashSet<Value>,
     /// Whether it changes nothing, so that the original can still run after it.
     pub(super) writes_nothing: bool,
     /// Whether the original would take the same branches after it. A race or a fused product may change them.
@@ -42,7 +42,7 @@ pub(super) enum GuardFailure {
 impl SlowPath {
     /// Plans a slow path of `warm` and the cold code behind it, unless it could not go as the original would.
     pub(super) fn plan(warm: &[Block], cold: &Cold) -> Option<SlowPath> {
-        let (mut blocks, mut members) = (warm.to_vec(), warm.iter().copied().collect::<HashSet<_>>());
+        let (mut blocks, mut members) = (warm.to_vec(), warm.iter().copied().collect::<FxHashSet<_>>());
         let mut index = 0;
         while let Some(&block) = blocks.get(index) {
             blocks
@@ -54,7 +54,7 @@ impl SlowPath {
             .iter()
             .map(|block| block.terminator())
             .chain(instructions.iter().copied().filter(|&each| ends_in_panic(each)));
-        let mut needed = HashSet::new();
+        let mut needed = FxHashSet::default();
         backward_slice(decisive.collect(), &members, &mut needed);
 
         let with_effect = |wanted| instructions.iter().copied().filter(move |&each| effect(each) == wanted);
@@ -88,7 +88,8 @@ impl SlowPath {
         cold: &mut Cold,
     ) {
         let function = from.function();
-        let blocks: HashMap<Block, Block> = self.blocks.iter().map(|&block| (block, function.append_block())).collect();
+        let blocks: FxHashMap<Block, Block> =
+            self.blocks.iter().map(|&block| (block, function.append_block())).collect();
         let end = function.append_block();
         cold.extend(blocks.values().copied().chain([end]));
         Builder::at_end(from)
@@ -96,7 +97,7 @@ impl SlowPath {
             .branch(passes, onward, blocks[&self.blocks[0]])
             .mark_likely();
 
-        let mut copies = HashMap::new();
+        let mut copies = FxHashMap::default();
         let mut order = Vec::new();
         for block in &self.blocks {
             let builder = Builder::at_end(blocks[block]);
@@ -154,7 +155,7 @@ fn live_successors(block: Block) -> Vec<Block> {
 }
 
 /// Adds `roots`, and all within `blocks` that they are computed from, to `needed`.
-fn backward_slice(mut roots: Vec<Value>, blocks: &HashSet<Block>, needed: &mut HashSet<Value>) {
+fn backward_slice(mut roots: Vec<Value>, blocks: &FxHashSet<Block>, needed: &mut FxHashSet<Value>) {
     while let Some(value) = roots.pop() {
         if value.is_instruction() && blocks.contains(&value.block()) && needed.insert(value) {
             roots.extend(value.operands());

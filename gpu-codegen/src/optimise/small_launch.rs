@@ -16,7 +16,7 @@ use crate::conventions::ELEMENT_SIZE;
 use crate::ir::{AttributeIndex, Builder, Intrinsic, Op, Value};
 use crate::kernel::{Kernel, LaunchWord};
 use gpu_abi::manifest::SmallLaunch;
-use std::collections::HashSet;
+use rustc_hash::FxHashSet;
 
 pub(crate) fn run(kernel: &mut Kernel) {
     let (module, entry) = (&kernel.module, kernel.entry());
@@ -75,7 +75,7 @@ fn is_size(value: Value) -> bool {
     if value.ty().int_bits() != Some(64) {
         return false;
     }
-    let (mut pending, mut seen, mut found) = (vec![value], HashSet::new(), false);
+    let (mut pending, mut seen, mut found) = (vec![value], FxHashSet::default(), false);
     while let Some(next) = pending.pop() {
         for user in next.users().into_iter().filter(|&user| seen.insert(user)) {
             match user.op() {

@@ -5,19 +5,19 @@
 use crate::analysis::arithmetic::exact_op;
 use crate::analysis::induction::{InductionVariable, SimpleLoop};
 use crate::ir::{Builder, Op, Value};
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 pub(super) struct Speculator<'a> {
     builder: &'a Builder,
     /// Whether a value can be used as it is where the builder stands.
     available: &'a dyn Fn(Value) -> bool,
     /// What each value is there; with `true`, what it is once extended to 64 bits.
-    copies: HashMap<(Value, bool), Value>,
+    copies: FxHashMap<(Value, bool), Value>,
 }
 
 impl<'a> Speculator<'a> {
     pub(super) fn new(builder: &'a Builder, available: &'a dyn Fn(Value) -> bool) -> Speculator<'a> {
-        Speculator { builder, available, copies: HashMap::new() }
+        Speculator { builder, available, copies: FxHashMap::default() }
     }
 
     /// They compute a loop's affine values as those are in its first iteration, and in its second.

@@ -15,6 +15,10 @@ const UNROLLING: &str = "-unroll-threshold=2000 -unroll-partial-threshold=150 -u
 /// additions.
 const REGISTER_PRESSURE: &str = "-instcombine-code-sinking=false -disable-machine-sink -disable-lsr";
 
+/// From each load, GVN searches this many blocks for an earlier access. At its default of 200, that is most of the back
+/// end's time for a long unrolled loop.
+const BUILD_TIME: &str = "-memdep-block-number-limit=32";
+
 /// Ours for an LLVM of this major version, and then the user's `extra` ones.
 pub(crate) fn llvm_options(major: u32, extra: &str) -> Vec<String> {
     // Shared addresses have 32 bits.
@@ -23,6 +27,6 @@ pub(crate) fn llvm_options(major: u32, extra: &str) -> Vec<String> {
     let slow = if major >= 22 { "-opt-disable=slsr" } else { "" };
     // From LLVM 23, that option also logs every pass that runs.
     let quiet = if major >= 23 { "-opt-bisect-verbose=false" } else { "" };
-    let all = [FIXED, UNROLLING, REGISTER_PRESSURE, short_pointers, slow, quiet, extra];
+    let all = [FIXED, UNROLLING, REGISTER_PRESSURE, BUILD_TIME, short_pointers, slow, quiet, extra];
     all.into_iter().flat_map(str::split_whitespace).map(String::from).collect()
 }

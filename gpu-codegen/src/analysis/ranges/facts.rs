@@ -6,7 +6,7 @@ use crate::analysis::polynomial::{Polynomial, Products};
 use crate::analysis::{Flow, checks::Cold, clause::Clause};
 use crate::ir::{Block, Compare, Op, Value};
 use gpu_abi::proof::{Integer, Relation};
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 use std::rc::Rc;
 
 /// Earlier comparisons than this many are forgotten, or long chains of branches would take quadratic time.
@@ -51,9 +51,9 @@ pub(crate) struct Facts<'a> {
     without_checks: Option<&'a Cold>,
     /// The facts of each scope, latest first. Each comparison is there from both of its sides.
     scopes: Vec<Rc<[Rc<Fact>]>>,
-    extended: HashMap<(Scope, Clause), Scope>,
-    blocks: HashMap<Block, Scope>,
-    forms: HashMap<Value, Rc<Form>>,
+    extended: FxHashMap<(Scope, Clause), Scope>,
+    blocks: FxHashMap<Block, Scope>,
+    forms: FxHashMap<Value, Rc<Form>>,
 }
 
 impl Form {

@@ -5,7 +5,7 @@ use crate::ir::AttributeIndex;
 use crate::kernel::Kernel;
 use gpu_abi::manifest::SmallLaunch;
 use gpu_abi::proof::{Integer, Launch, Operation, Relation, Step, StepId, StridedInterval};
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 /// The set of a value about which nothing is known.
 pub(crate) const ANY: StepId = 0;
@@ -28,7 +28,7 @@ pub(crate) struct Steps {
 /// What only a proof needs.
 struct Draft {
     written: Vec<Step>,
-    ids: HashMap<Step, StepId>,
+    ids: FxHashMap<Step, StepId>,
     samples: Vec<Sample>,
 }
 
@@ -54,7 +54,7 @@ impl Steps {
         let choices = lengths.iter().map(|&at| vec![at]).chain([lengths.clone()]);
         let ordinary = choices.flat_map(|long| SIZES.map(|size| sample(size, long.clone())));
         let samples = [sample(LARGE, Vec::new())].into_iter().chain(ordinary).collect();
-        Steps { proof: Some(Draft { written: vec![Step::Any], ids: HashMap::new(), samples }), ..Steps::new() }
+        Steps { proof: Some(Draft { written: vec![Step::Any], ids: FxHashMap::default(), samples }), ..Steps::new() }
     }
 
     pub(super) fn is_for_proof(&self) -> bool {

@@ -6,7 +6,7 @@ use crate::analysis::polynomial::{self, Polynomial, Products, Term};
 use crate::ir::{Compare, Op, Value};
 use crate::kernel::Kernel;
 use gpu_model::WARP_SIZE;
-use std::collections::HashSet;
+use rustc_hash::FxHashSet;
 
 const SPECIAL_REGISTER: &str = "llvm.nvvm.read.ptx.sreg.";
 const LANES: u64 = WARP_SIZE as u64;
@@ -26,8 +26,8 @@ pub(super) fn level(kernel: &Kernel, instruction: Value, of: &dyn Fn(Value) -> L
 }
 
 /// The instructions whose level may depend on that of `value`: its users, and those that `drops_lane` reads it for.
-pub(super) fn dependants(value: Value) -> HashSet<Value> {
-    let (mut found, mut users) = (HashSet::new(), value.users());
+pub(super) fn dependants(value: Value) -> FxHashSet<Value> {
+    let (mut found, mut users) = (FxHashSet::default(), value.users());
     for _ in 0..=polynomial::DEPTH {
         users.retain(|&user| found.insert(user));
         users = users.into_iter().filter(|&user| polynomial::is_arithmetic(user)).flat_map(Value::users).collect();

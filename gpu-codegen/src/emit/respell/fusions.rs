@@ -11,7 +11,7 @@
 
 use super::Listing;
 use super::listing::{Instruction, Register};
-use std::collections::{HashMap, HashSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// A 32-bit instruction, and one that must not read its result directly.
 const PAIRS: [(&str, &str); 3] = [
@@ -22,11 +22,11 @@ const PAIRS: [(&str, &str); 3] = [
     ("max.u32", "min.s32"),
 ];
 
-pub(super) fn separate<'a>(listing: &mut Listing<'a>, observed: &HashSet<Register<'a>>) {
+pub(super) fn separate<'a>(listing: &mut Listing<'a>, observed: &FxHashSet<Register<'a>>) {
     let instructions = listing.instructions.clone();
     let ours = || instructions.iter().filter(|each| !each.is_inline);
     for (first, second) in PAIRS {
-        let inputs: HashSet<_> =
+        let inputs: FxHashSet<_> =
             ours().filter(|each| each.opcode == second).flat_map(|each| each.registers_from(1)).collect();
         for each in ours().filter(|each| each.opcode == first) {
             let results = each.registers_in(0).filter(|result| inputs.contains(result));
@@ -44,7 +44,7 @@ pub(super) fn separate<'a>(listing: &mut Listing<'a>, observed: &HashSet<Registe
     // A select between a constant and a float that may be a NaN becomes a minimum or maximum, which loses the NaN's
     // bits.
     let is_comparison = |each: &&Instruction| each.name() == "setp" && each.ty() == "f32";
-    let comparisons: HashMap<_, _> =
+    let comparisons: FxHashMap<_, _> =
         ours().filter(is_comparison).filter_map(|each| Some((each.registers_in(0).next()?, each))).collect();
     for select in ours().filter(|each| each.name() == "selp" && each.registers_in(0).any(|it| observed.contains(&it))) {
         let comparison = select.registers_in(3).find_map(|predicate| comparisons.get(&predicate));
@@ -59,9 +59,9 @@ fn makes_float(conversion: &Instruction) -> bool {
 }
 
 /// The results of `bfe.s32`, and their copies.
-fn signed_fields<'a>(instructions: &[Instruction<'a>]) -> HashSet<Register<'a>> {
+fn signed_fields<'a>(instructions: &[Instruction<'a>]) -> FxHashSet<Register<'a>> {
     let extractions = instructions.iter().filter(|each| each.opcode == "bfe.s32");
-    let mut fields: HashSet<_> = extractions.flat_map(|each| each.registers_in(0)).collect();
+    let mut fields: FxHashSet<_> = extractions.flat_map(|each| each.registers_in(0)).collect();
     let mut known = 0;
     while fields.len() > known {
         known = fields.len();

@@ -13,14 +13,14 @@
 
 use super::Listing;
 use super::listing::{Instruction, Register};
-use std::collections::{HashMap, HashSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 const ARITHMETIC: [&str; 19] = [
     "add", "sub", "mul", "div", "fma", "mad", "rcp", "sqrt", "rsqrt", "sin", "cos", "lg2", "ex2", "tanh", "min", "max",
     "setp", "testp", "cvt",
 ];
 
-pub(super) fn respell<'a>(listing: &mut Listing<'a>, observed: &HashSet<Register<'a>>) {
+pub(super) fn respell<'a>(listing: &mut Listing<'a>, observed: &FxHashSet<Register<'a>>) {
     let instructions = listing.instructions.clone();
     for instruction in instructions.iter().filter(|each| !each.is_inline) {
         let Some((name @ ("neg" | "abs"), ty)) = instruction.opcode.split_once('.') else { continue };
@@ -41,9 +41,9 @@ pub(super) fn respell<'a>(listing: &mut Listing<'a>, observed: &HashSet<Register
 }
 
 /// The registers whose bits reach anything but float arithmetic.
-pub(super) fn observed_registers<'a>(instructions: &[Instruction<'a>]) -> HashSet<Register<'a>> {
+pub(super) fn observed_registers<'a>(instructions: &[Instruction<'a>]) -> FxHashSet<Register<'a>> {
     let mut pending = Vec::new();
-    let mut copied_from: HashMap<Register, Vec<Register>> = HashMap::new();
+    let mut copied_from: FxHashMap<Register, Vec<Register>> = FxHashMap::default();
     for instruction in instructions {
         match instruction.name() {
             name if ARITHMETIC.contains(&name) && instruction.is_on_floats() => {}
@@ -62,7 +62,7 @@ pub(super) fn observed_registers<'a>(instructions: &[Instruction<'a>]) -> HashSe
             _ => pending.extend(instruction.registers_from(0)),
         }
     }
-    let mut observed = HashSet::new();
+    let mut observed = FxHashSet::default();
     while let Some(register) = pending.pop() {
         if observed.insert(register) {
             pending.extend(copied_from.remove(&register).unwrap_or_default());

@@ -16,7 +16,7 @@
 use super::Listing;
 use super::listing::{Instruction, Register};
 use gpu_toolkit::faults::WORKAROUND;
-use std::collections::{HashMap, HashSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(super) fn insert(listing: &mut Listing) {
     let instructions = listing.instructions.clone();
@@ -29,7 +29,7 @@ fn separate_extrema<'a>(listing: &mut Listing, instructions: &[Instruction<'a>],
     let is_fusible = |each: &&Instruction| {
         matches!(each.name(), "min" | "max") && matches!(each.ty(), "s16" | "u16" | "s32" | "u32")
     };
-    let mut inputs = HashSet::new();
+    let mut inputs = FxHashSet::default();
     for outer in instructions.iter().filter(is_fusible) {
         inputs.extend(outer.registers_from(1).map(|input| (outer.name(), values.class(input))));
     }
@@ -66,7 +66,7 @@ impl Interpretation {
 
 fn separate_comparisons<'a>(listing: &mut Listing, instructions: &[Instruction<'a>], values: &mut ValueClasses<'a>) {
     let comparisons = || instructions.iter().filter_map(|each| Some((each, Interpretation::of(each)?)));
-    let mut interpretations = HashSet::new();
+    let mut interpretations = FxHashSet::default();
     for (comparison, interpretation) in comparisons() {
         interpretations.extend(comparison.registers_from(1).map(|operand| (values.class(operand), interpretation)));
     }
@@ -118,7 +118,7 @@ impl Identity {
 /// Classes of registers that ptxas may find to hold the same value: a union-find forest.
 #[derive(Default)]
 struct ValueClasses<'a> {
-    parents: HashMap<Register<'a>, Register<'a>>,
+    parents: FxHashMap<Register<'a>, Register<'a>>,
 }
 
 impl<'a> ValueClasses<'a> {
@@ -129,7 +129,7 @@ impl<'a> ValueClasses<'a> {
         let has_calls = instructions.iter().any(|each| each.name() == "call");
         let through_memory = |each| is_private(each) && (has_calls || !each.opcode.contains(".param"));
 
-        let (mut values, mut first_results) = (ValueClasses::default(), HashMap::new());
+        let (mut values, mut first_results) = (ValueClasses::default(), FxHashMap::default());
         for instruction in instructions {
             let is_on_integers =
                 !instruction.opcode.split('.').any(|word| word.starts_with('f') || word.starts_with("bf"));

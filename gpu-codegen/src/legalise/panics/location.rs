@@ -6,7 +6,7 @@
 use crate::ir::{Op, Value};
 use crate::kernel::Kernel;
 use gpu_abi::manifest::SourceLine;
-use std::collections::HashSet;
+use rustc_hash::FxHashSet;
 
 pub(super) struct Locations {
     pub(super) default: SourceLine,
@@ -27,7 +27,7 @@ pub(super) fn of(kernel: &Kernel, call: Value) -> Locations {
 
 /// The constants that `value` may be, each with the call that is given it.
 fn possible_constants(value: Value, call: Value) -> Vec<(Value, Value)> {
-    let (mut pending, mut seen, mut found) = (vec![(value, call)], HashSet::new(), Vec::new());
+    let (mut pending, mut seen, mut found) = (vec![(value, call)], FxHashSet::default(), Vec::new());
     while let Some((value, user)) = pending.pop() {
         match value.op() {
             _ if !seen.insert(value) => {}
@@ -58,7 +58,7 @@ fn choose(kernel: &Kernel, location: SourceLine, call: Value) -> SourceLine {
     if kernel.sources.is_user_code(&location.file) {
         return location;
     }
-    let (mut pending, mut seen, mut lines) = (vec![call], HashSet::new(), HashSet::new());
+    let (mut pending, mut seen, mut lines) = (vec![call], FxHashSet::default(), FxHashSet::default());
     while let Some(user) = pending.pop() {
         match user.is_instruction().then(|| kernel.sources.line_of(user)) {
             _ if !seen.insert(user) => {}

@@ -12,7 +12,7 @@
 
 use crate::ir::{Builder, Compare, Module, Op, Space, Type, Value};
 use crate::optimise::null_checks::is_in_memory;
-use std::collections::{HashMap, HashSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Null, and the alignments that stand for empty slices, are below this. No memory is.
 const LOWEST_ADDRESS: u64 = 1 << 16;
@@ -71,14 +71,14 @@ fn sources(instruction: Value) -> Vec<Value> {
 }
 
 /// The phis, selects and offsets that a small constant reaches.
-fn made_from_small_constants(module: &Module) -> HashSet<Value> {
+fn made_from_small_constants(module: &Module) -> FxHashSet<Value> {
     let chooses_one = |each: &Value| !each.is(Op::Gep) && sources(*each).into_iter().any(is_small_constant);
     reached_from(module.instructions().into_iter().filter(chooses_one).collect())
 }
 
 /// These pointers, and the phis, selects and offsets that they reach.
-fn reached_from(mut pending: Vec<Value>) -> HashSet<Value> {
-    let mut reached = HashSet::new();
+fn reached_from(mut pending: Vec<Value>) -> FxHashSet<Value> {
+    let mut reached = FxHashSet::default();
     while let Some(pointer) = pending.pop() {
         if pointer.ty().is_pointer() && reached.insert(pointer) {
             pending.extend(pointer.users().into_iter().filter(|&user| sources(user).contains(&pointer)));
@@ -106,8 +106,8 @@ fn accessed_operands(instruction: Value) -> std::ops::Range<usize> {
 }
 
 /// Whether `pointer` is null exactly when the constant null reaches it.
-fn is_null_only_by_constants(pointer: Value, tainted: &HashSet<Value>) -> bool {
-    let (mut pending, mut seen) = (vec![pointer], HashSet::new());
+fn is_null_only_by_constants(pointer: Value, tainted: &FxHashSet<Value>) -> bool {
+    let (mut pending, mut seen) = (vec![pointer], FxHashSet::default());
     while let Some(pointer) = pending.pop() {
         match pointer.op() {
             _ if !seen.insert(pointer) => {}
@@ -123,13 +123,13 @@ fn is_null_only_by_constants(pointer: Value, tainted: &HashSet<Value>) -> bool {
 /// Copies of tainted pointers that make the same choices, among other values.
 struct WebCopier<'a> {
     ty: Type,
-    tainted: &'a HashSet<Value>,
-    copies: HashMap<Value, Value>,
+    tainted: &'a FxHashSet<Value>,
+    copies: FxHashMap<Value, Value>,
 }
 
 impl<'a> WebCopier<'a> {
-    fn new(ty: Type, tainted: &'a HashSet<Value>) -> Self {
-        WebCopier { ty, tainted, copies: HashMap::new() }
+    fn new(ty: Type, tainted: &'a FxHashSet<Value>) -> Self {
+        WebCopier { ty, tainted, copies: FxHashMap::default() }
     }
 
     /// The copy of `pointer`, in which `leaf` stands for each value that is not itself tainted.

@@ -16,7 +16,7 @@
 use super::{declare, is_absolute};
 use crate::ir::{AttributeIndex, Builder, Module, Op, Space, Value};
 use crate::kernel::Kernel;
-use std::collections::HashSet;
+use rustc_hash::FxHashSet;
 
 /// Returns its argument, a generic pointer that must stay one.
 pub(super) const WRAPPED: &str = "warploom.wrapped";
@@ -86,7 +86,7 @@ fn needs_protection(gep: Value) -> bool {
 
 /// Whether `pointer` is sure to keep all 64 bits.
 fn has_wide_address(pointer: Value) -> bool {
-    let (mut pending, mut seen) = (vec![pointer], HashSet::new());
+    let (mut pending, mut seen) = (vec![pointer], FxHashSet::default());
     while let Some(pointer) = pending.pop() {
         match pointer.op() {
             _ if !seen.insert(pointer) || is_absolute(pointer) || pointer.ty().is_pointer_in(Space::Global) => {}
@@ -105,7 +105,7 @@ fn has_wide_address(pointer: Value) -> bool {
 
 /// Whether `pointer`, or one made from it, is used for more than reaching memory.
 fn is_address_observed(pointer: Value) -> bool {
-    let (mut pending, mut seen) = (vec![pointer], HashSet::new());
+    let (mut pending, mut seen) = (vec![pointer], FxHashSet::default());
     while let Some(pointer) = pending.pop() {
         for user in pointer.users().into_iter().filter(|&user| seen.insert((pointer, user))) {
             match user.op() {

@@ -11,11 +11,11 @@ use crate::analysis::effects::{Effect, effect, is_invariant};
 use crate::analysis::{parameters::Slice, speculation};
 use crate::ir::{Builder, Module, Op, Value};
 use crate::optimise::speculator::Speculator;
-use std::collections::{HashMap, HashSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Loads of invariant memory that an earlier guard has shown to be in bounds.
 #[derive(Default)]
-pub(super) struct SafeLoads(HashSet<Value>);
+pub(super) struct SafeLoads(FxHashSet<Value>);
 
 impl SafeLoads {
     pub(super) fn is_empty(&self) -> bool {
@@ -27,7 +27,7 @@ impl SafeLoads {
         let bounds = guarded
             .iter()
             .flat_map(|each| each.clauses.iter().filter_map(|clause| Some((clause.bound()?, &each.path))));
-        let mut paths = HashMap::<_, Vec<_>>::new();
+        let mut paths = FxHashMap::<_, Vec<_>>::default();
         for (Bound { index, limit, .. }, path) in bounds.filter(|(bound, _)| !bound.inclusive) {
             paths.entry((index, limit)).or_default().push(path);
         }

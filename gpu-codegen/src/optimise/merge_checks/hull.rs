@@ -10,7 +10,7 @@
 
 use crate::analysis::polynomial::{Polynomial, Products};
 use crate::ir::Value;
-use std::collections::HashSet;
+use rustc_hash::FxHashSet;
 
 /// What [`reduce`] needs a limit to be below. A step is then too, and `MAX_STEPS` of them cannot wrap.
 pub(super) const MAX_LIMIT: u64 = 1 << 49;
@@ -30,7 +30,7 @@ pub(super) struct Corner {
 /// worth the search, and every index is one.
 pub(super) fn reduce(indices: &[Value], max_corners: usize) -> Vec<Corner> {
     let mut runs: Vec<(Polynomial, Corner)> = Vec::new();
-    let (mut products, mut novel) = (HashSet::new(), 0);
+    let (mut products, mut novel) = (FxHashSet::default(), 0);
     for &index in indices {
         let form = Polynomial::of(index, Products::MultipliedOut);
         // An index with a term that no earlier one has cannot lie between them.

@@ -3,7 +3,7 @@
 use crate::analysis::effects::{Effect, effect};
 use crate::analysis::{checks::Cold, clause::Clause};
 use crate::ir::{Block, Op};
-use std::collections::{HashMap, HashSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// What must hold for a block to be reached from the start of its region, if nothing panics.
 pub(super) type Path = Vec<Clause>;
@@ -12,7 +12,7 @@ pub(super) struct Region {
     /// The head first, and each after its predecessors.
     pub(super) blocks: Vec<Block>,
     /// `None` where the condition is no conjunction.
-    paths: HashMap<Block, Option<Path>>,
+    paths: FxHashMap<Block, Option<Path>>,
 }
 
 /// Whether a guard may skip all that `block` does.
@@ -22,9 +22,9 @@ pub(super) fn only_stores(block: Block) -> bool {
 
 impl Region {
     /// Follows at most `limit` blocks. `headers` has the header of the innermost loop around each block.
-    pub(super) fn after(head: Block, limit: usize, cold: &Cold, headers: &HashMap<Block, Block>) -> Region {
-        let mut region = Region { blocks: vec![head], paths: HashMap::from([(head, Some(Path::new()))]) };
-        let (mut index, mut followed) = (0, HashSet::new());
+    pub(super) fn after(head: Block, limit: usize, cold: &Cold, headers: &FxHashMap<Block, Block>) -> Region {
+        let mut region = Region { blocks: vec![head], paths: FxHashMap::from_iter([(head, Some(Path::new()))]) };
+        let (mut index, mut followed) = (0, FxHashSet::default());
         while let Some(&block) = region.blocks.get(index).filter(|_| index < limit) {
             // Any other block ends the region, but still shows where its arms rejoin.
             let is_followed = (block == head || only_stores(block)) && followed.insert(block);
@@ -59,8 +59,8 @@ impl Region {
             return Some(path);
         }
         // A join has the path of the nearest block that dominates it and that it post-dominates.
-        let (mut frontier, mut behind): (HashSet<Block>, _) =
-            (sources.iter().copied().collect(), HashSet::from([block]));
+        let (mut frontier, mut behind): (FxHashSet<Block>, _) =
+            (sources.iter().copied().collect(), FxHashSet::from_iter([block]));
         for &earlier in self.blocks.iter().rev() {
             if frontier.remove(&earlier) {
                 if !cold.warm_successors(earlier).iter().all(|next| behind.contains(next)) {

@@ -3,11 +3,11 @@
 use super::Fit;
 use crate::ir::{Builder, Intrinsic, Module, Op, Value};
 use crate::problem::Problem;
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 /// The 32-bit form of each instruction so far.
 #[derive(Default)]
-struct Narrowed(HashMap<Value, Value>);
+struct Narrowed(FxHashMap<Value, Value>);
 
 pub(in crate::optimise) fn rewrite(module: &Module, chosen: &[(Value, Fit)]) -> Result<(), Problem> {
     let mut narrowed = Narrowed::default();
@@ -23,7 +23,7 @@ pub(in crate::optimise) fn rewrite(module: &Module, chosen: &[(Value, Fit)]) -> 
     }
     for (phi, _) in chosen.iter().filter(|(each, _)| each.is(Op::Phi)) {
         // A block may come twice, and must give the same value each time.
-        let mut given = HashMap::new();
+        let mut given = FxHashMap::default();
         for (value, from) in phi.incoming() {
             let low =
                 given.entry(from).or_insert_with(|| narrowed.low_half(&Builder::before(from.terminator()), value));

@@ -6,7 +6,8 @@ use crate::analysis::clause::Clause;
 use crate::analysis::ranges::{ANY, Ranges, WIDEST};
 use crate::ir::{Block, Value};
 use gpu_abi::proof::{Integer, Proof, Relation, StepId};
-use std::collections::{BTreeSet, HashMap};
+use rustc_hash::FxHashMap;
+use std::collections::BTreeSet;
 
 /// The most steps that the host is asked to evaluate.
 const MAX_STEPS: usize = 1024;
@@ -56,7 +57,7 @@ impl<'a> Prover<'a> {
     }
 
     pub(super) fn finish(self) -> Proof {
-        let ids: HashMap<StepId, StepId> = self.needed.iter().copied().zip(0..).collect();
+        let ids: FxHashMap<StepId, StepId> = self.needed.iter().copied().zip(0..).collect();
         let renumbered = |&id: &StepId| {
             let mut step = self.ranges.steps.written()[id as usize];
             step.inputs().into_iter().for_each(|input| *input = ids[input]);
