@@ -19,7 +19,7 @@ use crate::assemble::Ptxas;
 use crate::config::{Config, Options};
 use crate::instance::Instance;
 use crate::link::Libraries;
-use crate::pipeline::{self, timing};
+use crate::pipeline::{self, Results, timing};
 use crate::protocol::{Compiled, Failure, Reply};
 use crate::{environment, parallel};
 use cache::Cache;
@@ -104,8 +104,10 @@ fn compile(request: &Request) -> Result<Reply, Failure> {
     let jobs = Vec::from_iter(configure(instances, request).into_iter().zip(parts));
     let cache = Cache::open(request);
     let outcomes = parallel::map(&jobs, request.tracks_progress, |(config, part)| {
-        let build = || watchdog::watch(&config.instance.manifest, || build(config, part, &libraries, request));
-        cache.get_or_build(&part.hash, config, build)
+        let build = |archs: &[Arch]| {
+            watchdog::watch(&config.instance.manifest, || build(config, part, archs, &libraries, request))
+        };
+        collect(config, cache.get_or_build(&part.hash, config, build), &request.scratch)
     });
     cache.evict_unused();
     if options.time {
@@ -134,23 +136,20 @@ fn compile(request: &Request) -> Result<Reply, Failure> {
 fn configure(instances: Vec<Instance>, request: &Request) -> Vec<Config> {
     let compiler = [&request.compiler, &request.llvm.path].map(|file| environment::file_stamp(file)).concat();
     let mut stamps = BTreeMap::new();
-    let configure = |mut instance: Instance| {
-        let archs = &mut instance.archs;
-        archs.optional.retain(|&arch| request.options.optimised && Ptxas::find(arch).is_some());
-        let mut tools = compiler.clone();
-        for &arch in archs.required.iter().chain(&archs.optional) {
-            tools += stamps.entry(arch).or_insert_with(|| environment::stamp(arch));
-        }
+    let configure = |instance: Instance| {
+        let is_wanted = |&&arch: &&Arch| request.options.optimised && Ptxas::find(arch).is_some();
+        let archs = instance.archs.required.iter().chain(instance.archs.optional.iter().filter(is_wanted));
+        let mut tools = |arch| {
+            [&compiler, &*stamps.entry(arch).or_insert_with(|| environment::stamp(arch))].map(String::as_str).concat()
+        };
+        let tools = archs.filter(|_| instance.key_errors.is_empty()).map(|&arch| (arch, tools(arch))).collect();
         Config { instance, options: request.options.clone(), tools }
     };
     instances.into_iter().map(configure).collect()
 }
 
-fn build(config: &Config, part: &Part, libraries: &Libraries, request: &Request) -> InstanceOutcome {
+fn build(config: &Config, part: &Part, archs: &[Arch], libraries: &Libraries, request: &Request) -> Results {
     let scratch = &request.scratch;
-    if !config.instance.key_errors.is_empty() {
-        return collect(config, BTreeMap::new(), scratch);
-    }
     let reproducer = |arch: Arch| Reproducer::of(&config.instance.manifest, &part.bitcode, arch);
     let track = |arch| reproducer(arch).leave_for_parent(request);
     let compilation = pipeline::Compilation {
@@ -159,7 +158,7 @@ fn build(config: &Config, part: &Part, libraries: &Libraries, request: &Request)
         scratch,
         tracker: if request.tracks_progress { Some(&track) } else { None },
     };
-    let mut built = compilation.compile(&part.bitcode);
+    let mut built = compilation.compile(&part.bitcode, archs);
     for (&arch, result) in &mut built {
         if let Err(problem) = result
             && problem.is_bug
@@ -167,5 +166,5 @@ fn build(config: &Config, part: &Part, libraries: &Libraries, request: &Request)
             problem.message = reproducer(arch).save(request, &problem.message);
         }
     }
-    collect(config, built, scratch)
+    built
 }

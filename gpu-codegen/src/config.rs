@@ -1,8 +1,9 @@
 //! Everything besides a kernel's IR that decides what the compiler makes of it.
 
 use crate::instance::Instance;
+use gpu_model::Arch;
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 /// The optional passes and variants to leave out, by name, with commas.
@@ -14,14 +15,12 @@ pub(crate) const DUMP_VARIABLE: &str = "WARPLOOM_DUMP";
 /// More options for LLVM.
 pub(crate) const LLVM_ARGS_VARIABLE: &str = "WARPLOOM_LLVM_ARGS";
 
-/// The configuration of one instance's compilation. With the hash of the IR it is the cache key, so nothing else may
-/// change the result.
-#[derive(Serialize)]
+/// The configuration of one instance's compilation. Nothing but this and the IR may change the result.
 pub(crate) struct Config {
     pub(crate) instance: Instance,
     pub(crate) options: Options,
-    /// Identifies the compiler, LLVM, ptxas and libdevice.
-    pub(crate) tools: String,
+    /// The architectures to build, each with what identifies the compiler, LLVM, its ptxas and libdevice.
+    pub(crate) tools: BTreeMap<Arch, String>,
 }
 
 /// What is the same for all of a crate's kernels. The driver reads it from rustc's arguments and the environment.
@@ -43,6 +42,17 @@ pub(crate) struct Options {
     pub(crate) trace: bool,
     pub(crate) dump: Option<PathBuf>,
     pub(crate) llvm_args: String,
+}
+
+impl Config {
+    /// The cache key of the code for `arch`, which does not depend on what other architectures are built.
+    pub(crate) fn key(&self, ir: &blake3::Hash, arch: Arch) -> Option<blake3::Hash> {
+        let Config { instance, options, tools } = self;
+        Some(blake3::keyed_hash(
+            ir.as_bytes(),
+            &postcard::to_allocvec(&(instance, options, arch, tools.get(&arch)?)).ok()?,
+        ))
+    }
 }
 
 impl Options {

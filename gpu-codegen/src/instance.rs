@@ -18,6 +18,7 @@ pub(crate) struct Instance {
     pub(crate) manifest: Manifest,
     /// What its IR was made for.
     pub(crate) cpu: Cpu,
+    #[serde(skip)]
     pub(crate) archs: Targets,
     pub(crate) fma: bool,
     /// What is wrong with its keys. If anything is, it is not compiled.

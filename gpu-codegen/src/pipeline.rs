@@ -1,11 +1,13 @@
 //! Takes one instance through the table of passes and ptxas, for all of its architectures and variants.
 //!
 //! ```text
-//! LEGALISE ─┬─ SIMPLIFY ───────────────────── OPTIMISE ─┬─ EMIT ── ptxas      general
-//!           └─ ASSUME ── SIMPLIFY ─┬───────── OPTIMISE ─┼─ EMIT ── ptxas      narrow
-//!                                  └─ PROVE ─ OPTIMISE ─┴─ EMIT ── ptxas      proved
-//!           once for all architectures with the same legal IR │ once for each architecture
+//!           once for all architectures with the same legal IR       once for each
+//! LEGALISE ─┬─────────── SIMPLIFY ─────────── OPTIMISE              EMIT, ptxas        general
+//!           └─ ASSUME ── SIMPLIFY ─┬───────── OPTIMISE              EMIT, ptxas        narrow
+//!                                  └─ PROVE ─ OPTIMISE              EMIT, ptxas        proved
 //! ```
+//!
+//! A [large](LARGE) kernel takes two short cuts.
 
 mod dump;
 mod llvm_options;
@@ -25,13 +27,16 @@ use crate::kernel::{Kernel, Snapshot};
 use crate::{budget, link::Libraries, parallel, problem::Problem};
 use gpu_abi::manifest::{self, Image};
 use gpu_model::{Arch, Resources};
+use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::{path::Path, sync::OnceLock};
 use step::Stage;
 
-/// Beside a proved variant, the narrow one serves only the launches whose proof fails. For a kernel of more IR instructions
-/// than this, that is not worth a third of its build time.
-const MAX_SIZE_FOR_BOTH_VARIANTS: usize = 1500;
+/// A kernel with more instructions than this after simplifying is mostly unrolled arithmetic, and is slow to compile.
+///
+/// Its variants start from the general code's simplified IR, with `ASSUME` and `REFINE`. And beside a proved variant it gets no
+/// narrow one, which would serve only the launches whose proof fails.
+const LARGE: usize = 1500;
 
 /// Faster code for the launches that meet an assumption.
 #[derive(Clone, Copy, PartialEq)]
@@ -62,10 +67,13 @@ pub(crate) struct Compilation<'a> {
 }
 
 /// The code for one architecture, with its variants.
+#[derive(Serialize, Deserialize)]
 pub(crate) struct Built {
     pub(crate) image: Image,
     pub(crate) warnings: Vec<Problem>,
 }
+
+pub(crate) type Results = BTreeMap<Arch, Result<Built, Problem>>;
 
 /// Architectures that have the same legal IR, and so share its optimisation.
 struct Group {
@@ -78,6 +86,7 @@ struct Optimised {
     /// The architecture that names its dumps.
     arch: Arch,
     general: Snapshot,
+    is_large: bool,
     /// What both variants start from, if any is wanted.
     assumed: Option<Snapshot>,
     narrow: OnceLock<Option<Snapshot>>,
@@ -85,10 +94,10 @@ struct Optimised {
 }
 
 impl Compilation<'_> {
-    /// Compiles `bitcode` for the instance's architectures. It leaves the rest out once a required one has failed.
-    pub(crate) fn compile(&self, bitcode: &[u8]) -> BTreeMap<Arch, Result<Built, Problem>> {
+    /// Compiles `bitcode` for `archs`, which are oldest first. It leaves the rest out once a required one has failed.
+    pub(crate) fn compile(&self, bitcode: &[u8], archs: &[Arch]) -> Results {
         let mut results = BTreeMap::new();
-        for Group { archs, legal } in self.legalise(&Snapshot::new(bitcode.to_vec()), &mut results) {
+        for Group { archs, legal } in self.legalise(&Snapshot::new(bitcode.to_vec()), archs, &mut results) {
             let optimised = self.optimise(&legal, archs[0]);
             let build = |&arch: &Arch| self.build(optimised.as_ref().map_err(Problem::clone)?, arch);
             results.extend(archs.iter().copied().zip(parallel::map(&archs, self.tracker.is_some(), build)));
@@ -97,10 +106,7 @@ impl Compilation<'_> {
     }
 
     /// Adds to `failures` the architectures that are in no group.
-    fn legalise(&self, host: &Snapshot, failures: &mut BTreeMap<Arch, Result<Built, Problem>>) -> Vec<Group> {
-        let targets = &self.config.instance.archs;
-        // The optional architectures are the newer ones, and what an architecture has, later ones have too.
-        let archs = [&targets.required[..], &targets.optional].concat();
+    fn legalise(&self, host: &Snapshot, archs: &[Arch], failures: &mut Results) -> Vec<Group> {
         let mut groups: Vec<Group> = Vec::new();
         for (index, &arch) in archs.iter().enumerate() {
             let legalised = self.resume(host, arch, None, |kernel, dump| {
@@ -110,6 +116,7 @@ impl Compilation<'_> {
             });
             match legalised {
                 Ok((legal, is_specialised)) => {
+                    // Whatever an architecture has, the later ones have too.
                     let served = if is_specialised { &archs[index..=index] } else { &archs[index..] };
                     match groups.iter_mut().find(|group| group.legal.bitcode == legal.bitcode) {
                         Some(group) => group.archs.extend(served),
@@ -121,7 +128,7 @@ impl Compilation<'_> {
                 }
                 Err(problem) => {
                     failures.insert(arch, Err(problem));
-                    if targets.required.contains(&arch) {
+                    if self.config.instance.archs.required.contains(&arch) {
                         return Vec::new();
                     }
                 }
@@ -131,12 +138,15 @@ impl Compilation<'_> {
     }
 
     fn optimise(&self, legal: &Snapshot, arch: Arch) -> Result<Optimised, Problem> {
-        let general = self.run(&[&table::SIMPLIFY, &table::OPTIMISE], legal, arch, None)?;
+        let simplified = self.run(&[&table::SIMPLIFY], legal, arch, None)?;
+        let (general, is_large) =
+            (self.run(&[&table::OPTIMISE], &simplified, arch, None)?, simplified.instructions > LARGE);
         // Only ptxas can tell whether a variant is within the budget.
         let is_wanted = Variant::ALL.into_iter().any(|variant| self.is_enabled(variant)) && Ptxas::find(arch).is_some();
-        let assume = || self.run(&[&table::ASSUME, &table::SIMPLIFY], legal, arch, Some(Variant::Narrow));
+        let (start, simplify) = if is_large { (&simplified, &table::REFINE) } else { (legal, &table::SIMPLIFY) };
+        let assume = || self.run(&[&table::ASSUME, simplify], start, arch, Some(Variant::Narrow));
         let assumed = is_wanted.then(assume).and_then(|result| self.or_leave_out(arch, Variant::Narrow, result));
-        Ok(Optimised { arch, general, assumed, narrow: OnceLock::new(), proved: OnceLock::new() })
+        Ok(Optimised { arch, general, is_large, assumed, narrow: OnceLock::new(), proved: OnceLock::new() })
     }
 
     /// `None` for one that is disabled, does not compile, or has nothing to prove.
@@ -160,7 +170,7 @@ impl Compilation<'_> {
     fn build(&self, optimised: &Optimised, arch: Arch) -> Result<Built, Problem> {
         let mut built = self.emit(&optimised.general, arch, None)?;
         let proved = self.build_variant(optimised, Variant::Proved, &built);
-        let wants_narrow = proved.is_none() || optimised.general.instructions <= MAX_SIZE_FOR_BOTH_VARIANTS;
+        let wants_narrow = proved.is_none() || !optimised.is_large;
         let narrow = wants_narrow.then(|| self.build_variant(optimised, Variant::Narrow, &built)).flatten();
         let fastest = proved.as_ref().or(narrow.as_ref()).and_then(|fastest| fastest.image.assembled.as_ref());
         if let Some(general) = &mut built.image.assembled {

@@ -9,7 +9,7 @@ pub fn parse_arch(name: &str) -> Result<Arch, String> {
 }
 
 /// Architectures, oldest first.
-#[derive(Default, serde::Serialize)]
+#[derive(Default)]
 pub(crate) struct Targets {
     /// The build fails unless the kernel compiles for these, within its budget.
     pub(crate) required: Vec<Arch>,

@@ -36,7 +36,7 @@ fn with_kernel<T>(text: &str, options: Options, work: impl FnOnce(&mut Kernel) -
     let (cpu, (function, archs, key_errors)) =
         (Cpu::of_target(&module.triple()).unwrap_or(Cpu::X86_64), Default::default());
     let instance = Instance { key: 0, origin: 0, function, manifest, cpu, archs, fma: true, key_errors };
-    let config = Config { instance, options: Options { verify: true, ..options }, tools: String::new() };
+    let config = Config { instance, options: Options { verify: true, ..options }, tools: Default::default() };
     let mut kernel = Kernel::restore(&context, &config, &Snapshot::new(module.bitcode()), Arch::Sm90)?;
     Ok(work(&mut kernel))
 }

@@ -1,8 +1,9 @@
-//! Keeps each compiled instance under the hash of its IR and its configuration. It holds only what the last build used.
+//! Keeps an instance's code for each architecture under the hash of its IR and its configuration. It holds only what the last build used.
 
 use super::Request;
-use super::outcome::InstanceOutcome;
+use crate::pipeline::{Built, Results};
 use crate::{config::Config, record};
+use gpu_model::Arch;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::{fs, sync::Mutex};
@@ -19,25 +20,37 @@ impl<'a> Cache<'a> {
         Cache { folder: request.cache.as_deref().filter(is_usable), scratch: &request.scratch, used: Mutex::default() }
     }
 
+    /// Has `build` compile the architectures that are missing, if there are any.
     pub(super) fn get_or_build(
         &self,
         ir: &blake3::Hash,
         config: &Config,
-        build: impl FnOnce() -> InstanceOutcome,
-    ) -> InstanceOutcome {
-        let (Some(folder), Ok(config)) = (self.folder, postcard::to_allocvec(config)) else { return build() };
-        let key = blake3::keyed_hash(ir.as_bytes(), &config);
-        let name = &key.to_hex()[..32];
-        let path = folder.join(name);
-        self.used.lock().into_iter().for_each(|mut used| _ = used.insert(path.clone()));
-        record::read(&path, &key).unwrap_or_else(|| {
-            let (outcome, temporary) = (build(), self.scratch.join(name));
-            // One that cannot be written is built again next time.
-            if outcome.errors.is_empty() && record::write(&temporary, &key, &outcome) {
-                let _ = fs::rename(&temporary, &path);
+        build: impl FnOnce(&[Arch]) -> Results,
+    ) -> Results {
+        let entry = |arch| {
+            let key = config.key(ir, arch)?;
+            Some((self.folder?.join(&key.to_hex()[..32]), key))
+        };
+        let (mut results, mut missing) = (Results::new(), Vec::new());
+        for &arch in config.tools.keys() {
+            let entry = entry(arch);
+            self.used.lock().into_iter().for_each(|mut used| used.extend(entry.iter().map(|(path, _)| path.clone())));
+            match entry.and_then(|(path, key)| record::read::<Built>(&path, &key)) {
+                Some(built) => _ = results.insert(arch, Ok(built)),
+                None => missing.push(arch),
             }
-            outcome
-        })
+        }
+        for (arch, result) in if missing.is_empty() { Results::new() } else { build(&missing) } {
+            if let (Ok(built), Some((path, key))) = (&result, entry(arch)) {
+                // One that cannot be written is built again next time.
+                let draft = self.scratch.join(key.to_string());
+                if record::write(&draft, &key, built) {
+                    let _ = fs::rename(&draft, &path);
+                }
+            }
+            results.insert(arch, result);
+        }
+        results
     }
 
     pub(super) fn evict_unused(self) {

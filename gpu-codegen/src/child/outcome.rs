@@ -1,29 +1,20 @@
 //! Gathers an instance's images into its manifest, with the errors and warnings that its author must see.
 
-use crate::pipeline::{Built, timing};
+use crate::pipeline::{Built, Results, timing};
 use crate::{budget, config::Config, problem::Problem};
 use gpu_abi::manifest::Manifest;
-use gpu_model::Arch;
-use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
-use std::path::Path;
+use std::{collections::HashSet, path::Path};
 
-#[derive(Serialize, Deserialize)]
 pub(super) struct InstanceOutcome {
     pub(super) manifest: Manifest,
     /// The manifest as the program embeds it, or nothing if there are errors.
-    #[serde(with = "serde_bytes")]
     pub(super) encoded: Vec<u8>,
     pub(super) errors: Vec<Problem>,
     pub(super) warnings: Vec<Problem>,
 }
 
 /// Step 7, over all of an instance's architectures.
-pub(super) fn collect(
-    config: &Config,
-    mut built: BTreeMap<Arch, Result<Built, Problem>>,
-    scratch: &Path,
-) -> InstanceOutcome {
+pub(super) fn collect(config: &Config, mut built: Results, scratch: &Path) -> InstanceOutcome {
     let Config { instance, options, .. } = config;
     let (mut manifest, mut errors, mut warnings) = (instance.manifest.clone(), instance.key_errors.clone(), Vec::new());
     for outcome in instance.archs.required.iter().filter_map(|arch| built.remove(arch)) {
@@ -40,7 +31,7 @@ pub(super) fn collect(
     if errors.is_empty() {
         errors = budget::check(&manifest, options.primary_package, scratch);
     }
-    let mut seen = std::collections::HashSet::new();
+    let mut seen = HashSet::new();
     warnings.retain(|warning| seen.insert(warning.message.clone()));
     // Without an optional image, that GPU's driver compiles an older one's PTX.
     for Built { image, warnings } in built.into_values().flatten() {

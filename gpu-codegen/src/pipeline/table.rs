@@ -10,7 +10,7 @@ use crate::optimise::address_spaces;
 use crate::{emit, legalise, link, optimise};
 use Step::{Group, If, Llvm, Run, While, WhileShrinking};
 
-const STAGES: [&Stage; 6] = [&LEGALISE, &ASSUME, &SIMPLIFY, &PROVE, &OPTIMISE, &EMIT];
+const STAGES: [&Stage; 7] = [&LEGALISE, &ASSUME, &SIMPLIFY, &REFINE, &PROVE, &OPTIMISE, &EMIT];
 
 /// From host IR to valid NVPTX IR, or to an error at the user's line.
 pub(crate) const LEGALISE: Stage = Stage {
@@ -79,6 +79,17 @@ const SIMPLIFY_ROUND: &[Step] = &[
     Llvm("thinlto-pre-link<O3>"),
 ];
 const FOLD_POINTER_TESTS: &[Step] = &[Run(optional!(optimise::null_checks)), Run(optional!(optimise::alignment))];
+
+/// Stands in for `SIMPLIFY` where the IR was simplified before `ASSUME`: it only spreads the new ranges.
+pub(crate) const REFINE: Stage = Stage {
+    result: "simplified",
+    steps: &[
+        Llvm(
+            "instcombine<no-verify-fixpoint>,correlated-propagation,constraint-elimination,simplifycfg,loop(indvars),sccp",
+        ),
+        TIDY,
+    ],
+};
 
 /// Turns the narrow variant into the proved one.
 pub(crate) const PROVE: Stage = Stage { result: "proved", steps: &[If(required!(optimise::prove_checks), &[TIDY])] };

@@ -77,7 +77,7 @@ fn a_compiler_cache_is_told_all_that_decides_a_kernels_code() {
     Outcome::of(cargo.env("RUSTC_WRAPPER", script(&project, "wrapper", &wrapper))).success();
 
     let inputs = project.read("inputs").replace("\\ ", " ");
-    for variable in ["ARCH=sm_75", "PTXAS", "LIBDEVICE", "LLVM_ARGS"] {
+    for variable in ["ARCH=sm_75", "PTXAS", "LIBDEVICE", "LLVM_ARGS", "DISABLE", "DEBUG"] {
         assert!(inputs.contains(&format!("# env-dep:WARPLOOM_{variable}")), "{variable}: {inputs}");
     }
     for tool in [ptxas(), gpu_toolkit::nvidia::find_libdevice().unwrap()] {

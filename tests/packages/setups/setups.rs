@@ -10,6 +10,7 @@ mod flags;
 mod packages;
 mod places;
 mod rebuilds;
+mod switches;
 mod toolchain;
 mod versions;
 
