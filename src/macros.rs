@@ -114,8 +114,8 @@ pub use gpu_macros::shared;
 /// Unrolls a loop inside a [`#[kernel]`](kernel) or [`#[device]`](device) function: `#[unroll]` fully if its trip count
 /// is known, `#[unroll(4)]` four times, and `#[unroll(1)]` not at all.
 ///
-/// A loop is unrolled fully only if that makes fewer than 16,384 instructions, and a count may be up to 1,024. Past either
-/// limit the build gives a warning, and the loop is unrolled less.
+/// A loop is unrolled fully only if that makes fewer than 16,384 instructions, and a count over 1,024 is treated as
+/// plain `#[unroll]`. Either case gives a warning.
 ///
 /// ```
 /// use warploom::prelude::*;

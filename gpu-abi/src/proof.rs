@@ -1,7 +1,7 @@
 //! A proof that some of a kernel's checks pass, which the compiler writes and the host completes at each launch.
 //!
-//! Whether `a[y * width + x]` is in bounds depends on the arguments and the grid alone. So the host evaluates the index for
-//! all threads at once, on strided intervals, and runs code without the check if no thread can fail it.
+//! Whether `a[y * width + x]` is in bounds depends on the arguments and the grid alone. So the host evaluates the index
+//! for all threads at once, on strided intervals, and runs code without the check if no thread can fail it.
 //!
 //! The compiler's range analysis evaluates the same steps, with each parameter standing for all that it may be.
 
@@ -16,8 +16,8 @@ use serde::{Deserialize, Serialize};
 /// The index of an earlier step.
 pub type StepId = u32;
 
-/// Steps that each give a set of numbers. For each value that an integer in the kernel takes, its set has a number with the
-/// same low bits.
+/// Steps that each give a set of numbers. For each value that an integer in the kernel takes, its set has a number with
+/// the same low bits.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Proof {
     /// In the order in which they are evaluated.

@@ -3,7 +3,7 @@
 
 declare void @warploom.panic(i32, i64) noreturn nounwind cold
 
-define void @signed_byte(i8 %small, ptr byval([8 x i8]) %pair, i64 "warploom-element-size"="4" %len) {
+define void @signed_byte(i8 %small, ptr readonly byval([8 x i8]) %pair, i64 "warploom-element-size"="4" %len) {
   ; holds: <1> 127 0 1000
   ; fails: <1> -128 0 1000
   %i = sext i8 %small to i64
@@ -17,7 +17,7 @@ fail:
 }
 
 ; The upper half of `%pair` is 5.
-define void @field(i8 %small, ptr byval([8 x i8]) %pair, i64 "warploom-element-size"="4" %len) {
+define void @field(i8 %small, ptr readonly byval([8 x i8]) %pair, i64 "warploom-element-size"="4" %len) {
   ; holds: <1> 9 21474836487 6
   ; fails: <1> 0 21474836480 5
   %at = getelementptr i8, ptr %pair, i64 4
@@ -32,7 +32,7 @@ fail:
   unreachable
 }
 
-define void @beyond_the_parameter(i8 %small, ptr byval([8 x i8]) %pair, i64 "warploom-element-size"="4" %len) {
+define void @beyond_the_parameter(i8 %small, ptr readonly byval([8 x i8]) %pair, i64 "warploom-element-size"="4" %len) {
   ; check: br i1 %ok
   %at = getelementptr i8, ptr %pair, i64 6
   %field = load i32, ptr %at

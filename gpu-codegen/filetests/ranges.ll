@@ -48,6 +48,20 @@ define void @checked(i32 "warploom-range"="0 65536" %a, i32 "warploom-range"="0 
   ret void
 }
 
+define void @large_shift(i64 %a) {
+  ; check: %shifted = ... Grid;
+  %shifted = shl i64 %a, 61
+  ret void
+}
+
+define void @undefined_arms(i1 %some, i64 "warploom-range"="0 10" %a) {
+  ; check: %maybe = ... Grid;
+  ; check: %unused = ... 0..=9;
+  %maybe = select i1 %some, i64 %a, i64 undef
+  %unused = select i1 %some, i64 %a, i64 poison
+  ret void
+}
+
 define void @flags(i64 "warploom-range"="0 100" %a, i64 "warploom-range"="0 10" %b) {
   ; check: %wraps = ... Grid;
   ; check: %cannot = ... 0..=99;

@@ -93,6 +93,22 @@ done:
   ret void
 }
 
+define void @step_of_zero(i64 "warploom-range"="0 101" %n) {
+  ; check: %j = phi ... Grid;
+entry:
+  %enters = icmp ne i64 %n, 0
+  br i1 %enters, label %loop, label %done
+loop:
+  %i = phi i64 [ %n, %entry ], [ %next, %loop ]
+  %j = phi i64 [ 1000, %entry ], [ %j.next, %loop ]
+  %j.next = add i64 %j, 3
+  %next = add i64 %i, 0
+  %again = icmp ne i64 %next, 0
+  br i1 %again, label %loop, label %done
+done:
+  ret void
+}
+
 define void @down_from_zero(i64 "warploom-range"="0 101" %n) {
   ; check: %j = phi ... Grid;
 entry:

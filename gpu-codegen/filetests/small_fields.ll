@@ -1,8 +1,8 @@
-; passes: small_launch function(mem2reg) small_fields
+; passes: small_launch small_fields function(mem2reg) small_fields
 ; parameters: 40 8 8 8
 
 ; The argument has three sizes after a seed, and one more word. The sizes pass through a variable, which hides them at first.
-define void @warploom.entry(ptr byval([40 x i8]) align 8 %layout, i64 %axis, ptr addrspace(1) %mailbox, i64 %tag) {
+define void @warploom.entry(ptr readonly byval([40 x i8]) align 8 %layout, i64 %axis, ptr addrspace(1) %mailbox, i64 %tag) {
   ; check: words [8, 16, 24, 40]
   ; count 1: and i64 ..., 2147483647
 entry:

@@ -76,6 +76,7 @@ define void @leaves_at_different_times() {
   ; check: %k = phi ... Grid
   ; check: br i1 %again, ... Divergent, reached Divergent
   ; check: %after = ... Divergent
+  ; check: %warp = ... Divergent
   ; check: ret void ... reached Grid
 entry:
   %tid = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
@@ -87,12 +88,15 @@ loop:
   %again = icmp ult i32 %next, %tid
   br i1 %again, label %loop, label %done
 done:
-  %after = shl i32 %next, 1
+  %after = shl i32 %k, 5
+  %index = add i32 %after, %tid
+  %warp = lshr i32 %index, 5
   ret void
 }
 
 define void @a_check_is_no_branch_but_a_return_is(i32 %n) {
   ; check: br i1 %inside, ... reached Grid
+  ; check: unreachable ... reached Divergent
   ; check: br i1 %idle, ... reached Grid
   ; check: br label %end ... reached Divergent
 entry:

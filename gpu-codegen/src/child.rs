@@ -158,7 +158,8 @@ fn build(config: &Config, part: &Part, archs: &[Arch], libraries: &Libraries, re
         scratch,
         tracker: if request.tracks_progress { Some(&track) } else { None },
     };
-    let mut built = compilation.compile(&part.bitcode, archs);
+    let name = format!("kernel `{}`", config.instance.manifest.name);
+    let mut built = timing::measure(&config.options, &name, || compilation.compile(&part.bitcode, archs));
     for (&arch, result) in &mut built {
         if let Err(problem) = result
             && problem.is_bug

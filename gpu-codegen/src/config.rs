@@ -4,7 +4,7 @@ use crate::instance::Instance;
 use gpu_model::Arch;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::ffi::OsString;
 
 /// The optional passes and variants to leave out, by name, with commas.
 pub(crate) const DISABLE_VARIABLE: &str = "WARPLOOM_DISABLE";
@@ -40,7 +40,7 @@ pub(crate) struct Options {
     pub(crate) time: bool,
     /// Dump the IR after each pass.
     pub(crate) trace: bool,
-    pub(crate) dump: Option<PathBuf>,
+    pub(crate) dump: Option<OsString>,
     pub(crate) llvm_args: String,
 }
 

@@ -19,8 +19,8 @@ macro_rules! llvm {
             $function
         };
         #[allow(unused_unsafe)]
-        // SAFETY: the signature is llvm-sys's. Handles are valid by this module's rule, and each wrapper says which kind
-        // of value it is for. A mistake can harm only the child process, whose crash is reported as our bug.
+        // SAFETY: the signature is llvm-sys's. Handles are valid by this module's rule, and each wrapper says which
+        // kind of value it is for. A mistake can harm only the child process, whose crash is reported as our bug.
         unsafe { SYMBOL.$bind(declared)($($argument),*) }
     }};
     ($function:ident($argument:expr) as u32) => { llvm!(@call returning_number $function($argument)) };

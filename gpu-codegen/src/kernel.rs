@@ -14,7 +14,8 @@ use crate::source::Sources;
 use gpu_abi::manifest::{Image, SmallLaunch, SourceLine};
 use gpu_abi::proof::Proof;
 use gpu_model::Arch;
-use std::{cell::Cell, ops::Range};
+use serde::Serialize;
+use std::{cell::Cell, collections::BTreeSet, ops::Range};
 
 /// LLVM's IR passes are run for this architecture whatever the target, so that targets can share their result.
 const OPTIMISED_FOR: Arch = Arch::Sm90;
@@ -36,7 +37,7 @@ pub(crate) struct Kernel<'c> {
 }
 
 /// What passes have found that is no part of the image.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize)]
 pub(crate) struct Notes {
     /// The oldest PTX version, times ten, that has every feature seen so far.
     pub(crate) ptx_version: u32,
@@ -46,6 +47,8 @@ pub(crate) struct Notes {
     pub(crate) proof: Option<Proof>,
     /// For each loop that is to be unrolled fully, the warning to give if it is not.
     pub(crate) unroll_warnings: Vec<Problem>,
+    /// The indices of those loops whose trip counts are constants.
+    pub(crate) constant_unrolls: BTreeSet<u64>,
     pub(crate) warnings: Vec<Problem>,
 }
 
@@ -69,6 +72,13 @@ impl Snapshot {
             notes: Notes::default(),
             ranges: Vec::new(),
         }
+    }
+
+    /// Whether going on from either gives the same. The IR does not hold everything: a panic's text is in the image.
+    pub(crate) fn is_same(&self, other: &Snapshot) -> bool {
+        let rest =
+            |Snapshot { image, notes, ranges, .. }: &Snapshot| postcard::to_allocvec(&(image, notes, ranges)).ok();
+        self.bitcode == other.bitcode && rest(self).is_some_and(|own| Some(own) == rest(other))
     }
 }
 
@@ -107,7 +117,7 @@ impl<'c> Kernel<'c> {
         Snapshot {
             bitcode: self.module.bitcode(),
             instructions: self.module.instructions().len(),
-            image: self.image.clone(),
+            image: Image { arch: OPTIMISED_FOR, ..self.image.clone() },
             notes: self.notes.clone(),
             ranges,
         }

@@ -23,7 +23,7 @@ pub(crate) mod verify;
 pub(crate) mod versions;
 pub(crate) mod wide_casts;
 
-/// LLVM passes that are enough to turn a wrapper's arguments into constants. They neither copy nor merge calls. Nor do they
-/// turn branches into selects, which in an iterator's `next` would hide how the loop around it counts.
+/// LLVM passes that are enough to turn a wrapper's arguments into constants. They neither copy nor merge calls. Nor do
+/// they turn branches into selects, which in an iterator's `next` would hide how the loop around it counts.
 pub(crate) const CLEAN_UP: &str =
     "function(sroa<modify-cfg>,early-cse,instcombine<no-verify-fixpoint>,simplifycfg<no-speculate-blocks>)";

@@ -1,8 +1,8 @@
 //! Warploom's compiler: from rustc's LLVM IR to PTX and cubins.
 //!
 //! It runs inside the `#[kernel]` macro. [`compile_crate`] has rustc compile the crate again to bitcode, then starts a
-//! child process that takes each kernel through `pipeline`. LLVM is loaded only in that child, since it aborts on what it
-//! cannot select and its options are global.
+//! child process that takes each kernel through `pipeline`. LLVM is loaded only in that child, since it aborts on what
+//! it cannot select and its options are global.
 //!
 //! Depend on `warploom`. What is public here is for `gpu-macros` alone, and may change in any release.
 

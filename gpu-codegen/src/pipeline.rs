@@ -1,13 +1,13 @@
 //! Takes one instance through the table of passes and ptxas, for all of its architectures and variants.
 //!
 //! ```text
-//!           once for all architectures with the same legal IR       once for each
-//! LEGALISE ─┬─────────── SIMPLIFY ─────────── OPTIMISE              EMIT, ptxas        general
-//!           └─ ASSUME ── SIMPLIFY ─┬───────── OPTIMISE              EMIT, ptxas        narrow
-//!                                  └─ PROVE ─ OPTIMISE              EMIT, ptxas        proved
+//! LEGALISE ─┬─────────── SIMPLIFY ─────────── OPTIMISE ── EMIT ── ptxas      general
+//!           └─ ASSUME ── SIMPLIFY ─┬───────── OPTIMISE ── EMIT ── ptxas      narrow
+//!                                  └─ PROVE ─ OPTIMISE ── EMIT ── ptxas      proved
 //! ```
 //!
-//! A [large](LARGE) kernel takes two short cuts.
+//! `LEGALISE` runs once, or for each architecture if the code depends on that. Architectures with the same legal IR
+//! then share every stage before `EMIT`.
 
 mod dump;
 mod llvm_options;
@@ -16,47 +16,23 @@ pub(crate) mod runner;
 mod step;
 pub(crate) mod table;
 pub(crate) mod timing;
+mod variants;
 
 pub(crate) use dump::Dump;
 pub(crate) use llvm_options::llvm_options;
+pub(crate) use variants::Variant;
 
-use crate::assemble::Ptxas;
 use crate::config::Config;
 use crate::ir::Context;
 use crate::kernel::{Kernel, Snapshot};
 use crate::{budget, link::Libraries, parallel, problem::Problem};
-use gpu_abi::manifest::{self, Image};
-use gpu_model::{Arch, Resources};
+use gpu_abi::manifest::Image;
+use gpu_model::Arch;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
-use std::{path::Path, sync::OnceLock};
+use std::path::Path;
 use step::Stage;
-
-/// A kernel with more instructions than this after simplifying is mostly unrolled arithmetic, and is slow to compile.
-///
-/// Its variants start from the general code's simplified IR, with `ASSUME` and `REFINE`. And beside a proved variant it gets no
-/// narrow one, which would serve only the launches whose proof fails.
-const LARGE: usize = 1500;
-
-/// Faster code for the launches that meet an assumption.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Variant {
-    /// The launch's sizes fit in 31 bits.
-    Narrow,
-    /// They do, and a proof holds.
-    Proved,
-}
-
-impl Variant {
-    pub(crate) const ALL: [Variant; 2] = [Variant::Narrow, Variant::Proved];
-
-    pub(crate) fn name(self) -> &'static str {
-        match self {
-            Variant::Narrow => "narrow",
-            Variant::Proved => "proved",
-        }
-    }
-}
+use variants::Variants;
 
 pub(crate) struct Compilation<'a> {
     pub(crate) config: &'a Config,
@@ -81,27 +57,14 @@ struct Group {
     legal: Snapshot,
 }
 
-/// A group's IR, ready to emit. Each variant is optimised when an architecture first wants it.
-struct Optimised {
-    /// The architecture that names its dumps.
-    arch: Arch,
-    general: Snapshot,
-    is_large: bool,
-    /// What both variants start from, if any is wanted.
-    assumed: Option<Snapshot>,
-    narrow: OnceLock<Option<Snapshot>>,
-    proved: OnceLock<Option<Snapshot>>,
-}
-
 impl Compilation<'_> {
     /// Compiles `bitcode` for `archs`, which are oldest first. It leaves the rest out once a required one has failed.
     pub(crate) fn compile(&self, bitcode: &[u8], archs: &[Arch]) -> Results {
+        Dump::clear(self.config);
         let mut results = BTreeMap::new();
-        for Group { archs, legal } in self.legalise(&Snapshot::new(bitcode.to_vec()), archs, &mut results) {
-            let optimised = self.optimise(&legal, archs[0]);
-            let build = |&arch: &Arch| self.build(optimised.as_ref().map_err(Problem::clone)?, arch);
-            results.extend(archs.iter().copied().zip(parallel::map(&archs, self.tracker.is_some(), build)));
-        }
+        let groups = self.legalise(&Snapshot::new(bitcode.to_vec()), archs, &mut results);
+        let built = parallel::map(&groups, self.tracker.is_some(), |group| self.compile_group(group));
+        results.extend(groups.iter().flat_map(|group| &group.archs).copied().zip(built.into_iter().flatten()));
         results
     }
 
@@ -118,7 +81,7 @@ impl Compilation<'_> {
                 Ok((legal, is_specialised)) => {
                     // Whatever an architecture has, the later ones have too.
                     let served = if is_specialised { &archs[index..=index] } else { &archs[index..] };
-                    match groups.iter_mut().find(|group| group.legal.bitcode == legal.bitcode) {
+                    match groups.iter_mut().find(|group| group.legal.is_same(&legal)) {
                         Some(group) => group.archs.extend(served),
                         None => groups.push(Group { archs: served.to_vec(), legal }),
                     }
@@ -137,88 +100,47 @@ impl Compilation<'_> {
         groups
     }
 
-    fn optimise(&self, legal: &Snapshot, arch: Arch) -> Result<Optimised, Problem> {
-        let simplified = self.run(&[&table::SIMPLIFY], legal, arch, None)?;
-        let (general, is_large) =
-            (self.run(&[&table::OPTIMISE], &simplified, arch, None)?, simplified.instructions > LARGE);
-        // Only ptxas can tell whether a variant is within the budget.
-        let is_wanted = Variant::ALL.into_iter().any(|variant| self.is_enabled(variant)) && Ptxas::find(arch).is_some();
-        let (start, simplify) = if is_large { (&simplified, &table::REFINE) } else { (legal, &table::SIMPLIFY) };
-        let assume = || self.run(&[&table::ASSUME, simplify], start, arch, Some(Variant::Narrow));
-        let assumed = is_wanted.then(assume).and_then(|result| self.or_leave_out(arch, Variant::Narrow, result));
-        Ok(Optimised { arch, general, is_large, assumed, narrow: OnceLock::new(), proved: OnceLock::new() })
-    }
-
-    /// `None` for one that is disabled, does not compile, or has nothing to prove.
-    fn optimise_variant<'o>(&self, optimised: &'o Optimised, variant: Variant) -> Option<&'o Snapshot> {
-        let (arch, assumed) = (optimised.arch, optimised.assumed.as_ref().filter(|_| self.is_enabled(variant))?);
-        let run = |stage, from| self.or_leave_out(arch, variant, self.run(&[stage], from, arch, Some(variant)));
-        let snapshot = match variant {
-            Variant::Narrow => optimised.narrow.get_or_init(|| run(&table::OPTIMISE, assumed)),
-            Variant::Proved => optimised.proved.get_or_init(|| {
-                let proved = run(&table::PROVE, assumed).filter(|proved| proved.notes.proof.is_some())?;
-                self.or_leave_out(arch, variant, self.run(&[&table::OPTIMISE], &proved, arch, Some(variant)))
-            }),
-        };
-        snapshot.as_ref()
-    }
-
-    fn is_enabled(&self, variant: Variant) -> bool {
-        self.config.options.optimised && !self.config.options.disabled.contains(variant.name())
-    }
-
-    fn build(&self, optimised: &Optimised, arch: Arch) -> Result<Built, Problem> {
-        let mut built = self.emit(&optimised.general, arch, None)?;
-        let proved = self.build_variant(optimised, Variant::Proved, &built);
-        let wants_narrow = proved.is_none() || !optimised.is_large;
-        let narrow = wants_narrow.then(|| self.build_variant(optimised, Variant::Narrow, &built)).flatten();
-        let fastest = proved.as_ref().or(narrow.as_ref()).and_then(|fastest| fastest.image.assembled.as_ref());
-        if let Some(general) = &mut built.image.assembled {
-            general.resources.fastest_registers = fastest.map(|fastest| fastest.resources.registers);
-        }
-        (built.image.narrow, built.image.proved) = (narrow, proved);
-        Ok(built)
-    }
-
-    /// Keeps a variant only if it is within the budget, and no worse than `general`, whose figures are the ones reported.
-    fn build_variant(
-        &self,
-        optimised: &Optimised,
-        variant: Variant,
-        general: &Built,
-    ) -> Option<Box<manifest::Variant>> {
-        let (arch, reported) = (general.image.arch, &general.image.assembled.as_ref()?.resources);
-        let snapshot = self.optimise_variant(optimised, variant)?;
-        let Built { image, warnings } = self.or_leave_out(arch, variant, self.emit(snapshot, arch, Some(variant)))?;
-        let is_kept = warnings.len() <= general.warnings.len()
-            && is_no_worse(&image.assembled.as_ref()?.resources, reported)
-            && budget::admits(&self.config.instance.manifest, &image, self.scratch);
-        let (limits, proof) = (snapshot.notes.limits.clone()?, snapshot.notes.proof.clone());
-        is_kept.then(|| Box::new(manifest::Variant { limits, proof, image }))
-    }
-
-    fn emit(&self, optimised: &Snapshot, arch: Arch, variant: Option<Variant>) -> Result<Built, Problem> {
-        let Config { instance, options, .. } = self.config;
-        self.resume(optimised, arch, variant, |kernel, dump| {
-            kernel.register_cap = budget::register_cap(arch, instance.threads(), &instance.manifest.budget);
-            runner::run(&table::EMIT, kernel, self.libraries, dump)?;
-            let (mut image, mut warnings) = (kernel.image.clone(), kernel.notes.warnings.clone());
-            dump.write("ptx", || &image.ptx);
-            if let Some(proof) = &kernel.notes.proof {
-                dump.write("proof", || proof.to_string());
-            }
-            let assemble = || machine_code::assemble(&mut image, instance, self.scratch);
-            warnings.extend(timing::measure(options, "ptxas", assemble)?);
-            if let Some(assembled) = &image.assembled {
-                dump.write("cubin", || &assembled.cubin);
-            }
-            Ok(Built { image, warnings })
+    /// Compiles one group, with its variants.
+    fn compile_group(&self, Group { archs, legal }: &Group) -> Vec<Result<Built, Problem>> {
+        let optimised = self.run(&[&table::SIMPLIFY], legal, archs[0], None).and_then(|simplified| {
+            Ok((self.optimise(&simplified, archs[0], None)?, Variants::new(self, archs[0], legal, simplified)))
+        });
+        parallel::map(archs, self.tracker.is_some(), |&arch| {
+            let (general, variants) = optimised.as_ref().map_err(Problem::clone)?;
+            let mut built = self.assemble(self.emit(general, arch, None)?, None)?;
+            variants.add_to(&mut built)?;
+            Ok(built)
         })
     }
 
-    /// A kernel is complete without its variants, so one that does not compile is left out.
-    fn or_leave_out<T>(&self, arch: Arch, variant: Variant, result: Result<T, Problem>) -> Option<T> {
-        result.inspect_err(|problem| self.dump(arch, Some(variant)).write("error", || &problem.message)).ok()
+    fn optimise(&self, from: &Snapshot, arch: Arch, variant: Option<Variant>) -> Result<Snapshot, Problem> {
+        self.resume(from, arch, variant, |kernel, dump| {
+            runner::run(&table::OPTIMISE, kernel, self.libraries, dump)?;
+            dump.analyses(kernel);
+            Ok(kernel.snapshot())
+        })
+    }
+
+    fn emit(&self, optimised: &Snapshot, arch: Arch, variant: Option<Variant>) -> Result<Built, Problem> {
+        let instance = &self.config.instance;
+        self.resume(optimised, arch, variant, |kernel, dump| {
+            kernel.register_cap = budget::register_cap(arch, instance.threads(), &instance.manifest.budget);
+            runner::run(&table::EMIT, kernel, self.libraries, dump)?;
+            dump.write("ptx", || &kernel.image.ptx);
+            if let Some(proof) = &kernel.notes.proof {
+                dump.write("proof", || proof.to_string());
+            }
+            Ok(Built { image: kernel.image.clone(), warnings: kernel.notes.warnings.clone() })
+        })
+    }
+
+    fn assemble(&self, mut built: Built, variant: Option<Variant>) -> Result<Built, Problem> {
+        let assemble = || machine_code::assemble(&mut built.image, &self.config.instance, self.scratch);
+        built.warnings.extend(timing::measure(&self.config.options, "ptxas", assemble)?);
+        if let Some(assembled) = &built.image.assembled {
+            self.dump(built.image.arch, variant).write("cubin", || &assembled.cubin);
+        }
+        Ok(built)
     }
 
     fn run(
@@ -230,9 +152,6 @@ impl Compilation<'_> {
     ) -> Result<Snapshot, Problem> {
         self.resume(from, arch, variant, |kernel, dump| {
             stages.iter().try_for_each(|stage| runner::run(stage, kernel, self.libraries, dump))?;
-            if stages.last().is_some_and(|last| last.result == table::OPTIMISE.result) {
-                dump.analyses(kernel);
-            }
             Ok(kernel.snapshot())
         })
     }
@@ -258,12 +177,4 @@ impl Compilation<'_> {
             &variant.map_or_else(|| arch.to_string(), |variant| format!("{arch}.{}", variant.name())),
         )
     }
-}
-
-/// Whether `variant` needs no more memory than `general`, and lets as many blocks be resident.
-fn is_no_worse(variant: &Resources, general: &Resources) -> bool {
-    variant.spill <= general.spill
-        && variant.local <= general.local
-        && variant.shared <= general.shared
-        && variant.occupancy().blocks_per_sm >= general.occupancy().blocks_per_sm
 }

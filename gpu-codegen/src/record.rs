@@ -1,5 +1,5 @@
-//! Values in files, each behind a checksum of its key and its contents. A file that is damaged, cut short or stored under
-//! another key reads as missing.
+//! Values in files, each behind a checksum of its key and its contents. A file that is damaged, cut short or stored
+//! under another key reads as missing.
 
 use serde::{Serialize, de::DeserializeOwned};
 use std::{fs, path::Path};

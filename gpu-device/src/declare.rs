@@ -119,8 +119,9 @@ pub const fn dim3([x, y, z]: [i64; 3]) -> Dim3 {
 
 /// The argument of `#[unroll(…)]`.
 pub const fn unroll_count<T: Integer>(times: T) -> u32 {
-    assert!(matches!(integer(times), 1..=0x1_0000), "a loop is unrolled 1 to 65536 times");
-    integer(times) as u32
+    let count = integer(times);
+    assert!(count >= 1, "a loop is unrolled at least once");
+    if count > u32::MAX as i64 { u32::MAX } else { count as u32 }
 }
 
 /// Fails to compile unless `T` is `Pod`.

@@ -215,7 +215,8 @@ arithmetic! {
     Div div, DivAssign div_assign;
 }
 
-/// Regroups a read-only slice, such as four `f32` as one [`Float4`]. Slots have [`Slot::cast_slice`](crate::Slot::cast_slice).
+/// Regroups a read-only slice, such as four `f32` as one [`Float4`]. Slots have
+/// [`Slot::cast_slice`](crate::Slot::cast_slice).
 ///
 /// # Panics
 ///

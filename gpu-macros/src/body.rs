@@ -6,7 +6,7 @@ use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
 use quote::{quote, quote_spanned};
 use syn::visit_mut::{self, VisitMut};
 use syn::{Attribute, Expr, ExprForLoop, ExprLoop, ExprWhile, Ident, ItemFn, Local, Meta, Pat, Stmt, Type};
-use syn::{parse_quote, spanned::Spanned};
+use syn::{parse_quote, parse_quote_spanned, spanned::Spanned};
 
 /// The function `item`, whose text is `text`, with its body rewritten.
 ///
@@ -169,5 +169,6 @@ fn unroll(attribute: &Attribute) -> syn::Result<Stmt> {
             quote_spanned!(times.span()=> const { ::warploom::__private::unroll_count(#times) })
         }
     };
-    Ok(parse_quote!(::warploom::__private::unroll(#times);))
+    // The compiler's warnings point at this call.
+    Ok(parse_quote_spanned!(attribute.span()=> ::warploom::__private::unroll(#times);))
 }

@@ -6,7 +6,8 @@ use anyhow::{Context, Result, ensure};
 use std::fs;
 use std::path::Path;
 
-/// What a fenced block may be marked as. Anything else, such as `ignore` or a misspelling, could hide Rust from rustdoc.
+/// What a fenced block may be marked as. Anything else, such as `ignore` or a misspelling, could hide Rust from
+/// rustdoc.
 const LANGUAGES: &[&str] = &["rust", "llvm", "sh", "text", "toml"];
 
 const UI_TESTS: &str = "tests/packages/ui/fail";

@@ -24,7 +24,8 @@ pub(crate) fn batch(arguments: &[&str]) -> Result<()> {
     // One architecture, since each one adds the same build time.
     build.env("WARPLOOM_RANDOM", range).env("WARPLOOM_ARCH", env::var_os("WARPLOOM_ARCH").unwrap_or("sm_90".into()));
     build.env("WARPLOOM_DEBUG", "verify");
-    // The binary holds the CPU's copy of each function. Unoptimised, it builds sooner and shares no bug of LLVM's passes.
+    // The binary holds the CPU's copy of each function. Unoptimised, it builds sooner and shares no bug of LLVM's
+    // passes.
     let built = cargo::executables_with(&mut build, &["-Copt-level=0"])?;
     let program = &built.iter().find(|program| program.kind == "bin").context("cargo built no program")?.path;
     match to {

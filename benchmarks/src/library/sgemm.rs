@@ -47,7 +47,8 @@ pub fn sgemm_tiles<
     c: &[Slot<f32>],
     shape: Shape,
 ) {
-    // `a`'s slabs are transposed, so that one vector is four rows. The spare vector spreads their stores over the banks.
+    // `a`'s slabs are transposed, so that one vector is four rows. The spare vector spreads their stores over the
+    // banks.
     #[shared]
     let a_slabs: [[[Float4; HEIGHT / 4 + 1]; DEPTH]; 2];
     #[shared]
@@ -59,7 +60,8 @@ pub fn sgemm_tiles<
     let (m, n, k) = (shape.m, shape.n / 4, shape.k / 4);
     let (top, left) = (block::index().y * HEIGHT, block::index().x * WIDTH);
 
-    // The row and vector, within a slab, of each fetch. Past the matrix's edge they repeat it, for sums that are dropped.
+    // The row and vector, within a slab, of each fetch. Past the matrix's edge they repeat it, for sums that are
+    // dropped.
     let in_a: [_; FROM_A] = from_fn(|i| ((i * threads + t) / (DEPTH / 4), t % (DEPTH / 4)));
     let in_b: [_; FROM_B] = from_fn(|i| ((i * threads + t) / WIDTH, t % WIDTH));
     let a_rows = in_a.map(|(row, _)| &a[(top + row).min(m - 1) * k..][..k]);
@@ -136,7 +138,8 @@ pub fn sgemm_tiles<
     }
 }
 
-/// Queues setting `c` to `alpha·a·b`, all stored by rows. `n` must be a multiple of 4, and `k` a positive multiple of 16.
+/// Queues setting `c` to `alpha·a·b`, all stored by rows. `n` must be a multiple of 4, and `k` a positive multiple of
+/// 16.
 pub fn sgemm(stream: &Stream, alpha: f32, a: &Span<f32>, b: &Span<f32>, c: &mut Span<f32>, shape: Shape) -> Result<()> {
     tuned::<64, 16, 4, 2, 2, 4, 1>(stream, alpha, a, b, c, shape)
 }

@@ -183,7 +183,8 @@ impl StridedInterval {
 
     /// `None` if the products are too large.
     fn times(self, other: StridedInterval) -> Option<StridedInterval> {
-        let product = |a: i128, b: i128| a.checked_mul(b).filter(|product| product.abs() <= MAX_MAGNITUDE);
+        let product =
+            |a: i128, b: i128| a.checked_mul(b).filter(|product| (-MAX_MAGNITUDE..=MAX_MAGNITUDE).contains(product));
         let (first, last) = (product(self.min, other.min)?, product(self.max, other.max)?);
         let (left, right) = (product(self.min, other.max)?, product(self.max, other.min)?);
         let mixed = gcd(product(self.min, other.step)?, product(other.min, self.step)?);

@@ -115,6 +115,24 @@ impl<'a> SimpleLoop<'a> {
         clauses.filter_map(|clause| self.counter_test(clause)).collect()
     }
 
+    /// Whether some exit, at the latch or not, compares a counter with a limit and constants alone decide that.
+    pub(crate) fn has_constant_trip_count(&self) -> bool {
+        let exits =
+            self.cycle.blocks.iter().filter(|block| block.successors().iter().any(|&next| !self.cycle.contains(next)));
+        let staying = |&block: &Block| {
+            block
+                .successors()
+                .into_iter()
+                .filter(|&next| self.cycle.contains(next))
+                .flat_map(move |next| Clause::on_edge(block, next))
+        };
+        let inputs = |test: CounterTest| [test.variable.start, test.variable.step, test.limit];
+        exits
+            .flat_map(staying)
+            .filter_map(|clause| self.counter_test(clause))
+            .any(|test| inputs(test).into_iter().all(Value::is_constant))
+    }
+
     pub(crate) fn counter_test(&self, clause: Clause) -> Option<CounterTest> {
         let (left, how, right) = clause.comparison()?;
         let (counter, how, limit) =

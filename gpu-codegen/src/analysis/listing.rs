@@ -6,7 +6,8 @@ use super::uniformity::Uniformity;
 use crate::ir::Value;
 use crate::kernel::Kernel;
 
-/// Each line ends in the instruction's uniformity, and its bounds if there are any. A terminator's also gives its block's.
+/// Each line ends in the instruction's uniformity, and its bounds if there are any. A terminator's also gives its
+/// block's.
 pub(crate) fn annotated(kernel: &Kernel, function: Value) -> String {
     let (flow, uniformity) = (Flow::of(function), Uniformity::of(kernel, function));
     let mut ranges = Ranges::new(kernel, &flow);

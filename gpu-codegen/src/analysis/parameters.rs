@@ -17,7 +17,7 @@ pub(crate) struct Slice {
 
 impl Slice {
     pub(crate) fn at(address: Value) -> Option<Slice> {
-        let entry = address.is_argument().then(|| address.parameter_of())?;
+        let entry = Some(address).filter(|address| address.is_argument())?.parameter_of();
         let length = *entry.parameters().iter().skip_while(|&&each| each != address).nth(1)?;
         Some(Slice { length, element_size: entry.text_at(length.attribute_index(), ELEMENT_SIZE)?.parse().ok()? })
     }
@@ -47,8 +47,12 @@ impl FieldLoad {
         let bits = load.ty().int_bits().filter(|&bits| bits <= 64 && bits % 8 == 0)?;
         let (_, base) = super::polynomial::address_steps(address);
         let (argument, more) = kernel.module.base_of(base);
-        let index = (argument.is_argument() && argument.has_parameter_attribute("byval"))
-            .then(|| index_of(kernel, argument))??;
+        // If the kernel could write to its copy, that need not hold the launch's bytes.
+        let is_unchanged = || ["byval", "readonly"].iter().all(|name| argument.has_parameter_attribute(name));
+        if !argument.is_argument() || !is_unchanged() {
+            return None;
+        }
+        let index = index_of(kernel, argument)?;
         let (_, offset) = Polynomial::of_address(&kernel.module, address, Products::Opaque);
         Some(FieldLoad {
             start: kernel.parameter_start(index),

@@ -5,12 +5,14 @@ use crate::ir::{Module, Op, Value};
 use rustc_hash::FxHashSet;
 
 /// How many instructions deep a value is read.
-pub(super) const DEPTH: usize = 12;
+const DEPTH: usize = 12;
+/// An address has a few steps of its own above its index.
+pub(super) const PARTS_DEPTH: usize = DEPTH + 4;
 /// A longer sum stays one term.
 const MAX_TERMS: usize = 24;
 
-/// A constant plus weighted products of values, modulo two to the power of the integer's width. A factor that is narrower
-/// than that is zero-extended.
+/// A constant plus weighted products of values, modulo two to the power of the integer's width. A factor that is
+/// narrower than that is zero-extended.
 #[derive(Clone, Default)]
 pub(crate) struct Polynomial {
     /// No weight is zero, and no product comes twice.
@@ -49,8 +51,7 @@ pub(crate) fn is_arithmetic(value: Value) -> bool {
 /// The instructions that `value` is added and multiplied from, itself included. If it is not poison, none of them is.
 pub(crate) fn parts(value: Value) -> FxHashSet<Value> {
     let (mut parts, mut level) = (FxHashSet::default(), vec![value]);
-    // An address has a few steps of its own above its index.
-    for _ in 0..DEPTH + 4 {
+    for _ in 0..PARTS_DEPTH {
         level.retain(|&part| part.is_instruction() && parts.insert(part));
         level = level.into_iter().filter(|&part| is_arithmetic(part)).flat_map(Value::operands).collect();
     }

@@ -11,9 +11,10 @@
 //! br (icmp ult %i, 1000), …       4: Where(3, Less, 1000)             the set of %i behind the branch
 //! ```
 //!
-//! A set covers every execution in which the value is not poison and the facts of its scope hold. That is enough for its
-//! users, since a branch on poison is undefined, and an operation that is narrowed was poison if an operand is. A `freeze`,
-//! like a load from a buffer, may be anything.
+//! A set covers every execution in which the value is not poison and the facts of its scope hold. So an empty set means
+//! that the code does not run, or gives poison. That is enough for a proof, since a branch on poison is undefined. It
+//! is enough for narrowing, since a poison operand either makes the result poison, or is an arm that is not chosen.
+//! `undef`, a `freeze` and a load from a buffer may be anything.
 //!
 //! Sets are about low bits: for each value, the set has a number that equals it modulo the type's width. So wrapping
 //! arithmetic is exact, and a set is *read* as signed or unsigned only where an operation needs that.
@@ -82,8 +83,8 @@ impl<'a> Ranges<'a> {
 
     /// For writing a proof about the entry.
     ///
-    /// Checks give no facts here. An index that is known only to have passed one may well be too large for another slice, and
-    /// one check that cannot be proved spoils the whole proof.
+    /// Checks give no facts here. An index that is known only to have passed one may well be too large for another
+    /// slice, and one check that cannot be proved spoils the whole proof.
     pub(crate) fn for_proof(kernel: &'a Kernel, flow: &'a Flow, cold: &'a Cold) -> Ranges<'a> {
         Ranges::with(kernel, flow, Facts::new(flow, Some(cold)), Steps::for_proof(kernel))
     }
@@ -104,9 +105,10 @@ impl<'a> Ranges<'a> {
         self.bounds(value, Scope::EMPTY)
     }
 
-    /// Bounds that also hold for a copy of `value` without its poison flags, computed ahead of its place.
-    pub(crate) fn speculated(&mut self, value: Value) -> Bounds {
-        self.bounds(value, Scope::SPECULATED)
+    /// Whether the counter of an inequality ends its loop without wrapping, judging by neither branches nor poison
+    /// flags. Code that runs ahead of the loop's checks can rely on that.
+    pub(crate) fn ends_without_wrapping(&mut self, test: CounterTest) -> bool {
+        self.cannot_wrap(test, Scope::SPECULATED)
     }
 
     /// An upper bound on how often the backedge is taken, which is one less than the maximum trip count.
@@ -115,7 +117,8 @@ impl<'a> Ranges<'a> {
         u64::try_from(self.steps.bounds(iterations)?.max()).ok()
     }
 
-    /// `test`, with `!=` made `<` or `>` where that says the same. Every iteration that takes the backedge must pass it.
+    /// `test`, with `!=` made `<` or `>` where that says the same. Every iteration that takes the backedge must pass
+    /// it.
     pub(crate) fn as_inequality(&mut self, simple: SimpleLoop, test: CounterTest) -> CounterTest {
         CounterTest { how: self.order_of(simple, test).unwrap_or(test.how), ..test }
     }

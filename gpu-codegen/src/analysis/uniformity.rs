@@ -1,8 +1,9 @@
 //! Which values are equal across a warp, a block or the grid, and which blocks all of its threads run or none.
 //!
-//! A value is uniform across a group if the group's threads that compute it together, in the same iteration of each loop,
-//! all get the same. The analysis starts by taking everything for uniform across the grid, and lowers that until nothing
-//! changes. A value is no more uniform than its operands, and a branch lowers three more things to its condition's level:
+//! A value is uniform across a group if the group's threads that compute it together, in the same iteration of each
+//! loop, all get the same. The analysis starts by taking everything for uniform across the grid, and lowers that until
+//! nothing changes. A value is no more uniform than its operands, and a branch lowers three more things to its
+//! condition's level:
 //!
 //! ```text
 //! if thread::index().x < 7 { a = 1 } else { a = 2 }     1. the blocks in its arms
@@ -41,7 +42,8 @@ pub(crate) struct Uniformity {
     imposed: FxHashMap<Value, Level>,
 }
 
-/// A node of the graph of what follows one branch. Each edge of the branch has one, so that two can meet in a successor.
+/// A node of the graph of what follows one branch. Each edge of the branch has one, so that two can meet in a
+/// successor.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum PathNode {
     Branch,
@@ -55,12 +57,17 @@ impl Uniformity {
         let on_entry = if function == kernel.entry() { Level::Grid } else { Level::Divergent };
         let (values, blocks, imposed) = Default::default();
         let mut uniformity = Uniformity { on_entry, values, blocks, imposed };
+        // Threads come to a panic from any check, at any time.
+        for &block in flow.blocks().iter().filter(|&&block| cold.contains(block)) {
+            uniformity.blocks.insert(block, Level::Divergent);
+            uniformity.imposed.extend(block.instructions().into_iter().map(|each| (each, Level::Divergent)));
+        }
         let post_dominators = post_dominators(&flow, &cold);
         let mut pending = flow.instructions();
         pending.reverse();
         while let Some(instruction) = pending.pop() {
             let imposed = uniformity.imposed.get(&instruction).copied().unwrap_or(Level::Grid);
-            let level = sources::level(kernel, instruction, &|value| uniformity.value(value)).min(imposed);
+            let level = sources::level(kernel, instruction, &uniformity).min(imposed);
             if !lower(&mut uniformity.values, instruction, level) {
                 continue;
             }
@@ -114,7 +121,9 @@ impl Uniformity {
         let uses = cycle.iter().flat_map(|block| block.instructions()).flat_map(Value::users);
         affected.extend(uses.filter(|user| !cycle.contains(&user.block())));
         affected.retain(|&instruction| lower(&mut self.imposed, instruction, level));
-        affected
+        // One that is divergent already may yet be read through, by `drops_lane`.
+        let dependants = Vec::from_iter(affected.iter().copied().flat_map(sources::dependants));
+        [affected, dependants].concat()
     }
 }
 

@@ -1,4 +1,5 @@
-//! Keeps an instance's code for each architecture under the hash of its IR and its configuration. It holds only what the last build used.
+//! Keeps an instance's code for each architecture under the hash of its IR and its configuration. It holds only what
+//! the last build used.
 
 use super::Request;
 use crate::pipeline::{Built, Results};
@@ -34,7 +35,9 @@ impl<'a> Cache<'a> {
         let (mut results, mut missing) = (Results::new(), Vec::new());
         for &arch in config.tools.keys() {
             let entry = entry(arch);
-            self.used.lock().into_iter().for_each(|mut used| used.extend(entry.iter().map(|(path, _)| path.clone())));
+            if let (Ok(mut used), Some((path, _))) = (self.used.lock(), &entry) {
+                used.insert(path.clone());
+            }
             match entry.and_then(|(path, key)| record::read::<Built>(&path, &key)) {
                 Some(built) => _ = results.insert(arch, Ok(built)),
                 None => missing.push(arch),

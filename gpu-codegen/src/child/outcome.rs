@@ -28,6 +28,10 @@ pub(super) fn collect(config: &Config, mut built: Results, scratch: &Path) -> In
             Err(_) => {}
         }
     }
+    if options.verify {
+        errors
+            .extend(built.values().filter_map(|result| result.as_ref().err()).find(|problem| problem.is_bug).cloned());
+    }
     if errors.is_empty() {
         errors = budget::check(&manifest, options.primary_package, scratch);
     }

@@ -17,7 +17,7 @@ pub(super) fn watch<T>(Manifest { name, at, .. }: &Manifest, compile: impl FnOnc
                 // Cargo repeats a crate's warnings in later builds, so this must be true then too.
                 let text = format!(
                     "kernel `{name}` ({at}) takes over {} seconds to compile\n\
-                     = help: unroll its loops less, or set WARPLOOM_ARCH to just your GPU's architecture",
+                     = help: unroll its loops less; WARPLOOM_DEBUG=time shows where the time goes",
                     SLOW_AFTER.as_secs()
                 );
                 println!("{NOTICE}{}", serde_json::Value::from(text));

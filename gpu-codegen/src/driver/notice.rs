@@ -1,7 +1,7 @@
 //! Warnings about the build as a whole, which belong to no line of the user's.
 //!
-//! A macro can warn only through a lint, which `#![deny(warnings)]` makes an error. These go to cargo as rustc's own do,
-//! so it shows each once in a build, however many crates say it.
+//! A macro can warn only through a lint, which `#![deny(warnings)]` makes an error. These go to cargo as rustc's own
+//! do, so it shows each once in a build, however many crates say it.
 
 use crate::invocation::Invocation;
 

@@ -14,7 +14,7 @@ pub(super) fn read(invocation: &Invocation) -> Result<Options, Finding> {
         optimised: invocation.codegen("opt-level").is_some_and(|level| level != "0"),
         primary_package: env::var_os("CARGO_PRIMARY_PACKAGE").is_some(),
         disabled: disabled(&text(DISABLE_VARIABLE))?,
-        dump: env::var_os(DUMP_VARIABLE).filter(|folder| !folder.is_empty()).map(Into::into),
+        dump: env::var_os(DUMP_VARIABLE).filter(|folder| !folder.is_empty()),
         llvm_args: text(LLVM_ARGS_VARIABLE),
         ..Options::default()
     };
@@ -48,7 +48,7 @@ fn disabled(list: &str) -> Result<BTreeSet<String>, Finding> {
     for word in words(list) {
         if word != "all" && !known.contains(&word) {
             let is_required = passes.iter().any(|pass| pass.name == word);
-            let why = if is_required { "a pass that is not optional" } else { "which is no pass or variant" };
+            let why = if is_required { "a pass that is not optional by itself" } else { "which is no pass or variant" };
             let fix = format!("name `all`, or any of these, with commas: {}", known.join(", "));
             return Err(Finding::new(format!("{DISABLE_VARIABLE} names `{word}`, {why}"), fix));
         }

@@ -1,8 +1,8 @@
 //! Runs the child process outside rustc, for an LLVM that is not rustc's own.
 //!
-//! Two LLVMs in one process bind to each other's symbols, and may need different versions of libstdc++. But rustc is the
-//! only program that can call into a macro library. So the library is preloaded into `env`, which links next to nothing,
-//! and its constructor takes that process over before `main`.
+//! Two LLVMs in one process bind to each other's symbols, and may need different versions of libstdc++. But rustc is
+//! the only program that can call into a macro library. So the library is preloaded into `env`, which links next to
+//! nothing, and its constructor takes that process over before `main`.
 
 use std::fs::{self, File};
 use std::os::fd::AsRawFd;

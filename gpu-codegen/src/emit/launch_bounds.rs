@@ -12,8 +12,8 @@ pub(crate) fn run(kernel: &Kernel) {
         entry.add_text(AttributeIndex::Function, "nvvm.cluster_dim", &list(cluster));
     }
     let threads = kernel.instance.threads();
-    let all = || entry.has(CHANGES_REGISTERS).then(|| Resources::new(arch, threads).most_registers_for(1))?;
-    if let Some(cap) = kernel.register_cap.or_else(all) {
+    let hardware_cap = Resources::new(arch, threads).most_registers_for(1).filter(|_| entry.has(CHANGES_REGISTERS));
+    if let Some(cap) = kernel.register_cap.or(hardware_cap) {
         entry.add_text(AttributeIndex::Function, "nvvm.maxnreg", &cap.to_string());
     }
 }

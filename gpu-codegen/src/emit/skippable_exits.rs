@@ -7,8 +7,8 @@
 //! }                                  }
 //! ```
 //!
-//! In such a loop, the block with the exit post-dominates the branches that skip it. So every known ptxas assumes that a
-//! warp runs it together, and may keep its values in uniform registers. Yet it may also reconverge the warp in each
+//! In such a loop, the block with the exit post-dominates the branches that skip it. So every known ptxas assumes that
+//! a warp runs it together, and may keep its values in uniform registers. Yet it may also reconverge the warp in each
 //! iteration, and then the lanes run that block at different times. An exit in the header ends the post-dominance.
 //!
 //! No grid is empty, so the new exit changes no result.

@@ -39,7 +39,7 @@ impl Module<'_> {
     /// What `pointer` points to, if that is known at build time.
     pub(crate) fn data(&self, pointer: Value) -> Option<Data<'_>> {
         let (base, offset) = self.base_of(pointer);
-        let value = (base.is_variable() && base.is_immutable()).then(|| base.initialiser())??;
+        let value = Some(base).filter(|base| base.is_variable() && base.is_immutable())?.initialiser()?;
         Some(Data { module: self, value, offset })
     }
 

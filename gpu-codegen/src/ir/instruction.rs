@@ -238,8 +238,10 @@ impl Value {
 
     /// For an `icmp`.
     pub(crate) fn comparison(self) -> Option<Compare> {
-        (self.is_instruction() && self.is(Op::ICmp))
-            .then(|| Compare::from_number(llvm!(LLVMGetICmpPredicate(self.0) as u32)))?
+        match self.instruction_op()? {
+            Op::ICmp => Compare::from_number(llvm!(LLVMGetICmpPredicate(self.0) as u32)),
+            _ => None,
+        }
     }
 
     /// For a `getelementptr`.

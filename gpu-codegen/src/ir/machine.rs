@@ -19,7 +19,8 @@ struct Header {
 }
 
 impl Header {
-    /// The nearest that every supported LLVM knows. LLVM 21 has neither PTX 9 nor `sm_110`, which runs all of `sm_100`'s PTX.
+    /// The nearest that every supported LLVM knows. LLVM 21 has neither PTX 9 nor `sm_110`, which runs all of
+    /// `sm_100`'s PTX.
     fn for_llvm(self) -> Header {
         let arch = if self.arch == Arch::Sm110 { Arch::Sm100 } else { self.arch };
         Header { arch, ptx_version: self.ptx_version.min(88) }

@@ -69,6 +69,11 @@ impl Value {
         llvm!(LLVMIsConstant(self.0)) != 0
     }
 
+    pub(crate) fn is_poison(self) -> bool {
+        llvm!(LLVMIsPoison(self.0)) != 0
+    }
+
+    /// Whether it is `undef` or `poison`.
     pub(crate) fn is_undefined(self) -> bool {
         llvm!(LLVMIsUndef(self.0)) != 0
     }

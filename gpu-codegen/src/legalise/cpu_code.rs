@@ -1,4 +1,5 @@
-//! Lowers the few intrinsics and instructions of the program's CPU that portable crates reach. `verify` refuses any other.
+//! Lowers the few intrinsics and instructions of the program's CPU that portable crates reach. `verify` refuses any
+//! other.
 //!
 //! Each gives the CPU's result, except for the bits of a NaN that it makes, which Rust leaves unspecified for all
 //! arithmetic.

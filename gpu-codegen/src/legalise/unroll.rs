@@ -28,7 +28,7 @@ pub(crate) fn run(kernel: &mut Kernel) -> Result<(), Problem> {
                 Value::set_loop_metadata(&latches, &[ENABLE, (UNROLL_FULLY, Some(index))]);
                 let limit =
                     format!("a loop is unrolled fully only if that makes fewer than {MAX_INSTRUCTIONS} instructions");
-                let warning = warning(kernel, call, "is too long for `#[unroll]`").note(limit);
+                let warning = warning(kernel, call, "could not be unrolled fully").note(limit);
                 kernel.notes.unroll_warnings.push(warning.help("give it a count, as in `#[unroll(16)]`"));
             }
             1 => Value::keep_rolled(&latches),

@@ -9,8 +9,8 @@
 //! %found = select i1 %c, ptr addrspace(3) %s, ptr addrspace(3) addrspacecast (ptr null to ptr addrspace(3))
 //! ```
 //!
-//! after which `None` is `Some` of some shared address. So the pass never sees such a pointer, only a call that returns it.
-//! That would make every access through `%found` generic, so accesses and null tests first get separate values (see
+//! after which `None` is `Some` of some shared address. So the pass never sees such a pointer, only a call that returns
+//! it. That would make every access through `%found` generic, so accesses and null tests first get separate values (see
 //! `webs`).
 //!
 //! LLVM 22 also infers no space at all for a pointer made only from generic constants, and then assumes that it is in

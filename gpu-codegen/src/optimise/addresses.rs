@@ -6,11 +6,12 @@
 //! a[y * width + x + 1]                     *(p + 1)
 //! ```
 //!
-//! Two addresses with one base differ by the difference of their polynomials, so the new address is the same. The anchor gets
-//! the cheapest address that `pointer_induction` or `slice_index` can give it.
+//! Two addresses with one base differ by the difference of their polynomials, so the new address is the same. The
+//! anchor gets the cheapest address that `pointer_induction` or `slice_index` can give it.
 //!
-//! An anchor under a condition may be skipped where a later access is not. Its address is then computed ahead of its place,
-//! and the parts that the later access does not share are recomputed without `nuw` and `nsw`, since they may be poison there.
+//! An anchor under a condition may be skipped where a later access is not. Its address is then computed ahead of its
+//! place, and the parts that the later access does not share are recomputed without `nuw` and `nsw`, since they may be
+//! poison there.
 
 mod pointer_induction;
 mod slice_index;
@@ -105,8 +106,10 @@ fn address_operand(instruction: Value) -> usize {
 
 impl Access {
     fn of(module: &Module, instruction: Value) -> Option<Access> {
-        let original = matches!(instruction.op()?, Op::Load | Op::Store)
-            .then(|| instruction.operand(address_operand(instruction)))?;
+        if !matches!(instruction.op()?, Op::Load | Op::Store) {
+            return None;
+        }
+        let original = instruction.operand(address_operand(instruction));
         if !original.ty().is_pointer_in(Space::Global) {
             return None;
         }
@@ -158,7 +161,8 @@ impl Access {
     }
 }
 
-/// Gives `access` an address that is derived from `anchor`'s, if they are a simple offset apart. Returns whether it did.
+/// Gives `access` an address that is derived from `anchor`'s, if they are a simple offset apart. Returns whether it
+/// did.
 fn derive(flow: &Flow, anchor: &mut Access, access: &Access) -> bool {
     let offset = (anchor.base == access.base).then(|| access.offset.minus(&anchor.offset).as_offset()).flatten();
     let Some(offset @ Offset { scaled, constant }) = offset else { return false };

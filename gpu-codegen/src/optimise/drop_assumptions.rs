@@ -1,4 +1,5 @@
-//! Removes the calls of `llvm.assume`. They have done their work, and would keep values alive and branches from merging.
+//! Removes the calls of `llvm.assume`. They have done their work, and would keep values alive and branches from
+//! merging.
 
 use crate::ir::Value;
 use crate::kernel::Kernel;

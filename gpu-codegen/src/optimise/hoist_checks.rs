@@ -9,14 +9,15 @@
 //!
 //! The loop then has one exit, so LLVM unrolls it, and no index but the address to keep in registers.
 //!
-//! An affine index is in bounds in every iteration if its first value is, and the backedge count times its stride is at most
-//! the distance from there to the bound that it moves towards. The guard tests that product for overflow, so nothing in it
-//! can wrap. The converse needs a limit below half the type's range: an index that leaves the bounds then cannot wrap back
-//! into them in one step. So a failed guard means that some iteration fails, provided that the loop runs to its end. That is
-//! why it may have no exit but its latch and its checks.
+//! An affine index is in bounds in every iteration if its first value is, and the backedge count times its stride is at
+//! most the distance from there to the bound that it moves towards. The guard tests that product for overflow, so
+//! nothing in it can wrap. The converse needs a limit below half the type's range: an index that leaves the bounds then
+//! cannot wrap back into them in one step. So a failed guard means that some iteration fails, provided that the loop
+//! runs to its end. That is why it may have no exit but its latch and its checks.
 //!
-//! A check under a loop-invariant condition is guarded under that condition. One that some iterations skip is guarded as if
-//! none did. Its guard may then fail though no check would, and the thread goes on once the slow path has found no panic.
+//! A check under a loop-invariant condition is guarded under that condition. One that some iterations skip is guarded
+//! as if none did. Its guard may then fail though no check would, and the thread goes on once the slow path has found
+//! no panic.
 
 mod backedge_count;
 
@@ -76,12 +77,14 @@ impl<'a> Plan<'a> {
         }
         let is_innermost = !flow.loops().iter().any(|inner| cycle.encloses(inner));
         if is_innermost && checks().flat_map(|check| check.clauses).any(|clause| is_gather(cycle, clause.condition)) {
-            // `merge_checks` needs the other checks in place, to know which loads it may start early once the loop is unrolled.
+            // `merge_checks` needs the other checks in place, to know which loads it may start early once the loop is
+            // unrolled.
             return None;
         }
         let (slow_path, mut hoisted, mut failure) =
             (SlowPath::plan(&cycle.blocks, cold)?, Vec::new(), GuardFailure::Certain);
-        // Only the slow path shows that the iterations which would fail skip a check, and the loop must then go as it did.
+        // Only the slow path shows that the iterations which would fail skip a check, and the loop must then go as it
+        // did.
         let may_be_skipped = slow_path.writes_nothing && slow_path.is_repeatable;
         for check in checks() {
             let path = path_to(simple, flow, cold, check.branch.block());
@@ -128,7 +131,8 @@ fn runs_to_its_end(SimpleLoop { cycle, entry, latch }: SimpleLoop, cold: &Cold) 
         && instructions.all(|instruction| effect(instruction) <= Effect::Converges)
 }
 
-/// LLVM writes a check that every iteration passes as `counter != limit` where it can. This makes it `counter < limit` again.
+/// LLVM writes a check that every iteration passes as `counter != limit` where it can. This makes it `counter < limit`
+/// again.
 fn restore_inequality(simple: SimpleLoop, clause: Clause, ranges: &mut Ranges) {
     if let Some(test) = simple.counter_test(clause).filter(|test| test.how == Compare::Ne)
         && ranges.as_inequality(simple, test).how == Compare::Ult

@@ -5,7 +5,8 @@
 //! %y = icmp ult i64 %b, %n        %y = asm "setp.lt.u64"(%b, %n)
 //! ```
 //!
-//! The back end would make it `max(a, b) < n`, and a 64-bit maximum costs four instructions where a comparison costs two.
+//! The back end would make it `max(a, b) < n`, and a 64-bit maximum costs four instructions where a comparison costs
+//! two.
 //!
 //! The inline PTX is the same comparison, but opaque to the back end.
 

@@ -23,7 +23,7 @@ pub(crate) fn run(kernel: &Kernel) {
     }
 }
 
-/// Whether each exit depends on an argument.
+/// Whether each exit depends on an argument. This runs before LLVM has put loops in the form that `induction` reads.
 fn has_run_time_trip_count(cycle: &Loop, cold: &Cold) -> bool {
     let leaves = |next| !cycle.contains(next) && !cold.contains(next);
     let mut exits = cycle.blocks.iter().filter(|block| block.successors().into_iter().any(leaves));

@@ -8,16 +8,18 @@
 //!
 //! A branch between two loads keeps the second from starting, and one inside an `if` keeps ptxas from predicating it.
 //!
-//! The guard is the conjunction of `path => clause` for each clause that moves, where the path is the condition under which
-//! the clause is reached. So if it passes, every such check would. It needs three precautions:
+//! The guard is the conjunction of `path => clause` for each clause that moves, where the path is the condition under
+//! which the clause is reached. So if it passes, every such check would. It needs three precautions:
 //!
-//! - Only what can be computed at the head moves. A check on a loaded index stays behind its load, and starts the next guard.
-//! - A `nuw` or an `inbounds` may hold only thanks to an earlier check, so the guard's copies have no such flags. A term that
-//!   overtakes a check may still use a poison value, and is frozen. Either answer is then right, since that check fails.
+//! - Only what can be computed at the head moves. A check on a loaded index stays behind its load, and starts the next
+//!   guard.
+//! - A `nuw` or an `inbounds` may hold only thanks to an earlier check, so the guard's copies have no such flags. A
+//!   term that overtakes a check may still use a poison value, and is frozen. Either answer is then right, since that
+//!   check fails.
 //! - Indices under one limit are tested by their extremes alone, for which `hull` has the argument.
 //!
-//! Where it saves terms, the guard leaves the paths out. It may then fail though no check would, and the thread goes on once
-//! the slow path has found no panic. That needs a slow path which writes nothing.
+//! Where it saves terms, the guard leaves the paths out. It may then fail though no check would, and the thread goes on
+//! once the slow path has found no panic. That needs a slow path which writes nothing.
 
 mod early_loads;
 mod hull;

@@ -12,8 +12,9 @@
 //! This is the compiler's only narrowing. It runs on loop counters before unrolling, and on everything at the end.
 //! `prove_checks` hands it the instructions that fit in the launches that its proof admits.
 
-mod back_end;
 mod rewrite;
+mod short_divisions;
+mod small_parameters;
 
 pub(super) use rewrite::rewrite;
 
@@ -41,16 +42,16 @@ pub(super) enum Fit {
 pub(crate) fn run(kernel: &Kernel) -> Result<(), Problem> {
     for function in kernel.module.definitions() {
         let flow = Flow::of(function);
-        back_end::widen_divisions(kernel, &flow);
+        short_divisions::widen(kernel, &flow);
         let chosen = choose(flow.instructions(), &mut Ranges::new(kernel, &flow));
         rewrite(&kernel.module, &chosen)?;
-        back_end::expose_parameters(function);
+        small_parameters::mask(function);
     }
     Ok(())
 }
 
-/// Narrows just the induction variables and their tests. Once a loop is unrolled, its counters step by four and no longer
-/// show where they end. The rest stays wide until the passes that compare indices have run.
+/// Narrows just the induction variables and their tests. Once a loop is unrolled, its counters step by four and no
+/// longer show where they end. The rest stays wide until the passes that compare indices have run.
 pub(crate) fn run_on_counters(kernel: &Kernel) -> Result<(), Problem> {
     for function in kernel.module.definitions() {
         let (flow, cold) = (Flow::of(function), Cold::of(function));
@@ -61,7 +62,8 @@ pub(crate) fn run_on_counters(kernel: &Kernel) -> Result<(), Problem> {
                 simple.backedge_condition().and_then(|clause| Some((clause.condition, simple.counter_test(clause)?)));
             let has_checks = simple.cycle.blocks.iter().any(|&block| cold.check(block).is_some());
             for InductionVariable { phi, next, .. } in simple.affine_variables() {
-                // Unrolling drops a `nuw` that comes without `nsw`, and `merge_checks` could then not compare the indices.
+                // Unrolling drops a `nuw` that comes without `nsw`, and `merge_checks` could then not compare the
+                // indices.
                 let suits = |fit| fit != Fit::Unsigned || !has_checks;
                 if fit_by_range(phi, &mut ranges).is_some() && fit_by_range(next, &mut ranges).is_some_and(suits) {
                     candidates.extend([phi, next]);

@@ -7,14 +7,15 @@
 //! }                                             proof: no value of y * width + x is at least len
 //! ```
 //!
-//! The range analysis writes the steps that give the set of values with which a check would fail. The runtime evaluates them
-//! for a launch, and runs this code only if every such set is empty. Otherwise it runs code that has all its checks.
+//! The range analysis writes the steps that give the set of values with which a check would fail. The runtime evaluates
+//! them for a launch, and runs this code only if every such set is empty. Otherwise it runs code that has all its
+//! checks.
 //!
 //! The sets describe the kernel with its checks. If they are empty, the first check to fail there is not one of those
 //! removed, so the two kernels behave alike up to any panic. A wrong choice of checks therefore costs only speed.
 //!
-//! The same proof can show that the operands of a comparison or a division fit in 32 bits. `x + dx - radius` could need 33 for
-//! all that the compiler knows, but does so in no ordinary launch.
+//! The same proof can show that the operands of a comparison or a division fit in 32 bits. `x + dx - radius` could need
+//! 33 for all that the compiler knows, but does so in no ordinary launch.
 
 mod prover;
 
@@ -58,7 +59,8 @@ pub(crate) fn run(kernel: &mut Kernel) -> Result<bool, Problem> {
     Ok(true)
 }
 
-/// For the instructions that read all of their operands. The arithmetic that feeds them can then be narrowed without a proof.
+/// For the instructions that read all of their operands. The arithmetic that feeds them can then be narrowed without a
+/// proof.
 fn fit_to_prove(instruction: Value) -> Option<Fit> {
     use Intrinsic::{SMax, SMin, UMax, UMin};
     match instruction.op()? {

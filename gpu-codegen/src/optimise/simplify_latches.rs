@@ -1,7 +1,7 @@
 //! Simplifies the values that a loop carries around its backedge, using the conditions under which that is taken.
 //!
-//! `a..=b` steps its counter only if that is below `b`, and ends if it was not. LLVM sees a step that may be zero, so it
-//! finds no trip count and does not unroll even `-1..=1`. But whenever the backedge is taken, the step is one:
+//! `a..=b` steps its counter only if that is below `b`, and ends if it was not. LLVM sees a step that may be zero, so
+//! it finds no trip count and does not unroll even `-1..=1`. But whenever the backedge is taken, the step is one:
 //!
 //! ```text
 //! %more = icmp ult %i, %b                       %more = icmp ult %i, %b
@@ -9,10 +9,11 @@
 //! br %more, %header, %exit                      br %more, %header, %exit
 //! ```
 //!
-//! The new value goes only into the header's phi, so it is used only where the conditions hold. Elsewhere it may be poison.
+//! The new value goes only into the header's phi, so it is used only where the conditions hold. Elsewhere it may be
+//! poison.
 //!
-//! From Rust 1.99 the range always steps, and ends if that overflowed or passed `b`. For signed counters LLVM does not see
-//! that the two tests are one.
+//! From Rust 1.99 the range always steps, and ends if that overflowed or passed `b`. For signed counters LLVM does not
+//! see that the two tests are one.
 
 use super::conditions::{all, with_sense};
 use crate::analysis::{Flow, clause::Clause, induction::SimpleLoop};

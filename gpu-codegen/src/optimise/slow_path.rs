@@ -1,15 +1,15 @@
 //! The *slow path*: a copy of the code behind a guard, in which a thread that failed the guard finds its panic.
 //!
-//! `hoist_checks` and `merge_checks` replace many checks with one earlier *guard*. It must pass only if all of them would. If
-//! it fails, the thread runs the original checks in their order, so it reports the panic that the CPU would:
+//! `hoist_checks` and `merge_checks` replace many checks with one earlier *guard*. It must pass only if all of them
+//! would. If it fails, the thread runs the original checks in their order, so it reports the panic that the CPU would:
 //!
 //! ```text
 //! check(a); work(); check(b); work()     =>     if !(a && b) { check(a); check(b); trap }
 //!                                               work(); work()
 //! ```
 //!
-//! Only what decides branches and messages is copied, so the copy holds few registers and no barrier. It may skip stores,
-//! since a panic leaves the outputs unspecified. No guard is moved across an atomic access, a print or a call.
+//! Only what decides branches and messages is copied, so the copy holds few registers and no barrier. It may skip
+//! stores, since a panic leaves the outputs unspecified. No guard is moved across an atomic access, a print or a call.
 
 use crate::analysis::checks::Cold;
 use crate::analysis::effects::{Effect, effect, ends_in_panic, is_invariant};

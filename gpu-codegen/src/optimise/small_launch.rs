@@ -3,8 +3,8 @@
 //! CUDA C++ indexes with `int` and is wrong beyond it. Rust indexes with `usize`, so an optimised build compiles each
 //! kernel for any launch, and again under this assumption, where `narrow_integers` finds most of its work.
 //!
-//! A parameter gets a `range` attribute. A field of a by-value struct or array gets a mask, which changes nothing in a launch
-//! that the runtime has checked:
+//! A parameter gets a `range` attribute. In the pass `small_fields`, a field of a by-value struct or array gets a mask,
+//! which changes nothing in a launch that the runtime has checked:
 //!
 //! ```text
 //! %width = load i64, ptr %field     =>     %whole = load i64, ptr %field
@@ -35,7 +35,6 @@ pub(crate) fn run(kernel: &mut Kernel) {
         }
     }
     kernel.notes.limits = Some(SmallLaunch { max_blocks: max_blocks as u32, words });
-    mask_fields(kernel);
 }
 
 /// Returns whether there were any new ones. Those that an iterator or a helper reads appear only with simplification.
@@ -69,8 +68,8 @@ pub(crate) fn mask_fields(kernel: &mut Kernel) -> bool {
     !loads.is_empty()
 }
 
-/// Whether `value` has 64 bits, and goes into an address or a comparison by the arithmetic of sizes. A seed or a mask does not, and is
-/// often large, which would keep every launch from the faster code.
+/// Whether `value` has 64 bits, and goes into an address or a comparison by the arithmetic of sizes. A seed or a mask
+/// does not, and is often large, which would keep every launch from the faster code.
 fn is_size(value: Value) -> bool {
     if value.ty().int_bits() != Some(64) {
         return false;

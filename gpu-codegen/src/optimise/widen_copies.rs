@@ -1,4 +1,10 @@
 //! Turns a short `memcpy` or `memset` of aligned memory into 16-byte accesses. The back end would use 8 bytes.
+//!
+//! ```text
+//! memcpy(align 16 %to, align 16 %from, 32)     =>     two loads of <4 x i32>, then two stores
+//! ```
+//!
+//! The alignment is the call's own attribute, and a `memcpy`'s ranges are the same or do not overlap.
 
 use crate::ir::{AttributeIndex, Builder, Op, Value};
 use crate::kernel::Kernel;

@@ -1,8 +1,13 @@
 //! Writes the files that `WARPLOOM_DUMP` asks for.
 
-use crate::{analysis::listing, config::Config, instance::Instance, kernel::Kernel};
-use std::cell::Cell;
-use std::path::PathBuf;
+use crate::{
+    analysis::listing,
+    config::{Config, DUMP_VARIABLE},
+    instance::Instance,
+    kernel::Kernel,
+};
+use std::path::{Path, PathBuf};
+use std::{cell::Cell, fs, sync::Once};
 
 #[derive(Default)]
 pub(crate) struct Dump {
@@ -14,13 +19,17 @@ pub(crate) struct Dump {
 impl Dump {
     /// `form` is the architecture, and then the variant if there is one.
     pub(super) fn new(config: &Config, form: &str) -> Dump {
-        let Instance { function, manifest, key, .. } = &config.instance;
-        // Two instances can have one name, since it leaves out the modules of their types.
-        let suffix = if manifest.name == *function { String::new() } else { format!("-{:06x}", key & 0xff_ffff) };
-        let path = format!("{}::{}", manifest.module, manifest.name);
-        let words = path.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty());
-        let name = format!("{}{suffix}.{form}", Vec::from_iter(words).join("-"));
-        Dump { stem: config.options.dump.as_ref().map(|folder| folder.join(name)), traced: Cell::new(0) }
+        let stem = |folder| Path::new(folder).join(format!("{}.{form}", file_name(&config.instance)));
+        Dump { stem: config.options.dump.as_ref().map(stem), traced: Cell::new(0) }
+    }
+
+    /// Removes what an earlier build dumped for the instance, which could pass for this build's.
+    pub(super) fn clear(config: &Config) {
+        let prefix = format!("{}.sm_", file_name(&config.instance));
+        let entries = config.options.dump.iter().flat_map(fs::read_dir).flatten().flatten();
+        for old in entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(&prefix)) {
+            let _ = fs::remove_file(old.path()).or_else(|_| fs::remove_dir_all(old.path()));
+        }
     }
 
     pub(super) fn ir(&self, name: &str, kernel: &Kernel) {
@@ -49,10 +58,18 @@ impl Dump {
     }
 }
 
+fn file_name(Instance { function, manifest, key, .. }: &Instance) -> String {
+    // Two instances can have one name, since it leaves out the modules of their types.
+    let suffix = if manifest.name == *function { String::new() } else { format!("-{:06x}", key & 0xff_ffff) };
+    let path = format!("{}::{}", manifest.module, manifest.name);
+    let words = path.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty());
+    Vec::from_iter(words).join("-") + &suffix
+}
+
 /// A dump that cannot be written is no reason to fail the build.
 fn write(path: PathBuf, contents: impl AsRef<[u8]>) {
-    let written = std::fs::create_dir_all(path.with_file_name("")).and_then(|()| std::fs::write(&path, contents));
-    if let Err(error) = written {
-        eprintln!("could not write {}: {error}", path.display());
+    static WARN: Once = Once::new();
+    if let Err(error) = fs::create_dir_all(path.with_file_name("")).and_then(|()| fs::write(&path, contents)) {
+        WARN.call_once(|| eprintln!("warning: could not write {} for {DUMP_VARIABLE}: {error}", path.display()));
     }
 }

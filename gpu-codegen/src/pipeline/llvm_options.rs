@@ -11,8 +11,8 @@ const UNROLLING: &str = "-unroll-threshold=2000 -unroll-partial-threshold=150 -u
     -unroll-max-count=4 -scev-cheap-expansion-budget=8";
 
 /// Sinking is left to the back end, and not done on machine code, where a load would lose its
-/// line. Strength reduction would give each address in a loop a 64-bit counter of its own, and registers are scarcer than
-/// additions.
+/// line. Strength reduction would give each address in a loop a 64-bit counter of its own, and registers are scarcer
+/// than additions.
 const REGISTER_PRESSURE: &str = "-instcombine-code-sinking=false -disable-machine-sink -disable-lsr";
 
 /// From each load, GVN searches this many blocks for an earlier access. At its default of 200, that is most of the back

@@ -63,11 +63,7 @@ impl Runner<'_, '_> {
         self.observe(name, |kernel| run(kernel, libraries))
     }
 
-    fn observe<T>(
-        &mut self,
-        name: &'static str,
-        run: impl FnOnce(&mut Kernel) -> Result<T, Problem>,
-    ) -> Result<T, Problem> {
+    fn observe<T>(&mut self, name: &str, run: impl FnOnce(&mut Kernel) -> Result<T, Problem>) -> Result<T, Problem> {
         let options = self.kernel.options;
         let result = timing::measure(options, name, || run(self.kernel))?;
         if options.trace {

@@ -24,7 +24,7 @@ pub(crate) enum Step {
 
 pub(crate) struct PassEntry {
     pub(crate) name: &'static str,
-    /// Whether the code is right without it, so that it can be disabled.
+    /// Whether `WARPLOOM_DISABLE` can name it. A pass that makes a variant is left out with that variant instead.
     pub(crate) is_optional: bool,
     /// Returns whether it may have changed anything.
     pub(crate) run: fn(&mut Kernel, &Libraries) -> Result<bool, Problem>,

@@ -1,7 +1,8 @@
 //! Every pass, in the order in which it runs.
 //!
-//! The pipeline runs this table, the file tests and `WARPLOOM_DISABLE` look names up in it, and a test compares the list in
-//! `docs/architecture.md` with it. A pass is the function `run` of the module that has its name, unless it names another.
+//! The pipeline runs this table, the file tests and `WARPLOOM_DISABLE` look names up in it, and a test compares the
+//! list in `docs/architecture.md` with it. A pass is the function `run` of the module that has its name, unless it
+//! names another.
 
 use super::step::{PassEntry, Stage, Step, optional, required};
 use crate::ir::Op;
@@ -55,7 +56,9 @@ const LINK_TOOLCHAIN: PassEntry =
 const TABLES: PassEntry = required!(legalise::tables);
 
 /// Starts the narrow and proved variants.
-pub(crate) const ASSUME: Stage = Stage { result: "assumed", steps: &[Run(required!(optimise::small_launch))] };
+pub(crate) const ASSUME: Stage =
+    Stage { result: "assumed", steps: &[Run(required!(optimise::small_launch)), Run(SMALL_FIELDS)] };
+const SMALL_FIELDS: PassEntry = optional!(small_fields = optimise::small_launch::mask_fields);
 
 /// Inlines, simplifies, and unrolls the loops whose trip counts are constants.
 pub(crate) const SIMPLIFY: Stage = Stage {
@@ -67,7 +70,7 @@ pub(crate) const SIMPLIFY: Stage = Stage {
         // An array's iterator holds its counter beside the elements. Each round frees the counters of one more level of
         // loops from memory, which lets those loops unroll, which frees the elements.
         WhileShrinking(uses_of_local_memory, LOOP_DEPTH, SIMPLIFY_ROUND),
-        If(optional!(small_fields = optimise::small_launch::mask_fields), SIMPLIFY_ROUND),
+        If(SMALL_FIELDS, SIMPLIFY_ROUND),
         Group(FOLD_POINTER_TESTS),
     ],
 };
@@ -82,7 +85,7 @@ const FOLD_POINTER_TESTS: &[Step] = &[Run(optional!(optimise::null_checks)), Run
 
 /// Stands in for `SIMPLIFY` where the IR was simplified before `ASSUME`: it only spreads the new ranges.
 pub(crate) const REFINE: Stage = Stage {
-    result: "simplified",
+    result: "refined",
     steps: &[
         Llvm(
             "instcombine<no-verify-fixpoint>,correlated-propagation,constraint-elimination,simplifycfg,loop(indvars),sccp",
@@ -105,6 +108,7 @@ pub(crate) const OPTIMISE: Stage = Stage {
         Llvm(
             "instcombine<no-verify-fixpoint>,adce,lower-constant-intrinsics,loop-mssa(loop-rotate,licm,indvars,loop-deletion)",
         ),
+        Run(required!(note_constant_counts = optimise::check_unrolling::note_constant_counts)),
         Llvm("loop-unroll<O3>,sroa<preserve-cfg>,gvn"),
         TIDY,
         Run(required!(optimise::check_unrolling)),
@@ -132,7 +136,7 @@ const TIDY: Step = Llvm(
     "instcombine<no-verify-fixpoint>,simplifycfg,early-cse<memssa>,instcombine<no-verify-fixpoint>,adce,simplifycfg",
 );
 
-/// From optimised IR to PTX. This is the only stage that every architecture runs for itself.
+/// From optimised IR to PTX. Architectures never share it.
 pub(crate) const EMIT: Stage = Stage {
     result: "emitted",
     steps: &[

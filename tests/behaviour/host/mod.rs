@@ -13,7 +13,8 @@ mod waits;
 
 use warploom::{Device, ErrorKind, Result};
 
-/// Rounds of `kernels::dawdle` that hold a GPU for about a millisecond, so that work which fails to wait comes too soon.
+/// Rounds of `kernels::dawdle` that hold a GPU for about a millisecond, so that work which fails to wait comes too
+/// soon.
 fn delay(gpu: &Device) -> u32 {
     if gpu.is_simulator() { 1 } else { 60_000 }
 }

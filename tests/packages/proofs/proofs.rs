@@ -1,4 +1,5 @@
-//! Optimised kernels give the CPU's result on a slice that is just long enough, and panic on one that is just too short.
+//! Optimised kernels give the CPU's result on a slice that is just long enough, and panic on one that is just too
+//! short.
 //!
 //! The workspace builds this package with optimisation and without overflow checks, as a release profile would.
 

@@ -49,8 +49,8 @@ fn passes_and_variants_can_be_disabled_by_name() {
     assert_eq!(run("").success(), whole);
 
     run("merge").failure("WARPLOOM_DISABLE names `merge`, which is no pass or variant");
-    let refusal = run("narrow,inline").failure("names `inline`, a pass that is not optional");
-    assert!(refusal.contains("narrow, proved, null_checks"), "{refusal}");
+    let refusal = run("narrow,inline").failure("names `inline`, a pass that is not optional by itself");
+    assert!(refusal.contains("narrow, proved, small_fields"), "{refusal}");
 }
 
 #[test]
@@ -61,7 +61,7 @@ fn passes_can_be_verified_timed_and_traced() {
     };
     let outcome = build("verify,time,trace");
     // Once for the general code, and once for each variant.
-    for row in ["3  merge_checks\n", "3  ptxas\n", "1  prove_checks\n"] {
+    for row in ["3  merge_checks\n", "3  ptxas\n", "1  kernel `windows`\n"] {
         assert!(outcome.stderr.contains(row), "{row}: {}", outcome.stderr);
     }
     outcome.success();
@@ -80,12 +80,13 @@ fn a_loop_past_the_limits_of_unroll_gets_a_warning_and_still_runs() {
         Outcome::of(&mut cargo(&project, "run"))
     };
     let within = run(PROGRAM);
-    assert!(!within.stderr.contains("unroll]"), "{}", within.stderr);
+    assert!(!within.stderr.contains("the loop at"), "{}", within.stderr);
 
     let long = PROGRAM.replace("0..8", "0..4096");
     let sum = |t: u32| (t..t + 4096).fold(0u32, |sum, x| sum.wrapping_add(x * x));
     for (source, told) in [
-        (long.clone(), "the loop at src/main.rs:7 in kernel `windows` is too long for `#[unroll]`"),
+        (long.clone(), "the loop at src/main.rs:7 in kernel `windows` could not be unrolled fully"),
+        (PROGRAM.replace("0..8", "0..=4095"), "could not be unrolled fully"),
         (long.replace("#[unroll]", "#[unroll(1000000)]"), "give it a count of at most 1024"),
     ] {
         let outcome = run(&source);

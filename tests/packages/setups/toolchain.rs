@@ -71,7 +71,8 @@ fn real_llvm() -> PathBuf {
     gpu_toolkit::llvm::find(&rustc).unwrap()
 }
 
-/// The toolchain's own LLVM, under a version that is not out yet. What it does not define itself is found in the real one.
+/// The toolchain's own LLVM, under a version that is not out yet. What it does not define itself is found in the real
+/// one.
 fn future_llvm(project: &Project, more: &str) -> String {
     let real = real_llvm();
     project.write("future.c", &format!("{}{more}", include_str!("sources/future_llvm.c")));

@@ -7,7 +7,8 @@ use warploom::{Mbarrier, cluster, prelude::*};
 pub(super) struct Ring<'a, const STAGES: usize> {
     /// A phase ends when the stage's bytes have arrived.
     full: &'a Slot<[Mbarrier; STAGES]>,
-    /// A phase ends when every consumer warp in the cluster has read the stage, since a multicast overwrites it for all.
+    /// A phase ends when every consumer warp in the cluster has read the stage, since a multicast overwrites it for
+    /// all.
     empty: &'a Slot<[Mbarrier; STAGES]>,
     /// The stages that this thread has filled or taken, modulo two laps.
     position: u32,

@@ -120,8 +120,8 @@ impl<'a> Facts<'a> {
         self.scopes[scope.0 as usize].clone()
     }
 
-    /// What `clause` says of each of its operands. An overflow test is about its own truth, since sets do not show how a sum
-    /// compares with its own addend.
+    /// What `clause` says of each of its operands. An overflow test is about its own truth, since sets do not show how
+    /// a sum compares with its own addend.
     pub(crate) fn sides(&mut self, clause: Clause, before: Scope) -> Option<[Fact; 2]> {
         let Clause { condition, holds } = clause;
         let comparison = clause.comparison().filter(|_| Checked::with_overflow(condition).is_none());

@@ -1,8 +1,8 @@
 //! The set of a phi.
 //!
-//! That of an induction variable is a guess from the loop's test, which is then confirmed by induction: if the guess has the
-//! start, and has the next value of each of its members with which the backedge is taken, it has every value. So the guess
-//! needs no argument of its own. A wrong one only gives `ANY`.
+//! That of an induction variable is a guess from the loop's test, which is then confirmed by induction: if the guess
+//! has the start, and has the next value of each of its members with which the backedge is taken, it has every value.
+//! So the guess needs no argument of its own. A wrong one only gives `ANY`.
 
 use super::facts::relation;
 use super::{ANY, Ranges, Scope};
@@ -14,7 +14,8 @@ use gpu_abi::proof::{Integer, Relation, Step, StepId};
 /// The bounds that `with_small_phis` tries, in turn.
 const SMALL: [u64; 2] = [i32::MAX as u64, u32::MAX as u64];
 
-/// Gives an analysis that also knows which 64-bit phis are small because they all are, like the two ends of a binary search.
+/// Gives an analysis that also knows which 64-bit phis are small because they all are, like the two ends of a binary
+/// search.
 ///
 /// It assumes a bound for each, and weakens those that an incoming value exceeds, until the rest confirm each other.
 pub(super) fn with_small_phis<'a>(flow: &Flow, new: impl Fn() -> Ranges<'a>) -> Ranges<'a> {
@@ -29,7 +30,7 @@ pub(super) fn with_small_phis<'a>(flow: &Flow, new: impl Fn() -> Ranges<'a>) -> 
             ranges.phis.insert(phi, set);
         }
         let weaken = |&(phi, max): &(Value, u64)| {
-            let edges = ranges.edges(phi).into_iter().filter(|(value, _)| !value.is_undefined());
+            let edges = ranges.edges(phi).into_iter().filter(|(value, _)| !value.is_poison());
             let needed = edges.map(|(value, scope)| ranges.bounds(value, scope).max).fold(max, u64::max);
             Some((phi, SMALL.into_iter().find(|&bound| needed <= bound)?))
         };

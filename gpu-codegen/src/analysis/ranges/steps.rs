@@ -120,8 +120,8 @@ impl Steps {
         id
     }
 
-    /// A value from `min` to `max` that the host cannot compute. A proof that rested on such bounds would often fail though
-    /// the kernel's data is good, so there it is `ANY`.
+    /// A value from `min` to `max` that the host cannot compute. A proof that rested on such bounds would often fail
+    /// though the kernel's data is good, so there it is `ANY`.
     pub(super) fn opaque(&mut self, min: u64, max: u64) -> StepId {
         self.push_within(Step::Any, StridedInterval::between(min.into(), max.into()))
     }

@@ -9,6 +9,7 @@ use crate::analysis::polynomial::{Polynomial, Products};
 use crate::ir::{Compare, Intrinsic, Op, Value};
 use gpu_abi::proof::{Integer, Operation, Relation, Step, StepId};
 
+const MAX_NESTED_MAXIMA: usize = 3;
 const UNSIGNED: Integer = Integer { bits: 64, signed: false };
 
 impl Ranges<'_> {
@@ -32,8 +33,8 @@ impl Ranges<'_> {
         }
     }
 
-    /// Whether some thread is likely to reach every end of that set, as a proof needs in order to hold. None does if threads
-    /// that start later run fewer iterations, or if the loop's body tests the counter to skip its last ones.
+    /// Whether some thread is likely to reach every end of that set, as a proof needs in order to hold. None does if
+    /// threads that start later run fewer iterations, or if the loop's body tests the counter to skip its last ones.
     fn is_tight(&mut self, simple: SimpleLoop, start: StepId, entry: Scope) -> bool {
         simple.exit_tests().into_iter().all(|CounterTest { variable, limit, .. }| {
             let comparisons =
@@ -81,12 +82,16 @@ impl Ranges<'_> {
                 integer(start, false)?,
             )
         };
+        if step == 0 {
+            return None;
+        }
         let skipped = Polynomial::constant(test.tests_next().into());
         if let Some(count) = distance.clone().divided(step) {
             let count = self.linear(&count.minus(&skipped), ty.bits.into(), entry);
             return Some(self.steps.read(count, ty));
         }
-        // The counter may yet land on the limit, as when `chunks_exact` has rounded a length down. If not, it runs for long.
+        // The counter may yet land on the limit, as when `chunks_exact` has rounded a length down. If not, it runs for
+        // long.
         let length = Polynomial::default()
             .plus(&distance.plus(&skipped, step.wrapping_neg().cast_unsigned()), step.signum().cast_unsigned());
         let length = Some(self.linear(&length, ty.bits.into(), entry)).filter(|&length| length != ANY)?;
@@ -100,22 +105,10 @@ impl Ranges<'_> {
 
     /// For `counter < limit` or `counter > limit`: the steps until that is false, or nothing if it is at once.
     fn steps_to_pass(&mut self, test: CounterTest, entry: Scope) -> Option<StepId> {
-        let InductionVariable { start, next, step, .. } = test.variable;
+        let InductionVariable { start, step, .. } = test.variable;
         let ty = integer(start, test.how.is_signed())?;
         let rises = matches!(test.how, Compare::Ult | Compare::Slt);
-        // The counter must move towards the limit, and must not wrap on passing it.
-        let is_sound = match (test.how, step.as_signed()) {
-            (Compare::Ult | Compare::Slt, Some(1)) | (Compare::Ugt | Compare::Sgt, Some(-1)) => true,
-            (Compare::Slt, Some(1..)) | (Compare::Sgt, Some(..0)) => next.has_nsw(),
-            (Compare::Ugt, Some(step @ ..0)) => self.bounds(test.limit, entry).min >= step.unsigned_abs() - 1,
-            (Compare::Ult, _) => {
-                let (step, limit) = (self.bounds(step, entry), self.bounds(test.limit, entry));
-                let fits = limit.max.checked_add(step.max).is_some_and(|max| max <= Bounds::of_type(start).max);
-                step.min > 0 && (fits || next.has_nuw())
-            }
-            _ => false,
-        };
-        if !is_sound {
+        if !self.cannot_wrap(test, entry) {
             return None;
         }
         let [start, step, limit] = [start, step, test.limit].map(|value| self.set(value, entry));
@@ -130,7 +123,25 @@ impl Ranges<'_> {
         Some(self.steps.offset(whole, 1))
     }
 
-    /// For a test with `!=`: the inequality that says the same, because the counter steps by one from short of the limit.
+    /// Whether the counter moves towards the limit of an inequality, and cannot wrap on passing it.
+    pub(super) fn cannot_wrap(&mut self, test: CounterTest, scope: Scope) -> bool {
+        let InductionVariable { start, next, step, .. } = test.variable;
+        let has_flags = scope != Scope::SPECULATED;
+        match (test.how, step.as_signed()) {
+            (Compare::Ult | Compare::Slt, Some(1)) | (Compare::Ugt | Compare::Sgt, Some(-1)) => true,
+            (Compare::Slt, Some(1..)) | (Compare::Sgt, Some(..0)) => has_flags && next.has_nsw(),
+            (Compare::Ugt, Some(step @ ..0)) => self.bounds(test.limit, scope).min >= step.unsigned_abs() - 1,
+            (Compare::Ult, _) => {
+                let (step, limit) = (self.bounds(step, scope), self.bounds(test.limit, scope));
+                let fits = limit.max.checked_add(step.max).is_some_and(|max| max <= Bounds::of_type(start).max);
+                step.min > 0 && (fits || has_flags && next.has_nuw())
+            }
+            _ => false,
+        }
+    }
+
+    /// For a test with `!=`: the inequality that says the same, because the counter steps by one from short of the
+    /// limit.
     pub(super) fn order_of(&mut self, simple: SimpleLoop, test: CounterTest) -> Option<Compare> {
         let InductionVariable { start, step, .. } = test.variable;
         let (ends, orders) = match step.as_signed().filter(|_| test.how == Compare::Ne && !start.ty().is_pointer())? {
@@ -139,11 +150,20 @@ impl Ranges<'_> {
             _ => return None,
         };
         let entry = self.entry_scope(simple);
-        orders.into_iter().find(|how| self.is_ordered(ends, test.tests_next(), how.is_signed(), entry))
+        orders
+            .into_iter()
+            .find(|how| self.is_ordered(ends, test.tests_next(), how.is_signed(), entry, MAX_NESTED_MAXIMA))
     }
 
     /// Whether `small <= large` in any launch, or `small < large` if `strictly`.
-    fn is_ordered(&mut self, [small, large]: [Value; 2], strictly: bool, signed: bool, scope: Scope) -> bool {
+    fn is_ordered(
+        &mut self,
+        [small, large]: [Value; 2],
+        strictly: bool,
+        signed: bool,
+        scope: Scope,
+        depth: usize,
+    ) -> bool {
         let Some(ty) = integer(small, signed) else { return false };
         let same = |a, b| if signed { a == b } else { same_number(a, b) };
         let is_stated = self.facts.within(scope).iter().any(|fact| {
@@ -159,7 +179,11 @@ impl Ranges<'_> {
             || small == large && !strictly
             || self.steps.bounds(counterexamples).is_none()
             || is_max
-                && large.arguments().into_iter().any(|part| self.is_ordered([small, part], strictly, signed, scope))
+                && depth > 0
+                && large
+                    .arguments()
+                    .into_iter()
+                    .any(|part| self.is_ordered([small, part], strictly, signed, scope, depth - 1))
             || is_sum
                 && (!strictly || self.bounds(large.operand(usize::from(large.operand(0) == small)), scope).min > 0)
     }
@@ -222,8 +246,8 @@ fn rounded_up_dividend(count: Value, divisor: Value) -> Option<(Value, u64)> {
     let [left, right] = count.operands_of(Op::Add)?;
     [[left, right], [right, left]].into_iter().find_map(|[quotient, rounding]| {
         let (length, test) = (quotient_of(quotient)?, without_casts(rounding));
-        let is_test = test.comparison() == Some(Compare::Ne) && test.operand(1).as_int() == Some(0);
-        let remainder = is_test.then(|| test.operand(0))?;
+        let is_test = |&[_, zero]: &[Value; 2]| test.comparison() == Some(Compare::Ne) && zero.as_int() == Some(0);
+        let [remainder, _] = test.operands_of(Op::ICmp).filter(is_test)?;
         let tested = dividend_of(remainder, [Op::URem, Op::And], power.map(|power| power - 1))?;
         same_number(tested, length).then_some((length, 0))
     })

@@ -72,6 +72,7 @@ impl Ranges<'_> {
             return set;
         }
         let mut reached = None;
+        // One side of each comparison is enough.
         for fact in self.facts.within(scope).iter().step_by(2).rev() {
             if let (satisfying, true) = self.satisfying(fact) {
                 reached = Some(reached.map_or(satisfying, |reached| self.steps.given(reached, satisfying)));
@@ -154,8 +155,8 @@ impl Ranges<'_> {
         Some(self.without_wrapping(value, wrapping, |ranges| operands.map(|operand| ranges.set(operand, scope))))
     }
 
-    /// Cuts `wrapping`, the set of `value`, down to the results that its flags allow, which saturating arithmetic also gives.
-    /// A proof has no need of that, since the host sees whether anything wraps.
+    /// Cuts `wrapping`, the set of `value`, down to the results that its flags allow, which saturating arithmetic also
+    /// gives. A proof has no need of that, since the host sees whether anything wraps.
     pub(super) fn without_wrapping(
         &mut self,
         value: Value,
@@ -230,10 +231,10 @@ impl Ranges<'_> {
         self.union(arms.into())
     }
 
-    /// Leaves out undefined arms, such as the payload of a `None`, which may be taken for any of the others.
+    /// An arm that is `undef` may be anything, since `false & undef` is defined. One that is poison needs no members.
     pub(super) fn union(&mut self, arms: Vec<(Value, Scope)>) -> StepId {
         let mut union = None;
-        for (value, scope) in arms.into_iter().filter(|(value, _)| !value.is_undefined()) {
+        for (value, scope) in arms.into_iter().filter(|(value, _)| !value.is_poison()) {
             let set = self.set(value, scope);
             if set == ANY {
                 return ANY;

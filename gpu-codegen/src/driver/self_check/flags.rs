@@ -92,7 +92,8 @@ fn type_ids(ir: &str) -> Vec<&str> {
 mod tests {
     use super::*;
 
-    /// The self-check's verdict on a rustc that acts as if it had been given `instead` for the flag that starts `ignored`.
+    /// The self-check's verdict on a rustc that acts as if it had been given `instead` for the flag that starts
+    /// `ignored`.
     fn ignoring(ignored: &str, instead: Option<&str>) -> String {
         let flags = |debug| {
             let (dropped, kept): (Vec<_>, Vec<_>) =

@@ -5,9 +5,9 @@
 //! ```
 //!
 //! Stable Rust has no `f16`, so assembly is how a crate reaches Arm's instructions for it. A block is translated if its
-//! operands are all of the class `vreg`, and its lines are all `fadd`, `fsub`, `fmul`, `fdiv`, `fcvt`, `fcvtl`, `fcvtl2`,
-//! `fcvtn` or `fcvtn2`. Those touch no memory, and round by a mode that Rust never changes. Each stays one rounding: the
-//! assembly would not have fused on the CPU, so it does not here.
+//! operands are all of the class `vreg`, and its lines are all `fadd`, `fsub`, `fmul`, `fdiv`, `fcvt`, `fcvtl`,
+//! `fcvtl2`, `fcvtn` or `fcvtn2`. Those touch no memory, and round by a mode that Rust never changes. Each stays one
+//! rounding: the assembly would not have fused on the CPU, so it does not here.
 
 use crate::ir::{Asm, Builder, Module, Op, Type, Value};
 

@@ -1,6 +1,7 @@
 //! Lowers NEON's minimum, maximum and sum of floats, which rustc does not express as plain vector code.
 //!
-//! Each works lane by lane on two vectors, or across the lanes of one, by Arm's rules for NaN and for the order of a sum.
+//! Each works lane by lane on two vectors, or across the lanes of one, by Arm's rules for NaN and for the order of a
+//! sum.
 
 use crate::ir::{Builder, Op, Value};
 use crate::{kernel::Kernel, problem::Problem};

@@ -216,7 +216,8 @@ fn integer(name: &str) -> Option<(u32, bool)> {
     Some((width.parse().unwrap_or(64), sign == "i"))
 }
 
-/// `flags` are those of `fmt::FormattingOptions`: the fill in 21 bits, then one bit for each switch, then the alignment.
+/// `flags` are those of `fmt::FormattingOptions`: the fill in 21 bits, then one bit for each switch, then the
+/// alignment.
 fn style(flags: u64, width: Option<u64>, precision: Option<u64>) -> Style {
     let (has, fill) = (|bit: u32| flags >> bit & 1 != 0, char::from_u32(flags as u32 & 0x1f_ffff).unwrap_or(' '));
     let hex = [(25, Notation::LowerHex), (26, Notation::UpperHex)].into_iter().find(|&(bit, _)| has(bit));

@@ -4,9 +4,10 @@
 //! memcpy(%alloca, %parameter, 64)   =>   memcpy(%alloca, warploom.copy_source(%parameter), 64)
 //! ```
 //!
-//! `instcombine` replaces a variable that is only ever a copy of read-only memory with that memory. If both pointers are
-//! generic, it does so even under a cast to the local space, and the code then reads a kernel parameter or a `static` at
-//! a local address. So the source of such a copy goes through a call of [`SOURCE`] until no `instcombine` is left to run.
+//! `instcombine` replaces a variable that is only ever a copy of read-only memory with that memory. If both pointers
+//! are generic, it does so even under a cast to the local space, and the code then reads a kernel parameter or a
+//! `static` at a local address. So the source of such a copy goes through a call of [`SOURCE`] until no `instcombine`
+//! is left to run.
 
 use super::{calls, declare};
 use crate::ir::{Builder, Module, Op, Space, Value};

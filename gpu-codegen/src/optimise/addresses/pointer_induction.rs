@@ -1,5 +1,12 @@
 //! Replaces an affine address in a short inner loop with a pointer that the loop carries and advances.
 //!
+//! ```text
+//! for k in 0..n { a[base + k * width] }     =>     p = &a[base]; for k in 0..n { *p; p += width }
+//! ```
+//!
+//! An affine offset changes by the same amount in every iteration, so the first two iterations give the step. Both are
+//! computed without poison flags, and the pointer wraps as the address would.
+//!
 //! ptxas unrolls such a loop further, and then folds each step into its access. LLVM's own strength reduction would
 //! spend two registers on every address, where this is asked only about anchors.
 

@@ -4,8 +4,8 @@
 //! gep %slice, %index     =>     gep %slice, (sext (trunc %index to i32))
 //! ```
 //!
-//! The access is within its slice, by a check or by the contract of `unsafe` code. So the index's low half is all of it,
-//! however its parts wrap, and `narrow_integers` then finds that nothing reads their upper halves.
+//! The access is within its slice, by a check or by the contract of `unsafe` code. So the index's low half is all of
+//! it, however its parts wrap, and `narrow_integers` then finds that nothing reads their upper halves.
 
 use crate::analysis::{parameters::Slice, ranges::Ranges};
 use crate::ir::{Builder, Module, Op, Value};

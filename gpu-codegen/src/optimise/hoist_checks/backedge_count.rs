@@ -1,7 +1,11 @@
 //! Computes before a loop how often its backedge will be taken.
+//!
+//! The count is zero if the first test fails. Otherwise a counter that steps by one meets its limit after their
+//! difference modulo the type's width, even under `!=` and after wrapping. One with a longer step passes the limit
+//! after the difference over the step, rounded up, provided that it cannot wrap first.
 
 use crate::analysis::induction::{CounterTest, SimpleLoop};
-use crate::analysis::ranges::{Bounds, Ranges};
+use crate::analysis::ranges::Ranges;
 use crate::ir::{Builder, Compare, Op, Value};
 use crate::optimise::speculator::Speculator;
 
@@ -26,12 +30,7 @@ impl BackedgeCount {
         let direction = match (test.variable.step.as_signed(), test.how) {
             (Some(1), Compare::Ne | Compare::Ult | Compare::Slt) => Direction::Up,
             (Some(-1), Compare::Ne | Compare::Ugt | Compare::Sgt) => Direction::Down,
-            (_, Compare::Ult) => {
-                // The guard divides by the step before any check has passed.
-                let (step, limit) = (ranges.speculated(test.variable.step), ranges.speculated(test.limit));
-                let fits = limit.max.checked_add(step.max).is_some_and(|max| max <= Bounds::of_type(test.counter).max);
-                (step.min > 0 && fits).then_some(Direction::UpByStep)?
-            }
+            (_, Compare::Ult) if ranges.ends_without_wrapping(test) => Direction::UpByStep,
             _ => return None,
         };
         let fits_in_32_bits = ranges.max_backedge_count(simple).is_some_and(|count| count <= u32::MAX.into());
@@ -47,7 +46,13 @@ impl BackedgeCount {
             Direction::Down => builder.binary(Op::Sub, counter, limit),
             Direction::UpByStep => {
                 let gap = builder.binary(Op::Sub, builder.binary(Op::Sub, limit, counter), one);
-                builder.binary(Op::Add, builder.binary(Op::UDiv, gap, first.copy(self.test.variable.step)), one)
+                let mut step = first.copy(self.test.variable.step);
+                if !step.is_constant() {
+                    // Ahead of a check that would fail, it may be poison or zero.
+                    step = builder.freeze(step);
+                    step = builder.select(builder.compare(Compare::Eq, step, zero), one, step);
+                }
+                builder.binary(Op::Add, builder.binary(Op::UDiv, gap, step), one)
             }
         };
         let count = builder.select(builder.compare(self.test.how, counter, limit), distance, zero);

@@ -1,7 +1,11 @@
 //! Starts a load before the checks that precede it, once a guard has shown it to be in bounds.
 //!
-//! In `x[x[i]] + x[x[i + 1]]`, the check on `x[i]` waits for that load, and the load of `x[i + 1]` would wait for the check.
-//! Nothing writes a `&[T]` during a launch, so a load from one gives the same value anywhere.
+//! ```text
+//! j = x[i]; check(j < len); k = x[i + 1]     =>     j = x[i]; k = x[i + 1]; check(j < len)
+//! ```
+//!
+//! The check waits for the first load, and the second load would wait for the check. That one is in bounds by the
+//! guard. Nothing writes a `&[T]` during a launch, so a load from one gives the same value anywhere.
 
 use super::Moved;
 use super::region::Region;

@@ -26,8 +26,8 @@ pub(super) struct Corner {
     pub(super) span: u64,
 }
 
-/// The corners of `indices`, which are 64 bits wide and have one limit. If there must be more than `max_corners`, it is not
-/// worth the search, and every index is one.
+/// The corners of `indices`, which are 64 bits wide and have one limit. If there must be more than `max_corners`, it is
+/// not worth the search, and every index is one.
 pub(super) fn reduce(indices: &[Value], max_corners: usize) -> Vec<Corner> {
     let mut runs: Vec<(Polynomial, Corner)> = Vec::new();
     let (mut products, mut novel) = (FxHashSet::default(), 0);

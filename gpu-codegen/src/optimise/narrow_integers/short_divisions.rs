@@ -1,4 +1,12 @@
-//! Shows the back end widths that it would not find itself.
+//! Does 8- and 16-bit unsigned divisions in 32 bits. LLVM shrinks a division as far as it can, and a GPU has no
+//! arithmetic under 32.
+//!
+//! ```text
+//! zext (udiv i8 (trunc %x), 3)     =>     udiv i32 %x, 3
+//! ```
+//!
+//! Extending the operands changes no quotient or remainder. A `trunc` is skipped only where the range shows that it
+//! loses nothing.
 
 use crate::analysis::{
     Flow,
@@ -7,25 +15,7 @@ use crate::analysis::{
 use crate::ir::{Builder, Op, Value};
 use crate::kernel::Kernel;
 
-/// The back end does not read a parameter's range, so a mask tells it that the upper half is zero.
-pub(super) fn expose_parameters(function: Value) {
-    let is_small = |parameter: &Value| {
-        parameter.ty().int_bits() == Some(64)
-            && function.range(parameter.attribute_index()).is_some_and(|range| range.end <= 1 << 32)
-    };
-    for parameter in function.parameters().into_iter().filter(is_small) {
-        // In each block that uses it, since the back end looks at one block at a time.
-        for user in parameter.users().into_iter().filter(|user| !user.is(Op::Phi) && !user.is(Op::Trunc)) {
-            let builder = Builder::before(user);
-            let exposed = builder.resize(builder.resize(parameter, builder.int(32), false), parameter.ty(), false);
-            let places = user.operands().into_iter().enumerate().filter(|&(_, operand)| operand == parameter);
-            places.for_each(|(index, _)| user.set_operand(index, exposed));
-        }
-    }
-}
-
-/// LLVM shrinks a division to as few bits as it can, and a GPU has no arithmetic under 32.
-pub(super) fn widen_divisions(kernel: &Kernel, flow: &Flow) {
+pub(super) fn widen(kernel: &Kernel, flow: &Flow) {
     let is_short = |each: &Value| {
         matches!(each.op(), Some(Op::UDiv | Op::URem)) && each.ty().int_bits().is_some_and(|bits| bits < 32)
     };

@@ -1,0 +1,130 @@
+//! Decides which variants of a kernel are compiled, and which of those are kept.
+
+use super::{Built, Compilation, table};
+use crate::{budget, kernel::Snapshot, problem::Problem};
+use gpu_abi::manifest;
+use gpu_model::{Arch, Resources};
+use std::sync::OnceLock;
+
+/// A kernel with more instructions than this after simplifying is mostly unrolled arithmetic, and is slow to compile.
+///
+/// Its variants start from the general code's simplified IR, with `ASSUME` and `REFINE`. And beside a proved variant it
+/// gets no narrow one, which would serve only the launches whose proof fails.
+const LARGE: usize = 1500;
+
+/// Faster code for the launches that meet an assumption.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Variant {
+    /// The launch's sizes fit in 31 bits.
+    Narrow,
+    /// They do, and a proof holds.
+    Proved,
+}
+
+impl Variant {
+    pub(crate) const ALL: [Variant; 2] = [Variant::Narrow, Variant::Proved];
+
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Variant::Narrow => "narrow",
+            Variant::Proved => "proved",
+        }
+    }
+}
+
+/// `Ok(None)` for a variant that has nothing to offer.
+type Lazy = OnceLock<Result<Option<Snapshot>, Problem>>;
+
+/// The variants of one group of architectures. Each is optimised when an architecture first wants it.
+pub(super) struct Variants<'a> {
+    compilation: &'a Compilation<'a>,
+    /// The architecture that names the dumps of shared stages.
+    arch: Arch,
+    legal: &'a Snapshot,
+    /// The general code's.
+    simplified: Snapshot,
+    /// What both variants start from.
+    assumed: OnceLock<Result<Snapshot, Problem>>,
+    narrow: Lazy,
+    proved: Lazy,
+}
+
+impl<'a> Variants<'a> {
+    pub(super) fn new(compilation: &'a Compilation, arch: Arch, legal: &'a Snapshot, simplified: Snapshot) -> Self {
+        let (assumed, narrow, proved) = Default::default();
+        Variants { compilation, arch, legal, simplified, assumed, narrow, proved }
+    }
+
+    pub(super) fn add_to(&self, general: &mut Built) -> Result<(), Problem> {
+        let proved = self.or_leave_out(Variant::Proved, general)?;
+        let narrow =
+            if proved.is_some() && self.is_large() { None } else { self.or_leave_out(Variant::Narrow, general)? };
+        let fastest = proved.as_ref().or(narrow.as_ref()).and_then(|fastest| fastest.image.assembled.as_ref());
+        if let Some(assembled) = &mut general.image.assembled {
+            assembled.resources.fastest_registers = fastest.map(|fastest| fastest.resources.registers);
+        }
+        (general.image.narrow, general.image.proved) = (narrow.map(Box::new), proved.map(Box::new));
+        Ok(())
+    }
+
+    fn is_large(&self) -> bool {
+        self.simplified.instructions > LARGE
+    }
+
+    /// A kernel is complete without its variants, so one that does not compile is left out, unless the user is
+    /// verifying.
+    fn or_leave_out(&self, variant: Variant, general: &Built) -> Result<Option<manifest::Variant>, Problem> {
+        self.build(variant, general).or_else(|problem| {
+            self.compilation.dump(general.image.arch, Some(variant)).write("error", || &problem.message);
+            if problem.is_bug && self.compilation.config.options.verify { Err(problem) } else { Ok(None) }
+        })
+    }
+
+    /// Keeps a variant only if it is within the budget, and no worse than `general`, whose figures are the ones
+    /// reported.
+    fn build(&self, variant: Variant, general: &Built) -> Result<Option<manifest::Variant>, Problem> {
+        let Compilation { config, scratch, .. } = self.compilation;
+        let is_wanted = config.options.optimised && !config.options.disabled.contains(variant.name());
+        // Only ptxas can tell whether a variant is within the budget.
+        let Some(reported) = general.image.assembled.as_ref().filter(|_| is_wanted) else { return Ok(None) };
+        let Some(optimised) = self.optimised(variant)? else { return Ok(None) };
+        let emitted = self.compilation.emit(optimised, general.image.arch, Some(variant))?;
+        if emitted.image.ptx == general.image.ptx {
+            return Ok(None);
+        }
+        let Built { image, warnings } = self.compilation.assemble(emitted, Some(variant))?;
+        let is_kept = warnings.len() <= general.warnings.len()
+            && image.assembled.as_ref().is_some_and(|own| is_no_worse(&own.resources, &reported.resources))
+            && budget::admits(&config.instance.manifest, &image, scratch);
+        let limits = optimised.notes.limits.clone().filter(|_| is_kept);
+        Ok(limits.map(|limits| manifest::Variant { limits, proof: optimised.notes.proof.clone(), image }))
+    }
+
+    fn optimised(&self, variant: Variant) -> Result<Option<&Snapshot>, Problem> {
+        let (compilation, assumed) = (self.compilation, self.assumed()?);
+        let optimise = |from: &Snapshot| compilation.optimise(from, self.arch, Some(variant)).map(Some);
+        let result = match variant {
+            Variant::Narrow => self.narrow.get_or_init(|| optimise(assumed)),
+            Variant::Proved => self.proved.get_or_init(|| {
+                let proved = compilation.run(&[&table::PROVE], assumed, self.arch, Some(variant))?;
+                if proved.notes.proof.is_some() { optimise(&proved) } else { Ok(None) }
+            }),
+        };
+        result.as_ref().map(Option::as_ref).map_err(Problem::clone)
+    }
+
+    fn assumed(&self) -> Result<&Snapshot, Problem> {
+        let (start, simplify) =
+            if self.is_large() { (&self.simplified, &table::REFINE) } else { (self.legal, &table::SIMPLIFY) };
+        let assume = || self.compilation.run(&[&table::ASSUME, simplify], start, self.arch, Some(Variant::Narrow));
+        self.assumed.get_or_init(assume).as_ref().map_err(Problem::clone)
+    }
+}
+
+/// Whether `variant` needs no more memory than `general`, and lets as many blocks be resident.
+fn is_no_worse(variant: &Resources, general: &Resources) -> bool {
+    variant.spill <= general.spill
+        && variant.local <= general.local
+        && variant.shared <= general.shared
+        && variant.occupancy().blocks_per_sm >= general.occupancy().blocks_per_sm
+}
