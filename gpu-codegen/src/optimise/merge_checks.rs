@@ -41,6 +41,8 @@ use term::{GuardTerm, MAX_TERMS};
 /// How many blocks a region has at first. It grows only while that finds more to move, which keeps the pass linear.
 const FIRST_LOOK: usize = 64;
 const MAX_BLOCKS: usize = 512;
+/// No more guards are made in a function once its slow paths have this many instructions, which ptxas must compile too.
+const MAX_COPIED: usize = 4000;
 
 /// A check, and those of its clauses that a guard takes over.
 struct Moved {
@@ -63,6 +65,8 @@ struct Merger<'a> {
     safe_loads: SafeLoads,
     /// The blocks from which another search would find nothing.
     no_checks_below: FxHashSet<Block>,
+    /// The instructions in the slow paths so far.
+    copied: usize,
 }
 
 /// Returns whether the kernel has any checks.
@@ -75,6 +79,9 @@ pub(crate) fn run(kernel: &Kernel) -> bool {
         let mut merger = Merger::new(kernel, &flow, Cold::of(function));
         // A guard splits its block, and the second half keeps the handle.
         for &head in flow.blocks() {
+            if merger.copied > MAX_COPIED {
+                break;
+            }
             let branches = head.terminator().condition().is_some_and(|condition| !condition.is_constant());
             if branches && !merger.cold.contains(head) && !merger.no_checks_below.contains(&head) {
                 merger.merge_after(head);
@@ -93,7 +100,7 @@ impl<'a> Merger<'a> {
         let is_small =
             |&limit: &Value| limit.ty().int_bits() == Some(64) && ranges.anywhere(limit).max < hull::MAX_LIMIT;
         let (small_limits, (safe_loads, no_checks_below)) = (limits.filter(is_small).collect(), Default::default());
-        Merger { module: &kernel.module, cold, headers, small_limits, safe_loads, no_checks_below }
+        Merger { module: &kernel.module, cold, headers, small_limits, safe_loads, no_checks_below, copied: 0 }
     }
 
     fn merge_after(&mut self, head: Block) {
@@ -168,6 +175,7 @@ impl<'a> Merger<'a> {
         let is_trusted = |value: Value| available(value) && !may_be_poison.contains(&value);
         let mut speculator = Speculator::new(&builder, &is_trusted);
         let passes = all(&builder, terms.iter().map(|term| term.build(&builder, &mut speculator)).collect::<Vec<_>>());
+        self.copied += slow_path.size();
         slow_path.guard(self.module, [front, head], passes, failure, &mut self.cold);
         moved.iter().for_each(|each| remove_clauses(&each.check, &each.clauses));
         self.safe_loads.add(self.module, region, moved);

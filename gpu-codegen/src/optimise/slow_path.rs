@@ -77,6 +77,11 @@ impl SlowPath {
         })
     }
 
+    /// In instructions.
+    pub(super) fn size(&self) -> usize {
+        self.needed.len()
+    }
+
     /// Ends `from`, which has no terminator: on to `onward` if `passes`, and otherwise into the copy. `onward` has no
     /// phis, and is the first block or leads to it.
     pub(super) fn guard(
