@@ -10,9 +10,9 @@ pub(crate) static INVOCATION: LazyLock<Invocation> = LazyLock::new(Invocation::c
 
 /// The options that we read or change, which all take a value.
 #[rustfmt::skip]
-const WITH_VALUE: [&str; 17] = [
+const WITH_VALUE: [&str; 18] = [
     "-C", "-Z", "-L", "-o", "--codegen", "--emit", "--out-dir", "--crate-name", "--json", "--error-format", "--color",
-    "--diagnostic-width", "--cap-lints", "--cfg", "--extern", "--target", "--sysroot",
+    "--diagnostic-width", "--cap-lints", "--cfg", "--extern", "--target", "--sysroot", "--crate-type",
 ];
 
 pub(crate) struct Invocation {

@@ -62,7 +62,7 @@ mod tests;
 mod foreign_host;
 
 pub use budget::check_block;
-pub use pass::{Pass, only_lists_inputs};
+pub use pass::{Pass, builds_program, only_lists_inputs};
 pub use problem::{Key, Place, Position, Problem};
 pub use protocol::{Compiled, Failure, Reply};
 pub use targets::parse_arch;

@@ -32,3 +32,8 @@ impl Pass {
 pub fn only_lists_inputs() -> bool {
     INVOCATION.only_lists_inputs()
 }
+
+/// Whether rustc is building a program, which no other crate can depend on.
+pub fn builds_program() -> bool {
+    INVOCATION.values("--crate-type").eq(["bin"])
+}

@@ -191,9 +191,12 @@ fn instance(
         let key_name = Ident::new("__WarploomKey", Span::call_site());
         let (key_struct, key) = (generics.key_struct(&key_name), quote!((#name, #key_name #arguments)));
         let (request, text) = (request(&key), name.unraw().to_string());
+        // The request makes rustc compile the instance for the CPU too. A library's host pass must keep it, since the
+        // device pass of a crate that uses the library reads it from there.
+        let is_requested = Pass::current() != Pass::Host || !gpu_codegen::builds_program();
         quote! {
             #key_struct
-            #request
+            if #is_requested { #request }
             ::warploom::__private::find(::core::any::TypeId::of::<#key>(), #text)
         }
     };
