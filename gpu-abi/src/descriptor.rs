@@ -192,8 +192,9 @@ macro_rules! codes {
 }
 
 codes! {
-    /// A special register with three axes.
-    Position { Thread, BlockSize, Block, GridSize, ClusterSize }
+    /// A special register with three axes. The `Folded` ones are `Block` and `GridSize` for code that only folds their
+    /// axes into one, and so gives a launch no reason to use more.
+    Position { Thread, BlockSize, Block, GridSize, ClusterSize, FoldedBlock, FoldedGridSize }
     /// What an atomic access does. `Min` and `Max` are signed; `CompareExchange` returns the old value.
     AtomicOp {
         Load, Store, Swap, CompareExchange, Add, Sub, And, Or, Xor, Min, Max, UnsignedMin, UnsignedMax, FloatAdd

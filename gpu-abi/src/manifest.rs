@@ -132,6 +132,8 @@ impl Image {
 pub struct SmallLaunch {
     /// The maximum number of blocks along x.
     pub max_blocks: u32,
+    /// Whether there must be just one block along y, and along z.
+    pub flat: [bool; 2],
     /// The offsets, in the concatenated parameters, of the `u64`s that must be below [`SmallLaunch::LIMIT`].
     pub words: Vec<u32>,
 }
@@ -140,11 +142,11 @@ impl SmallLaunch {
     /// Every size is below this.
     pub const LIMIT: u64 = 1 << 31;
 
-    /// Whether a launch with `blocks` along x and these parameter bytes meets it.
+    /// Whether a launch with at most so many `blocks` and these parameter bytes meets it.
     #[inline]
-    pub fn admits(&self, blocks: u32, parameters: &[u8]) -> bool {
+    pub fn admits(&self, [x, y, z]: [u32; 3], parameters: &[u8]) -> bool {
         let word = |&at: &u32| parameters.get(at as usize..)?.first_chunk().copied().map(u64::from_le_bytes);
-        blocks <= self.max_blocks && self.words.iter().all(|at| word(at).is_some_and(|size| size < Self::LIMIT))
+        x <= self.max_blocks && !(self.flat[0] && y > 1 || self.flat[1] && z > 1) && self.words.iter().all(|at| word(at).is_some_and(|size| size < Self::LIMIT))
     }
 }
 

@@ -16,7 +16,7 @@
 pub(crate) mod arithmetic;
 pub(crate) mod checks;
 pub(crate) mod clause;
-mod dominators;
+pub(crate) mod dominators;
 pub(crate) mod effects;
 mod flow;
 pub(crate) mod host_only;

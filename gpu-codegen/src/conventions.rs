@@ -31,6 +31,17 @@ pub(crate) const UNROLL_FULLY: &str = "warploom.unroll_fully";
 pub(crate) const BLOCK_SCOPE: &str = "block";
 pub(crate) const DEVICE_SCOPE: &str = "device";
 
+/// An attribute of an entry whose source moves no pointer with `wrapping_add` or its like.
+pub(crate) const STAYS_IN_BOUNDS: &str = "warploom-stays-in-bounds";
+
+/// How the names of the intrinsics that read special registers begin.
+pub(crate) const SPECIAL_REGISTER: &str = "llvm.nvvm.read.ptx.sreg.";
+
+/// The intrinsic that reads one axis of a register such as `tid`.
+pub(crate) fn special_register(name: &str, axis: usize) -> String {
+    format!("{SPECIAL_REGISTER}{name}.{}", ["x", "y", "z"][axis])
+}
+
 /// The global that stands for entry `index` of the image's shared variables.
 pub(crate) fn shared_symbol(index: usize) -> String {
     format!("warploom.shared.{index}")

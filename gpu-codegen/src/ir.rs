@@ -61,6 +61,7 @@ mod instruction;
 mod intrinsic;
 mod library;
 mod machine;
+mod metadata;
 mod module;
 mod types;
 mod value;

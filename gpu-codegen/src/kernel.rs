@@ -41,6 +41,8 @@ pub(crate) struct Kernel<'c> {
 pub(crate) struct Notes {
     /// The oldest PTX version, times ten, that has every feature seen so far.
     pub(crate) ptx_version: u32,
+    /// The axes of the grid that the kernel tells apart, other than by folding them into one.
+    pub(crate) grid_axes: [bool; 3],
     /// What a variant assumes about the sizes of a launch.
     pub(crate) limits: Option<SmallLaunch>,
     /// What must hold for the checks that a variant lacks to pass.

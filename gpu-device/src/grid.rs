@@ -14,7 +14,18 @@ pub fn size() -> Dim3 {
 /// The grid's size in threads: `gridDim * blockDim` along each axis.
 #[inline(always)]
 pub fn threads() -> Dim3 {
-    let (blocks, block) = (size(), block::size());
+    in_threads(size())
+}
+
+/// [`threads`], for a caller that folds its axes into one.
+#[inline(always)]
+pub(crate) fn folded_threads() -> Dim3 {
+    in_threads(Dim3::read(Position::FoldedGridSize))
+}
+
+#[inline(always)]
+fn in_threads(blocks: Dim3) -> Dim3 {
+    let block = block::size();
     Dim3 { x: blocks.x * block.x, y: blocks.y * block.y, z: blocks.z * block.z }
 }
 
@@ -39,7 +50,7 @@ pub fn threads() -> Dim3 {
 /// ```
 #[inline(always)]
 pub fn stride(count: usize) -> Stride {
-    Stride::new(thread::global_linear_index(), threads().count(), count)
+    Stride::new(thread::global_linear_index(), folded_threads().count(), count)
 }
 
 /// Waits for every thread of the grid, and makes their earlier writes visible: CUDA's `grid_group::sync`.

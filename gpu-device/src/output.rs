@@ -153,7 +153,7 @@ impl<T: Pod> Output2d<T> {
     #[inline(always)]
     pub fn index(&self) -> [usize; 2] {
         let at = thread::global_index();
-        [at.x, at.y + grid::threads().y * at.z]
+        [at.x, at.y + grid::folded_threads().y * thread::folded_index().z]
     }
 
     /// The thread's first element, if it has one. That is its only one in a grid that covers the view.
@@ -167,7 +167,7 @@ impl<T: Pod> Output2d<T> {
     /// All the thread's elements, each with its `[x, y]`.
     #[inline(always)]
     pub fn iter_mut(&mut self) -> impl Iterator<Item = ([usize; 2], &mut T)> {
-        let (Output2d { start, shape }, [x, y], threads) = (&*self, self.index(), grid::threads());
+        let (Output2d { start, shape }, [x, y], threads) = (&*self, self.index(), grid::folded_threads());
         let (start, pitch) = (*start, shape.pitch);
         let columns = Stride::new(x, threads.x, shape.width);
         let rows = Stride::new(y, threads.y * threads.z, if x < shape.width { shape.height } else { 0 });

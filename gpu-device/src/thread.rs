@@ -11,7 +11,18 @@ pub fn index() -> Dim3 {
 /// The thread's position in the whole grid: `blockIdx * blockDim + threadIdx` along each axis.
 #[inline(always)]
 pub fn global_index() -> Dim3 {
-    let (thread, block, size) = (index(), block::index(), block::size());
+    in_grid(block::index())
+}
+
+/// [`global_index`], for a caller that folds its axes into one.
+#[inline(always)]
+pub(crate) fn folded_index() -> Dim3 {
+    in_grid(Dim3::read(Position::FoldedBlock))
+}
+
+#[inline(always)]
+fn in_grid(block: Dim3) -> Dim3 {
+    let (thread, size) = (index(), block::size());
     Dim3 { x: block.x * size.x + thread.x, y: block.y * size.y + thread.y, z: block.z * size.z + thread.z }
 }
 
@@ -24,5 +35,5 @@ pub fn linear_index() -> usize {
 /// The thread's number in the whole grid: its [`global_index`], with `x` counting fastest.
 #[inline(always)]
 pub fn global_linear_index() -> usize {
-    global_index().linear_in(grid::threads())
+    folded_index().linear_in(grid::folded_threads())
 }

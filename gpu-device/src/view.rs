@@ -107,8 +107,9 @@ impl<T> Index<[usize; 2]> for View2d<'_, T> {
     #[track_caller]
     fn index(&self, [x, y]: [usize; 2]) -> &T {
         let Rectangle { width, height, .. } = self.shape;
-        match self.get([x, y]) {
-            Some(element) => element,
+        match self.shape.offset([x, y]) {
+            // SAFETY: the rectangle lies in the slice.
+            Some(offset) => unsafe { self.start.add(offset).as_ref() },
             None => panic!("index out of bounds: the size is [{width}, {height}] but the index is [{x}, {y}]"),
         }
     }

@@ -80,14 +80,18 @@ impl Grid {
         self.size.contains(&0)
     }
 
-    /// A quick upper bound, with room for rounding up to a whole cluster. It saturates far above any that matters.
+    /// Quick upper bounds, with room for rounding up to a whole cluster. They saturate far above any that matters.
     #[inline]
-    pub(crate) fn max_blocks_along_x(&self, kernel: &Manifest) -> u32 {
-        let Ok(size) = u32::try_from(self.size[0]) else { return u32::MAX };
-        match self.unit {
-            Unit::Threads => (size / kernel.block[0]).saturating_add(kernel.cluster.map_or(1, |cluster| cluster[0])),
-            Unit::Blocks => size,
-        }
+    pub(crate) fn max_blocks(&self, kernel: &Manifest) -> [u32; 3] {
+        std::array::from_fn(|axis| {
+            let Ok(size) = u32::try_from(self.size[axis]) else { return u32::MAX };
+            let rounding = kernel.cluster.map_or(0, |cluster| cluster[axis].saturating_sub(1));
+            match self.unit {
+                Unit::Threads if size <= 1 => size.saturating_add(rounding),
+                Unit::Threads => size.div_ceil(kernel.block[axis]).saturating_add(rounding),
+                Unit::Blocks => size,
+            }
+        })
     }
 
     /// The blocks along each axis, checked against the hardware's limits.

@@ -3,11 +3,11 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::hash::Hash;
 
-pub(super) struct Dominators<N> {
+pub(crate) struct Dominators<N> {
     /// The nodes that the root reaches, in reverse post-order. A node's index here is its rank.
-    pub(super) order: Vec<N>,
+    pub(crate) order: Vec<N>,
     /// By rank.
-    pub(super) predecessors: Vec<Vec<usize>>,
+    pub(crate) predecessors: Vec<Vec<usize>>,
     ranks: FxHashMap<N, usize>,
     /// The rank of each node's immediate dominator. The root is its own.
     parents: Vec<usize>,
@@ -15,7 +15,7 @@ pub(super) struct Dominators<N> {
 
 impl<N: Copy + Eq + Hash> Dominators<N> {
     /// By the iteration of Cooper, Harvey and Kennedy.
-    pub(super) fn new(root: N, successors: impl Fn(N) -> Vec<N>) -> Self {
+    pub(crate) fn new(root: N, successors: impl Fn(N) -> Vec<N>) -> Self {
         let order = reverse_post_order(root, &successors);
         let ranks: FxHashMap<_, _> = order.iter().copied().zip(0..).collect();
         let mut predecessors = vec![Vec::new(); order.len()];
@@ -40,12 +40,12 @@ impl<N: Copy + Eq + Hash> Dominators<N> {
         Dominators { order, predecessors, ranks, parents }
     }
 
-    pub(super) fn immediate(&self, node: N) -> Option<N> {
+    pub(crate) fn immediate(&self, node: N) -> Option<N> {
         self.ranks.get(&node).filter(|&&rank| rank != 0).map(|&rank| self.order[self.parents[rank]])
     }
 
     /// False if the root does not reach both.
-    pub(super) fn dominates(&self, upper: N, lower: N) -> bool {
+    pub(crate) fn dominates(&self, upper: N, lower: N) -> bool {
         let (Some(&upper), Some(&(mut lower))) = (self.ranks.get(&upper), self.ranks.get(&lower)) else { return false };
         while lower > upper {
             lower = self.parents[lower];

@@ -153,8 +153,13 @@ impl Builder {
     }
 
     /// `pointer` plus a number of bytes, with `inbounds`.
-    pub(crate) fn advance(&self, pointer: Value, mut bytes: Value) -> Value {
-        Value(llvm!(LLVMBuildInBoundsGEP2(self.raw, self.int(8).0, pointer.0, &mut bytes.0, 1, UNNAMED)))
+    pub(crate) fn advance(&self, pointer: Value, bytes: Value) -> Value {
+        self.element(self.int(8), pointer, bytes)
+    }
+
+    /// The address of an element of the array at `start`, with `inbounds`.
+    pub(crate) fn element(&self, ty: Type, start: Value, mut index: Value) -> Value {
+        Value(llvm!(LLVMBuildInBoundsGEP2(self.raw, ty.0, start.0, &mut index.0, 1, UNNAMED)))
     }
 
     /// `pointer` plus a number of bytes, without `inbounds`.

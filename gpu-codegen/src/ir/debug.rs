@@ -1,4 +1,4 @@
-//! Debug information and other metadata.
+//! Debug information.
 
 use super::{Module, Value, library::Symbol, text};
 use inkwell::llvm_sys::LLVMModuleFlagBehavior;
@@ -34,8 +34,8 @@ type CreateCompileUnit = unsafe extern "C" fn(
 /// A metadata node.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Node {
-    raw: LLVMMetadataRef,
-    context: LLVMContextRef,
+    pub(super) raw: LLVMMetadataRef,
+    pub(super) context: LLVMContextRef,
 }
 
 impl Node {
@@ -47,7 +47,7 @@ impl Node {
         llvm!(LLVMGetMetadataKind(self.raw) as u32)
     }
 
-    fn is_list(self) -> bool {
+    pub(super) fn is_list(self) -> bool {
         self.kind() == 4
     }
 
@@ -56,7 +56,7 @@ impl Node {
         (self.kind() > 7).then(|| llvm!(LLVMGetDINodeTag(self.raw)))
     }
 
-    fn raw_operands(self) -> Vec<Option<Value>> {
+    pub(super) fn raw_operands(self) -> Vec<Option<Value>> {
         let value = llvm!(LLVMMetadataAsValue(self.context, self.raw));
         let mut operands = vec![null_mut(); llvm!(LLVMGetMDNodeNumOperands(value)) as usize];
         llvm!(LLVMGetMDNodeOperands(value, operands.as_mut_ptr()));
@@ -89,7 +89,7 @@ impl Node {
         format!("{:#}", rustc_demangle::demangle(&self.string(3)))
     }
 
-    fn string(self, at: usize) -> String {
+    pub(super) fn string(self, at: usize) -> String {
         let (Some(Some(name)), mut length) = (self.raw_operands().get(at).copied(), 0) else { return String::new() };
         text(llvm!(LLVMGetMDString(name.0, &mut length)), length as usize)
     }
@@ -157,63 +157,6 @@ impl Value {
         let location = move |raw: LLVMMetadataRef| (!raw.is_null()).then_some(Location(Node { raw, context }));
         let first = location(llvm!(LLVMInstructionGetDebugLoc(self.0)));
         std::iter::successors(first, move |inner| location(llvm!(LLVMDILocationGetInlinedAt(inner.0.raw))))
-    }
-
-    /// Sets the metadata of the loop with these `latches` to `properties`, such as `llvm.loop.unroll.count`.
-    pub(crate) fn set_loop_metadata(latches: &[Value], properties: &[(&str, Option<Value>)]) {
-        let Some(context) = latches.first().map(|latch| latch.context()) else { return };
-        // A loop's node begins with itself.
-        let itself = llvm!(LLVMTemporaryMDNode(context, null_mut(), 0));
-        let mut operands = vec![itself];
-        for (name, argument) in properties {
-            let mut entry = vec![llvm!(LLVMMDStringInContext2(context, name.as_ptr().cast(), name.len()))];
-            entry.extend(argument.map(|argument| llvm!(LLVMValueAsMetadata(argument.0))));
-            operands.push(llvm!(LLVMMDNodeInContext2(context, entry.as_mut_ptr(), entry.len())));
-        }
-        let node = llvm!(LLVMMDNodeInContext2(context, operands.as_mut_ptr(), operands.len()));
-        llvm!(LLVMMetadataReplaceAllUsesWith(itself, node));
-        latches.iter().for_each(|latch| latch.set_metadata("llvm.loop", node));
-    }
-
-    /// Forbids unrolling the loop with these latches.
-    pub(crate) fn keep_rolled(latches: &[Value]) {
-        Value::set_loop_metadata(latches, &[("llvm.loop.unroll.disable", None)]);
-    }
-
-    /// The number that a latch gives for its loop's property `name`.
-    pub(crate) fn loop_property(self, name: &str) -> Option<u64> {
-        let node = Value::new(llvm!(LLVMGetMetadata(self.0, self.metadata_kind("llvm.loop"))))?;
-        let node = Node { raw: llvm!(LLVMValueAsMetadata(node.0)), context: self.context() };
-        let mut properties = node.operands().into_iter().skip(1).flatten().filter(|property| property.is_list());
-        properties.find(|property| property.string(0) == name)?.raw_operands().get(1).copied()??.as_int()
-    }
-
-    /// Whether a latch has `llvm.loop` metadata.
-    pub(crate) fn has_loop_metadata(self) -> bool {
-        !llvm!(LLVMGetMetadata(self.0, self.metadata_kind("llvm.loop"))).is_null()
-    }
-
-    /// Weights a conditional branch so that its first successor is the likely one.
-    pub(crate) fn mark_likely(self) {
-        const KEY: &str = "branch_weights";
-        let context = self.context();
-        let int = super::Type(llvm!(LLVMInt32TypeInContext(context)));
-        let weight = |weight| llvm!(LLVMValueAsMetadata(int.constant(weight).0));
-        let mut operands =
-            [llvm!(LLVMMDStringInContext2(context, KEY.as_ptr().cast(), KEY.len())), weight(2000), weight(1)];
-        self.set_metadata("prof", llvm!(LLVMMDNodeInContext2(context, operands.as_mut_ptr(), operands.len())));
-    }
-
-    pub(crate) fn remove_metadata(self, kind: &str) {
-        llvm!(LLVMSetMetadata(self.0, self.metadata_kind(kind), std::ptr::null_mut()));
-    }
-
-    fn set_metadata(self, kind: &str, node: LLVMMetadataRef) {
-        llvm!(LLVMSetMetadata(self.0, self.metadata_kind(kind), llvm!(LLVMMetadataAsValue(self.context(), node))));
-    }
-
-    fn metadata_kind(self, kind: &str) -> u32 {
-        llvm!(LLVMGetMDKindIDInContext(self.context(), kind.as_ptr().cast(), kind.len() as u32))
     }
 }
 

@@ -79,6 +79,12 @@ impl Compare {
         matches!(self, Compare::Slt | Compare::Sle | Compare::Sgt | Compare::Sge)
     }
 
+    /// The same order, of signed numbers.
+    pub(crate) fn signed(self) -> Compare {
+        use Compare::*;
+        if self.is_signed() { self } else { self.partner([(Ult, Slt), (Ule, Sle), (Ugt, Sgt), (Uge, Sge)]) }
+    }
+
     fn partner<const N: usize>(self, pairs: [(Compare, Compare); N]) -> Compare {
         let other = |(a, b)| if self == a { Some(b) } else { (self == b).then_some(a) };
         pairs.into_iter().find_map(other).unwrap_or(self)
@@ -216,10 +222,13 @@ impl Value {
         llvm!(LLVMGetIsDisjoint(self.0)) != 0
     }
 
-    /// Gives an `add`, a `mul` or a `shl` the flag `nuw`, and `nsw` if `signed_too`.
-    pub(crate) fn set_no_wrap(self, signed_too: bool) {
-        llvm!(LLVMSetNUW(self.0, 1));
-        llvm!(LLVMSetNSW(self.0, signed_too.into()));
+    /// Sets the flags `nuw` and `nsw` of a new `add`, `sub`, `mul` or `shl`, unless it was folded to a constant.
+    pub(crate) fn with_no_wrap(self, unsigned: bool, signed: bool) -> Value {
+        if self.can_wrap() {
+            llvm!(LLVMSetNUW(self.0, unsigned.into()));
+            llvm!(LLVMSetNSW(self.0, signed.into()));
+        }
+        self
     }
 
     /// Drops the flags that make an instruction poison for some operands, except those of an `icmp`.
@@ -247,6 +256,11 @@ impl Value {
     /// For a `getelementptr`.
     pub(crate) fn is_in_bounds(self) -> bool {
         llvm!(LLVMIsInBounds(self.0)) != 0
+    }
+
+    /// Whether a `getelementptr` has the flag `nuw`, so that with `inbounds` its offset is not negative.
+    pub(crate) fn is_unsigned_offset(self) -> bool {
+        llvm!(LLVMGEPGetNoWrapFlags(self.0)) & inkwell::llvm_sys::LLVMGEPFlagNUW != 0
     }
 
     /// For an `alloca`.

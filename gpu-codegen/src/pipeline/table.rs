@@ -19,6 +19,7 @@ pub(crate) const LEGALISE: Stage = Stage {
     steps: &[
         Run(required!(legalise::overflow)),
         Run(required!(legalise::fma)),
+        Run(required!(note_offsets = optimise::null_checks::note_offsets)),
         Group(FLATTEN),
         Run(required!(legalise::cpu_features)),
         Run(required!(legalise::positions)),
@@ -58,14 +59,20 @@ const TABLES: PassEntry = required!(legalise::tables);
 /// Starts the narrow and proved variants.
 pub(crate) const ASSUME: Stage =
     Stage { result: "assumed", steps: &[Run(required!(optimise::small_launch)), Run(SMALL_FIELDS)] };
-const SMALL_FIELDS: PassEntry = optional!(small_fields = optimise::small_launch::mask_fields);
+const SMALL_FIELDS: PassEntry = optional!(small_fields = optimise::small_launch::bound_fields);
 
 /// Inlines, simplifies, and unrolls the loops whose trip counts are constants.
 pub(crate) const SIMPLIFY: Stage = Stage {
     result: "simplified",
     steps: &[
         Run(required!(detect_wrapping_offsets = address_spaces::detect_wrapping_offsets)),
+        Group(JOIN_OPTIONS),
+        Llvm(legalise::CLEAN_UP),
+        Run(optional!(optimise::flatten_loops)),
+        Group(JOIN_OPTIONS),
+        If(optional!(optimise::peel_first_step), &[Llvm(legalise::CLEAN_UP)]),
         Group(SIMPLIFY_ROUND),
+        While(optional!(optimise::peel_first_step), 2, SIMPLIFY_ROUND),
         While(optional!(optimise::simplify_latches), LOOP_DEPTH, SIMPLIFY_ROUND),
         // An array's iterator holds its counter beside the elements. Each round frees the counters of one more level of
         // loops from memory, which lets those loops unroll, which frees the elements.
@@ -75,12 +82,14 @@ pub(crate) const SIMPLIFY: Stage = Stage {
     ],
 };
 const SIMPLIFY_ROUND: &[Step] = &[
-    Group(FOLD_POINTER_TESTS),
-    Run(optional!(optimise::jump_threading)),
+    Group(JOIN_OPTIONS),
+    Run(optional!(optimise::index_pointers)),
     Run(optional!(optimise::keep_outer_loops_rolled)),
     // The first half of O3.
     Llvm("thinlto-pre-link<O3>"),
 ];
+const JOIN_OPTIONS: &[Step] =
+    &[Group(FOLD_POINTER_TESTS), Run(optional!(optimise::jump_threading)), Run(optional!(optimise::single_latch))];
 const FOLD_POINTER_TESTS: &[Step] = &[Run(optional!(optimise::null_checks)), Run(optional!(optimise::alignment))];
 
 /// Stands in for `SIMPLIFY` where the IR was simplified before `ASSUME`: it only spreads the new ranges.

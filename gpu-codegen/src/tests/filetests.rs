@@ -120,9 +120,9 @@ fn run(script: Script, kernel: &mut Kernel) -> Result<(), String> {
         result.map_err(|problem| format!("`{pass}` failed: {problem:?}\n{}", kernel.module.text()))?;
     }
     // Expectations see only the IR, so what the runtime is told goes in the name of an instruction.
-    if let Some(SmallLaunch { max_blocks, words }) = kernel.notes.limits.take() {
+    if let Some(SmallLaunch { max_blocks, flat, words }) = kernel.notes.limits.take() {
         let note = Builder::before(kernel.entry().instructions()[0]).freeze(kernel.module.int(1).zero());
-        note.set_name(&format!("blocks {max_blocks} words {words:?}"));
+        note.set_name(&format!("blocks {max_blocks} flat {flat:?} words {words:?}"));
     }
     let unmet = script.functions.iter().filter_map(|(name, expectations)| {
         let output = kernel.module.function(name).map_or_else(String::new, |function| {

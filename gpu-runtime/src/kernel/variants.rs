@@ -64,6 +64,7 @@ impl GuardedVariant {
     fn new(general: &Manifest, variants: Vec<Option<Box<Variant>>>) -> Option<GuardedVariant> {
         let present = || variants.iter().flatten();
         let max_blocks = present().map(|variant| variant.limits.max_blocks).min()?;
+        let flat = [0, 1].map(|axis| present().any(|variant| variant.limits.flat[axis]));
         let words = distinct(present().flat_map(|variant| variant.limits.words.iter().copied()));
         let mut proofs: Vec<Proof> = present().filter_map(|variant| variant.proof.clone()).collect();
         proofs.dedup();
@@ -75,12 +76,12 @@ impl GuardedVariant {
         let images = variants.into_iter().zip(&general.images);
         let images = images.map(|(variant, image)| variant.map_or_else(|| image.clone(), |variant| variant.image));
         let kernel = DecodedKernel::new(Manifest { images: images.collect(), ..general.clone() });
-        Some(GuardedVariant { kernel, limits: SmallLaunch { max_blocks, words }, proofs, last })
+        Some(GuardedVariant { kernel, limits: SmallLaunch { max_blocks, flat, words }, proofs, last })
     }
 
     #[inline]
     pub(super) fn for_launch(&self, grid: &Grid, parameters: &[u8]) -> Option<&DecodedKernel> {
-        let is_small = self.limits.admits(grid.max_blocks_along_x(&self.kernel.manifest), parameters);
+        let is_small = self.limits.admits(grid.max_blocks(&self.kernel.manifest), parameters);
         (is_small && (self.proofs.is_empty() || self.is_proved(grid, parameters))).then_some(&self.kernel)
     }
 

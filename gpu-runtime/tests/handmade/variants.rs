@@ -14,7 +14,7 @@ fn with_variant(edit: impl FnOnce(&mut Image, &mut Image)) -> &'static Kernel {
         general.cooperative = true;
         let mut image = general.clone();
         edit(general, &mut image);
-        let limits = SmallLaunch { max_blocks: 1 << 20, words: Vec::new() };
+        let limits = SmallLaunch { max_blocks: 1 << 20, flat: [false; 2], words: Vec::new() };
         general.narrow = Some(Box::new(Variant { limits, proof: None, image }));
     })
 }
@@ -56,7 +56,7 @@ fn a_variant_that_the_driver_compiles_over_budget_is_skipped() -> Result<()> {
             manifest.budget.max_local = Some(0);
             let mut image = manifest.images[0].clone();
             image.ptx = image.ptx.replace(COUNT, COUNT_TWICE);
-            let limits = SmallLaunch { max_blocks: 1 << 20, words: Vec::new() };
+            let limits = SmallLaunch { max_blocks: 1 << 20, flat: [false; 2], words: Vec::new() };
             manifest.images[0].narrow = Some(Box::new(Variant { limits, proof: None, image }));
         })
     };

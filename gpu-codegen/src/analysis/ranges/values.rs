@@ -4,6 +4,7 @@ use super::{ANY, Fact, Ranges, Scope, integer};
 use crate::analysis::arithmetic::Checked;
 use crate::analysis::clause::Clause;
 use crate::analysis::parameters::{self, FieldLoad};
+use crate::conventions::SPECIAL_REGISTER;
 use crate::ir::{AttributeIndex, Intrinsic, Op, Value};
 use gpu_abi::proof::{Integer, Operation, Relation, Step, StepId, StridedInterval};
 use std::ops::Range;
@@ -112,7 +113,13 @@ impl Ranges<'_> {
             }
             Op::Phi => self.phi(value, ty),
             Op::Call => self.call(value, ty, scope)?,
-            Op::Load => self.field(&FieldLoad::of(self.kernel, value)?, scope)?,
+            Op::Load => {
+                let declared = value.loaded_range();
+                match FieldLoad::of(self.kernel, value).and_then(|load| self.field(&load, declared.clone(), scope)) {
+                    Some(set) => set,
+                    None => self.steps.push_within(Step::Any, interval(declared)),
+                }
+            }
             Op::ExtractValue => {
                 let Checked { op, operands, .. } = Checked::with_result(value)?;
                 self.binary(op, operands, ty, scope)?
@@ -209,12 +216,12 @@ impl Ranges<'_> {
     }
 
     /// The fields at the offsets that the load can have.
-    fn field(&mut self, load: &FieldLoad, scope: Scope) -> Option<StepId> {
+    fn field(&mut self, load: &FieldLoad, declared: Option<Range<u64>>, scope: Scope) -> Option<StepId> {
         let offset = Some(self.linear(&load.offset, 64, scope)).filter(|&offset| offset != ANY)?;
         let (offsets, mut union) = (load.offsets(|at| self.steps.may_equal(offset, at))?, None);
         for &at in &offsets {
             let step = Step::Parameter { at: load.start + at, size: load.size };
-            let mut field = self.steps.push_within(step, interval(None));
+            let mut field = self.steps.push_within(step, interval(declared.clone()));
             if offsets.len() > 1 {
                 let at = self.steps.constant(at.into());
                 let reads_it = self.steps.select(offset, Relation::Equal, at, super::WIDEST);
@@ -275,7 +282,7 @@ impl Ranges<'_> {
 
     fn special_register(&mut self, reader: Value) -> Option<StepId> {
         let (name, declared) = (reader.name(), reader.range(AttributeIndex::Result));
-        let register = name.strip_prefix("llvm.nvvm.read.ptx.sreg.").and_then(|name| name.split_once('.'));
+        let register = name.strip_prefix(SPECIAL_REGISTER).and_then(|name| name.split_once('.'));
         let register =
             register.and_then(|(name, axis)| Some((name, ["x", "y", "z"].iter().position(|&each| each == axis)?)));
         let size = match register.filter(|_| self.steps.is_for_proof()) {

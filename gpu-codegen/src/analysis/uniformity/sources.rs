@@ -3,12 +3,12 @@
 use super::{Level, Uniformity};
 use crate::analysis::effects::is_invariant;
 use crate::analysis::polynomial::{self, Polynomial, Products, Term};
+use crate::conventions::SPECIAL_REGISTER;
 use crate::ir::{Compare, Op, Value};
 use crate::kernel::Kernel;
 use gpu_model::WARP_SIZE;
 use rustc_hash::FxHashSet;
 
-const SPECIAL_REGISTER: &str = "llvm.nvvm.read.ptx.sreg.";
 const LANES: u64 = WARP_SIZE as u64;
 
 pub(super) fn level(kernel: &Kernel, instruction: Value, known: &Uniformity) -> Level {

@@ -17,7 +17,7 @@ pub(in crate::optimise) fn rewrite(module: &Module, chosen: &[(Value, Fit)]) -> 
             && matches!(narrow.instruction_op(), Some(Op::Add | Op::Mul | Op::Shl))
         {
             // The back end moves a constant out of an address only if it knows this.
-            narrow.set_no_wrap(fit == Fit::Small);
+            narrow.with_no_wrap(true, fit == Fit::Small);
         }
         narrowed.0.insert(wide, narrow);
     }
