@@ -16,12 +16,15 @@
 pub(crate) mod arithmetic;
 pub(crate) mod checks;
 pub(crate) mod clause;
+pub(crate) mod constant_run;
+pub(crate) mod demand;
 pub(crate) mod dominators;
 pub(crate) mod effects;
 mod flow;
 pub(crate) mod host_only;
 pub(crate) mod induction;
 pub(crate) mod listing;
+pub(crate) mod locals;
 pub(crate) mod panic_functions;
 pub(crate) mod parameters;
 pub(crate) mod polynomial;

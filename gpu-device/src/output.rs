@@ -6,7 +6,7 @@
 //! one view, which it cannot copy or hand over, since only `Pod` values pass between threads.
 
 use crate::param::{self, Param, Rectangle, Writes, WritesRows};
-use crate::{Stride, grid, thread};
+use crate::{grid, thread};
 use bytemuck::Pod;
 use core::{iter, ptr::NonNull, slice};
 
@@ -169,12 +169,18 @@ impl<T: Pod> Output2d<T> {
     pub fn iter_mut(&mut self) -> impl Iterator<Item = ([usize; 2], &mut T)> {
         let (Output2d { start, shape }, [x, y], threads) = (&*self, self.index(), grid::folded_threads());
         let (start, pitch) = (*start, shape.pitch);
-        let columns = Stride::new(x, threads.x, shape.width);
-        let rows = Stride::new(y, threads.y * threads.z, if x < shape.width { shape.height } else { 0 });
-        rows.flat_map(move |y| columns.clone().zip(iter::repeat(y))).map(move |(x, y)| {
+        let Rectangle { width, height, .. } = *shape;
+        let mut next = [x, if x < width { y } else { height }];
+        // One flat loop, with nothing to set up for a thread that has a single element.
+        iter::from_fn(move || {
+            let at @ [column, row] = next;
+            if row >= height {
+                return None;
+            }
+            next = if column + threads.x < width { [column + threads.x, row] } else { [x, row + threads.y * threads.z] };
             // SAFETY: the rectangle lies in the span, and its rows do not overlap. The strides give this position to
             // no other thread, and to this one once for each borrow of `self`.
-            ([x, y], unsafe { start.add(y * pitch + x).as_mut() })
+            Some((at, unsafe { start.add(row * pitch + column).as_mut() }))
         })
     }
 }

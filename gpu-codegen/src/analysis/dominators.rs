@@ -40,6 +40,10 @@ impl<N: Copy + Eq + Hash> Dominators<N> {
         Dominators { order, predecessors, ranks, parents }
     }
 
+    pub(super) fn rank(&self, node: N) -> Option<usize> {
+        self.ranks.get(&node).copied()
+    }
+
     pub(crate) fn immediate(&self, node: N) -> Option<N> {
         self.ranks.get(&node).filter(|&&rank| rank != 0).map(|&rank| self.order[self.parents[rank]])
     }

@@ -49,6 +49,11 @@ impl Flow {
         self.tree.dominates(upper, lower)
     }
 
+    /// Whether all of `block`'s predecessors come before it in [`blocks`](Self::blocks).
+    pub(crate) fn is_entered_in_order(&self, block: Block) -> bool {
+        self.tree.rank(block).is_some_and(|rank| self.tree.predecessors[rank].iter().all(|&from| from < rank))
+    }
+
     /// Inner loops come before the loops around them.
     pub(crate) fn loops(&self) -> &[Loop] {
         self.loops.get_or_init(|| (0..self.blocks().len()).rev().filter_map(|header| self.loop_at(header)).collect())

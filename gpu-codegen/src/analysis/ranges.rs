@@ -35,10 +35,11 @@ use super::Flow;
 use super::checks::Cold;
 use super::induction::{CounterTest, SimpleLoop};
 use super::parameters::FieldLoad;
+use super::polynomial::Polynomial;
 use crate::ir::{Block, Value};
 use crate::kernel::Kernel;
 use facts::Facts;
-use gpu_abi::proof::{Integer, StepId};
+use gpu_abi::proof::{Integer, Relation, StepId};
 use rustc_hash::FxHashMap;
 
 /// Bounds on an unsigned integer. Both are included.
@@ -78,7 +79,7 @@ impl Bounds {
 impl<'a> Ranges<'a> {
     /// For bounds that hold in any launch.
     pub(crate) fn new(kernel: &'a Kernel, flow: &'a Flow) -> Ranges<'a> {
-        loops::with_small_phis(flow, || Ranges::with(kernel, flow, Facts::new(flow, None), Steps::new()))
+        loops::with_small_phis(flow, || Ranges::with(kernel, flow, Facts::new(&kernel.module, flow, None), Steps::new()))
     }
 
     /// For writing a proof about the entry.
@@ -86,7 +87,7 @@ impl<'a> Ranges<'a> {
     /// Checks give no facts here. An index that is known only to have passed one may well be too large for another
     /// slice, and one check that cannot be proved spoils the whole proof.
     pub(crate) fn for_proof(kernel: &'a Kernel, flow: &'a Flow, cold: &'a Cold) -> Ranges<'a> {
-        Ranges::with(kernel, flow, Facts::new(flow, Some(cold)), Steps::for_proof(kernel))
+        Ranges::with(kernel, flow, Facts::new(&kernel.module, flow, Some(cold)), Steps::for_proof(kernel))
     }
 
     fn with(kernel: &'a Kernel, flow: &'a Flow, facts: Facts<'a>, steps: Steps) -> Ranges<'a> {
@@ -128,6 +129,15 @@ impl<'a> Ranges<'a> {
         let scope = self.facts.at(block);
         let offset = self.linear(&load.offset, 64, scope);
         Some(load.offsets(|at| self.steps.may_equal(offset, at))?.into_iter().map(|at| load.start + at).collect())
+    }
+
+    /// Bounds that hold in `block` on a linear polynomial of 64 bits, which is known to be at most `max`.
+    pub(crate) fn of_sum(&mut self, sum: &Polynomial, max: u32, block: Block) -> Option<Bounds> {
+        let (scope, unsigned) = (self.facts.at(block), Integer { signed: false, ..WIDEST });
+        let (set, max) = (self.linear(sum, 64, scope), self.steps.constant(max.into()));
+        let set = self.steps.select(set, Relation::AtMost, max, unsigned);
+        let set = self.steps.bounds(set)?.read(unsigned);
+        Some(Bounds { min: set.min() as u64, max: set.max() as u64 })
     }
 
     fn bounds(&mut self, value: Value, scope: Scope) -> Bounds {

@@ -3,6 +3,7 @@
 //! ```text
 //! atomicrmw add ptr %generic, 1   =>   if isspacep.local(%generic) { load, add, store } else { atomicrmw }
 //! atomicrmw add ptr %byte, i8 1   =>   do { new = word with that byte + 1 } while !cmpxchg(word, new)
+//! atomicrmw add, unused           =>   asm "red.relaxed.gpu.add.u32"
 //! atomicrmw add, block scope      =>   asm "atom.relaxed.cta.add.u32"
 //! ```
 //!
@@ -16,9 +17,12 @@
 use crate::conventions::{BLOCK_SCOPE, DEVICE_SCOPE};
 use crate::ir::{Asm, Block, Builder, Compare, Op, Ordering, Rmw, Space, Value};
 use crate::{kernel::Kernel, problem::Problem};
+use rustc_hash::FxHashSet;
 
 pub(crate) fn run(kernel: &Kernel) -> Result<(), Problem> {
     let has_locals = !kernel.image.locals.is_empty();
+    let reductions = reductions(kernel);
+    let is_reduction = |access| reductions.contains(&access);
     for access in kernel.module.instructions() {
         if access.orderings().is_none() || access.is(Op::Fence) {
             continue;
@@ -33,8 +37,8 @@ pub(crate) fn run(kernel: &Kernel) -> Result<(), Problem> {
         }
         if needs_cas_loop(access) {
             expand_to_cas_loop(kernel, access)?;
-        } else if needs_inline_ptx(access) && !space.is_pointer_in(Space::Shared) {
-            write_inline_ptx(access);
+        } else if !space.is_pointer_in(Space::Shared) && (needs_inline_ptx(access) || is_reduction(access)) {
+            write_inline_ptx(access, is_reduction(access));
         }
     }
     Ok(())
@@ -42,6 +46,27 @@ pub(crate) fn run(kernel: &Kernel) -> Result<(), Problem> {
 
 fn address(access: Value) -> Value {
     access.operand(access.is(Op::Store).into())
+}
+
+/// The updates that can be a `red`, which the thread does not wait for. A `red` reads nothing as far as the memory model
+/// goes, so it must not stand where a later fence could make it an acquire.
+fn reductions(kernel: &Kernel) -> FxHashSet<Value> {
+    let may_fence = |each: Value| match each.op() {
+        Some(Op::Call) if each.is_asm() => ["fence", "membar"].iter().any(|word| each.asm_template().contains(word)),
+        Some(Op::Call) => each.callee().is_none_or(|callee| !callee.is_intrinsic()),
+        op => op == Some(Op::Fence),
+    };
+    let blocks = kernel.entry().blocks();
+    let fenced = blocks.iter().filter(|block| block.instructions().into_iter().any(may_fence));
+    let (mut pending, mut before_fence) = (Vec::from_iter(fenced.flat_map(|block| block.predecessors())), FxHashSet::default());
+    while let Some(block) = pending.pop() {
+        if before_fence.insert(block) {
+            pending.extend(block.predecessors());
+        }
+    }
+    let last_parts = blocks.into_iter().filter(|block| !before_fence.contains(block));
+    let unfenced = last_parts.flat_map(|block| block.instructions().into_iter().rev().take_while(|&each| !may_fence(each)));
+    unfenced.filter(|each| each.is(Op::AtomicRmw) && each.rmw() != Some(Rmw::Swap) && !each.is_used()).collect()
 }
 
 /// Tests at run time whether `access` is to local memory.
@@ -160,7 +185,7 @@ fn apply(kernel: &Kernel, builder: &Builder, access: Value, old: Value) -> Resul
 
 /// Leaves alone what the hardware has no instruction for. That becomes a `cmpxchg` loop, whose scope the back end
 /// keeps.
-fn write_inline_ptx(access: Value) {
+fn write_inline_ptx(access: Value, is_reduction: bool) {
     let (at, mut value, builder) = (access.operand(0), access.operand(1), Builder::before(access));
     let Some(bits @ (32 | 64)) = value.ty().bits() else { return };
     let Some(operation) = access.rmw() else { return };
@@ -190,9 +215,15 @@ fn write_inline_ptx(access: Value) {
     };
     let space = if at.ty().is_pointer_in(Space::Global) { ".global" } else { "" };
     let class = if bits == 32 { 'r' } else { 'l' };
-    let (template, constraints) =
-        (format!("atom.relaxed.{scope}{space}.{name}{bits} $0, [$1], $2;"), format!("={class},l,{class},~{{memory}}"));
-    let asm = Asm { template: &template, constraints: &constraints, result: builder.int(bits), effects: true };
-    let old = builder.asm(&asm, &[at, builder.cast(Op::BitCast, value, asm.result)]);
-    access.replace(builder.cast(Op::BitCast, old, access.ty()));
+    let (suffixes, inputs) = (format!("relaxed.{scope}{space}.{name}{bits}"), format!("l,{class},~{{memory}}"));
+    let operands = [at, builder.cast(Op::BitCast, value, builder.int(bits))];
+    if is_reduction {
+        let template = &format!("red.{suffixes} [$0], $1;");
+        builder.asm(&Asm { template, constraints: &inputs, result: builder.void(), effects: true }, &operands);
+        access.replace(access.ty().poison());
+    } else {
+        let (template, constraints) = (&format!("atom.{suffixes} $0, [$1], $2;"), &format!("={class},{inputs}"));
+        let old = builder.asm(&Asm { template, constraints, result: builder.int(bits), effects: true }, &operands);
+        access.replace(builder.cast(Op::BitCast, old, access.ty()));
+    }
 }

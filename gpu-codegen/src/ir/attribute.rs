@@ -111,7 +111,11 @@ impl Value {
     }
 
     pub(crate) fn remove(self, name: &str) {
-        let (at, key, length) = (AttributeIndex::Function.raw(), name.as_ptr().cast(), name.len() as u32);
+        self.remove_at(AttributeIndex::Function, name);
+    }
+
+    pub(crate) fn remove_at(self, position: AttributeIndex, name: &str) {
+        let (at, key, length) = (position.raw(), name.as_ptr().cast(), name.len() as u32);
         match (self.is_function(), kind(name)) {
             (true, 0) => llvm!(LLVMRemoveStringAttributeAtIndex(self.0, at, key, length)),
             (true, kind) => llvm!(LLVMRemoveEnumAttributeAtIndex(self.0, at, kind)),

@@ -72,6 +72,10 @@ impl Builder {
         Type(llvm!(LLVMIntTypeInContext(self.context, bits)))
     }
 
+    pub(crate) fn void(&self) -> Type {
+        Type(llvm!(LLVMVoidTypeInContext(self.context)))
+    }
+
     pub(crate) fn binary(&self, op: Op, left: Value, right: Value) -> Value {
         Value(llvm!(LLVMBuildBinOp(self.raw, op.raw(), left.0, right.0, UNNAMED)))
     }
@@ -219,6 +223,14 @@ impl Builder {
         let call = self.call_as(ty, code, inputs);
         call.add_text(AttributeIndex::Function, Asm::OURS, "");
         call.add_flags(AttributeIndex::Function, &["nounwind"]);
+        call
+    }
+
+    /// Inline PTX whose result depends on its inputs alone.
+    pub(crate) fn pure_asm(&self, asm: &Asm, inputs: &[Value]) -> Value {
+        let call = self.asm(asm, inputs);
+        call.set_memory_none();
+        call.add_flags(AttributeIndex::Function, &["willreturn"]);
         call
     }
 

@@ -198,6 +198,15 @@ impl Value {
         }
     }
 
+    /// The constant that sends a `switch` to this successor, which is not the first.
+    pub(crate) fn case_value(self, successor: usize) -> Value {
+        // From LLVM 22 these are no longer operands.
+        match super::llvm_major() {
+            ..22 => self.operand(2 * successor),
+            _ => Value(llvm!(LLVMGetSwitchCaseValue(self.0, successor as u32))),
+        }
+    }
+
     /// For a conditional branch.
     pub(crate) fn set_condition(self, condition: Value) {
         llvm!(LLVMSetCondition(self.0, condition.0));

@@ -29,9 +29,22 @@ impl Value {
 
     /// The number that a latch gives for its loop's property `name`.
     pub(crate) fn loop_property(self, name: &str) -> Option<u64> {
-        let node = self.metadata("llvm.loop")?;
-        let mut properties = node.operands().into_iter().skip(1).flatten().filter(|property| property.is_list());
-        properties.find(|property| property.string(0) == name)?.raw_operands().get(1).copied()??.as_int()
+        self.loop_properties().find(|property| property.string(0) == name)?.raw_operands().get(1).copied()??.as_int()
+    }
+
+    /// Whether a latch has a property whose name begins so.
+    pub(crate) fn has_loop_property(self, start: &str) -> bool {
+        self.loop_properties().any(|property| property.string(0).starts_with(start))
+    }
+
+    /// Whether a latch says how its loop is to be unrolled, or that it is not.
+    pub(crate) fn has_unroll_hint(self) -> bool {
+        self.has_loop_property("llvm.loop.unroll.")
+    }
+
+    fn loop_properties(self) -> impl Iterator<Item = Node> {
+        let operands = self.metadata("llvm.loop").into_iter().flat_map(|node| node.operands().into_iter().skip(1));
+        operands.flatten().filter(|property| property.is_list())
     }
 
     /// Whether a latch has `llvm.loop` metadata.

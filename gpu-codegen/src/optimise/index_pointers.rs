@@ -11,8 +11,10 @@
 //! Both pointers must come from one root through `inbounds` offsets, phis and selects. No such offset overflows, so the
 //! pointers compare as their indices do, in any unit that divides all the offsets.
 
-use crate::analysis::{Flow, dominators::Dominators};
-use crate::ir::{Builder, Module, Op, Value};
+use super::conditions::with_sense;
+use crate::analysis::clause::{Bound, Clause};
+use crate::analysis::{Flow, dominators::Dominators, ranges::Ranges};
+use crate::ir::{Builder, Compare, Module, Op, Value};
 use crate::kernel::Kernel;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -26,6 +28,8 @@ struct Web {
     pointers: Vec<Value>,
     /// In bytes.
     unit: i64,
+    /// Whether no offset is negative.
+    is_forward: bool,
 }
 
 pub(crate) fn run(kernel: &Kernel) {
@@ -39,14 +43,14 @@ pub(crate) fn run(kernel: &Kernel) {
         // marked, since other tests may still have to be.
         let (tests, mut replaced) = (flow.instructions(), FxHashSet::default());
         let tests = flow.loops().iter().flat_map(|cycle| tests.iter().filter(|test| cycle.defines(**test)));
-        let mut seen = FxHashSet::default();
+        let (mut seen, mut ranges) = (FxHashSet::default(), None);
         for &test in Vec::from_iter(tests.filter(|&&test| seen.insert(test))) {
             if let Some(pair) = compared(test)
                 && let Some(web) = Web::between(module, pair)
                 && web.pointers.iter().any(|pointer| is_carried(pointer) || replaced.contains(pointer))
             {
                 let indices = web.build(module, &mut replaced);
-                rewrite(test, pair.map(|pointer| indices[&pointer]), web.unit);
+                rewrite(test, pair.map(|pointer| indices[&pointer]), &web, ranges.get_or_insert_with(|| Ranges::new(kernel, &flow)));
             }
         }
     }
@@ -60,15 +64,46 @@ fn compared(test: Value) -> Option<[Value; 2]> {
     test.operands_of(Op::ICmp).filter(|[left, _]| left.ty().is_pointer())
 }
 
-fn rewrite(test: Value, [left, right]: [Value; 2], unit: i64) {
+fn rewrite(test: Value, [left, right]: [Value; 2], web: &Web, ranges: &mut Ranges) {
     let builder = Builder::before(test);
-    test.replace_uses(match test.comparison() {
-        Some(how) => builder.compare(how.signed(), left, right),
-        None => {
-            let distance = builder.binary(Op::Sub, left, right).with_no_wrap(false, true);
-            builder.binary(Op::Mul, distance, left.ty().constant(unit as u128)).with_no_wrap(test.has_nuw(), true)
+    if let Some(how) = test.comparison() {
+        return test.replace_uses(builder.compare(if web.is_forward { how } else { how.signed() }, left, right));
+    }
+    if test.has_nuw() && web.is_forward {
+        compare_ends(test, [left, right], web.unit.cast_unsigned(), ranges);
+    }
+    let distance = builder.binary(Op::Sub, left, right).with_no_wrap(test.has_nuw() && web.is_forward, true);
+    let bytes = builder.binary(Op::Mul, distance, left.ty().constant(web.unit as u128));
+    test.replace_uses(bytes.with_no_wrap(test.has_nuw(), true));
+}
+
+/// Makes `n < end - i` into `i + n < end`, which shows the loop's trip count. `bytes` is that distance in bytes.
+fn compare_ends(bytes: Value, [end, index]: [Value; 2], unit: u64, ranges: &mut Ranges) {
+    let is_count = |user: &Value| match user.operands()[..] {
+        [_, by] if user.is(Op::LShr) => unit.is_power_of_two() && by.as_int() == Some(unit.ilog2().into()),
+        [_, by] => user.is(Op::UDiv) && by.as_int() == Some(unit),
+        _ => false,
+    };
+    let counts = bytes.users().into_iter().filter(is_count).map(|count| (count, 1));
+    for (distance, scale) in counts.chain([(bytes, unit)]) {
+        for test in distance.users() {
+            let clauses = [true, false].map(|holds| Clause { condition: test, holds });
+            let below = |clause: Clause| Some((clause.holds, clause.bound().filter(|bound| bound.limit == distance)?));
+            let Some((holds, Bound { index: other, inclusive, .. })) = clauses.into_iter().find_map(below) else { continue };
+            let (other, inclusive) = match other.as_int() {
+                Some(number) if inclusive && number % scale == 0 => (other.ty().constant((number / scale).into()), true),
+                Some(number) => (other.ty().constant((number / scale).into()), false),
+                None if scale == 1 => (other, inclusive),
+                None => continue,
+            };
+            if ranges.at(other, test.block()).max < 1 << 62 {
+                let builder = Builder::before(test);
+                let reached = builder.binary(Op::Add, index, other).with_no_wrap(true, false);
+                let within = builder.compare(if inclusive { Compare::Ule } else { Compare::Ult }, reached, end);
+                test.replace_uses(with_sense(&builder, within, holds));
+            }
         }
-    });
+    }
 }
 
 /// The pointers that `pointer` is made from, or none if it can only be a root.
@@ -117,7 +152,8 @@ impl Web {
         for &gep in pointers.iter().filter(|pointer| pointer.is(Op::Gep)) {
             unit = gcd(unit, scaled_index(module, gep)?.1.checked_abs()?);
         }
-        (unit > 0).then_some(Web { root, pointers, unit })
+        let is_forward = pointers.iter().all(|pointer| !pointer.is(Op::Gep) || pointer.is_unsigned_offset());
+        (unit > 0).then_some(Web { root, pointers, unit, is_forward })
     }
 
     /// Gives each pointer's index, and makes the phis among them offsets from the root, which go into `replaced`.
@@ -126,9 +162,8 @@ impl Web {
         let mut indices = FxHashMap::from_iter([(self.root, wide.zero())]);
         let phis = Vec::from_iter(self.pointers.iter().copied().filter(|pointer| pointer.is(Op::Phi)));
         indices.extend(phis.iter().map(|&phi| (phi, Builder::before(phi).phi(wide))));
-        let is_forward = self.pointers.iter().all(|pointer| !pointer.is(Op::Gep) || pointer.is_unsigned_offset());
         for &pointer in &self.pointers {
-            self.index_of(module, pointer, is_forward, &mut indices);
+            self.index_of(module, pointer, &mut indices);
         }
         for &phi in &phis {
             phi.incoming().into_iter().for_each(|(source, from)| indices[&phi].add_incoming(indices[&source], from));
@@ -142,11 +177,11 @@ impl Web {
         indices
     }
 
-    fn index_of(&self, module: &Module, pointer: Value, is_forward: bool, indices: &mut FxHashMap<Value, Value>) -> Value {
+    fn index_of(&self, module: &Module, pointer: Value, indices: &mut FxHashMap<Value, Value>) -> Value {
         if let Some(&known) = indices.get(&pointer) {
             return known;
         }
-        let from = Vec::from_iter(sources(pointer).into_iter().map(|each| self.index_of(module, each, is_forward, indices)));
+        let from = Vec::from_iter(sources(pointer).into_iter().map(|each| self.index_of(module, each, indices)));
         let (builder, wide) = (Builder::before(pointer), module.int(64));
         let index = if pointer.is(Op::Select) {
             builder.select(pointer.operand(0), from[0], from[1])
@@ -156,7 +191,7 @@ impl Web {
             let step = count.map_or(weight, |count| {
                 builder.binary(Op::Mul, builder.resize(count, wide, true), weight).with_no_wrap(false, true)
             });
-            builder.binary(Op::Add, from[0], step).with_no_wrap(is_forward, true)
+            builder.binary(Op::Add, from[0], step).with_no_wrap(self.is_forward, true)
         };
         indices.insert(pointer, index);
         index

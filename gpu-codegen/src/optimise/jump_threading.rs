@@ -8,6 +8,7 @@
 //! Every `for` loop has such a pair, and LLVM finds no trip count until they are one branch. Jump threading does that,
 //! but is disabled for a GPU, so it runs here with no target. It never copies a convergent call.
 
+use super::control_flow::join_edges;
 use crate::analysis::Flow;
 use crate::ir::{Machine, Op, Value};
 use crate::{kernel::Kernel, problem::Problem};
@@ -15,10 +16,21 @@ use crate::{kernel::Kernel, problem::Problem};
 pub(crate) fn run(kernel: &Kernel) -> Result<(), Problem> {
     // libdevice's branches are already as NVIDIA wants them.
     for function in kernel.module.definitions().into_iter().filter(|function| !function.name().starts_with("__")) {
+        add_preheaders(function);
         Machine::run_without_target(function, c"jump-threading")?;
         resolve_selects(function);
     }
     Ok(())
+}
+
+/// LLVM threads no jump into a loop's header, which is where a body that begins with another loop leads.
+fn add_preheaders(function: Value) {
+    for cycle in Flow::of(function).loops() {
+        let entries = Vec::from_iter(cycle.header.predecessors().into_iter().filter(|&from| !cycle.contains(from)));
+        if entries.iter().any(|entry| entry.successors().len() > 1) {
+            join_edges(&entries, cycle.header);
+        }
+    }
 }
 
 /// Handles a first test that has already become selects. A use that is dominated by one edge of a branch on their

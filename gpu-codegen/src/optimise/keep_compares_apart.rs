@@ -10,7 +10,7 @@
 //!
 //! The inline PTX is the same comparison, but opaque to the back end.
 
-use crate::ir::{Asm, AttributeIndex, Builder, Compare, Op, Value};
+use crate::ir::{Asm, Builder, Compare, Op, Value};
 use crate::kernel::Kernel;
 use rustc_hash::FxHashSet;
 
@@ -25,10 +25,7 @@ pub(crate) fn run(Kernel { module, .. }: &Kernel) {
             if fresh < 2 {
                 let template = &format!("setp.{name}64 $0, $1, $2;");
                 let asm = Asm { template, constraints: "=b,l,l", result: test.ty(), effects: false };
-                let opaque = Builder::before(test).asm(&asm, &test.operands());
-                opaque.set_memory_none();
-                opaque.add_flags(AttributeIndex::Function, &["willreturn"]);
-                test.replace(opaque);
+                test.replace(Builder::before(test).pure_asm(&asm, &test.operands()));
             }
         }
     }

@@ -19,10 +19,11 @@
 
 mod prover;
 
-use super::conditions::remove_clauses;
+use super::conditions::{remove_clauses, with_sense};
 use super::narrow_integers::{self, Fit};
-use crate::analysis::{Flow, checks::Cold, ranges::Ranges};
-use crate::ir::{Intrinsic, Op, Value};
+use crate::analysis::checks::{Check, Cold};
+use crate::analysis::{Flow, clause::Clause, ranges::Ranges};
+use crate::ir::{Builder, Intrinsic, Op, Value};
 use crate::{kernel::Kernel, problem::Problem};
 use prover::Prover;
 
@@ -53,10 +54,27 @@ pub(crate) fn run(kernel: &mut Kernel) -> Result<bool, Problem> {
         return Ok(false);
     }
     let proof = prover.finish();
-    proved.iter().for_each(|(check, clauses)| remove_clauses(check, clauses));
+    for (check, clauses) in &proved {
+        if flow.loop_of(check.branch.block()).is_none() {
+            assume(kernel, check, clauses)?;
+        }
+        remove_clauses(check, clauses);
+    }
     narrow_integers::rewrite(&kernel.module, &narrow)?;
     kernel.notes.proof = Some(proof);
     Ok(true)
+}
+
+/// Keeps what a check showed about the sizes, such as that a chunk is not empty, for the loops after it.
+fn assume(kernel: &Kernel, check: &Check, clauses: &[Clause]) -> Result<(), Problem> {
+    // A clause may be poison where an earlier one fails.
+    if clauses.len() == check.clauses.len() {
+        let builder = Builder::before(check.branch);
+        for &Clause { condition, holds } in clauses {
+            builder.call(kernel.module.intrinsic("llvm.assume", &[])?, &[with_sense(&builder, condition, holds)]);
+        }
+    }
+    Ok(())
 }
 
 /// For the instructions that read all of their operands. The arithmetic that feeds them can then be narrowed without a

@@ -8,12 +8,15 @@ const FIXED: &str = "-expand-fp-convert-bits=64 -disable-auto-upgrade-debug-info
 
 /// A GPU wants far more unrolling than a CPU, since it hides latency with independent loads.
 const UNROLLING: &str = "-unroll-threshold=2000 -unroll-partial-threshold=150 -unroll-runtime-multi-exit \
-    -unroll-max-count=4 -scev-cheap-expansion-budget=8";
+    -unroll-max-count=4 -scev-cheap-expansion-budget=24";
 
 /// Sinking is left to the back end, and not done on machine code, where a load would lose its
 /// line. Strength reduction would give each address in a loop a 64-bit counter of its own, and registers are scarcer
 /// than additions.
 const REGISTER_PRESSURE: &str = "-instcombine-code-sinking=false -disable-machine-sink -disable-lsr";
+
+/// A division is a sequence with a slow subroutine for unusual operands, which its condition is often there to avoid.
+const SPECULATION: &str = "-speculate-one-expensive-inst=false -spec-exec-max-speculation-cost=3";
 
 /// From each load, GVN searches this many blocks for an earlier access. At its default of 200, that is most of the back
 /// end's time for a long unrolled loop.
@@ -27,6 +30,6 @@ pub(crate) fn llvm_options(major: u32, extra: &str) -> Vec<String> {
     let slow = if major >= 22 { "-opt-disable=slsr" } else { "" };
     // From LLVM 23, that option also logs every pass that runs.
     let quiet = if major >= 23 { "-opt-bisect-verbose=false" } else { "" };
-    let all = [FIXED, UNROLLING, REGISTER_PRESSURE, BUILD_TIME, short_pointers, slow, quiet, extra];
+    let all = [FIXED, UNROLLING, REGISTER_PRESSURE, SPECULATION, BUILD_TIME, short_pointers, slow, quiet, extra];
     all.into_iter().flat_map(str::split_whitespace).map(String::from).collect()
 }

@@ -73,17 +73,23 @@ pub(crate) const SIMPLIFY: Stage = Stage {
         If(optional!(optimise::peel_first_step), &[Llvm(legalise::CLEAN_UP)]),
         Group(SIMPLIFY_ROUND),
         While(optional!(optimise::peel_first_step), 2, SIMPLIFY_ROUND),
+        While(optional!(optimise::resolve_choices), 2, SIMPLIFY_ROUND),
+        If(optional!(optimise::merge_counters), SIMPLIFY_ROUND),
         While(optional!(optimise::simplify_latches), LOOP_DEPTH, SIMPLIFY_ROUND),
+        While(optional!(optimise::unroll_constant_loops), LOOP_DEPTH, SIMPLIFY_ROUND),
         // An array's iterator holds its counter beside the elements. Each round frees the counters of one more level of
         // loops from memory, which lets those loops unroll, which frees the elements.
         WhileShrinking(uses_of_local_memory, LOOP_DEPTH, SIMPLIFY_ROUND),
         If(SMALL_FIELDS, SIMPLIFY_ROUND),
         Group(FOLD_POINTER_TESTS),
+        Run(optional!(zero_payloads = optimise::resolve_choices::zero_payloads)),
     ],
 };
 const SIMPLIFY_ROUND: &[Step] = &[
     Group(JOIN_OPTIONS),
     Run(optional!(optimise::index_pointers)),
+    Run(optional!(optimise::split_locals)),
+    Run(optional!(optimise::keep_roots_conditional)),
     Run(optional!(optimise::keep_outer_loops_rolled)),
     // The first half of O3.
     Llvm("thinlto-pre-link<O3>"),
@@ -118,7 +124,10 @@ pub(crate) const OPTIMISE: Stage = Stage {
             "instcombine<no-verify-fixpoint>,adce,lower-constant-intrinsics,loop-mssa(loop-rotate,licm,indvars,loop-deletion)",
         ),
         Run(required!(note_constant_counts = optimise::check_unrolling::note_constant_counts)),
-        Llvm("loop-unroll<O3>,sroa<preserve-cfg>,gvn"),
+        Run(optional!(unroll_convergent = optimise::unroll_convergent::allow)),
+        Llvm("loop-unroll<O3>"),
+        Run(required!(restore_convergent = optimise::unroll_convergent::restore)),
+        Llvm("sroa<preserve-cfg>,gvn"),
         TIDY,
         Run(required!(optimise::check_unrolling)),
         If(

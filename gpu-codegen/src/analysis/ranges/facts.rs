@@ -4,9 +4,9 @@ use super::integer;
 use crate::analysis::arithmetic::Checked;
 use crate::analysis::polynomial::{Polynomial, Products};
 use crate::analysis::{Flow, checks::Cold, clause::Clause};
-use crate::ir::{Block, Compare, Op, Value};
+use crate::ir::{Block, Compare, Module, Op, Value};
 use gpu_abi::proof::{Integer, Relation};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::rc::Rc;
 
 /// Earlier comparisons than this many are forgotten, or long chains of branches would take quadratic time.
@@ -54,6 +54,8 @@ pub(crate) struct Facts<'a> {
     extended: FxHashMap<(Scope, Clause), Scope>,
     blocks: FxHashMap<Block, Scope>,
     forms: FxHashMap<Value, Rc<Form>>,
+    /// What each block gives to `llvm.assume`.
+    assumed: FxHashMap<Block, Vec<Clause>>,
 }
 
 impl Form {
@@ -64,9 +66,16 @@ impl Form {
 }
 
 impl<'a> Facts<'a> {
-    pub(super) fn new(flow: &'a Flow, without_checks: Option<&'a Cold>) -> Facts<'a> {
+    pub(super) fn new(module: &Module, flow: &'a Flow, without_checks: Option<&'a Cold>) -> Facts<'a> {
         let (extended, blocks, forms) = Default::default();
-        Facts { flow, without_checks, scopes: vec![Rc::default(), Rc::default()], extended, blocks, forms }
+        let mut assumed: FxHashMap<Block, Vec<Clause>> = FxHashMap::default();
+        let assume = module.function("llvm.assume").filter(|_| without_checks.is_none());
+        for block in FxHashSet::from_iter(assume.into_iter().flat_map(Value::calls).map(Value::block)) {
+            let calls = block.instructions().into_iter().filter(|each| each.callee() == assume);
+            let conditions = calls.map(|call| call.operand(0)).filter(|condition| !condition.is_constant());
+            assumed.insert(block, conditions.flat_map(|condition| Clause { condition, holds: true }.split()).collect());
+        }
+        Facts { flow, without_checks, scopes: vec![Rc::default(), Rc::default()], extended, blocks, forms, assumed }
     }
 
     pub(crate) fn at(&mut self, block: Block) -> Scope {
@@ -77,10 +86,16 @@ impl<'a> Facts<'a> {
         let scope = match (self.flow.dominator(block), &block.predecessors()[..]) {
             (None, _) => Scope::EMPTY,
             (Some(_), &[source]) if !is_left_out(source) => self.on_edge(source, block),
-            (Some(dominator), _) => self.at(dominator),
+            (Some(dominator), _) => self.after(dominator),
         };
         self.blocks.insert(block, scope);
         scope
+    }
+
+    /// At the end of `block`. A proof takes no facts from assumptions, for the same reason as from checks.
+    fn after(&mut self, block: Block) -> Scope {
+        let (before, assumed) = (self.at(block), self.assumed.get(&block).cloned());
+        self.with(before, assumed.unwrap_or_default())
     }
 
     /// For a proof: whether only checks use `condition`.
@@ -92,7 +107,7 @@ impl<'a> Facts<'a> {
     }
 
     pub(super) fn on_edge(&mut self, source: Block, target: Block) -> Scope {
-        let before = self.at(source);
+        let before = self.after(source);
         self.with(before, Clause::on_edge(source, target))
     }
 

@@ -52,7 +52,10 @@ impl Ranges<'_> {
         let set = match self.flow.loop_of(phi.block()).filter(|cycle| cycle.header == phi.block()) {
             Some(cycle) => {
                 let variable = SimpleLoop::of(cycle).and_then(|simple| Some((simple, simple.variable(phi)?)));
-                variable.map_or(ANY, |(simple, variable)| self.induction_variable(simple, variable, ty))
+                match variable.map(|(simple, variable)| self.induction_variable(simple, variable, ty)) {
+                    Some(ANY) | None if !self.steps.is_for_proof() => self.by_edges(phi),
+                    set => set.unwrap_or(ANY),
+                }
             }
             None => {
                 let edges = self.edges(phi);
@@ -60,6 +63,15 @@ impl Ranges<'_> {
             }
         };
         self.phis.insert(phi, set);
+        set
+    }
+
+    /// For any phi of a header: what its edges allow, whatever it was in the last iteration.
+    fn by_edges(&mut self, phi: Value) -> StepId {
+        // The sets that take the phi for any value would hide the result from later questions.
+        let (known, edges) = (std::mem::take(&mut self.known), self.edges(phi));
+        let set = self.union(edges);
+        self.known = known;
         set
     }
 
@@ -103,7 +115,7 @@ impl Ranges<'_> {
             if let Some(how) = self.order_of(simple, test)
                 && let Some(ty) = super::integer(counter, how.is_signed())
             {
-                let before = self.facts.on_edge(simple.entry, simple.cycle.header);
+                let before = self.entry_scope(simple);
                 let limit = self.set(test.limit, before);
                 set = self.steps.select(set, relation(how), limit, ty);
             }

@@ -213,7 +213,7 @@ impl Ranges<'_> {
             .map(|fact| fact.other)
     }
 
-    fn entry_scope(&mut self, simple: SimpleLoop) -> Scope {
+    pub(super) fn entry_scope(&mut self, simple: SimpleLoop) -> Scope {
         self.facts.on_edge(simple.entry, simple.cycle.header)
     }
 }

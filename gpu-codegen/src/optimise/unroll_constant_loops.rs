@@ -1,0 +1,83 @@
+//! Has LLVM fully unroll two more kinds of loop whose trip counts are constants.
+//!
+//! - One that indexes a local array by its counter, past the size at which LLVM would stop. Only that keeps the array
+//!   in registers.
+//! - One that has no counter, as over `flat_map` or `chain`. Most of its instructions step the iterator, and fold away.
+//!
+//! LLVM must see a trip count, so the second kind gets a counter, and an exit that the loop never reaches.
+
+use super::control_flow::join_edges;
+use crate::analysis::constant_run::ConstantRun;
+use crate::analysis::{Flow, checks::Cold, induction::SimpleLoop};
+use crate::conventions::{TRAP, UNROLL_FULLY};
+use crate::ir::{Asm, Builder, Compare, Module, Op, Value};
+use crate::kernel::Kernel;
+
+const MAX_TRIPS: usize = 256;
+/// In instructions once unrolled: for any loop, and for one that indexes an array or has `#[unroll]`.
+const MAX_SIZE: usize = 1500;
+const MAX_SIZE_WHEN_NEEDED: usize = 8000;
+
+/// Returns whether there were any.
+pub(crate) fn run(kernel: &Kernel) -> bool {
+    let mut changed = false;
+    for function in kernel.module.definitions().into_iter().filter(|function| !function.name().starts_with("__")) {
+        let (flow, cold) = (Flow::of(function), Cold::of(function));
+        let mut chosen: Vec<(SimpleLoop, usize)> = Vec::new();
+        for simple in flow.loops().iter().filter(|cycle| !cold.contains(cycle.header)).filter_map(SimpleLoop::of) {
+            // An outer loop is judged once the size of the inner one is known.
+            if !chosen.iter().any(|(inner, _)| simple.cycle.encloses(inner.cycle)) {
+                chosen.extend(trips_to_unroll(simple, &flow, &cold).map(|trips| (simple, trips)));
+            }
+        }
+        changed |= !chosen.is_empty();
+        chosen.into_iter().for_each(|(simple, trips)| request(&kernel.module, simple, trips));
+    }
+    changed
+}
+
+fn trips_to_unroll(simple: SimpleLoop, flow: &Flow, cold: &Cold) -> Option<usize> {
+    let (latch, is_counted) = (simple.latch.terminator(), simple.has_constant_trip_count());
+    let is_asked = latch.loop_property(UNROLL_FULLY).is_some();
+    if if is_asked { is_counted } else { latch.has_unroll_hint() } {
+        return None;
+    }
+    let run = ConstantRun::of(simple, flow, cold, MAX_TRIPS, MAX_SIZE_WHEN_NEEDED)?;
+    let becomes_constant = |gep: Value| {
+        let indices = gep.operands().split_off(1);
+        indices.iter().any(|&index| simple.cycle.defines(index))
+            && indices.iter().all(|&index| index.is_constant() || simple.cycle.defines(index) && !run.unknown.contains(&index))
+    };
+    let mut instructions = simple.cycle.blocks.iter().flat_map(|block| block.instructions());
+    let frees_array = instructions.any(|each| each.is(Op::Gep) && is_local(each) && becomes_constant(each));
+    let is_innermost = !flow.loops().iter().any(|inner| simple.cycle.encloses(inner));
+    (is_asked || frees_array || !is_counted && is_innermost && run.size <= MAX_SIZE).then_some(run.trip_count)
+}
+
+fn is_local(mut pointer: Value) -> bool {
+    while pointer.is(Op::Gep) {
+        pointer = pointer.operand(0);
+    }
+    pointer.is(Op::Alloca)
+}
+
+fn request(module: &Module, simple @ SimpleLoop { cycle, entry, latch }: SimpleLoop, trips: usize) {
+    let mut backedge = latch.terminator();
+    let hint = backedge.loop_property(UNROLL_FULLY).map(|index| (UNROLL_FULLY, Some(module.int(32).constant(index.into()))));
+    if !simple.has_constant_trip_count() {
+        let (tail, never) = (join_edges(&[latch], cycle.header), cycle.header.function().append_block());
+        tail.terminator().erase();
+        let (builder, word) = (Builder::at_end(tail).on_line_of(backedge), module.int(32));
+        let counter = Builder::before(cycle.header.instructions()[0]).phi(word);
+        let next = builder.binary(Op::Add, counter, word.constant(1));
+        counter.add_incoming(word.zero(), entry);
+        counter.add_incoming(next, tail);
+        let goes_on = builder.compare(Compare::Ult, next, word.constant(trips as u128));
+        let stop = Builder::at_end(never).on_line_of(backedge);
+        stop.asm(&Asm { template: TRAP, constraints: "", result: module.void(), effects: true }, &[]);
+        stop.unreachable();
+        backedge.remove_metadata("llvm.loop");
+        backedge = builder.branch(goes_on, cycle.header, never);
+    }
+    Value::set_loop_metadata(&[backedge], &Vec::from_iter(hint.into_iter().chain([("llvm.loop.unroll.full", None)])));
+}
