@@ -33,6 +33,7 @@ pub(crate) use steps::{ANY, Steps, WIDEST};
 
 use super::Flow;
 use super::checks::Cold;
+use super::demand::Place;
 use super::induction::{CounterTest, SimpleLoop};
 use super::parameters::FieldLoad;
 use super::polynomial::Polynomial;
@@ -98,6 +99,14 @@ impl<'a> Ranges<'a> {
     /// Bounds that hold in `block`, given the branches that lead there.
     pub(crate) fn at(&mut self, value: Value, block: Block) -> Bounds {
         let scope = self.facts.at(block);
+        self.bounds(value, scope)
+    }
+
+    pub(crate) fn at_place(&mut self, value: Value, place: Place) -> Bounds {
+        let scope = match place {
+            Place::Block(block) => self.facts.at(block),
+            Place::Edge(from, to) => self.facts.on_edge(from, to),
+        };
         self.bounds(value, scope)
     }
 

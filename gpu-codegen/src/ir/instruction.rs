@@ -222,6 +222,11 @@ impl Value {
         self.can_wrap() && llvm!(LLVMGetNSW(self.0)) != 0
     }
 
+    /// Whether this is a `zext` with the flag `nneg`: it is poison if its operand is negative.
+    pub(crate) fn has_nneg(self) -> bool {
+        self.instruction_op() == Some(Op::ZExt) && llvm!(LLVMGetNNeg(self.0)) != 0
+    }
+
     fn can_wrap(self) -> bool {
         matches!(self.instruction_op(), Some(Op::Add | Op::Sub | Op::Mul | Op::Shl | Op::Trunc))
     }

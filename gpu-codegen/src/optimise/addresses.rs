@@ -19,7 +19,7 @@ mod slice_index;
 use super::speculator::Speculator;
 use crate::analysis::polynomial::{self, Offset, Polynomial, Products};
 use crate::analysis::{Flow, Loop, checks::Cold, induction::SimpleLoop, ranges::Ranges, speculation};
-use crate::ir::{Builder, Module, Op, Space, Value};
+use crate::ir::{Block, Builder, Module, Op, Space, Value};
 use crate::kernel::Kernel;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -41,6 +41,15 @@ struct Access {
     original: Value,
     /// The parts that the latest copy does without.
     avoided: FxHashSet<Value>,
+    rows: Vec<Row>,
+}
+
+/// An access whose address is `factor * weight + constant` bytes from its anchor's.
+struct Row {
+    factor: Value,
+    weight: u64,
+    constant: u64,
+    access: Value,
 }
 
 enum AddressForm {
@@ -57,6 +66,7 @@ pub(crate) fn run(kernel: &Kernel) {
         let (flow, cold) = (Flow::of(function), Cold::of(function));
         function.instructions().into_iter().for_each(|each| rejoin(module, each));
         let (mut anchors, mut ranges, mut header) = (Vec::new(), Ranges::new(kernel, &flow), None);
+        flow.instructions().into_iter().for_each(|each| extend_as_unsigned(each, &mut ranges));
         let suitable = flow.loops().iter().filter(|cycle| pointer_induction::suits(cycle, &flow, &cold));
         let mut spare: FxHashMap<_, _> = suitable.map(|cycle| (cycle.header, MAX_CARRIED)).collect();
         for &block in flow.blocks().iter().filter(|&&block| !cold.contains(block)) {
@@ -68,16 +78,17 @@ pub(crate) fn run(kernel: &Kernel) {
             for instruction in block.instructions() {
                 if instruction.is_convergent_call() {
                     anchors.clear();
-                } else if let Some(mut access) = Access::of(module, instruction)
-                    && !anchors.iter_mut().rev().take(MAX_ANCHORS).any(|anchor| derive(&flow, anchor, &access))
-                {
-                    let spare = header.and_then(|header| spare.get_mut(&header)).filter(|spare| **spare > 0);
-                    match spare.zip(cycle) {
-                        Some((spare, cycle)) if access.carry(module, cycle) => *spare -= 1,
-                        _ => access.truncate_index(module, cycle, &mut ranges),
-                    }
-                    anchors.push(access);
                 }
+                let Some(mut access) = Access::of(module, instruction) else { continue };
+                if derive_from_any(&flow, &mut anchors, &access) {
+                    continue;
+                }
+                let spare = header.and_then(|header| spare.get_mut(&header)).filter(|spare| **spare > 0);
+                match spare.zip(cycle) {
+                    Some((spare, cycle)) if access.carry(module, cycle) => *spare -= 1,
+                    _ => access.truncate_index(module, cycle, &mut ranges),
+                }
+                anchors.push(access);
             }
         }
     }
@@ -97,6 +108,16 @@ fn rejoin(module: &Module, outer: Value) {
         outer.set_operand(0, start);
         outer.set_operand(1, Builder::before(outer).binary(Op::Add, first, second));
         outer.drop_poison_flags();
+    }
+}
+
+/// LLVM writes some of a counter's extensions as signed, and a polynomial reads only through the others.
+fn extend_as_unsigned(extension: Value, ranges: &mut Ranges) {
+    if let Some([source]) = extension.operands_of(Op::SExt)
+        && source.ty().int_bits() == Some(32)
+        && ranges.at(source, extension.block()).fits_i32()
+    {
+        extension.replace_uses(Builder::before(extension).resize(source, extension.ty(), false));
     }
 }
 
@@ -126,6 +147,7 @@ impl Access {
             form: AddressForm::Plain,
             original,
             avoided: FxHashSet::default(),
+            rows: Vec::new(),
         })
     }
 
@@ -140,6 +162,18 @@ impl Access {
     fn replace_address(&mut self, form: AddressForm, address: Value) {
         (self.form, self.original) = (form, address);
         self.set_address(address);
+    }
+
+    /// The address of the last row in `block`, and `offset` from there. Equal steps from row to row are each one
+    /// `mad.wide`, where ptxas would keep every multiple of the pitch in two registers and add it in two instructions.
+    fn nearest_row(&self, block: Block, offset: Offset) -> Option<(Value, Offset)> {
+        let (factor, weight) = offset.scaled?;
+        let rows = || self.rows.iter().rev().filter(|row| row.factor == factor && row.access.block() == block);
+        let row = rows().find(|row| row.weight == weight).or(rows().next())?;
+        let scaled = Some((factor, weight.wrapping_sub(row.weight))).filter(|&(_, weight)| weight != 0);
+        let is_nearer = scaled.is_none_or(|(_, step)| step.cast_signed().unsigned_abs() < weight.cast_signed().unsigned_abs());
+        let address = row.access.operand(address_operand(row.access));
+        is_nearer.then_some((address, Offset { scaled, constant: offset.constant.wrapping_sub(row.constant) }))
     }
 
     /// Returns whether it could.
@@ -159,6 +193,10 @@ impl Access {
             self.replace_address(AddressForm::Truncated, address);
         }
     }
+}
+
+fn derive_from_any(flow: &Flow, anchors: &mut [Access], access: &Access) -> bool {
+    anchors.iter_mut().rev().take(MAX_ANCHORS).any(|anchor| derive(flow, anchor, access))
 }
 
 /// Gives `access` an address that is derived from `anchor`'s, if they are a simple offset apart. Returns whether it
@@ -196,7 +234,11 @@ fn derive(flow: &Flow, anchor: &mut Access, access: &Access) -> bool {
     let builder = Builder::before(place);
     let address = Speculator::new(&builder, &available).copy(address);
     anchor.set_address(address);
-    access.set_address(pointer_induction::advance(&Builder::before(access.instruction), address, offset));
+    let (from, offset) = anchor.nearest_row(here, offset).unwrap_or((address, offset));
+    access.set_address(pointer_induction::advance(&Builder::before(access.instruction), from, offset));
+    if let Some((factor, weight)) = scaled {
+        anchor.rows.push(Row { factor, weight, constant, access: access.instruction });
+    }
     if starts_again {
         anchor.avoided = may_be_poison;
     }

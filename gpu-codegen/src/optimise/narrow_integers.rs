@@ -19,10 +19,10 @@ mod small_parameters;
 pub(super) use rewrite::rewrite;
 
 use crate::analysis::induction::{InductionVariable, SimpleLoop};
-use crate::analysis::{Flow, checks::Cold, ranges::Ranges};
+use crate::analysis::{Flow, Loop, checks::Cold, ranges::Ranges};
 use crate::ir::{Compare, Intrinsic, Op, Value};
 use crate::{kernel::Kernel, problem::Problem};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Why an instruction can be narrowed.
 #[derive(Clone, Copy, PartialEq)]
@@ -71,11 +71,32 @@ pub(crate) fn run_on_counters(kernel: &Kernel) -> Result<(), Problem> {
                         .extend(test.filter(|(_, test)| test.variable.phi == phi).map(|(condition, _)| condition));
                 }
             }
+            // The bounds of any other variable come from checks, which are about to be merged.
+            for phi in simple.cycle.header.phis().into_iter().filter(|&phi| has_checks && simple.variable(phi).is_none()) {
+                if phi.ty().int_bits() == Some(64) && ranges.anywhere(phi).fits_i32() {
+                    candidates.extend(recurrence(simple.cycle, phi));
+                }
+            }
         }
+        let candidates = FxHashSet::from_iter(candidates);
+        let candidates = flow.instructions().into_iter().filter(|each| candidates.contains(each)).collect();
         let chosen = choose(candidates, &mut ranges);
         rewrite(&kernel.module, &chosen)?;
     }
     Ok(())
+}
+
+/// What `phi` is computed from within its loop, and the tests of all that against constants, in order.
+fn recurrence(cycle: &Loop, phi: Value) -> Vec<Value> {
+    let (mut pending, mut members) = (vec![phi], FxHashSet::default());
+    while let Some(value) = pending.pop() {
+        if cycle.defines(value) && members.insert(value) {
+            pending.extend(wide_operands(value).unwrap_or_default());
+        }
+    }
+    let is_test = |each: Value| each.operands_of(Op::ICmp).is_some_and(|[left, right]| members.contains(&left) && right.is_constant());
+    let instructions = cycle.blocks.iter().flat_map(|block| block.instructions());
+    instructions.filter(|&each| members.contains(&each) && wide_operands(each).is_some() || is_test(each)).collect()
 }
 
 /// Those of `instructions` that can be narrowed, in their order.

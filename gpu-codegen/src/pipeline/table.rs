@@ -48,6 +48,7 @@ pub(crate) const LEGALISE: Stage = Stage {
 const FLATTEN: &[Step] = &[
     Run(required!(isolate_panics = legalise::panics::isolate)),
     Run(required!(legalise::host)),
+    Run(optional!(optimise::fuse_reduce)),
     Run(required!(legalise::inline)),
 ];
 const CLEAN_UP: &[Step] = &[Llvm(legalise::CLEAN_UP), Llvm("globaldce")];
@@ -82,6 +83,7 @@ pub(crate) const SIMPLIFY: Stage = Stage {
         WhileShrinking(uses_of_local_memory, LOOP_DEPTH, SIMPLIFY_ROUND),
         If(SMALL_FIELDS, SIMPLIFY_ROUND),
         Group(FOLD_POINTER_TESTS),
+        If(optional!(optimise::narrow_float_casts), &[TIDY]),
         Run(optional!(zero_payloads = optimise::resolve_choices::zero_payloads)),
     ],
 };
@@ -140,6 +142,8 @@ pub(crate) const OPTIMISE: Stage = Stage {
         Run(optional!(optimise::float_casts)),
         Run(ADDRESS_SPACES),
         Llvm("infer-alignment,instcombine<no-verify-fixpoint>,loop-mssa(licm),simplifycfg"),
+        Run(optional!(optimise::dot_products)),
+        Run(optional!(optimise::full_masks)),
         Run(optional!(optimise::addresses)),
         Llvm("instsimplify,dce"),
         Run(optional!(optimise::narrow_integers)),

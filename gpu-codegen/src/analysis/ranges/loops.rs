@@ -5,34 +5,40 @@
 //! So the guess needs no argument of its own. A wrong one only gives `ANY`.
 
 use super::facts::relation;
-use super::{ANY, Ranges, Scope};
+use super::{ANY, Bounds, Ranges, Scope};
 use crate::analysis::Flow;
 use crate::analysis::induction::{InductionVariable, SimpleLoop};
-use crate::ir::Value;
+use crate::ir::{Block, Compare, Value};
 use gpu_abi::proof::{Integer, Relation, Step, StepId};
 
-/// The bounds that `with_small_phis` tries, in turn.
+/// The last bounds that `with_small_phis` tries.
 const SMALL: [u64; 2] = [i32::MAX as u64, u32::MAX as u64];
 
 /// Gives an analysis that also knows which 64-bit phis are small because they all are, like the two ends of a binary
-/// search.
+/// search, or the length of a stack.
 ///
 /// It assumes a bound for each, and weakens those that an incoming value exceeds, until the rest confirm each other.
 pub(super) fn with_small_phis<'a>(flow: &Flow, new: impl Fn() -> Ranges<'a>) -> Ranges<'a> {
     let mut plain = new();
-    let phis = flow.loops().iter().rev().flat_map(|cycle| cycle.header.phis());
-    let is_large = |&phi: &Value| phi.ty().int_bits() == Some(64) && !plain.anywhere(phi).fits_u32();
-    let mut assumed: Vec<(Value, u64)> = phis.filter(is_large).map(|phi| (phi, SMALL[0])).collect();
+    let phis = flow.loops().iter().rev().flat_map(|cycle| cycle.header.phis()).filter(|phi| phi.ty().int_bits() == Some(64));
+    let first_guess = |phi: Value| {
+        let is_backedge = |&(_, from): &(Value, Block)| flow.dominates(phi.block(), from);
+        let starts = phi.incoming().into_iter().filter(|edge| !is_backedge(edge));
+        let min = starts.map(|(start, _)| start.as_int().unwrap_or(0).min(1)).min()?;
+        Some((phi, widened(phi, min, min)?))
+    };
+    let mut assumed = Vec::from_iter(phis.filter(|&phi| !plain.anywhere(phi).fits_u32()).filter_map(first_guess));
     while !assumed.is_empty() {
         let mut ranges = new();
-        for &(phi, max) in &assumed {
-            let set = ranges.steps.opaque(0, max);
+        for &(phi, Bounds { min, max }) in &assumed {
+            let set = ranges.steps.opaque(min, max);
             ranges.phis.insert(phi, set);
         }
-        let weaken = |&(phi, max): &(Value, u64)| {
+        let weaken = |&(phi, Bounds { min, max }): &(Value, Bounds)| {
             let edges = ranges.edges(phi).into_iter().filter(|(value, _)| !value.is_poison());
-            let needed = edges.map(|(value, scope)| ranges.bounds(value, scope).max).fold(max, u64::max);
-            Some((phi, SMALL.into_iter().find(|&bound| needed <= bound)?))
+            let incoming = edges.map(|(value, scope)| ranges.bounds(value, scope));
+            let (min, max) = incoming.fold((min, max), |(min, max), each| (min.min(each.min), max.max(each.max)));
+            Some((phi, widened(phi, min, max)?))
         };
         let weakened: Vec<_> = assumed.iter().filter_map(weaken).collect();
         if weakened == assumed {
@@ -41,6 +47,15 @@ pub(super) fn with_small_phis<'a>(flow: &Flow, new: impl Fn() -> Ranges<'a>) -> 
         assumed = weakened;
     }
     plain
+}
+
+/// The next bounds to try that reach `needed`. Where LLVM knew the range of a phi, it has made `phi < 32` into
+/// `phi != 32`, which confirms no bound but that one.
+fn widened(phi: Value, min: u64, needed: u64) -> Option<Bounds> {
+    let tests = phi.users().into_iter().filter(|user| matches!(user.comparison(), Some(Compare::Eq | Compare::Ne)));
+    let tested = tests.filter_map(|test| test.operand(1).as_int()).filter(|&number| number < SMALL[0]).max();
+    let max = tested.filter(|&number| number > min).into_iter().chain(SMALL).find(|&bound| needed <= bound)?;
+    Some(Bounds { min, max })
 }
 
 impl Ranges<'_> {

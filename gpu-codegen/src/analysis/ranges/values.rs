@@ -1,6 +1,6 @@
 //! The set of each kind of instruction.
 
-use super::{ANY, Fact, Ranges, Scope, integer};
+use super::{ANY, Bounds, Fact, Ranges, Scope, integer};
 use crate::analysis::arithmetic::Checked;
 use crate::analysis::clause::Clause;
 use crate::analysis::parameters::{self, FieldLoad};
@@ -99,10 +99,18 @@ impl Ranges<'_> {
             Op::Xor if value.operand(1).as_signed() == Some(-1) => {
                 self.binary(Op::Sub, [value.operand(1), value.operand(0)], ty, scope)?
             }
+            Op::And if !self.steps.is_for_proof() => self.rounded_down(value, ty, scope)?,
             Op::Trunc => self.set(value.operand(0), scope),
             Op::ZExt | Op::SExt => {
                 let source = self.set(value.operand(0), scope);
-                self.steps.read(source, integer(value.operand(0), op == Op::SExt)?)
+                let ty = integer(value.operand(0), op == Op::SExt)?;
+                let set = self.steps.read(source, ty);
+                if value.has_nneg() && scope != Scope::SPECULATED && !self.steps.is_for_proof() {
+                    let end = self.steps.constant(1 << (ty.bits - 1));
+                    self.steps.select(set, Relation::Less, end, ty)
+                } else {
+                    set
+                }
             }
             Op::ICmp => self.choice(value, [1, 0].map(|truth| value.ty().constant(truth)), scope),
             Op::Select => {
@@ -151,11 +159,30 @@ impl Ranges<'_> {
         self.steps.apply(left, operation, right, ty)
     }
 
+    /// For an `and`. One that clears only low bits keeps the least value too, as an unrolled loop's trip count needs.
+    fn rounded_down(&mut self, value: Value, ty: Integer, scope: Scope) -> Option<StepId> {
+        let masked = self.binary(Op::And, [value.operand(0), value.operand(1)], ty, scope)?;
+        let Some(mask) = value.operand(1).as_int().filter(|mask| (1..64).contains(&mask.trailing_zeros())) else {
+            return Some(masked);
+        };
+        let (low, Bounds { min, max }) = ((1 << mask.trailing_zeros()) - 1, self.bounds(value.operand(0), scope));
+        if (mask | low) & (mask | low).wrapping_add(1) != 0 || max > mask | low {
+            return Some(masked);
+        }
+        let least = self.steps.constant((min & mask).cast_signed());
+        Some(self.steps.select(masked, Relation::AtLeast, least, ty))
+    }
+
     /// For an operation that may have the flags `nuw` and `nsw`.
     fn arithmetic(&mut self, value: Value, op: Op, ty: Integer, scope: Scope) -> Option<StepId> {
         let operands = [value.operand(0), value.operand(1)];
         let grouped = if matches!(op, Op::Add | Op::Sub) { self.grouped_sum(value, scope) } else { None };
-        let wrapping = grouped.or_else(|| self.binary(op, operands, ty, scope))?;
+        let wrapping = match grouped {
+            Some(grouped) if self.steps.is_for_proof() => grouped,
+            // A polynomial forgets the flags of what it reads through.
+            Some(grouped) => self.binary(op, operands, ty, scope).map(|plain| self.steps.intersect(grouped, plain, ty))?,
+            None => self.binary(op, operands, ty, scope)?,
+        };
         if scope == Scope::SPECULATED {
             return Some(wrapping);
         }

@@ -1,14 +1,19 @@
-//! Masks each small 64-bit parameter. The back end does not read its range, and learns from the mask that the upper
+//! Masks each small 64-bit parameter or field of one. The back end does not read its range, and learns from the mask that the upper
 //! half is zero.
 
 use crate::ir::{Builder, Op, Value};
 
 pub(super) fn mask(function: Value) {
-    let is_small = |parameter: &Value| {
-        parameter.ty().int_bits() == Some(64)
-            && function.range(parameter.attribute_index()).is_some_and(|range| range.end <= 1 << 32)
-    };
-    for parameter in function.parameters().into_iter().filter(is_small) {
+    let parameters = function.parameters().into_iter().map(|each| (each, function.range(each.attribute_index())));
+    let fields = function.instructions().into_iter().filter(|each| each.is(Op::Load)).map(|each| (each, each.loaded_range()));
+    for (parameter, range) in parameters.chain(fields) {
+        if parameter.ty().int_bits() != Some(64) || range.is_none_or(|range| range.end > 1 << 32) {
+            continue;
+        }
+        if parameter.is_instruction() {
+            // The back end would take the mask for redundant, and still multiply in 64 bits.
+            parameter.remove_metadata("range");
+        }
         // In each block that uses it, since the back end looks at one block at a time.
         for user in parameter.users().into_iter().filter(|user| !user.is(Op::Phi) && !user.is(Op::Trunc)) {
             let builder = Builder::before(user);
