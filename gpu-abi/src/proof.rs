@@ -5,8 +5,11 @@
 //!
 //! The compiler's range analysis evaluates the same steps, with each parameter standing for all that it may be.
 
+mod compact;
+mod evaluator;
 mod interval;
 
+pub use evaluator::Evaluator;
 pub use interval::StridedInterval;
 
 use alloc::vec::Vec;
@@ -109,6 +112,8 @@ pub struct Launch<'a> {
 
 impl Proof {
     /// Whether every thread of `launch` would pass the checks. `sets` is scratch space, which the caller may reuse.
+    ///
+    /// This defines the verdict. An [`Evaluator`] reaches it faster.
     pub fn holds(&self, launch: Launch, sets: &mut Vec<Option<StridedInterval>>) -> bool {
         sets.clear();
         for step in &self.steps {
@@ -142,7 +147,11 @@ impl Step {
     /// Its set, or `None` if that is empty.
     #[inline]
     pub fn evaluate(self, launch: Launch, earlier: &[Option<StridedInterval>]) -> Option<StridedInterval> {
-        let set = |step: StepId| earlier[step as usize];
+        self.evaluate_with(launch, |step| earlier[step as usize])
+    }
+
+    #[inline]
+    fn evaluate_with(self, launch: Launch, set: impl Fn(StepId) -> Option<StridedInterval>) -> Option<StridedInterval> {
         match self {
             Step::Any => Some(StridedInterval::ANY),
             Step::Constant(number) => Some(StridedInterval::single(number.into())),

@@ -1,13 +1,15 @@
 //! Strided intervals, and arithmetic on them that over-approximates: it may find too many results, but never too few.
+//!
+//! [`compact`](super::compact) repeats the usual cases in 64 bits, so a change to their results belongs there too.
 
 use super::{Integer, Operation, Relation};
 
 /// The numbers from `min` to `max`, `step` apart. The step is zero exactly if there is one number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct StridedInterval {
-    min: i128,
-    max: i128,
-    step: i128,
+    pub(super) min: i128,
+    pub(super) max: i128,
+    pub(super) step: i128,
 }
 
 /// No member is further from zero, so that sums of them fit.
