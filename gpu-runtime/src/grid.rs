@@ -91,7 +91,28 @@ impl Grid {
     }
 
     /// The blocks along each axis, checked against the hardware's limits.
+    #[inline(always)]
     pub(crate) fn count_blocks(&self, kernel: &Manifest) -> Result<[u32; 3]> {
+        self.count_usual_blocks(kernel).map_or_else(|| self.count_any_blocks(kernel), Ok)
+    }
+
+    /// The same in 32 bits, for a valid grid without clusters.
+    #[inline(always)]
+    fn count_usual_blocks(&self, kernel: &Manifest) -> Option<[u32; 3]> {
+        let (mut blocks, mut threads) = ([1; 3], 1i64);
+        for axis in 0..3 {
+            let (size, block) = (u32::try_from(self.size[axis]).ok()?, kernel.block[axis]);
+            blocks[axis] = if self.unit == Unit::Threads && size != 1 { size.div_ceil(block) } else { size };
+            if blocks[axis] > MAX_BLOCKS[axis] {
+                return None;
+            }
+            threads = threads.checked_mul(i64::from(blocks[axis]) * i64::from(block))?;
+        }
+        kernel.cluster.is_none().then_some(blocks)
+    }
+
+    #[inline(never)]
+    fn count_any_blocks(&self, kernel: &Manifest) -> Result<[u32; 3]> {
         let mut blocks = [1; 3];
         for (axis, name) in ['x', 'y', 'z'].into_iter().enumerate() {
             if self.size[axis] == 1 && kernel.cluster.is_none() {
@@ -124,6 +145,7 @@ impl Grid {
     }
 
     /// The bytes of shared memory that the launch must ask for.
+    #[inline]
     pub(crate) fn shared_bytes(&self, layout: &SharedLayout) -> Result<u32> {
         match (layout.launch_sized, self.shared) {
             (None, None) => Ok(layout.external),
@@ -148,4 +170,33 @@ impl Grid {
 /// The maximum dynamic shared memory that a launch of this kernel can request.
 pub(crate) fn max_shared_bytes(layout: &SharedLayout) -> u32 {
     layout.external + layout.launch_sized.map_or(0, |slice| slice.max_length * slice.element)
+}
+
+#[cfg(test)]
+mod tests {
+    use gpu_abi::manifest::SourceLine;
+
+    use super::*;
+
+    #[test]
+    fn a_usual_grid_is_counted_as_any_other() {
+        const SIZES: [usize; 10] = [0, 1, 2, 33, 65_535, 65_536, 4 * 65_535 + 1, (1 << 31) - 1, 1 << 31, 1 << 32];
+        let mut kernel = Manifest {
+            name: String::new(),
+            module: String::new(),
+            at: SourceLine { file: String::new(), line: 1 },
+            block: [1; 3],
+            budget: Default::default(),
+            carveout: None,
+            cluster: None,
+            images: Vec::new(),
+        };
+        for (block, cluster) in [([1; 3], None), ([2, 1, 1], None), ([32, 4, 2], None), ([32, 1, 1], Some([2, 1, 1]))] {
+            (kernel.block, kernel.cluster) = (block, cluster);
+            let sizes = SIZES.into_iter().flat_map(|x| SIZES.into_iter().flat_map(move |y| SIZES.map(|z| [x, y, z])));
+            for grid in sizes.flat_map(|size| [Grid::cover(size), Grid::blocks(size)]) {
+                assert_eq!(grid.count_blocks(&kernel).ok(), grid.count_any_blocks(&kernel).ok(), "{grid:?}, {block:?}");
+            }
+        }
+    }
 }

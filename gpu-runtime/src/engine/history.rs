@@ -69,29 +69,56 @@ impl History {
     }
 
     /// Adds a use that was ordered after its conflicts, and forgets those that are finished or that it subsumes.
+    /// `finished` gives a stream's last step that is known to have finished.
     #[inline]
-    pub(super) fn add(&mut self, access: &Access, at: Point, is_finished: impl Fn(Point) -> bool) {
+    pub(super) fn add(&mut self, access: &Access, at: Point, finished: impl Fn(StreamId) -> u64) {
         match self.0.last_mut() {
             // A loop that launches on the same memory over and over.
             Some(last) if last.mode == access.mode && last.at.stream == at.stream && last.bytes == access.bytes => {
                 last.at = at;
             }
-            _ => self.add_distinct(access, at, is_finished),
+            _ => self.add_distinct(access, at, finished),
         }
     }
 
     #[inline(never)]
-    fn add_distinct(&mut self, access: &Access, at: Point, is_finished: impl Fn(Point) -> bool) {
+    fn add_distinct(&mut self, access: &Access, at: Point, finished: impl Fn(StreamId) -> u64) {
         let Access { ref bytes, mode, .. } = *access;
         if bytes.is_empty() {
             return;
         }
         let is_same_kind = |used: &Use| used.mode == mode && used.at.stream == at.stream;
-        self.0.retain(|used| {
-            let covered = bytes.start <= used.bytes.start && used.bytes.end <= bytes.end;
-            !(is_finished(used.at) || covered && (mode == Mode::Write || is_same_kind(used)))
-        });
+        // Launches with new sizes use nested ranges. A use that includes this one has already removed all that this one
+        // subsumes before it, so the search can stop there. Finished uses then stay until the list is full.
+        while self.0.pop_if(|last| is_same_kind(last) && includes(bytes, &last.bytes)).is_some() {}
+        let is_nested = self.0.last().is_none_or(|last| is_same_kind(last) && includes(&last.bytes, bytes));
+        if is_nested && self.0.len() < MAX_USES {
+            return self.0.push(Use { bytes: bytes.clone(), mode, at });
+        }
+        self.add_anywhere(access, at, finished);
+    }
+
+    #[inline(never)]
+    fn add_anywhere(&mut self, access: &Access, at: Point, finished: impl Fn(StreamId) -> u64) {
+        let Access { ref bytes, mode, .. } = *access;
+        let is_same_kind = |used: &Use| used.mode == mode && used.at.stream == at.stream;
+        let (finished_here, mut kept) = (finished(at.stream), 0);
+        // `retain` would make a call for each use.
+        for index in 0..self.0.len() {
+            let used = &self.0[index];
+            let done = if used.at.stream == at.stream { finished_here } else { finished(used.at.stream) };
+            if !(used.at.step <= done || includes(bytes, &used.bytes) && (mode == Mode::Write || is_same_kind(used))) {
+                if kept < index {
+                    self.0.swap(kept, index);
+                }
+                kept += 1;
+            }
+        }
+        self.0.truncate(kept);
         self.0.push(Use { bytes: bytes.clone(), mode, at });
+        if self.0.len() <= MAX_USES {
+            return;
+        }
 
         // Merging the two oldest bounds the list. At worst, work on the gap between them waits for old work.
         let mut indices = self.0.iter().enumerate().filter(|(_, used)| is_same_kind(used)).map(|(index, _)| index);
@@ -104,5 +131,34 @@ impl History {
 
     pub(super) fn clear(&mut self) {
         self.0.clear();
+    }
+}
+
+fn includes(outer: &Range<usize>, inner: &Range<usize>) -> bool {
+    outer.start <= inner.start && inner.end <= outer.end
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn stopping_at_an_including_use_leaves_the_same_uses() {
+        let mut seed = 1u64;
+        let mut below = |end: usize| {
+            seed = seed.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+            (seed >> 33) as usize % end
+        };
+        for _ in 0..2000 {
+            let (mut quick, mut plain) = (History::default(), History::default());
+            for step in 1..=MAX_USES as u64 {
+                let (start, mode) = (below(4) / 3 * below(8), [Mode::Read, Mode::Write][below(8) / 5]);
+                let access = Access { history: HistoryId(0), bytes: start..start + 1 + below(9), mode };
+                let at = Point { stream: StreamId(below(6) / 5), step };
+                quick.add_distinct(&access, at, |_| 0);
+                plain.add_anywhere(&access, at, |_| 0);
+                assert!(quick.0.iter().map(|used| used.at).eq(plain.0.iter().map(|used| used.at)));
+            }
+        }
     }
 }

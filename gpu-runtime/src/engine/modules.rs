@@ -38,8 +38,6 @@ pub(super) struct LoadedKernel {
     writes_seen: u64,
     /// The last result of `resident_blocks`, and the shared memory that it was for.
     resident: Cell<Option<(u32, usize)>>,
-    /// The last grid that passed the checks, and its launch configuration.
-    last_launch: Cell<Option<(Grid, LaunchConfig)>>,
 }
 
 /// What a launch or a graph replay needs from the engine.
@@ -239,7 +237,6 @@ impl LoadedKernel {
             history: None,
             writes_seen: 0,
             resident: Cell::new(None),
-            last_launch: Cell::new(None),
         })
     }
 
@@ -261,17 +258,11 @@ impl LoadedKernel {
     /// Checks a launch against the kernel.
     #[inline]
     pub(super) fn check_launch(&self, grid: &Grid, parameters: &Parameters) -> Result<LaunchConfig> {
-        let expected = &self.image.parameters;
-        if expected.strip_suffix(&HIDDEN_PARAMETERS) != Some(parameters.sizes()) {
-            let given = parameters.sizes();
+        let (expected, given) = (&self.image.parameters, parameters.sizes());
+        // A loop, since these are too few to be worth a call of `memcmp`.
+        if !expected.strip_suffix(&HIDDEN_PARAMETERS).is_some_and(|own| own.iter().eq(given)) {
             return Err(Error::internal(format_args!("its parameters have sizes {expected:?}, but it got {given:?}")));
         }
-        if let Some((_, config)) = self.last_launch.get().filter(|(last, _)| last == grid) {
-            return Ok(config);
-        }
-        let config =
-            LaunchConfig { blocks: grid.count_blocks(self.kernel)?, shared: grid.shared_bytes(&self.image.shared)? };
-        self.last_launch.set(Some((*grid, config)));
-        Ok(config)
+        Ok(LaunchConfig { blocks: grid.count_blocks(self.kernel)?, shared: grid.shared_bytes(&self.image.shared)? })
     }
 }

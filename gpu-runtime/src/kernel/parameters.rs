@@ -10,9 +10,23 @@ pub(crate) struct Parameters {
 }
 
 impl Parameters {
-    /// Inlined, the size is a constant and the copy is one store. `extend_from_slice` would make three calls.
     #[inline(always)]
     pub(crate) fn push(&mut self, bytes: &[u8]) {
+        self.append(bytes);
+        self.sizes.push(u32::try_from(bytes.len()).unwrap_or(u32::MAX));
+    }
+
+    /// Adds two parameters, such as an address and a length.
+    #[inline(always)]
+    pub(crate) fn push_pair(&mut self, words: [u64; 2]) {
+        self.append(bytemuck::bytes_of(&words));
+        self.sizes.push(8);
+        self.sizes.push(8);
+    }
+
+    /// Inlined, the size is a constant and the copy is one store. `extend_from_slice` would make three calls.
+    #[inline(always)]
+    fn append(&mut self, bytes: &[u8]) {
         let len = self.bytes.len();
         if self.bytes.capacity() - len < bytes.len() {
             self.bytes.reserve(bytes.len());
@@ -22,7 +36,6 @@ impl Parameters {
             self.bytes.as_mut_ptr().add(len).copy_from_nonoverlapping(bytes.as_ptr(), bytes.len());
             self.bytes.set_len(len + bytes.len());
         }
-        self.sizes.push(u32::try_from(bytes.len()).unwrap_or(u32::MAX));
     }
 
     pub(crate) fn bytes(&self) -> &[u8] {

@@ -1,12 +1,14 @@
 //! The variants of a kernel that are valid only for some launches, and the guard of each.
 
-use std::sync::{Mutex, PoisonError};
+use std::collections::BTreeSet;
+use std::sync::Mutex;
 
 use gpu_abi::manifest::{Manifest, SmallLaunch, Variant};
-use gpu_abi::proof::{self, Launch, Proof, Step, StridedInterval};
+use gpu_abi::proof::{Evaluator, Launch, Proof};
 
 use super::DecodedKernel;
 use crate::grid::Grid;
+use crate::sync::lock;
 
 /// What a kernel's code assumes about a launch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,7 +26,7 @@ impl VariantKind {
     pub(crate) fn of(general: &DecodedKernel, chosen: &DecodedKernel) -> Self {
         match general.variants.iter().find(|variant| variant.kernel.id == chosen.id) {
             None => Self::General,
-            Some(variant) if variant.proofs.is_empty() => Self::Narrow,
+            Some(variant) if variant.proofs.is_none() => Self::Narrow,
             Some(_) => Self::Proved,
         }
     }
@@ -34,19 +36,7 @@ impl VariantKind {
 pub(super) struct GuardedVariant {
     pub(super) kernel: DecodedKernel,
     limits: SmallLaunch,
-    proofs: Vec<Proof>,
-    /// Sizes seldom change between launches, and a long proof takes as long as the launch itself.
-    last: Mutex<ProofCache>,
-}
-
-/// The latest evaluation of the proofs. The next one reuses its memory.
-#[derive(Default)]
-struct ProofCache {
-    grid: Option<Grid>,
-    /// Where each parameter that the proofs read lies, its size, and the value that it had.
-    read: Vec<(u32, u8, Option<u64>)>,
-    sets: Vec<Option<StridedInterval>>,
-    holds: bool,
+    proofs: Option<Mutex<Vec<Evaluator>>>,
 }
 
 impl GuardedVariant {
@@ -64,45 +54,25 @@ impl GuardedVariant {
     fn new(general: &Manifest, variants: Vec<Option<Box<Variant>>>) -> Option<GuardedVariant> {
         let present = || variants.iter().flatten();
         let max_blocks = present().map(|variant| variant.limits.max_blocks).min()?;
-        let words = distinct(present().flat_map(|variant| variant.limits.words.iter().copied()));
-        let mut proofs: Vec<Proof> = present().filter_map(|variant| variant.proof.clone()).collect();
+        let words: BTreeSet<u32> = present().flat_map(|variant| variant.limits.words.iter().copied()).collect();
+        let mut proofs: Vec<&Proof> = present().filter_map(|variant| variant.proof.as_ref()).collect();
         proofs.dedup();
-        let read = distinct(proofs.iter().flat_map(|proof| &proof.steps).filter_map(|&step| match step {
-            Step::Parameter { at, size } => Some((at, size, None)),
-            _ => None,
-        }));
-        let last = Mutex::new(ProofCache { read, ..ProofCache::default() });
+        let proofs = (!proofs.is_empty()).then(|| Mutex::new(proofs.into_iter().map(Evaluator::new).collect()));
         let images = variants.into_iter().zip(&general.images);
         let images = images.map(|(variant, image)| variant.map_or_else(|| image.clone(), |variant| variant.image));
         let kernel = DecodedKernel::new(Manifest { images: images.collect(), ..general.clone() });
-        Some(GuardedVariant { kernel, limits: SmallLaunch { max_blocks, words }, proofs, last })
+        Some(GuardedVariant { kernel, limits: SmallLaunch { max_blocks, words: Vec::from_iter(words) }, proofs })
     }
 
     #[inline]
     pub(super) fn for_launch(&self, grid: &Grid, parameters: &[u8]) -> Option<&DecodedKernel> {
         let is_small = self.limits.admits(grid.max_blocks_along_x(&self.kernel.manifest), parameters);
-        (is_small && (self.proofs.is_empty() || self.is_proved(grid, parameters))).then_some(&self.kernel)
+        (is_small && self.is_proved(grid, parameters)).then_some(&self.kernel)
     }
 
     fn is_proved(&self, grid: &Grid, parameters: &[u8]) -> bool {
-        let last = &mut *self.last.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut is_same = last.grid.as_ref() == Some(grid);
-        for (at, size, seen) in &mut last.read {
-            let value = proof::read_parameter(parameters, *at, *size);
-            is_same &= std::mem::replace(seen, value) == value;
-        }
-        if !is_same {
-            // Should a proof panic, the cached result must not be used for the new values.
-            last.grid = None;
-            last.holds = grid.count_blocks(&self.kernel.manifest).is_ok_and(|blocks| {
-                self.proofs.iter().all(|proof| proof.holds(Launch { blocks, parameters }, &mut last.sets))
-            });
-            last.grid = Some(*grid);
-        }
-        last.holds
+        let Some(proofs) = &self.proofs else { return true };
+        let Ok(blocks) = grid.count_blocks(&self.kernel.manifest) else { return false };
+        lock(proofs).iter_mut().all(|proof| proof.holds(Launch { blocks, parameters }))
     }
-}
-
-fn distinct<T: Ord>(items: impl Iterator<Item = T>) -> Vec<T> {
-    items.collect::<std::collections::BTreeSet<T>>().into_iter().collect()
 }

@@ -1,8 +1,10 @@
 //! A launch's arguments, as the kernel's parameters and the memory that they name.
 
+use std::ops::Range;
+
 use smallvec::SmallVec;
 
-use crate::allocation::Region;
+use crate::allocation::{Allocation, Region};
 use crate::engine::Mode;
 use crate::kernel::Parameters;
 use crate::span::Span;
@@ -34,13 +36,13 @@ impl<'a> Arguments<'a> {
     /// Adds the address and length of memory that the kernel only reads.
     #[inline]
     pub fn reads<T>(&mut self, span: &'a Span<T>) {
-        self.slice(span.region(Mode::Read), span.len());
+        self.slice(span, Mode::Read);
     }
 
     /// Adds the address and length of memory that the kernel may write.
     #[inline]
     pub fn writes<T>(&mut self, span: &'a mut Span<T>) {
-        self.slice(span.region(Mode::Write), span.len());
+        self.slice(span, Mode::Write);
     }
 
     /// Adds a texture's handle.
@@ -60,9 +62,16 @@ impl<'a> Arguments<'a> {
     }
 
     #[inline]
-    fn slice(&mut self, region: Region<'a>, len: usize) {
-        self.push_with_region(&region.address().to_ne_bytes(), region);
-        self.parameters.push(&len.to_ne_bytes());
+    fn slice<T>(&mut self, span: &'a Span<T>, mode: Mode) {
+        let Region { allocation, access } = span.region(mode);
+        self.push_slice(allocation, access.bytes, mode, span.len());
+    }
+
+    /// Its arguments fit in registers. Reading a whole `Region` just after its fields were stored would stall the CPU.
+    fn push_slice(&mut self, allocation: &'a Allocation, bytes: Range<usize>, mode: Mode, len: usize) {
+        let region = allocation.region(bytes, mode);
+        self.parameters.push_pair([region.address(), len as u64]);
+        self.regions.push(region);
     }
 
     /// Adds a parameter through which the kernel reaches `region`, which is then ordered and kept alive.

@@ -205,7 +205,7 @@ impl Schedule {
     pub(crate) fn commit<'a>(&mut self, stream: StreamId, accesses: impl Iterator<Item = &'a Access>) -> Point {
         let at = self.next(stream);
         for access in accesses {
-            self.histories[access.history.0].add(access, at, |point| self.finished.covers(point));
+            self.histories[access.history.0].add(access, at, |stream| self.finished.step(stream));
         }
         let timeline = &mut self.timelines[stream.0];
         timeline.step = at.step;
