@@ -1,7 +1,7 @@
 //! Evaluates a proof for one launch after another, with the verdicts of [`Proof::holds`] in a fraction of its time.
 //!
 //! A step is evaluated only when a number that it depends on has changed, so those that depend on none are evaluated
-//! once. And nearly every step can be done on [compact](super::compact) sets. Any other falls back to [`Step::evaluate`].
+//! once. Nearly every step can be done on [compact](super::compact) sets. Any other falls back to [`Step::evaluate`].
 
 use super::compact::Compact;
 use super::{Launch, Proof, Step, StepId, StridedInterval, read_parameter};

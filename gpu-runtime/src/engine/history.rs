@@ -92,10 +92,19 @@ impl History {
         // subsumes before it, so the search can stop there. Finished uses then stay until the list is full.
         while self.0.pop_if(|last| is_same_kind(last) && includes(bytes, &last.bytes)).is_some() {}
         let is_nested = self.0.last().is_none_or(|last| is_same_kind(last) && includes(&last.bytes, bytes));
-        if is_nested && self.0.len() < MAX_USES {
-            return self.0.push(Use { bytes: bytes.clone(), mode, at });
+        if !is_nested {
+            return self.add_anywhere(access, at, finished);
         }
-        self.add_anywhere(access, at, finished);
+        if self.0.len() >= MAX_USES {
+            // Shrinking sizes keep the list full. Merging its two oldest uses leaves the range of the first.
+            let (first, second) = (&self.0[0], &self.0[1]);
+            let can_merge = is_same_kind(first) && is_same_kind(second) && includes(&first.bytes, &second.bytes);
+            if !can_merge || first.at.step <= finished(at.stream) {
+                return self.add_anywhere(access, at, finished);
+            }
+            self.0[0].at = self.0.remove(1).at;
+        }
+        self.0.push(Use { bytes: bytes.clone(), mode, at });
     }
 
     #[inline(never)]
@@ -142,6 +151,23 @@ fn includes(outer: &Range<usize>, inner: &Range<usize>) -> bool {
 mod tests {
     use super::*;
 
+    fn uses(history: &History) -> Vec<(Range<usize>, Mode, Point)> {
+        history.0.iter().map(|used| (used.bytes.clone(), used.mode, used.at)).collect()
+    }
+
+    #[test]
+    fn shrinking_uses_are_merged_as_any_others() {
+        let (mut quick, mut plain) = (History::default(), History::default());
+        for step in 1..200 {
+            let access = Access { history: HistoryId(0), bytes: step / 2..1000 - step, mode: Mode::Write };
+            let at = Point { stream: StreamId::DEFAULT, step: step as u64 };
+            let finished = |_| if step < 100 { 0 } else { 90 };
+            quick.add_distinct(&access, at, finished);
+            plain.add_anywhere(&access, at, finished);
+            assert_eq!(uses(&quick), uses(&plain));
+        }
+    }
+
     #[test]
     fn stopping_at_an_including_use_leaves_the_same_uses() {
         let mut seed = 1u64;
@@ -157,7 +183,7 @@ mod tests {
                 let at = Point { stream: StreamId(below(6) / 5), step };
                 quick.add_distinct(&access, at, |_| 0);
                 plain.add_anywhere(&access, at, |_| 0);
-                assert!(quick.0.iter().map(|used| used.at).eq(plain.0.iter().map(|used| used.at)));
+                assert_eq!(uses(&quick), uses(&plain));
             }
         }
     }

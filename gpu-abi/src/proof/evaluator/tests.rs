@@ -7,10 +7,11 @@ const NO_LAUNCH: Launch = Launch { blocks: [0; 3], parameters: &[] };
 /// Mostly a small number, and otherwise one near where a type or an `i64` ends.
 fn number(rng: &mut Rng) -> i64 {
     let edge = match rng.u8(..12) {
-        0 => 1 << [7, 8, 31, 32, 62, 63][rng.usize(..6)],
+        0 => 1 << [6, 7, 8, 31, 32, 62, 63][rng.usize(..7)],
         1 => -1 << [7, 8, 31, 32, 62, 63][rng.usize(..6)],
         2 => rng.i64(..) >> rng.u8(..64),
-        3..6 => rng.i64(0..70),
+        3..5 => rng.i64(0..70),
+        5 => 62,
         _ => 2,
     };
     edge.wrapping_add(rng.i64(-3..=3))
