@@ -11,10 +11,11 @@ use warploom::prelude::*;
 /// The most that a typed launch may cost, in bare ones.
 const TARGET: f64 = 1.15;
 /// Fewer than a stream holds, so that the host never waits for the GPU within a batch.
-const BATCH: u32 = 500;
+const BATCH: usize = 500;
 const ROUNDS: usize = 201;
+const THREADS: usize = 32;
 
-#[kernel(block = 32)]
+#[kernel(block = THREADS)]
 fn saxpy(a: f32, x: &[f32], y: &[Slot<f32>]) {
     let i = thread::global_index().x;
     y[i].set(a * x[i] + y[i].get());
@@ -33,18 +34,19 @@ fn load_bare(gpu: &Device) -> Result<sys::CUfunction, Box<dyn Error>> {
     }
 }
 
-/// The host's time for one call of `launch`, in nanoseconds.
+/// The host's time for one call of `launch`, in nanoseconds. It is called with each of `sizes`.
 fn time_batch<E: Error + 'static>(
     gpu: &Device,
-    mut launch: impl FnMut() -> Result<(), E>,
+    sizes: &[usize; BATCH],
+    mut launch: impl FnMut(usize) -> Result<(), E>,
 ) -> Result<f64, Box<dyn Error>> {
     let start = Instant::now();
-    for _ in 0..BATCH {
-        launch()?;
+    for &size in sizes {
+        launch(size)?;
     }
     let time = start.elapsed();
     gpu.sync()?;
-    Ok(time.as_secs_f64() * 1e9 / f64::from(BATCH))
+    Ok(time.as_secs_f64() * 1e9 / BATCH as f64)
 }
 
 /// The first quartile, the median and the third quartile.
@@ -53,28 +55,30 @@ fn quartiles(mut values: Vec<f64>) -> [f64; 3] {
     [1, 2, 3].map(|quarter| values[values.len() * quarter / 4])
 }
 
-/// Times both kinds of launch alternately, and gives the median ratio. The typed ones go through `lengths` of `x`.
-fn compare(case: &str, gpu: &Device, stream: &Stream, mut lengths: [usize; 2]) -> Result<f64, Box<dyn Error>> {
-    let (x, mut y) = (gpu.upload(&[1.0f32; 64])?, gpu.zeros::<f32>(32)?);
+/// Times both kinds of launch alternately, and gives the median ratio. Each size sets the grid and both lengths.
+fn compare(case: &str, gpu: &Device, stream: &Stream, sizes: &[usize; BATCH]) -> Result<f64, Box<dyn Error>> {
+    let len = sizes.iter().copied().fold(0, usize::max);
+    let (x, mut y) = (gpu.upload(&vec![1.0f32; len])?, gpu.zeros::<f32>(len)?);
     gpu.sync()?;
     let (function, raw) = (load_bare(gpu)?, stream.to_cudarc()?.cu_stream());
     // The last two are for reporting panics, of which these launches have none.
-    let values = [1f32.to_bits().into(), x.address(), 32, y.address(), 32, 0, 0];
+    let values = [1f32.to_bits().into(), x.address(), len as u64, y.address(), len as u64, 0, 0];
     let mut parameters = values.each_ref().map(|value| ptr::from_ref(value).cast_mut().cast::<c_void>());
 
     let (mut bare, mut typed) = (Vec::new(), Vec::new());
     for _ in 0..ROUNDS {
-        bare.push(time_batch(gpu, || {
-            let parameters = parameters.as_mut_ptr();
+        bare.push(time_batch(gpu, sizes, |size| {
+            let (blocks, threads, parameters) = ((size / THREADS) as u32, THREADS as u32, parameters.as_mut_ptr());
             // SAFETY: these are the kernel's parameters, and the buffers outlive the batch.
-            unsafe { sys::cuLaunchKernel(function, 1, 1, 1, 32, 1, 1, 0, raw, parameters, ptr::null_mut()) }.result()
+            unsafe { sys::cuLaunchKernel(function, blocks, 1, 1, threads, 1, 1, 0, raw, parameters, ptr::null_mut()) }
+                .result()
         })?);
-        typed.push(time_batch(gpu, || {
-            lengths.reverse();
-            saxpy::launch(stream, Grid::cover(32), 1.0, &x[..lengths[0]], &mut y)
+        typed.push(time_batch(gpu, sizes, |size| {
+            saxpy::launch(stream, Grid::cover(size), 1.0, &x[..size], &mut y[..size])
         })?);
     }
-    assert_eq!(y.to_vec()?, [2.0 * ROUNDS as f32 * BATCH as f32; 32], "every launch ran");
+    let launches_over = |i| (2 * ROUNDS * sizes.iter().filter(|&&size| i < size).count()) as f32;
+    assert!(y.to_vec()?.into_iter().eq((0..len).map(launches_over)), "every launch ran");
 
     let [low, ratio, high] = quartiles(typed.iter().zip(&bare).map(|(typed, bare)| typed / bare).collect());
     let (bare, typed) = (quartiles(bare)[1], quartiles(typed)[1]);
@@ -89,11 +93,13 @@ fn main() -> Result<(), Box<dyn Error>> {
         return Ok(());
     }
     println!("The host's time for a launch on {gpu}; medians of {ROUNDS} batches of {BATCH}");
-    let alone = compare("the only stream", &gpu, gpu.default_stream(), [32, 32])?;
-    compare("with new sizes", &gpu, gpu.default_stream(), [32, 64])?;
+    // Each comes once in a batch, in a scattered order, so that remembering recent sizes gains nothing.
+    let new_sizes = std::array::from_fn(|launch| (launch * 211 % BATCH + 1) * THREADS);
+    let alone = compare("the only stream", &gpu, gpu.default_stream(), &[THREADS; BATCH])?;
+    let resized = compare("with new sizes", &gpu, gpu.default_stream(), &new_sizes)?;
     let streams = [gpu.stream()?, gpu.stream()?, gpu.stream()?];
-    let among_others = compare("one of four", &gpu, &streams[1], [32, 32])?;
-    if alone.max(among_others) > TARGET {
+    let among_others = compare("one of four", &gpu, &streams[1], &[THREADS; BATCH])?;
+    if alone.max(resized).max(among_others) > TARGET {
         return Err(format!("a typed launch costs more than {TARGET} times a bare one").into());
     }
     Ok(())
