@@ -2,17 +2,18 @@ __constant__ float weights[7][7];
 
 extern "C" __global__ void __launch_bounds__(256)
 convolution(const float* __restrict__ input, float* __restrict__ output, int width, int height) {
-    constexpr unsigned RADIUS = 3, TAPS = 7, TILE = 32, PADDED = TILE + 2 * RADIUS, PIXELS = 4;
+    // With `unsigned` indices, this kernel takes a quarter longer.
+    constexpr int RADIUS = 3, TAPS = 7, TILE = 32, PADDED = TILE + 2 * RADIUS, PIXELS = 4;
     __shared__ float tile[PADDED][PADDED];
 
     int left = blockIdx.x * TILE, top = blockIdx.y * TILE;
 #pragma unroll
-    for (unsigned round = 0; round < (PADDED * PADDED + 255) / 256; round++) {
-        unsigned i = round * 256 + threadIdx.y * TILE + threadIdx.x;
+    for (int round = 0; round < (PADDED * PADDED + 255) / 256; round++) {
+        int i = round * 256 + threadIdx.y * TILE + threadIdx.x;
         if (i < PADDED * PADDED) {
             int row = i / PADDED, column = i % PADDED;
-            int x = min(max(left + column - int(RADIUS), 0), width - 1);
-            int y = min(max(top + row - int(RADIUS), 0), height - 1);
+            int x = min(max(left + column - RADIUS, 0), width - 1);
+            int y = min(max(top + row - RADIUS, 0), height - 1);
             tile[row][column] = input[y * width + x];
         }
     }

@@ -1,10 +1,11 @@
 extern "C" __global__ void __launch_bounds__(256, 2)
-matmul(const float4* __restrict__ a, const float4* __restrict__ b, float4* __restrict__ c, unsigned n, unsigned k) {
+matmul(const float4* __restrict__ a, const float4* __restrict__ b, float4* __restrict__ c, int n, int k) {
     __shared__ float4 a_tile[8][32], b_tile[8][32];
 
-    unsigned t = threadIdx.x, top = blockIdx.y * 128, left = blockIdx.x * 128, row = t / 16, column = t % 16;
+    int t = threadIdx.x, top = blockIdx.y * 128, left = blockIdx.x * 128, row = t / 16, column = t % 16;
     float sums[8][8] = {};
-    for (unsigned step = 0; step < k / 8; step++) {
+#pragma unroll 4
+    for (int step = 0; step < k / 8; step++) {
         float4 from_a = a[(top + t / 2) * (k / 4) + step * 2 + t % 2];
         float4 from_b = b[(step * 8 + t / 32) * (n / 4) + left / 4 + t % 32];
         float parts[4] = {from_a.x, from_a.y, from_a.z, from_a.w};
@@ -27,7 +28,7 @@ matmul(const float4* __restrict__ a, const float4* __restrict__ b, float4* __res
     }
 #pragma unroll
     for (int i = 0; i < 8; i++) {
-        unsigned at = (top + i / 4 * 64 + row * 4 + i % 4) * (n / 4) + left / 4 + column;
+        int at = (top + i / 4 * 64 + row * 4 + i % 4) * (n / 4) + left / 4 + column;
         c[at] = make_float4(sums[i][0], sums[i][1], sums[i][2], sums[i][3]);
         c[at + 16] = make_float4(sums[i][4], sums[i][5], sums[i][6], sums[i][7]);
     }

@@ -4,7 +4,8 @@ __device__ __forceinline__ float fast_rsqrt(float x) {
     return x;
 }
 
-extern "C" __global__ void __launch_bounds__(256)
+// It is slower with `__launch_bounds__`.
+extern "C" __global__ void
 nbody(const float4* __restrict__ bodies, float4* __restrict__ accelerations, unsigned tiles) {
     __shared__ float4 others[256];
 

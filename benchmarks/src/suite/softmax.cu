@@ -10,15 +10,16 @@ __device__ __forceinline__ float across_block(float value, float* of_warps, Comb
 }
 
 extern "C" __global__ void __launch_bounds__(256)
-softmax(const float* __restrict__ input, float* __restrict__ output, int width) {
+softmax(const float* __restrict__ input, float* __restrict__ output, unsigned width) {
     __shared__ float maxima[8], sums[8];
 
-    int t = threadIdx.x, start = blockIdx.x * width;
+    // nvcc makes slower loops for `int`.
+    unsigned t = threadIdx.x, start = blockIdx.x * width;
     float most = -INFINITY, sum = 0;
-    for (int column = t; column < width; column += 256) most = fmaxf(most, input[start + column]);
+    for (unsigned column = t; column < width; column += 256) most = fmaxf(most, input[start + column]);
     most = across_block(most, maxima, [](float a, float b) { return fmaxf(a, b); });
-    for (int column = t; column < width; column += 256) sum += expf(input[start + column] - most);
+    for (unsigned column = t; column < width; column += 256) sum += expf(input[start + column] - most);
     float scale = 1.0f / across_block(sum, sums, [](float a, float b) { return a + b; });
-    for (int column = t; column < width; column += 256)
+    for (unsigned column = t; column < width; column += 256)
         output[start + column] = expf(input[start + column] - most) * scale;
 }

@@ -4,8 +4,9 @@ spmv(const int* __restrict__ starts, const int* __restrict__ columns, const floa
     unsigned thread = blockIdx.x * 256 + threadIdx.x, row = thread / 8, lane = thread % 8;
     float sum = 0;
     if (row < rows) {
-        int end = starts[row + 1];
-        for (int j = starts[row] + lane; j < end; j += 8) sum += values[j] * x[columns[j]];
+        // nvcc makes a slower loop for `int`.
+        unsigned end = starts[row + 1];
+        for (unsigned j = starts[row] + lane; j < end; j += 8) sum += values[j] * x[columns[j]];
     }
 #pragma unroll
     for (int mask = 4; mask > 0; mask /= 2) sum += __shfl_xor_sync(~0u, sum, mask);

@@ -6,6 +6,8 @@ stencil(double rate, const double* __restrict__ input, double* __restrict__ outp
     bool on_side = x == 0 || y == 0 || x == n - 1 || y == n - 1;
     int i = first * plane + y * n + x;
     double below = first > 0 ? input[i - plane] : 0.0, here = input[i];
+    // nvcc would unroll it, which is slower.
+#pragma unroll 1
     for (int z = first; z < min(n, first + 16); z++) {
         double above = z < n - 1 ? input[i + plane] : 0.0, next = here;
         if (!on_side && z > 0 && z < n - 1) {
