@@ -177,16 +177,15 @@ impl Ranges<'_> {
     fn arithmetic(&mut self, value: Value, op: Op, ty: Integer, scope: Scope) -> Option<StepId> {
         let operands = [value.operand(0), value.operand(1)];
         let grouped = if matches!(op, Op::Add | Op::Sub) { self.grouped_sum(value, scope) } else { None };
-        let wrapping = match grouped {
-            Some(grouped) if self.steps.is_for_proof() => grouped,
-            // A polynomial forgets the flags of what it reads through.
-            Some(grouped) => self.binary(op, operands, ty, scope).map(|plain| self.steps.intersect(grouped, plain, ty))?,
-            None => self.binary(op, operands, ty, scope)?,
-        };
-        if scope == Scope::SPECULATED {
-            return Some(wrapping);
+        if let Some(grouped) = grouped.filter(|_| self.steps.is_for_proof()) {
+            return Some(grouped);
         }
-        Some(self.without_wrapping(value, wrapping, |ranges| operands.map(|operand| ranges.set(operand, scope))))
+        let mut set = self.binary(op, operands, ty, scope)?;
+        if scope != Scope::SPECULATED {
+            set = self.without_wrapping(value, set, |ranges| operands.map(|operand| ranges.set(operand, scope)));
+        }
+        // Neither is always the smaller, since a polynomial forgets the flags of what it reads through.
+        Some(grouped.map_or(set, |grouped| self.steps.intersect(grouped, set, ty)))
     }
 
     /// Cuts `wrapping`, the set of `value`, down to the results that its flags allow, which saturating arithmetic also
