@@ -102,6 +102,14 @@ impl<'a> Ranges<'a> {
         self.bounds(value, scope)
     }
 
+    /// Whether `value`, read as signed, fits in an `i32` in `block`.
+    pub(crate) fn fits_signed_word(&mut self, value: Value, block: Block) -> bool {
+        let scope = self.facts.at(block);
+        let set = self.set(value, scope);
+        let signed = self.steps.bounds(set).zip(integer(value, true)).map(|(set, ty)| set.read(ty));
+        signed.is_some_and(|set| set.min() >= i32::MIN.into() && set.max() <= i32::MAX.into())
+    }
+
     pub(crate) fn at_place(&mut self, value: Value, place: Place) -> Bounds {
         let scope = match place {
             Place::Block(block) => self.facts.at(block),

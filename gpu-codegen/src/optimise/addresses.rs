@@ -22,6 +22,7 @@ use crate::analysis::{Flow, Loop, checks::Cold, induction::SimpleLoop, ranges::R
 use crate::ir::{Block, Builder, Module, Op, Space, Value};
 use crate::kernel::Kernel;
 use rustc_hash::{FxHashMap, FxHashSet};
+use slice_index::Hoisted;
 
 /// How many pointers a loop may carry. Each takes two registers.
 const MAX_CARRIED: usize = 4;
@@ -37,6 +38,8 @@ struct Access {
     /// What the address is made of.
     parts: FxHashSet<Value>,
     form: AddressForm,
+    /// If its loop has hoisted a part of the address that can be truncated.
+    hoisted: Option<Hoisted>,
     /// The address before any copy of it was made ahead of its place.
     original: Value,
     /// The parts that the latest copy does without.
@@ -80,13 +83,18 @@ pub(crate) fn run(kernel: &Kernel) {
                     anchors.clear();
                 }
                 let Some(mut access) = Access::of(module, instruction) else { continue };
+                access.hoisted = cycle.and_then(|cycle| Hoisted::of(module, [instruction, access.address()], cycle, &mut ranges));
                 if derive_from_any(&flow, &mut anchors, &access) {
                     continue;
+                }
+                let whole = access.address();
+                if let Some(hoisted) = &access.hoisted {
+                    access.replace_address(AddressForm::Plain, hoisted.truncated(module));
                 }
                 let spare = header.and_then(|header| spare.get_mut(&header)).filter(|spare| **spare > 0);
                 match spare.zip(cycle) {
                     Some((spare, cycle)) if access.carry(module, cycle) => *spare -= 1,
-                    _ => access.truncate_index(module, cycle, &mut ranges),
+                    _ => access.truncate_index(module, whole, cycle, &mut ranges),
                 }
                 anchors.push(access);
             }
@@ -145,6 +153,7 @@ impl Access {
             offset,
             parts,
             form: AddressForm::Plain,
+            hoisted: None,
             original,
             avoided: FxHashSet::default(),
             rows: Vec::new(),
@@ -187,10 +196,11 @@ impl Access {
         true
     }
 
-    fn truncate_index(&mut self, module: &Module, cycle: Option<&Loop>, ranges: &mut Ranges) {
+    fn truncate_index(&mut self, module: &Module, whole: Value, cycle: Option<&Loop>, ranges: &mut Ranges) {
         let is_hoisted = |step| cycle.is_some_and(|cycle| !cycle.defines(step));
-        if let Some(address) = slice_index::truncate(module, [self.instruction, self.address()], is_hoisted, ranges) {
+        if let Some(address) = slice_index::truncate(module, [self.instruction, whole], is_hoisted, ranges) {
             self.replace_address(AddressForm::Truncated, address);
+            self.hoisted = None;
         }
     }
 }
@@ -210,6 +220,8 @@ fn derive(flow: &Flow, anchor: &mut Access, access: &Access) -> bool {
     let place = if common == first.block() { first } else { common.terminator() };
     // Where the anchor is skipped, what only it uses may be poison, as the difference in a failed `checked_sub` is.
     let may_be_poison = if common == first.block() { FxHashSet::default() } else { &anchor.parts - &access.parts };
+    let prefix = |access: &Access| access.hoisted.as_ref().map(|hoisted| hoisted.prefix);
+    let has_exact_prefix = common == first.block() || prefix(anchor).is_none() || prefix(anchor) == prefix(access);
     let is_exact = match &anchor.form {
         AddressForm::Plain => true,
         AddressForm::Truncated => common == first.block() || scaled.is_none() && constant <= slice_index::MAX_LEAD,
@@ -224,7 +236,7 @@ fn derive(flow: &Flow, anchor: &mut Access, access: &Access) -> bool {
     // The copy for an earlier access rests on the parts which that one shares, and this one may share fewer.
     let starts_again = !may_be_poison.is_subset(&anchor.avoided);
     let address = if starts_again { anchor.original } else { anchor.address() };
-    let can_derive = is_exact
+    let can_derive = is_exact && has_exact_prefix
         && speculation::is_computable(address, &available)
         && scaled.is_none_or(|(factor, _)| dominates_access(factor) || is_before(factor, access.instruction));
     if !can_derive {

@@ -1,5 +1,6 @@
 //! Edits to the control flow that keep the phis right.
 
+use crate::analysis::demand::{Place, Use};
 use crate::ir::{Block, Builder, Machine, Op, Value};
 use crate::problem::Problem;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -31,37 +32,12 @@ pub(super) fn join_edges(sources: &[Block], target: Block) -> Block {
     join
 }
 
-/// Gives the edges from `source` a copy of `region` of their own. Only the region's first block may be entered from
-/// outside. No handle to one of the function's instructions is valid afterwards.
+/// Gives the edges from `source` a copy of `region` of their own. They lead to its first block.
+/// No handle to one of the function's instructions is valid afterwards.
 pub(super) fn duplicate_region(source: Block, region: &[Block]) -> Result<(), Problem> {
     let (function, members) = (source.function(), FxHashSet::from_iter(region.iter().copied()));
-    // Whatever crosses the region's boundary goes through a variable, and `mem2reg` then places the phis.
-    let variable = |like: Value| Builder::before(function.blocks()[0].instructions()[0]).alloca(like.ty());
-    for block in region.iter().flat_map(|block| block.successors()).chain([region[0]]) {
-        for phi in block.phis() {
-            let variable = variable(phi);
-            for (value, from) in phi.incoming() {
-                Builder::before(from.terminator()).store(value, variable);
-            }
-            phi.replace(Builder::before(block.after_phis()).load(phi.ty(), variable));
-        }
-    }
-    for value in region.iter().flat_map(|block| block.instructions()) {
-        let outside = Vec::from_iter(value.users().into_iter().filter(|user| !members.contains(&user.block())));
-        if outside.is_empty() {
-            continue;
-        }
-        let variable = variable(value);
-        Builder::before(value.block().terminator()).store(value, variable);
-        for user in outside {
-            let mut loads = FxHashMap::default();
-            for index in (0..user.operands().len()).filter(|&index| user.operand(index) == value) {
-                let place = if user.is(Op::Phi) { user.incoming()[index].1.terminator() } else { user };
-                let load = loads.entry(place).or_insert_with(|| Builder::before(place).load(value.ty(), variable));
-                user.set_operand(index, *load);
-            }
-        }
-    }
+    region.iter().flat_map(|block| block.successors()).chain([region[0]]).for_each(|block| _ = demote_phis(block));
+    demote_results(region, &[]);
 
     let blocks: FxHashMap<Block, Block> = region.iter().map(|&block| (block, region[0].insert_before())).collect();
     let mut copies = FxHashMap::default();
@@ -80,5 +56,51 @@ pub(super) fn duplicate_region(source: Block, region: &[Block]) -> Result<(), Pr
         }
     }
     source.redirect(region[0], blocks[&region[0]]);
+    promote(function)
+}
+
+/// Passes the phis of `block` through variables, which are returned. Its edges can then be moved, until [`promote`].
+pub(super) fn demote_phis(block: Block) -> Vec<Value> {
+    let demote = |phi: Value| {
+        let variable = variable_for(phi);
+        for (value, from) in phi.incoming() {
+            Builder::before(from.terminator()).store(value, variable);
+        }
+        phi.replace(Builder::before(block.after_phis()).load(phi.ty(), variable));
+        variable
+    };
+    block.phis().into_iter().map(demote).collect()
+}
+
+/// The same for the values that `region` computes for other blocks. One that it loads from a variable which is
+/// `unchanged` on the way to those blocks needs no other.
+pub(super) fn demote_results(region: &[Block], unchanged: &[Value]) -> Vec<Value> {
+    let (members, mut variables) = (FxHashSet::from_iter(region.iter().copied()), Vec::new());
+    for value in region.iter().flat_map(|block| block.instructions()) {
+        let outside = Vec::from_iter(Use::all_of(value).into_iter().filter(|each| !members.contains(&each.user.block())));
+        if outside.is_empty() {
+            continue;
+        }
+        let own = value.operands_of(Op::Load).map(|[variable]| variable).filter(|variable| unchanged.contains(variable));
+        let variable = own.unwrap_or_else(|| {
+            variables.push(variable_for(value));
+            Builder::before(value.block().terminator()).store(value, variables[variables.len() - 1]);
+            variables[variables.len() - 1]
+        });
+        let mut loads = FxHashMap::default();
+        for each in outside {
+            let place = if let Place::Edge(from, _) = each.place() { from.terminator() } else { each.user };
+            each.set(*loads.entry(place).or_insert_with(|| Builder::before(place).load(value.ty(), variable)));
+        }
+    }
+    variables
+}
+
+/// Makes phis of those variables again. No handle to one of the function's instructions is valid afterwards.
+pub(super) fn promote(function: Value) -> Result<(), Problem> {
     Machine::run_without_target(function, c"mem2reg")
+}
+
+fn variable_for(value: Value) -> Value {
+    Builder::before(value.block().function().blocks()[0].instructions()[0]).alloca(value.ty())
 }

@@ -1,4 +1,4 @@
-//! Keeps `a < n && b < n` as two comparisons when they have 64 bits.
+//! Keeps `a < n && b < n` as two comparisons.
 //!
 //! ```text
 //! %x = icmp ult i64 %a, %n   =>   %x = icmp ult i64 %a, %n
@@ -6,7 +6,7 @@
 //! ```
 //!
 //! The back end would make it `max(a, b) < n`, and a 64-bit maximum costs four instructions where a comparison costs
-//! two.
+//! two. In 32 bits it gains nothing, and neither comparison could then be hoisted or shared.
 //!
 //! The inline PTX is the same comparison, but opaque to the back end.
 
@@ -23,17 +23,18 @@ pub(crate) fn run(Kernel { module, .. }: &Kernel) {
             let Some(name) = relation(test).filter(|_| test.users().iter().any(is_logical_op)) else { continue };
             let fresh = test.operands().into_iter().filter(|&operand| compared.insert(operand)).count();
             if fresh < 2 {
-                let template = &format!("setp.{name}64 $0, $1, $2;");
-                let asm = Asm { template, constraints: "=b,l,l", result: test.ty(), effects: false };
+                let (bits, constraints) = if test.operand(0).ty().int_bits() == Some(64) { (64, "=b,l,l") } else { (32, "=b,r,r") };
+                let template = &format!("setp.{name}{bits} $0, $1, $2;");
+                let asm = Asm { template, constraints, result: test.ty(), effects: false };
                 test.replace(Builder::before(test).pure_asm(&asm, &test.operands()));
             }
         }
     }
 }
 
-/// PTX's name for an ordering of 64-bit integers.
+/// PTX's name for an ordering of 32- or 64-bit integers.
 fn relation(test: Value) -> Option<&'static str> {
-    Some(match test.comparison().filter(|_| test.operand(0).ty().int_bits() == Some(64))? {
+    Some(match test.comparison().filter(|_| matches!(test.operand(0).ty().int_bits(), Some(32 | 64)))? {
         Compare::Ult => "lt.u",
         Compare::Ule => "le.u",
         Compare::Ugt => "gt.u",

@@ -31,7 +31,8 @@ pub(super) enum Fit {
     Small,
     /// They fit in a `u32`.
     Unsigned,
-    /// They fit in an `i32`. Sign extension keeps the order of unsigned numbers too.
+    /// Its result fits in an `i32`, and so do its operands unless only their low halves count. Sign extension keeps the
+    /// order of unsigned numbers too.
     Signed,
     /// Its result fits in a `u32`, and the upper halves of its operands make no other difference.
     Result,
@@ -64,7 +65,7 @@ pub(crate) fn run_on_counters(kernel: &Kernel) -> Result<(), Problem> {
             for InductionVariable { phi, next, .. } in simple.affine_variables() {
                 // Unrolling drops a `nuw` that comes without `nsw`, and `merge_checks` could then not compare the
                 // indices.
-                let suits = |fit| fit != Fit::Unsigned || !has_checks;
+                let suits = |fit| !matches!(fit, Fit::Unsigned | Fit::Signed) || !has_checks;
                 if fit_by_range(phi, &mut ranges).is_some() && fit_by_range(next, &mut ranges).is_some_and(suits) {
                     candidates.extend([phi, next]);
                     candidates
@@ -144,6 +145,19 @@ fn has_own_low_half(instruction: Value) -> bool {
 }
 
 fn fit_by_range(instruction: Value, ranges: &mut Ranges) -> Option<Fit> {
+    unsigned_fit(instruction, ranges).or_else(|| fits_as_signed(instruction, ranges).then_some(Fit::Signed))
+}
+
+fn fits_as_signed(instruction: Value, ranges: &mut Ranges) -> bool {
+    use Op::*;
+    let Some(operands) = wide_operands(instruction) else { return false };
+    let mut fits = |value: Value| value.ty().int_bits() != Some(64) || ranges.fits_signed_word(value, instruction.block());
+    let reads_signs = matches!(instruction.op(), Some(ICmp | SiToFp))
+        || instruction.intrinsic().is_some_and(|intrinsic| intrinsic != Intrinsic::USubSat);
+    (has_own_low_half(instruction) || reads_signs && operands.into_iter().all(&mut fits)) && fits(instruction)
+}
+
+fn unsigned_fit(instruction: Value, ranges: &mut Ranges) -> Option<Fit> {
     let (operands, block) = (wide_operands(instruction)?, instruction.block());
     let result = if instruction.ty().int_bits() == Some(64) { max_where_used(instruction, ranges) } else { 0 };
     if result > u32::MAX.into() {

@@ -18,6 +18,9 @@ const REGISTER_PRESSURE: &str = "-instcombine-code-sinking=false -disable-machin
 /// A division is a sequence with a slow subroutine for unusual operands, which its condition is often there to avoid.
 const SPECULATION: &str = "-speculate-one-expensive-inst=false -spec-exec-max-speculation-cost=3";
 
+/// A jump table costs a dependent load and an indirect branch, around which ptxas is loath to reconverge a warp.
+const BRANCHES: &str = "-min-jump-table-entries=12";
+
 /// From each load, GVN searches this many blocks for an earlier access. At its default of 200, that is most of the back
 /// end's time for a long unrolled loop.
 const BUILD_TIME: &str = "-memdep-block-number-limit=32";
@@ -30,6 +33,6 @@ pub(crate) fn llvm_options(major: u32, extra: &str) -> Vec<String> {
     let slow = if major >= 22 { "-opt-disable=slsr" } else { "" };
     // From LLVM 23, that option also logs every pass that runs.
     let quiet = if major >= 23 { "-opt-bisect-verbose=false" } else { "" };
-    let all = [FIXED, UNROLLING, REGISTER_PRESSURE, SPECULATION, BUILD_TIME, short_pointers, slow, quiet, extra];
+    let all = [FIXED, UNROLLING, REGISTER_PRESSURE, SPECULATION, BRANCHES, BUILD_TIME, short_pointers, slow, quiet, extra];
     all.into_iter().flat_map(str::split_whitespace).map(String::from).collect()
 }

@@ -8,7 +8,7 @@ use super::facts::relation;
 use super::{ANY, Bounds, Ranges, Scope};
 use crate::analysis::Flow;
 use crate::analysis::induction::{InductionVariable, SimpleLoop};
-use crate::ir::{Block, Compare, Value};
+use crate::ir::{Block, Compare, Op, Value};
 use gpu_abi::proof::{Integer, Relation, Step, StepId};
 
 /// The last bounds that `with_small_phis` tries.
@@ -20,14 +20,20 @@ const SMALL: [u64; 2] = [i32::MAX as u64, u32::MAX as u64];
 /// It assumes a bound for each, and weakens those that an incoming value exceeds, until the rest confirm each other.
 pub(super) fn with_small_phis<'a>(flow: &Flow, new: impl Fn() -> Ranges<'a>) -> Ranges<'a> {
     let mut plain = new();
-    let phis = flow.loops().iter().rev().flat_map(|cycle| cycle.header.phis()).filter(|phi| phi.ty().int_bits() == Some(64));
+    let phis = flow.loops().iter().rev().flat_map(|cycle| cycle.header.phis());
+    let is_divided = |phi: Value| phi.users().into_iter().any(|user| matches!(user.op(), Some(Op::UDiv | Op::URem)));
+    let mut is_large = |phi: Value| match phi.ty().int_bits() {
+        Some(64) => !plain.anywhere(phi).fits_u32(),
+        Some(32) => is_divided(phi) && !plain.anywhere(phi).fits_i32(),
+        _ => false,
+    };
     let first_guess = |phi: Value| {
         let is_backedge = |&(_, from): &(Value, Block)| flow.dominates(phi.block(), from);
         let starts = phi.incoming().into_iter().filter(|edge| !is_backedge(edge));
         let min = starts.map(|(start, _)| start.as_int().unwrap_or(0).min(1)).min()?;
         Some((phi, widened(phi, min, min)?))
     };
-    let mut assumed = Vec::from_iter(phis.filter(|&phi| !plain.anywhere(phi).fits_u32()).filter_map(first_guess));
+    let mut assumed = Vec::from_iter(phis.filter(|&phi| is_large(phi)).filter_map(first_guess));
     while !assumed.is_empty() {
         let mut ranges = new();
         for &(phi, Bounds { min, max }) in &assumed {

@@ -48,7 +48,8 @@ pub(in crate::optimise) fn rewrite(module: &Module, chosen: &[(Value, Fit)]) -> 
 
 impl Narrowed {
     fn low_half(&self, builder: &Builder, value: Value) -> Value {
-        let source = value.operands_of(Op::ZExt).map_or(value, |[source]| source);
+        let signed = || value.operands_of(Op::SExt).filter(|[source]| source.ty().int_bits() == Some(32));
+        let source = value.operands_of(Op::ZExt).or_else(signed).map_or(value, |[source]| source);
         self.0.get(&value).copied().unwrap_or_else(|| builder.resize(source, builder.int(32), false))
     }
 

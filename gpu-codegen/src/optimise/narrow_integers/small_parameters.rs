@@ -10,10 +10,6 @@ pub(super) fn mask(function: Value) {
         if parameter.ty().int_bits() != Some(64) || range.is_none_or(|range| range.end > 1 << 32) {
             continue;
         }
-        if parameter.is_instruction() {
-            // The back end would take the mask for redundant, and still multiply in 64 bits.
-            parameter.remove_metadata("range");
-        }
         // In each block that uses it, since the back end looks at one block at a time.
         for user in parameter.users().into_iter().filter(|user| !user.is(Op::Phi) && !user.is(Op::Trunc)) {
             let builder = Builder::before(user);
