@@ -27,6 +27,7 @@
 /// | `block` | Threads per block: `256`, the default, or `[32, 8]`. |
 /// | `arch` | `"sm_90"` or a list. The default is `WARPLOOM_ARCH`, or else `sm_75`, `sm_80` and `sm_90`, with `sm_100` and `sm_120` in an optimised build. |
 /// | `fma` | `false` keeps `a * b + c` from fusing, so that basic arithmetic gives the CPU's bits. |
+/// | `fast_math` | `true` makes `f32` division, `sqrt`, `sin`, `exp` and the like the approximations in [`fast`](crate::fast), as nvcc's `--use_fast_math` does. |
 /// | `carveout` | The share of L1 to prefer as shared memory, in percent. |
 /// | `cluster` | Blocks per cluster, from `sm_90` on. |
 /// | `max_registers` | Budget: registers per thread. |

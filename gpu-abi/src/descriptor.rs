@@ -49,6 +49,7 @@ pub struct Kernel {
     /// Names separated by commas; empty for the build's default.
     pub archs: Text,
     pub fma: bool,
+    pub fast_math: bool,
     pub block: [i64; 3],
     /// Three times [`ABSENT`] for no cluster.
     pub cluster: [i64; 3],
@@ -89,6 +90,7 @@ impl Kernel {
             origin,
             archs: Text::new(archs),
             fma: true,
+            fast_math: false,
             block: Kernel::BLOCK,
             cluster: [ABSENT; 3],
             carveout: ABSENT,
@@ -123,7 +125,7 @@ pub struct Variable {
     pub initial: *const u8,
 }
 
-/// One GPU operation: inline PTX, or an intrinsic of LLVM's.
+/// One GPU operation: inline PTX, an intrinsic of LLVM's, or a function of libdevice.
 ///
 /// Every operand travels as the low bits of a `u64`.
 #[repr(C)]
@@ -131,11 +133,13 @@ pub struct Variable {
 pub struct Operation {
     /// Always [`FINGERPRINT`].
     pub fingerprint: u64,
-    /// A template in LLVM's syntax (`$0` is the first output), or a name that starts with `llvm.`.
+    /// A template in LLVM's syntax (`$0` is the first output), or a name that starts with `llvm.` or `__nv_`.
     pub code: Text,
     /// For a template, LLVM's constraints: `=` and a register class for each output, then for each input a class, `n`
     /// for an immediate, or the number of the output that it is tied to. The classes are `b` (predicate), `h`, `r`,
     /// `l` (16, 32 and 64 bits), `f` and `d`.
+    ///
+    /// They give a function's signature too. There `=*` marks an output whose address is passed after the inputs.
     pub constraints: Text,
     /// What errors call it.
     pub feature: Text,
@@ -202,4 +206,6 @@ codes! {
     Scope { Block, Device, System }
     /// A window of the generic address space.
     Space { Global, Shared }
+    /// PTX's `.ca`, `.cs` and `.cg`, and then `.cv` for a load or `.wt` for a store.
+    CacheOperator { All, Streaming, Global, System }
 }

@@ -21,6 +21,7 @@ pub(crate) struct Instance {
     #[serde(skip)]
     pub(crate) archs: Targets,
     pub(crate) fma: bool,
+    pub(crate) fast_math: bool,
     /// What is wrong with its keys. If anything is, it is not compiled.
     pub(crate) key_errors: Vec<Problem>,
 }

@@ -56,6 +56,7 @@ mod block;
 mod builder;
 mod constant;
 mod debug;
+mod float;
 mod global;
 mod instruction;
 mod intrinsic;

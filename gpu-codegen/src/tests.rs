@@ -17,7 +17,7 @@ use gpu_model::Arch;
 use std::{path::Path, sync::Once};
 
 /// Runs `work` on the kernel that `text` holds, with blocks of 256 threads. The CPU is x86-64 unless `text` names
-/// another.
+/// another, and a comment such as `; key: fma = false` sets a key.
 fn with_kernel<T>(text: &str, options: Options, work: impl FnOnce(&mut Kernel) -> T) -> Result<T, Problem> {
     load_llvm();
     let context = Context::new();
@@ -35,7 +35,9 @@ fn with_kernel<T>(text: &str, options: Options, work: impl FnOnce(&mut Kernel) -
     };
     let (cpu, (function, archs, key_errors)) =
         (Cpu::of_target(&module.triple()).unwrap_or(Cpu::X86_64), Default::default());
-    let instance = Instance { key: 0, origin: 0, function, manifest, cpu, archs, fma: true, key_errors };
+    let has_key = |key| text.lines().any(|line| line.strip_prefix("; key: ") == Some(key));
+    let (fma, fast_math) = (!has_key("fma = false"), has_key("fast_math = true"));
+    let instance = Instance { key: 0, origin: 0, function, manifest, cpu, archs, fma, fast_math, key_errors };
     let config = Config { instance, options: Options { verify: true, ..options }, tools: Default::default() };
     let mut kernel = Kernel::restore(&context, &config, &Snapshot::new(module.bitcode()), Arch::Sm90)?;
     Ok(work(&mut kernel))

@@ -3,6 +3,8 @@
 //! `x.sin()` and Rust's other methods are accurate, and take tens of instructions. These take one to three, and are
 //! good to about 22 bits. Except in [`tanh`], subnormal arguments and results become zero.
 //!
+//! A kernel with `fast_math = true` gets these for Rust's own methods and for `/`.
+//!
 //! ```
 //! use warploom::prelude::*;
 //!

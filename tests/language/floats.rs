@@ -111,3 +111,69 @@ fn operations_on_the_sign_keep_the_other_bits_of_a_nan() {
         [(-half).to_bits(), half.abs().to_bits(), (-brain).to_bits(), brain.abs().to_bits()]
     });
 }
+
+macro_rules! shortened {
+    ($($name:ident $ty:ident)*) => {$(
+        /// As bits, with one NaN for all.
+        #[test]
+        fn $name() {
+            let halves = (0..$ty::MANTISSA_DIGITS + 2).map(|bits| (1u64 << bits) as $ty - 0.5);
+            let others = [0.0, 2.5, 6.0, 12.0, 1e20, $ty::MIN_POSITIVE, $ty::MAX, $ty::NAN];
+            let near = halves.chain(others).flat_map(|x| [x.next_down(), x, x.next_up()]);
+            agree(&Vec::from_iter(near.flat_map(|x| [x, -x])), |x| {
+                let rounded = [x.round(), x % 1.0, x % 4.0, x % 0.5, x.rem_euclid(2.0)];
+                let powers = [x.powi(2) + x, x.powi(3) - x, x.powi(7), x.powi(-2), (0..5).map(|n| x.powi(n)).sum()];
+                [rounded, powers].map(|each| each.map(|x| if x.is_nan() { $ty::NAN } else { x }.to_bits()))
+            });
+        }
+    )*};
+}
+shortened!(shortened_f32_methods_give_the_cpus_bits f32 shortened_f64_methods_give_the_cpus_bits f64);
+
+macro_rules! kernels {
+    ($($name:ident |$x:ident, $y:ident: $ty:ty| $value:expr;)*) => {$(
+        #[kernel(block = 1, arch = "sm_75")]
+        fn $name($x: $ty, $y: $ty, out: &[Slot<$ty>]) {
+            out[0].set($value);
+        }
+    )*};
+}
+kernels! {
+    square |x, y: f32| x.powi(2) + y;
+    real_square |x, y: f64| x.powf(2.0) + y;
+    cube |x, y: f64| x.powi(3) + y;
+    unrolled_powers |x, y: f32| (2..4).fold(y, |sum, n| sum + x.powi(n));
+    rounded_product |x, y: f32| (x * y).round();
+    sine |x, y: f32| x.sin() * y;
+    sine_and_cosine |x, y: f32| { let (sin, cos) = x.sin_cos(); sin * y + cos };
+    sine_then_cosine |x, y: f32| if x.sin() > y { x.cos() } else { y };
+}
+
+fn arithmetic(ptx: Option<&str>) -> Vec<&str> {
+    let opcodes = ptx.unwrap().lines().filter_map(|line| line.split_whitespace().next());
+    opcodes.filter(|opcode| opcode.ends_with(".f32") || opcode.ends_with(".f64")).collect()
+}
+
+#[test]
+fn a_constant_power_fuses_like_a_product() {
+    assert_eq!(arithmetic(square::ptx("sm_75")), ["fma.rn.f32"]);
+    assert_eq!(arithmetic(real_square::ptx("sm_75")), ["fma.rn.f64"]);
+    assert_eq!(arithmetic(cube::ptx("sm_75")), ["mul.f64", "fma.rn.f64"]);
+    let unrolled = arithmetic(unrolled_powers::ptx("sm_75"));
+    assert!(unrolled.len() == 3 && unrolled.ends_with(&["fma.rn.f32"]), "{unrolled:?}");
+}
+
+#[test]
+fn rounding_is_short_and_does_not_fuse() {
+    let expected = ["mul.f32", "copysign.f32", "add.rn.f32", "cvt.rzi.f32.f32"];
+    assert_eq!(arithmetic(rounded_product::ptx("sm_75")), expected);
+}
+
+#[test]
+fn the_sine_and_cosine_of_one_value_share_a_reduction() {
+    // The reduction of a large argument is all that uses `f64`.
+    let wide = |ptx| arithmetic(ptx).into_iter().filter(|opcode| opcode.ends_with(".f64")).count();
+    let once = wide(sine::ptx("sm_75"));
+    assert!(once > 0);
+    assert_eq!([wide(sine_and_cosine::ptx("sm_75")), wide(sine_then_cosine::ptx("sm_75"))], [once; 2]);
+}

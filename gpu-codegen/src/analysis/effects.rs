@@ -7,6 +7,7 @@ use crate::ir::{Op, Space, Value};
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Effect {
     None,
+    /// A store or an approximation. After a slow path that needs one, the original code may not go the same way.
     Stores,
     /// A barrier or a warp operation, which a thread that exits releases.
     Converges,
@@ -20,6 +21,7 @@ pub(crate) fn effect(instruction: Value) -> Effect {
         Some(Op::Store) => Effect::Stores,
         Some(Op::Call) if instruction.is_asm() => {
             match (instruction.has("willreturn"), instruction.has("convergent")) {
+                (true, false) if is_approximate(&instruction.asm_template()) => Effect::Stores,
                 (true, false) => Effect::None,
                 (true, true) => Effect::Converges,
                 (false, _) => Effect::Other,
@@ -36,7 +38,7 @@ fn intrinsic_effect(intrinsic: Value) -> Effect {
     let name = intrinsic.name();
     let is_any = |starts: &[&str]| starts.iter().any(|start| name["llvm.".len()..].starts_with(start));
     // A slow path that repeats the stores to a local variable must begin its lifetime too.
-    if is_any(&["memcpy", "memmove", "memset", "lifetime"]) {
+    if is_any(&["memcpy", "memmove", "memset", "lifetime"]) || is_approximate(&name) {
         Effect::Stores
     } else if is_any(&[
         "nvvm.barrier.cta.sync",
@@ -47,11 +49,18 @@ fn intrinsic_effect(intrinsic: Value) -> Effect {
         "nvvm.match",
     ]) {
         Effect::Converges
-    } else if intrinsic.is_pure() && !intrinsic.has("convergent") || is_any(&["assume", "experimental.noalias"]) {
+    } else if intrinsic.is_pure() && !intrinsic.has("convergent")
+        || is_any(&["assume", "experimental.noalias", "prefetch"])
+    {
         Effect::None
     } else {
         Effect::Other
     }
+}
+
+/// ptxas works these out itself in a copy whose operand is a constant, and need not get the hardware's bits.
+fn is_approximate(code: &str) -> bool {
+    code.contains(".approx.")
 }
 
 /// Whether `instruction` is the last thing that a panicking thread does.
@@ -66,6 +75,11 @@ pub(crate) fn is_invariant(load: Value) -> bool {
     while matches!(pointer.op(), Some(Op::Gep | Op::SpaceCast)) {
         pointer = pointer.operand(0);
     }
+    is_read_only(pointer)
+}
+
+/// Whether nothing writes the object that starts at `pointer` during the launch.
+pub(crate) fn is_read_only(pointer: Value) -> bool {
     let is_input = || {
         pointer.parameter_of().name() == ENTRY
             && pointer.has_parameter_attribute("noalias")

@@ -66,8 +66,9 @@ fn read(descriptor: Data, cpu: Cpu) -> Option<(Instance, Value)> {
     let at = SourceLine { file: field!(file).text()?, line: field!(line).u32()? };
     let module = field!(module).text()?;
     let manifest = Manifest { name, module, at, block, budget, carveout, cluster, images: Vec::new() };
-    let (key, origin, fma) = (field!(key).number(16)?, field!(origin).u64()?, field!(fma).number(1)? != 0);
-    Some((Instance { key, origin, function, manifest, cpu, archs, fma, key_errors }, entry))
+    let (key, origin) = (field!(key).number(16)?, field!(origin).u64()?);
+    let (fma, fast_math) = (field!(fma).number(1)? != 0, field!(fast_math).number(1)? != 0);
+    Some((Instance { key, origin, function, manifest, cpu, archs, fma, fast_math, key_errors }, entry))
 }
 
 /// Generic arguments without their modules: `::<a::b::C, f32>` becomes `::<C, f32>`.

@@ -55,8 +55,12 @@ step:
   br i1 %done, label %end, label %step
 end:
   %negative = icmp slt i32 %n, 0
+  br i1 %negative, label %invert, label %return, !prof !0
+invert:
   %inverse = fdiv float 1.0, %after
-  %result = select i1 %negative, float %inverse, float %after
+  br label %return
+return:
+  %result = phi float [ %after, %end ], [ %inverse, %invert ]
   ret float %result
 }
 
@@ -77,7 +81,14 @@ step:
   br i1 %done, label %end, label %step
 end:
   %negative = icmp slt i32 %n, 0
+  br i1 %negative, label %invert, label %return, !prof !0
+invert:
   %inverse = fdiv double 1.0, %after
-  %result = select i1 %negative, double %inverse, double %after
+  br label %return
+return:
+  %result = phi double [ %after, %end ], [ %inverse, %invert ]
   ret double %result
 }
+
+; Marks a branch as unlikely, or LLVM would do the division behind it every time.
+!0 = !{!"branch_weights", i32 1, i32 2000}

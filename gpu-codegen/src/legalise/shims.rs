@@ -4,7 +4,13 @@ use crate::ir::{Builder, Value};
 use crate::{kernel::Kernel, problem::Problem};
 
 pub(crate) fn run(kernel: &Kernel) -> Result<(), Problem> {
-    supply(kernel, include_str!("shims.ll"), |_, _| true)
+    supply(kernel, include_str!("shims.ll"), |_, _| true)?;
+    if kernel.instance.fma {
+        // Once the exponent is a constant, a power is a few products, and the last may fuse with a sum.
+        let powers = kernel.module.definitions().into_iter().filter(|each| each.name().starts_with("shim.powi."));
+        powers.for_each(Value::allow_fusion);
+    }
+    Ok(())
 }
 
 /// Sends calls to the shims that the LLVM text `source` defines. `is_covered` gets a callee's name and a call to it.

@@ -1,4 +1,7 @@
 //! Links NVIDIA's maths library, configured as nvcc does by default: denormals kept, division and roots exact.
+//!
+//! Under `fast_math` its `f32` roots are approximate. It still keeps denormals, since its code for flushing them counts
+//! on comparisons that flush too.
 
 use crate::ir::{Asm, AttributeIndex, Value};
 use crate::{kernel::Kernel, problem::Problem};
@@ -18,8 +21,13 @@ pub(crate) fn run(kernel: &Kernel) -> Result<(), Problem> {
     module.link(kernel.context.read_lazily(&bitcode).map_err(|_| damaged())?)?;
     module.export_only(&[kernel.entry()]);
     for function in module.definitions().into_iter().filter(|function| !ours.contains(function)) {
-        let assembly = function.instructions().into_iter().filter(|call| call.is_asm());
-        assembly.for_each(|call| call.add_text(AttributeIndex::Function, Asm::OURS, ""));
+        for call in function.instructions().into_iter().filter(|call| call.is_asm()) {
+            call.add_text(AttributeIndex::Function, Asm::OURS, "");
+            // The library is older than this attribute, without which no guard may be moved across the call.
+            if call.is_pure() {
+                call.add_flags(AttributeIndex::Function, &["willreturn"]);
+            }
+        }
         if kernel.instance.fma {
             function.allow_fusion();
         }
@@ -36,7 +44,7 @@ pub(crate) fn run(kernel: &Kernel) -> Result<(), Problem> {
             let (major, minor) = kernel.specialise_for_arch().compute_capability();
             major * 100 + minor * 10
         } else {
-            asks("__CUDA_PREC_").into()
+            (asks("__CUDA_PREC_") && !kernel.instance.fast_math).into()
         };
         call.replace(call.ty().constant(answer.into()));
     }

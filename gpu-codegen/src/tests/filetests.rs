@@ -5,6 +5,7 @@
 //! | `; passes: merge_checks function(dce)` | Ours by name, and any other word as a pipeline of LLVM's. |
 //! | `; passes: analyse` | Expectations see what `analysis/listing.rs` adds to each line. |
 //! | `; parameters: 8 8 16` | The sizes of the entry's parameters. |
+//! | `; key: fast_math = true` | That key of the kernel's attribute, or `fma = false`. |
 //! | `; check: text` | A line holds `text`, after the line that the last `check` found. |
 //! | `; not: text` | No line holds it. |
 //! | `; count 2: text` | Exactly that many do. |
@@ -176,6 +177,7 @@ impl Script<'_> {
                     script.parameters = pattern.split(' ').map(str::parse).collect::<Result<_, _>>().or(Err(bad()))?;
                     continue;
                 }
+                "key" if matches!(pattern, "fast_math = true" | "fma = false") => continue,
                 "check" => Claim::Next(pattern),
                 "not" => Claim::Count(0, pattern),
                 "holds" | "fails" => Claim::verdict(key == "holds", pattern, &script.parameters).ok_or_else(bad)?,

@@ -21,6 +21,7 @@ pub(super) fn request(name: &Ident, keys: &Keys, origin: u64, key: &TokenStream,
     set_field("block", shape);
     set_field("cluster", shape);
     set_field("fma", |fma| quote!(#fma));
+    set_field("fast_math", |fast| quote!(#fast));
     set_field(
         "min_occupancy",
         |fraction| quote_spanned!(quiet::span(fraction.span())=> (#fraction) as f64, has_min_occupancy: true),

@@ -27,4 +27,10 @@ fn initialised_shared() {
     let _tile: [f32; 4] = [0.0; 4];
 }
 
+#[kernel(fast_math = "on")]
+fn fast_math_as_text() {}
+
+#[kernel(fast_math)]
+fn fast_math_without_a_value() {}
+
 fn main() {}
