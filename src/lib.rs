@@ -55,6 +55,7 @@ pub use gpu_device::{Double2, Float2, Float4, Int2, Int4, UInt2, UInt4, Vector, 
 pub use gpu_device::{Matrix, Mbarrier, Tile, cluster, cp_async, mma, tf32, tma, warpgroup, wgmma};
 pub use gpu_device::{Output, Output2d, Sampled, Stride, TextureView, View2d, target_sm};
 pub use gpu_device::{bf16, bf16x2, cast_slice, clock, f16, f16x2, fast, try_cast_slice, warp};
+pub use gpu_device::{cache, math, packed};
 pub use gpu_model::{Arch, Limiter, Occupancy, Resources, Sm};
 pub use gpu_runtime::{
     AddressMode, Buffer, Capture, Device, Error, ErrorKind, Event, Extent, Graph, Grid, KernelPanic, MemoryUsage,

@@ -3,6 +3,7 @@
 //! The passes here lower what the optimiser is better off not seeing, and record what the runtime must know.
 
 pub(crate) mod atomics;
+pub(crate) mod cache_hints;
 pub(crate) mod calls;
 pub(crate) mod copies;
 pub(crate) mod immediates;

@@ -54,6 +54,7 @@ macro_rules! mirror {
 mod attribute;
 mod block;
 mod builder;
+mod cache_hint;
 mod constant;
 mod debug;
 mod float;

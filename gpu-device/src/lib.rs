@@ -7,6 +7,7 @@
 
 mod atomic;
 pub mod block;
+pub mod cache;
 pub mod clock;
 pub mod cluster;
 pub mod cp_async;
@@ -18,9 +19,11 @@ pub mod grid;
 mod half;
 #[doc(hidden)]
 pub mod marker;
+pub mod math;
 mod mbarrier;
 pub mod mma;
 mod output;
+pub mod packed;
 #[doc(hidden)]
 pub mod param;
 #[doc(hidden)]

@@ -8,7 +8,7 @@
 #![allow(unused_variables, improper_ctypes_definitions, clippy::missing_safety_doc)]
 
 pub use crate::versioned::{constant, instance, operation, shared};
-pub use gpu_abi::descriptor::{AtomicOp, Operation, Position, Scope, Space};
+pub use gpu_abi::descriptor::{AtomicOp, CacheOperator, Operation, Position, Scope, Space};
 
 macro_rules! markers {
     ($($(#[$doc:meta])* fn $name:ident($($argument:ident: $ty:ty),*) $(-> $result:ty)?;)*) => {$(
@@ -42,6 +42,18 @@ pub extern "C-unwind" fn arch() -> u32 {
     core::hint::black_box(0)
 }
 
+/// False on the host. Unlike [`arch`], it does not make the kernel's code depend on the architecture.
+#[inline(never)]
+pub extern "C-unwind" fn in_kernel() -> bool {
+    core::hint::black_box(false)
+}
+
+/// Prefetches into L1 if the constant `into_l1` says so, and otherwise into L2. It does nothing on the host.
+#[inline(never)]
+pub extern "C-unwind" fn prefetch(address: *const u8, into_l1: bool) {
+    core::hint::black_box((address, into_l1));
+}
+
 markers! {
     /// Adds a parameter of constant size and alignment to the kernel, and gives its address.
     fn value_parameter(size: usize, align: usize) -> *const u8;
@@ -59,6 +71,10 @@ markers! {
     fn load(from: *const u8, to: *mut u8, size: usize, align: usize);
     /// Copies to memory that other threads may use.
     fn store(from: *const u8, to: *mut u8, size: usize, align: usize);
+    /// [`load`] with a constant cache operator.
+    fn hinted_load(from: *const u8, to: *mut u8, size: usize, align: usize, operator: CacheOperator);
+    /// [`store`] with a constant cache operator.
+    fn hinted_store(from: *const u8, to: *mut u8, size: usize, align: usize, operator: CacheOperator);
     /// A relaxed access of `size` bytes, which returns the old bits. The first three arguments are constant.
     /// `expected` serves only `CompareExchange`.
     fn atomic(op: AtomicOp, scope: Scope, size: usize, at: *mut u8, value: u64, expected: u64) -> u64;

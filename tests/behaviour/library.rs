@@ -4,11 +4,15 @@
 
 mod atomics;
 mod blocks;
+mod cache;
+mod fast_math;
 mod halves;
 mod inline_ptx;
 mod maths;
 mod memory;
+mod packed;
 mod printing;
+mod special;
 mod textures;
 mod views;
 mod warps;

@@ -208,11 +208,11 @@ impl Value {
         llvm!(LLVMSetMetadata(self.0, self.metadata_kind(kind), std::ptr::null_mut()));
     }
 
-    fn set_metadata(self, kind: &str, node: LLVMMetadataRef) {
+    pub(super) fn set_metadata(self, kind: &str, node: LLVMMetadataRef) {
         llvm!(LLVMSetMetadata(self.0, self.metadata_kind(kind), llvm!(LLVMMetadataAsValue(self.context(), node))));
     }
 
-    fn metadata_kind(self, kind: &str) -> u32 {
+    pub(super) fn metadata_kind(self, kind: &str) -> u32 {
         llvm!(LLVMGetMDKindIDInContext(self.context(), kind.as_ptr().cast(), kind.len() as u32))
     }
 }

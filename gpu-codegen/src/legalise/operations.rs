@@ -1,4 +1,4 @@
-//! Lowers `marker::operation` to inline PTX or one of LLVM's intrinsics, if the architecture has it.
+//! Lowers `marker::operation` to inline PTX, an intrinsic or a call to libdevice, if the architecture has it.
 //!
 //! Operands and results are passed in arrays of `u64`, which SROA later promotes to registers.
 
@@ -42,22 +42,27 @@ pub(crate) fn run(kernel: &mut Kernel) -> Result<(), Problem> {
         let input = |index: usize, ty| {
             builder.word_as(builder.load(builder.int(64), builder.offset(call.operand(1), index as u64 * 8)), ty)
         };
-        let result = if operation.code.starts_with("llvm.") {
-            intrinsic(&kernel.module, &builder, &operation.code, input)?
+        let outputs = if operation.code.starts_with("llvm.") {
+            Some(results(&builder, intrinsic(&kernel.module, &builder, &operation.code, input)?))
+        } else if operation.code.starts_with("__nv_") {
+            libdevice(&kernel.module, call, &operation, input)
         } else {
-            inline_ptx(&kernel.module, &builder, &operation, input)
-                .ok_or_else(|| Problem::bug("an operation has bad constraints"))?
+            inline_ptx(&kernel.module, &builder, &operation, input).map(|call| results(&builder, call))
         };
-        let outputs = match result.ty().fields() {
-            Some(fields) => (0..fields.len()).map(|index| builder.field(result, index)).collect(),
-            None => Vec::from_iter((!result.ty().is_void()).then_some(result)),
-        };
+        let outputs = outputs.ok_or_else(|| Problem::bug("an operation has bad constraints"))?;
         for (index, output) in outputs.into_iter().enumerate() {
             builder.store(builder.to_word(output), builder.offset(call.operand(2), index as u64 * 8));
         }
         call.erase();
     }
     Ok(())
+}
+
+fn results(builder: &Builder, call: Value) -> Vec<Value> {
+    match call.ty().fields() {
+        Some(fields) => (0..fields.len()).map(|index| builder.field(call, index)).collect(),
+        None => Vec::from_iter((!call.ty().is_void()).then_some(call)),
+    }
 }
 
 fn read(descriptor: Data) -> Option<Operation> {
@@ -127,14 +132,9 @@ fn type_named(module: &Module, suffix: &str) -> Option<Type> {
     }
 }
 
-fn inline_ptx(
-    module: &Module,
-    builder: &Builder,
-    operation: &Operation,
-    input: impl Fn(usize, Type) -> Value,
-) -> Option<Value> {
-    let (mut outputs, mut inputs) = (Vec::new(), Vec::new());
-    let class = |class: &str| match class {
+/// The type that a constraint's letter stands for.
+fn class(module: &Module, name: &str) -> Option<Type> {
+    match name {
         "b" => Some(module.int(1)),
         "h" => Some(module.int(16)),
         "r" => Some(module.int(32)),
@@ -142,7 +142,51 @@ fn inline_ptx(
         "f" => Some(module.float(32)),
         "d" => Some(module.float(64)),
         _ => None,
-    };
+    }
+}
+
+/// Calls the function before `marker`, and returns its outputs.
+fn libdevice(
+    module: &Module,
+    marker: Value,
+    operation: &Operation,
+    input: impl Fn(usize, Type) -> Value,
+) -> Option<Vec<Value>> {
+    let (mut result, mut arguments, mut variables) = (module.void(), Vec::new(), Vec::new());
+    for constraint in operation.constraints.split(',') {
+        if let Some(name) = constraint.strip_prefix("=*") {
+            let entry = Builder::before(marker.block().function().blocks()[0].after_phis());
+            let variable = entry.alloca(class(module, name)?);
+            // In case the function leaves it unwritten for some input.
+            Builder::before(marker).store(variable.allocated_type().zero(), variable);
+            variables.push(variable);
+        } else if let Some(name) = constraint.strip_prefix('=') {
+            result = class(module, name)?;
+        } else {
+            arguments.push(input(arguments.len(), class(module, constraint)?));
+        }
+    }
+    arguments.extend(&variables);
+    let types = Vec::from_iter(arguments.iter().map(|argument| argument.ty()));
+    let builder = Builder::before(marker);
+    let call = builder.call(module.declare(&operation.code, result.function(&types)), &arguments);
+    if variables.is_empty() {
+        call.set_memory_none();
+        call.add_flags(AttributeIndex::Function, &["nounwind", "willreturn"]);
+    }
+    let mut outputs = results(&builder, call);
+    outputs.extend(variables.into_iter().map(|variable| builder.load(variable.allocated_type(), variable)));
+    Some(outputs)
+}
+
+fn inline_ptx(
+    module: &Module,
+    builder: &Builder,
+    operation: &Operation,
+    input: impl Fn(usize, Type) -> Value,
+) -> Option<Value> {
+    let (mut outputs, mut inputs) = (Vec::new(), Vec::new());
+    let class = |name: &str| class(module, name);
     for constraint in operation.constraints.split(',').filter(|constraint| !constraint.is_empty()) {
         match (constraint.strip_prefix('='), constraint.parse::<usize>()) {
             (Some(output), _) => outputs.push(class(output.trim_start_matches('&'))?),

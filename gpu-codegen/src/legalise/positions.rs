@@ -14,6 +14,9 @@ pub(crate) fn run(kernel: &Kernel) -> Result<(), Problem> {
         let (major, minor) = kernel.specialise_for_arch().compute_capability();
         call.replace(call.ty().constant((major * 10 + minor).into()));
     }
+    for call in marker::calls(&kernel.module, "in_kernel") {
+        call.replace(call.ty().constant(1));
+    }
     for call in marker::calls(&kernel.module, "position") {
         let register =
             Position::from_code(kernel.constant_argument(call, 0)?).ok_or_else(|| kernel.not_constant(call))?;

@@ -19,7 +19,7 @@ use rustc_hash::FxHashSet;
 const INTRINSICS: &str = "nvvm abs smin smax umin umax scmp ucmp ctpop ctlz cttz bswap bitreverse fshl fshr \
     sadd uadd ssub usub smul umul fptosi fptoui fabs copysign sqrt fma fmuladd floor ceil trunc rint nearbyint round \
     roundeven minnum maxnum minimum maximum minimumnum maximumnum canonicalize is vector memcpy memmove memset ptrmask \
-    lifetime assume expect experimental invariant sideeffect dbg";
+    lifetime assume expect experimental invariant sideeffect dbg prefetch";
 
 pub(crate) fn run(kernel: &mut Kernel) -> Result<(), Problem> {
     kernel.run("globaldce")?;
