@@ -144,6 +144,7 @@ pub(crate) const EMIT: Stage = Stage {
         Run(required!(emit::stack)),
         Run(required!(emit::polls)),
         Run(required!(finish_atomics = emit::atomics::run)),
+        Run(required!(emit::cache_hints)),
         Run(required!(emit::copies)),
         Run(required!(emit::report)),
         Run(required!(emit::launch_words)),
