@@ -54,8 +54,10 @@ macro_rules! mirror {
 mod attribute;
 mod block;
 mod builder;
+mod cache_hint;
 mod constant;
 mod debug;
+mod float;
 mod global;
 mod instruction;
 mod intrinsic;
