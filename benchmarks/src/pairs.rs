@@ -19,16 +19,56 @@ macro_rules! pairs {
     };
 }
 
+mod asian_option;
 mod bfs;
+mod bilinear;
 mod bvh;
 mod conv_layer;
+mod deposit;
+mod fft;
+mod hash_join;
 mod int8_matmul;
 mod kmeans;
+mod lattice_boltzmann;
 mod layernorm;
+mod lennard_jones;
+mod lexer;
+mod life;
+mod mandelbrot;
 mod median;
+mod naive_matmul;
 mod pathfinder;
+mod polygon_distance;
+mod sha256;
+mod smith_waterman;
 mod strided_add;
+mod table_lookup;
 mod tracer;
 
-pub(crate) const CASES: &[Case] =
-    pairs![bfs, bvh, conv_layer, int8_matmul, kmeans, layernorm, median, pathfinder, strided_add, tracer];
+pub(crate) const CASES: &[Case] = pairs![
+    asian_option,
+    bfs,
+    bilinear,
+    bvh,
+    conv_layer,
+    deposit,
+    fft,
+    hash_join,
+    int8_matmul,
+    kmeans,
+    lattice_boltzmann,
+    layernorm,
+    lennard_jones,
+    lexer,
+    life,
+    mandelbrot,
+    median,
+    naive_matmul,
+    pathfinder,
+    polygon_distance,
+    sha256,
+    smith_waterman,
+    strided_add,
+    table_lookup,
+    tracer
+];
