@@ -39,7 +39,8 @@ impl Manifest {
     /// The bytes to embed. Only one with variants is worth the time to compress, and a debug build has none.
     pub fn encode(&self) -> Vec<u8> {
         let plain = postcard::to_allocvec(self).expect("a manifest holds only plain data");
-        let has_variants = self.images.iter().any(|image| image.narrow.is_some() || image.proved.is_some());
+        let has_variants =
+            self.images.iter().any(|image| image.narrow.is_some() || image.partial.is_some() || image.proved.is_some());
         let (mut bytes, form) = if has_variants { (compress_to_vec(&plain, 2), DEFLATED) } else { (plain, PLAIN) };
         bytes.push(form);
         bytes
@@ -90,6 +91,8 @@ pub struct Image {
     pub narrow: Option<Box<Variant>>,
     /// The same, without the checks that the host can prove to pass.
     pub proved: Option<Box<Variant>>,
+    /// Between those two, if a correct launch can fail that proof.
+    pub partial: Option<Box<Variant>>,
 }
 
 /// Faster code for some launches, which needs no more of an SM than the general code does.
@@ -123,6 +126,7 @@ impl Image {
             prints: false,
             narrow: None,
             proved: None,
+            partial: None,
         }
     }
 }
@@ -146,7 +150,9 @@ impl SmallLaunch {
     #[inline]
     pub fn admits(&self, [x, y, z]: [u32; 3], parameters: &[u8]) -> bool {
         let word = |&at: &u32| parameters.get(at as usize..)?.first_chunk().copied().map(u64::from_le_bytes);
-        x <= self.max_blocks && !(self.flat[0] && y > 1 || self.flat[1] && z > 1) && self.words.iter().all(|at| word(at).is_some_and(|size| size < Self::LIMIT))
+        x <= self.max_blocks
+            && !(self.flat[0] && y > 1 || self.flat[1] && z > 1)
+            && self.words.iter().all(|at| word(at).is_some_and(|size| size < Self::LIMIT))
     }
 }
 

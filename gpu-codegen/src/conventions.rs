@@ -7,11 +7,7 @@ pub(crate) const ENTRY: &str = "warploom.entry";
 pub(crate) const PANIC: &str = "warploom.panic";
 
 /// Inline PTX that ends a slow path which found no panic though one was certain. A wrong guard must not be silent.
-///
-/// Its condition always holds. Without one, ptxas would drop the `exit` after it, and then take it to fall through to
-/// the next block, with which it would have the warp reconverge.
-pub(crate) const TRAP: &str =
-    "{ .reg .b32 blocks; .reg .pred always; mov.u32 blocks, %nctaid.x; setp.ne.u32 always, blocks, 0; @always trap; }";
+pub(crate) const TRAP: &str = "trap;";
 
 /// An attribute of a slice's length, the parameter after its address: the size of an element in bytes.
 pub(crate) const ELEMENT_SIZE: &str = "warploom-element-size";

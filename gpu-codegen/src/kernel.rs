@@ -47,6 +47,8 @@ pub(crate) struct Notes {
     pub(crate) limits: Option<SmallLaunch>,
     /// What must hold for the checks that a variant lacks to pass.
     pub(crate) proof: Option<Proof>,
+    /// Whether a correct launch can fail that proof.
+    pub(crate) is_proof_risky: bool,
     /// For each loop that is to be unrolled fully, the warning to give if it is not.
     pub(crate) unroll_warnings: Vec<Problem>,
     /// The indices of those loops whose trip counts are constants.

@@ -177,7 +177,8 @@ impl<T: Pod> Output2d<T> {
             if row >= height {
                 return None;
             }
-            next = if column + threads.x < width { [column + threads.x, row] } else { [x, row + threads.y * threads.z] };
+            next =
+                if column + threads.x < width { [column + threads.x, row] } else { [x, row + threads.y * threads.z] };
             // SAFETY: the rectangle lies in the span, and its rows do not overlap. The strides give this position to
             // no other thread, and to this one once for each borrow of `self`.
             Some((at, unsafe { start.add(row * pitch + column).as_mut() }))

@@ -43,7 +43,7 @@ impl Use {
         while let Some(each @ Use { user, .. }) = pending.pop() {
             if seen.len() > MAX_FOLLOWED {
                 return vec![self.place()];
-            } else if !is_harmless(user) {
+            } else if !speculation::is_harmless(user) {
                 places.extend(Some(each.place()).filter(|place| !places.contains(place)));
             } else if seen.insert(user) {
                 pending.extend(Use::all_of(user));
@@ -56,13 +56,6 @@ impl Use {
         let block = self.user.block();
         if self.user.is(Op::Phi) { Place::Edge(self.user.incoming()[self.index].1, block) } else { Place::Block(block) }
     }
-}
-
-/// Whether `instruction` does nothing but give a value, whatever its operands are.
-fn is_harmless(instruction: Value) -> bool {
-    use Op::*;
-    speculation::inputs(instruction).is_some()
-        || matches!(instruction.op(), Some(UiToFp | SiToFp | FAdd | FSub | FMul | FNeg | FCmp | FpExt | FpTrunc))
 }
 
 impl Place {

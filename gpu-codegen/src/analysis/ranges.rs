@@ -80,7 +80,9 @@ impl Bounds {
 impl<'a> Ranges<'a> {
     /// For bounds that hold in any launch.
     pub(crate) fn new(kernel: &'a Kernel, flow: &'a Flow) -> Ranges<'a> {
-        loops::with_small_phis(flow, || Ranges::with(kernel, flow, Facts::new(&kernel.module, flow, None), Steps::new()))
+        loops::with_small_phis(flow, || {
+            Ranges::with(kernel, flow, Facts::new(&kernel.module, flow, None), Steps::new())
+        })
     }
 
     /// For writing a proof about the entry.

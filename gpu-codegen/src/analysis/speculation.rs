@@ -22,6 +22,13 @@ pub(crate) fn inputs(value: Value) -> Option<Vec<Value>> {
     }
 }
 
+/// Whether `instruction` does nothing but give a value, cheaply, whatever its operands are.
+pub(crate) fn is_harmless(instruction: Value) -> bool {
+    use Op::*;
+    inputs(instruction).is_some()
+        || matches!(instruction.op(), Some(UiToFp | SiToFp | FAdd | FSub | FMul | FNeg | FCmp | FpExt | FpTrunc))
+}
+
 /// Whether `value` can be computed from values that are `given`.
 pub(crate) fn is_computable(value: Value, given: &dyn Fn(Value) -> bool) -> bool {
     fn within(value: Value, given: &dyn Fn(Value) -> bool, depth: usize, known: &mut FxHashMap<Value, bool>) -> bool {

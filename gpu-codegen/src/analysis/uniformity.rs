@@ -19,6 +19,7 @@ mod sources;
 use super::Flow;
 use super::checks::Cold;
 use super::dominators::Dominators;
+use super::post_dominators::PostDominators;
 use crate::ir::{Block, Value};
 use crate::kernel::Kernel;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -62,7 +63,7 @@ impl Uniformity {
             uniformity.blocks.insert(block, Level::Divergent);
             uniformity.imposed.extend(block.instructions().into_iter().map(|each| (each, Level::Divergent)));
         }
-        let post_dominators = post_dominators(&flow, &cold);
+        let post_dominators = PostDominators::of(&flow, &cold);
         let mut pending = flow.instructions();
         pending.reverse();
         while let Some(instruction) = pending.pop() {
@@ -74,7 +75,7 @@ impl Uniformity {
             pending.extend(sources::dependants(instruction));
             let block = instruction.block();
             if instruction == block.terminator() && cold.warm_successors(block).len() > 1 {
-                let reconvergence = post_dominators.immediate(Some(block)).flatten();
+                let reconvergence = post_dominators.immediate(block);
                 pending.extend(uniformity.diverge(block, level, reconvergence, &cold));
             }
         }
@@ -131,13 +132,4 @@ impl Uniformity {
 fn lower<K: std::hash::Hash + Eq>(levels: &mut FxHashMap<K, Level>, key: K, level: Level) -> bool {
     let known = levels.entry(key).or_insert(Level::Grid);
     std::mem::replace(known, level.min(*known)) > level
-}
-
-/// Of the warm blocks. The root, `None`, follows every block that returns.
-fn post_dominators(flow: &Flow, cold: &Cold) -> Dominators<Option<Block>> {
-    Dominators::new(None, |node: Option<Block>| {
-        let is_last = |block: &Block| !cold.contains(*block) && cold.warm_successors(*block).is_empty();
-        let before = node.map_or_else(|| flow.blocks().iter().copied().filter(is_last).collect(), Block::predecessors);
-        before.into_iter().map(Some).collect()
-    })
 }

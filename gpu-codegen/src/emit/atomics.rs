@@ -58,14 +58,16 @@ fn reductions(kernel: &Kernel) -> FxHashSet<Value> {
     };
     let blocks = kernel.entry().blocks();
     let fenced = blocks.iter().filter(|block| block.instructions().into_iter().any(may_fence));
-    let (mut pending, mut before_fence) = (Vec::from_iter(fenced.flat_map(|block| block.predecessors())), FxHashSet::default());
+    let (mut pending, mut before_fence) =
+        (Vec::from_iter(fenced.flat_map(|block| block.predecessors())), FxHashSet::default());
     while let Some(block) = pending.pop() {
         if before_fence.insert(block) {
             pending.extend(block.predecessors());
         }
     }
     let last_parts = blocks.into_iter().filter(|block| !before_fence.contains(block));
-    let unfenced = last_parts.flat_map(|block| block.instructions().into_iter().rev().take_while(|&each| !may_fence(each)));
+    let unfenced =
+        last_parts.flat_map(|block| block.instructions().into_iter().rev().take_while(|&each| !may_fence(each)));
     unfenced.filter(|each| each.is(Op::AtomicRmw) && each.rmw() != Some(Rmw::Swap) && !each.is_used()).collect()
 }
 

@@ -187,7 +187,14 @@ impl Builder {
 
     /// A `memcpy` between two addresses that have `align`.
     pub(crate) fn copy(&self, to: Value, from: Value, bytes: u64, align: u64) {
-        llvm!(LLVMBuildMemCpy(self.raw, to.0, align as u32, from.0, align as u32, self.int(64).constant(bytes.into()).0));
+        llvm!(LLVMBuildMemCpy(
+            self.raw,
+            to.0,
+            align as u32,
+            from.0,
+            align as u32,
+            self.int(64).constant(bytes.into()).0
+        ));
     }
 
     pub(crate) fn rmw(&self, op: Rmw, at: Value, value: Value) -> Value {

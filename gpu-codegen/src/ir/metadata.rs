@@ -4,6 +4,9 @@ use super::{Node, Value};
 use inkwell::llvm_sys::prelude::LLVMMetadataRef;
 use std::{ops::Range, ptr::null_mut};
 
+const NO_UNROLLING: &str = "llvm.loop.unroll.disable";
+const KEPT_ROLLED: &str = "warploom.kept_rolled";
+
 /// Each is for an instruction.
 impl Value {
     /// Sets the metadata of the loop with these `latches` to `properties`, such as `llvm.loop.unroll.count`.
@@ -24,7 +27,12 @@ impl Value {
 
     /// Forbids unrolling the loop with these latches.
     pub(crate) fn keep_rolled(latches: &[Value]) {
-        Value::set_loop_metadata(latches, &[("llvm.loop.unroll.disable", None)]);
+        Value::set_loop_metadata(latches, &[(NO_UNROLLING, None), (KEPT_ROLLED, None)]);
+    }
+
+    /// Whether this is a latch of a loop that LLVM has unrolled, or has made for the remainder.
+    pub(crate) fn is_from_unroller(self) -> bool {
+        self.has_loop_property(NO_UNROLLING) && !self.has_loop_property(KEPT_ROLLED)
     }
 
     /// The number that a latch gives for its loop's property `name`.

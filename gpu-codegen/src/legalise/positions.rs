@@ -36,8 +36,7 @@ pub(crate) fn run(kernel: &mut Kernel) -> Result<(), Problem> {
             call.replace(call.ty().constant(range.start.into()));
             continue;
         }
-        let intrinsic =
-            kernel.module.intrinsic(&special_register(name, axis), &[])?;
+        let intrinsic = kernel.module.intrinsic(&special_register(name, axis), &[])?;
         // On the declaration, where it survives the merging of calls.
         intrinsic.add_range(AttributeIndex::Result, 32, range.start, range.end);
         call.replace(Builder::before(call).call(intrinsic, &[]));

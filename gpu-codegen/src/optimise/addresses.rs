@@ -83,7 +83,8 @@ pub(crate) fn run(kernel: &Kernel) {
                     anchors.clear();
                 }
                 let Some(mut access) = Access::of(module, instruction) else { continue };
-                access.hoisted = cycle.and_then(|cycle| Hoisted::of(module, [instruction, access.address()], cycle, &mut ranges));
+                access.hoisted =
+                    cycle.and_then(|cycle| Hoisted::of(module, [instruction, access.address()], cycle, &mut ranges));
                 if derive_from_any(&flow, &mut anchors, &access) {
                     continue;
                 }
@@ -180,7 +181,8 @@ impl Access {
         let rows = || self.rows.iter().rev().filter(|row| row.factor == factor && row.access.block() == block);
         let row = rows().find(|row| row.weight == weight).or(rows().next())?;
         let scaled = Some((factor, weight.wrapping_sub(row.weight))).filter(|&(_, weight)| weight != 0);
-        let is_nearer = scaled.is_none_or(|(_, step)| step.cast_signed().unsigned_abs() < weight.cast_signed().unsigned_abs());
+        let is_nearer =
+            scaled.is_none_or(|(_, step)| step.cast_signed().unsigned_abs() < weight.cast_signed().unsigned_abs());
         let address = row.access.operand(address_operand(row.access));
         is_nearer.then_some((address, Offset { scaled, constant: offset.constant.wrapping_sub(row.constant) }))
     }
@@ -236,7 +238,8 @@ fn derive(flow: &Flow, anchor: &mut Access, access: &Access) -> bool {
     // The copy for an earlier access rests on the parts which that one shares, and this one may share fewer.
     let starts_again = !may_be_poison.is_subset(&anchor.avoided);
     let address = if starts_again { anchor.original } else { anchor.address() };
-    let can_derive = is_exact && has_exact_prefix
+    let can_derive = is_exact
+        && has_exact_prefix
         && speculation::is_computable(address, &available)
         && scaled.is_none_or(|(factor, _)| dominates_access(factor) || is_before(factor, access.instruction));
     if !can_derive {

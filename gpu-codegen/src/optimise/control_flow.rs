@@ -1,7 +1,7 @@
 //! Edits to the control flow that keep the phis right.
 
 use crate::analysis::demand::{Place, Use};
-use crate::ir::{Block, Builder, Machine, Op, Value};
+use crate::ir::{Block, Builder, Machine, Value};
 use crate::problem::Problem;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -19,7 +19,8 @@ pub(super) fn join_edges(sources: &[Block], target: Block) -> Block {
     let join = target.insert_before();
     let builder = Builder::at_end(join).on_line_of(sources[0].terminator());
     for phi in target.phis() {
-        let (joined, others): (Vec<_>, Vec<_>) = phi.incoming().into_iter().partition(|(_, from)| sources.contains(from));
+        let (joined, others): (Vec<_>, Vec<_>) =
+            phi.incoming().into_iter().partition(|(_, from)| sources.contains(from));
         let mut value = joined[0].0;
         if joined.iter().any(|&(other, _)| other != value) {
             value = builder.phi(phi.ty());
@@ -37,7 +38,7 @@ pub(super) fn join_edges(sources: &[Block], target: Block) -> Block {
 pub(super) fn duplicate_region(source: Block, region: &[Block]) -> Result<(), Problem> {
     let (function, members) = (source.function(), FxHashSet::from_iter(region.iter().copied()));
     region.iter().flat_map(|block| block.successors()).chain([region[0]]).for_each(|block| _ = demote_phis(block));
-    demote_results(region, &[]);
+    demote_results(region);
 
     let blocks: FxHashMap<Block, Block> = region.iter().map(|&block| (block, region[0].insert_before())).collect();
     let mut copies = FxHashMap::default();
@@ -72,22 +73,18 @@ pub(super) fn demote_phis(block: Block) -> Vec<Value> {
     block.phis().into_iter().map(demote).collect()
 }
 
-/// The same for the values that `region` computes for other blocks. One that it loads from a variable which is
-/// `unchanged` on the way to those blocks needs no other.
-pub(super) fn demote_results(region: &[Block], unchanged: &[Value]) -> Vec<Value> {
+/// The same for the values that `region` computes for other blocks.
+pub(super) fn demote_results(region: &[Block]) -> Vec<Value> {
     let (members, mut variables) = (FxHashSet::from_iter(region.iter().copied()), Vec::new());
     for value in region.iter().flat_map(|block| block.instructions()) {
-        let outside = Vec::from_iter(Use::all_of(value).into_iter().filter(|each| !members.contains(&each.user.block())));
+        let outside =
+            Vec::from_iter(Use::all_of(value).into_iter().filter(|each| !members.contains(&each.user.block())));
         if outside.is_empty() {
             continue;
         }
-        let own = value.operands_of(Op::Load).map(|[variable]| variable).filter(|variable| unchanged.contains(variable));
-        let variable = own.unwrap_or_else(|| {
-            variables.push(variable_for(value));
-            Builder::before(value.block().terminator()).store(value, variables[variables.len() - 1]);
-            variables[variables.len() - 1]
-        });
-        let mut loads = FxHashMap::default();
+        let (variable, mut loads) = (variable_for(value), FxHashMap::default());
+        Builder::before(value.block().terminator()).store(value, variable);
+        variables.push(variable);
         for each in outside {
             let place = if let Place::Edge(from, _) = each.place() { from.terminator() } else { each.user };
             each.set(*loads.entry(place).or_insert_with(|| Builder::before(place).load(value.ty(), variable)));

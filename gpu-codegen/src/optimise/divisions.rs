@@ -29,12 +29,17 @@ pub(crate) fn run(kernel: &Kernel) {
         let (flow, cold) = (Flow::of(function), Cold::of(function));
         let mut ranges = Ranges::new(kernel, &flow);
         divisions.retain(|each| {
-            !cold.contains(each.block()) && each.operands().into_iter().all(|side| ranges.at(side, each.block()).fits_i32())
+            !cold.contains(each.block())
+                && each.operands().into_iter().all(|side| ranges.at(side, each.block()).fits_i32())
         });
         for division in divisions {
             let divisor = division.operand(1);
-            let around = flow.loops().iter().filter(|cycle| cycle.contains(division.block()) && !cycle.defines(divisor));
-            let place = around.filter_map(SimpleLoop::of).next_back().map_or(division, |outermost| outermost.entry.terminator());
+            let around =
+                flow.loops().iter().filter(|cycle| cycle.contains(division.block()) && !cycle.defines(divisor));
+            let place = around
+                .filter_map(SimpleLoop::of)
+                .next_back()
+                .map_or(division, |outermost| outermost.entry.terminator());
             let reciprocal = reciprocal(&kernel.module, &Builder::before(place), divisor);
             division.replace(divide(division, reciprocal));
         }

@@ -65,7 +65,8 @@ fn rewrite(module: &Module, sum: Value, lanes: &mut Lanes) -> Result<(), Problem
         return Ok(());
     }
     let builder = Builder::before(sum);
-    let mut total = terms.into_iter().reduce(|total, term| builder.binary(Op::Add, total, term)).unwrap_or(sum.ty().zero());
+    let mut total =
+        terms.into_iter().reduce(|total, term| builder.binary(Op::Add, total, term)).unwrap_or(sum.ty().zero());
     for factors @ [wide, byte] in groups {
         let [a, b] = factors.map(|factor| lanes.word(factor, &builder));
         let [left, right] = factors.map(|factor| if factor.signed { 's' } else { 'u' });

@@ -32,7 +32,8 @@ fn convert(module: &Module, call: Value, signed: bool, from: u32, to: u32) -> Re
     if from == 64 || to == 64 {
         float = builder.select(builder.compare_floats(LLVMRealUNO, float, float), float.ty().zero(), float);
     }
-    let (result, template) = (module.int(width), &format!("cvt.rzi.{}{width}.f{from} $0, $1;", if signed { 's' } else { 'u' }));
+    let (result, template) =
+        (module.int(width), &format!("cvt.rzi.{}{width}.f{from} $0, $1;", if signed { 's' } else { 'u' }));
     let constraints = &format!("={},{}", if width == 32 { 'r' } else { 'l' }, if from == 32 { 'f' } else { 'd' });
     let mut value = builder.pure_asm(&Asm { template, constraints, result, effects: false }, &[float]);
     let limits: &[(&str, i64)] = match signed {

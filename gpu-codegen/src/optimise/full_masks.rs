@@ -10,7 +10,8 @@ use gpu_model::WARP_SIZE;
 
 pub(crate) fn run(kernel: &Kernel) {
     let has_own_mask = |each: &Value| {
-        each.callee().is_some_and(|callee| callee.name().starts_with("llvm.nvvm.shfl.sync.")) && !each.operand(0).is_constant()
+        each.callee().is_some_and(|callee| callee.name().starts_with("llvm.nvvm.shfl.sync."))
+            && !each.operand(0).is_constant()
     };
     let shuffles = Vec::from_iter(kernel.entry().instructions().into_iter().filter(has_own_mask));
     if shuffles.is_empty() || !kernel.instance.threads().is_multiple_of(WARP_SIZE) {

@@ -53,7 +53,8 @@ fn function_of(closure: &str, fold: Value) -> Option<Value> {
     // A value's path has `::` before its generic arguments, and a type's has not.
     let plain = |path: &str| path.replace("::<", "<");
     let (closure, shim) = (plain(closure), plain(&format!("<{closure} as core::ops::function::FnMut<(")));
-    let is_it = |function: &Value| Some(plain(&function.path())).is_some_and(|path| path == closure || path.starts_with(&shim));
+    let is_it =
+        |function: &Value| Some(plain(&function.path())).is_some_and(|path| path == closure || path.starts_with(&shim));
     match Vec::from_iter(reached(fold).into_iter().filter(is_it))[..] {
         [only] => Some(only),
         _ => None,
@@ -74,19 +75,32 @@ impl Reduce {
         let [next, fold] = Vec::from_iter(flow.instructions().into_iter().filter(is_call))[..] else { return None };
         let is_method = |call: Value, name: &str| {
             let start = format!("{iterator} as core::iter::traits::iterator::Iterator>::{name}");
-            call.callee().is_some_and(|callee| callee.path().strip_prefix(&start).is_some_and(|rest| rest.is_empty() || rest.starts_with("::<")))
+            call.callee().is_some_and(|callee| {
+                callee.path().strip_prefix(&start).is_some_and(|rest| rest.is_empty() || rest.starts_with("::<"))
+            })
         };
         let searches = || reached(next.called()).into_iter().any(|each| !Flow::of(each).loops().is_empty());
-        if !iterator.starts_with("<core::") || !is_method(next, "next") || !is_method(fold, "fold") || !flow.loops().is_empty() || !searches() {
+        if !iterator.starts_with("<core::")
+            || !is_method(next, "next")
+            || !is_method(fold, "fold")
+            || !flow.loops().is_empty()
+            || !searches()
+        {
             return None;
         }
         let above = Vec::from_iter(std::iter::successors(flow.dominator(fold.block()), |&block| flow.dominator(block)));
-        let [test] = Vec::from_iter(above.iter().copied().filter(|block| block.successors().len() > 1))[..] else { return None };
+        let [test] = Vec::from_iter(above.iter().copied().filter(|block| block.successors().len() > 1))[..] else {
+            return None;
+        };
         let ([some], [empty]): ([Block; 1], [Block; 1]) = {
-            let (some, none): (Vec<_>, Vec<_>) = test.successors().into_iter().partition(|&to| flow.dominates(to, fold.block()));
+            let (some, none): (Vec<_>, Vec<_>) =
+                test.successors().into_iter().partition(|&to| flow.dominates(to, fold.block()));
             (some.try_into().ok()?, none.try_into().ok()?)
         };
-        if !flow.dominates(next.block(), test) || flow.instructions().iter().any(|each| each.is(Op::Phi)) || some.predecessors().len() > 1 {
+        if !flow.dominates(next.block(), test)
+            || flow.instructions().iter().any(|each| each.is(Op::Phi))
+            || some.predecessors().len() > 1
+        {
             return None;
         }
 
@@ -94,7 +108,9 @@ impl Reduce {
         let parameters = combine.parameters().split_off(returns_in_memory(combine).into());
         let (environment, pieces) = parameters.split_first()?;
         // With interior mutability it has no attributes, and so no known size.
-        if !environment.has_parameter_attribute("noalias") || combine.number(environment.attribute_index(), "align") > Some(8) {
+        if !environment.has_parameter_attribute("noalias")
+            || combine.number(environment.attribute_index(), "align") > Some(8)
+        {
             return None;
         }
         let mut arguments = fold.arguments();
@@ -105,7 +121,9 @@ impl Reduce {
         let item = arguments.split_off(arguments.len().checked_sub(pieces.len() / 2)?);
         let types = Vec::from_iter(item.iter().map(|piece| piece.ty()));
         let is_same_form = match (returns_in_memory(combine), fold.ty().fields()) {
-            (true, _) => matches!(pieces, [one, _] if one.has_parameter_attribute("noalias")) && returns_in_memory(fold.called()),
+            (true, _) => {
+                matches!(pieces, [one, _] if one.has_parameter_attribute("noalias")) && returns_in_memory(fold.called())
+            }
             (false, fields) => fields.unwrap_or(vec![fold.ty()]) == types,
         };
         let agrees = is_same_form
@@ -118,7 +136,8 @@ impl Reduce {
         let Reduce { next, test, empty, fold, combine, item, captured } = self;
         let function = fold.block().function();
         // The temporaries now live through several iterations.
-        let is_lifetime = |each: &Value| each.callee().is_some_and(|callee| callee.name().starts_with("llvm.lifetime."));
+        let is_lifetime =
+            |each: &Value| each.callee().is_some_and(|callee| callee.name().starts_with("llvm.lifetime."));
         function.instructions().into_iter().filter(is_lifetime).for_each(Value::erase);
 
         let (start, found) = (Block::split_before(next), Block::split_before(fold));
@@ -150,7 +169,10 @@ impl Reduce {
             let sum = variable(fold.ty(), 16);
             let pack = |builder: &Builder| match item[..] {
                 [whole] => whole,
-                _ => item.iter().enumerate().fold(fold.ty().poison(), |all, (at, &piece)| builder.with_field(all, at, piece)),
+                _ => item
+                    .iter()
+                    .enumerate()
+                    .fold(fold.ty().poison(), |all, (at, &piece)| builder.with_field(all, at, piece)),
             };
             at_end(first).store(pack(&at_end(first)), sum);
             let (builder, old) = (at_end(later), at_end(later).load(fold.ty(), sum));

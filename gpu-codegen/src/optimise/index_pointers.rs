@@ -50,7 +50,12 @@ pub(crate) fn run(kernel: &Kernel) {
                 && web.pointers.iter().any(|pointer| is_carried(pointer) || replaced.contains(pointer))
             {
                 let indices = web.build(module, &mut replaced);
-                rewrite(test, pair.map(|pointer| indices[&pointer]), &web, ranges.get_or_insert_with(|| Ranges::new(kernel, &flow)));
+                rewrite(
+                    test,
+                    pair.map(|pointer| indices[&pointer]),
+                    &web,
+                    ranges.get_or_insert_with(|| Ranges::new(kernel, &flow)),
+                );
             }
         }
     }
@@ -89,9 +94,13 @@ fn compare_ends(bytes: Value, [end, index]: [Value; 2], unit: u64, ranges: &mut 
         for test in distance.users() {
             let clauses = [true, false].map(|holds| Clause { condition: test, holds });
             let below = |clause: Clause| Some((clause.holds, clause.bound().filter(|bound| bound.limit == distance)?));
-            let Some((holds, Bound { index: other, inclusive, .. })) = clauses.into_iter().find_map(below) else { continue };
+            let Some((holds, Bound { index: other, inclusive, .. })) = clauses.into_iter().find_map(below) else {
+                continue;
+            };
             let (other, inclusive) = match other.as_int() {
-                Some(number) if inclusive && number % scale == 0 => (other.ty().constant((number / scale).into()), true),
+                Some(number) if inclusive && number % scale == 0 => {
+                    (other.ty().constant((number / scale).into()), true)
+                }
                 Some(number) => (other.ty().constant((number / scale).into()), false),
                 None if scale == 1 => (other, inclusive),
                 None => continue,
@@ -137,14 +146,16 @@ impl Web {
         let all = ancestors(pair, None)?;
         // `None` stands above every root.
         let made_from = |source: Option<Value>| {
-            let is_next = |pointer: &&Value| source.map_or(sources(**pointer).is_empty(), |s| sources(**pointer).contains(&s));
+            let is_next =
+                |pointer: &&Value| source.map_or(sources(**pointer).is_empty(), |s| sources(**pointer).contains(&s));
             all.iter().filter(is_next).copied().map(Some).collect()
         };
         let tree = Dominators::new(None, made_from);
         let mut chain = std::iter::successors(Some(Some(pair[0])), |&pointer| tree.immediate(pointer));
         let root = chain.find(|&pointer| tree.dominates(pointer, Some(pair[1])))??;
         let members = ancestors(pair, Some(root))?;
-        let pointers = Vec::from_iter(tree.order.iter().flatten().copied().filter(|each| *each != root && members.contains(each)));
+        let pointers =
+            Vec::from_iter(tree.order.iter().flatten().copied().filter(|each| *each != root && members.contains(each)));
         if pointers.len() + 1 != members.len() || root.is_undefined() {
             return None;
         }

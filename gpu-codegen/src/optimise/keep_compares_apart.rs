@@ -23,7 +23,8 @@ pub(crate) fn run(Kernel { module, .. }: &Kernel) {
             let Some(name) = relation(test).filter(|_| test.users().iter().any(is_logical_op)) else { continue };
             let fresh = test.operands().into_iter().filter(|&operand| compared.insert(operand)).count();
             if fresh < 2 {
-                let (bits, constraints) = if test.operand(0).ty().int_bits() == Some(64) { (64, "=b,l,l") } else { (32, "=b,r,r") };
+                let (bits, constraints) =
+                    if test.operand(0).ty().int_bits() == Some(64) { (64, "=b,l,l") } else { (32, "=b,r,r") };
                 let template = &format!("setp.{name}{bits} $0, $1, $2;");
                 let asm = Asm { template, constraints, result: test.ty(), effects: false };
                 test.replace(Builder::before(test).pure_asm(&asm, &test.operands()));

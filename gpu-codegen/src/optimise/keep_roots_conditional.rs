@@ -12,11 +12,15 @@ pub(crate) fn run(Kernel { module, .. }: &Kernel) -> Result<(), Problem> {
         let (template, result) = (&format!("sqrt.rn.f{bits} $0, $1;"), module.float(bits));
         let calls = module.function(&format!("llvm.sqrt.f{bits}")).into_iter().flat_map(|root| root.calls());
         for call in calls.filter(|call| !call.operand(0).is_constant()) {
-            call.replace(Builder::before(call).pure_asm(&Asm { template, constraints, result, effects: false }, &[call.operand(0)]));
+            call.replace(
+                Builder::before(call)
+                    .pure_asm(&Asm { template, constraints, result, effects: false }, &[call.operand(0)]),
+            );
         }
         // An argument may have become a constant since the last time, and LLVM can fold only its own.
         for call in module.instructions() {
-            if call.is_asm() && call.operand(0).is_constant() && call.ty() == result && call.asm_template() == *template {
+            if call.is_asm() && call.operand(0).is_constant() && call.ty() == result && call.asm_template() == *template
+            {
                 call.replace(Builder::before(call).call(module.intrinsic("llvm.sqrt", &[result])?, &[call.operand(0)]));
             }
         }

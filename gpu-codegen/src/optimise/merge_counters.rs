@@ -26,7 +26,8 @@ pub(crate) fn run(kernel: &Kernel) -> bool {
     let mut changed = false;
     for function in kernel.module.definitions() {
         for cycle in Flow::of(function).loops() {
-            let counters = || cycle.header.phis().into_iter().filter(|phi| phi.ty().int_bits() == Some(64)).take(MAX_PHIS);
+            let counters =
+                || cycle.header.phis().into_iter().filter(|phi| phi.ty().int_bits() == Some(64)).take(MAX_PHIS);
             while counters().any(|phi| counters().any(|kept| kept != phi && merge(phi, kept))) {
                 changed = true;
             }
@@ -113,7 +114,8 @@ impl Search {
         let [first, second] = pair.map(|value| Polynomial::of(value, Products::Opaque));
         let Polynomial { terms, constant } = first.minus(&second);
         let with_weight = |wanted: i64| {
-            let is_wanted = |term: &&Term| term.weight == wanted.cast_unsigned() && term.factors[0].ty() == pair[0].ty();
+            let is_wanted =
+                |term: &&Term| term.weight == wanted.cast_unsigned() && term.factors[0].ty() == pair[0].ty();
             Some(terms.iter().find(is_wanted)?.factors[0])
         };
         match terms.len() {

@@ -18,7 +18,8 @@ use crate::{kernel::Kernel, problem::Problem};
 /// Returns whether it narrowed any.
 pub(crate) fn run(kernel: &Kernel) -> Result<bool, Problem> {
     let (module, mut changed) = (&kernel.module, false);
-    let is_wide_cast = |each: &Value| each.callee().is_some_and(|callee| callee.name().starts_with("llvm.fptoui.sat.i64."));
+    let is_wide_cast =
+        |each: &Value| each.callee().is_some_and(|callee| callee.name().starts_with("llvm.fptoui.sat.i64."));
     for function in module.definitions() {
         let casts = Vec::from_iter(function.instructions().into_iter().filter(is_wide_cast));
         if casts.is_empty() {

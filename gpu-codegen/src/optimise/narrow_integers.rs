@@ -73,7 +73,9 @@ pub(crate) fn run_on_counters(kernel: &Kernel) -> Result<(), Problem> {
                 }
             }
             // The bounds of any other variable come from checks, which are about to be merged.
-            for phi in simple.cycle.header.phis().into_iter().filter(|&phi| has_checks && simple.variable(phi).is_none()) {
+            for phi in
+                simple.cycle.header.phis().into_iter().filter(|&phi| has_checks && simple.variable(phi).is_none())
+            {
                 if phi.ty().int_bits() == Some(64) && ranges.anywhere(phi).fits_i32() {
                     candidates.extend(recurrence(simple.cycle, phi));
                 }
@@ -95,7 +97,9 @@ fn recurrence(cycle: &Loop, phi: Value) -> Vec<Value> {
             pending.extend(wide_operands(value).unwrap_or_default());
         }
     }
-    let is_test = |each: Value| each.operands_of(Op::ICmp).is_some_and(|[left, right]| members.contains(&left) && right.is_constant());
+    let is_test = |each: Value| {
+        each.operands_of(Op::ICmp).is_some_and(|[left, right]| members.contains(&left) && right.is_constant())
+    };
     let instructions = cycle.blocks.iter().flat_map(|block| block.instructions());
     instructions.filter(|&each| members.contains(&each) && wide_operands(each).is_some() || is_test(each)).collect()
 }
@@ -151,7 +155,8 @@ fn fit_by_range(instruction: Value, ranges: &mut Ranges) -> Option<Fit> {
 fn fits_as_signed(instruction: Value, ranges: &mut Ranges) -> bool {
     use Op::*;
     let Some(operands) = wide_operands(instruction) else { return false };
-    let mut fits = |value: Value| value.ty().int_bits() != Some(64) || ranges.fits_signed_word(value, instruction.block());
+    let mut fits =
+        |value: Value| value.ty().int_bits() != Some(64) || ranges.fits_signed_word(value, instruction.block());
     let reads_signs = matches!(instruction.op(), Some(ICmp | SiToFp))
         || instruction.intrinsic().is_some_and(|intrinsic| intrinsic != Intrinsic::USubSat);
     (has_own_low_half(instruction) || reads_signs && operands.into_iter().all(&mut fits)) && fits(instruction)

@@ -61,7 +61,8 @@ impl<'a> Rotation<'a> {
         let is_always_run = |block: Block| {
             flow.dominates(block, latch) && flow.loop_of(block).is_some_and(|own| own.header == cycle.header)
         };
-        let start = *instructions[last_use + 1..].iter().find(|each| !each.is(Op::Phi) && is_always_run(each.block()))?;
+        let start =
+            *instructions[last_use + 1..].iter().find(|each| !each.is(Op::Phi) && is_always_run(each.block()))?;
         let before = Vec::from_iter(cycle.blocks.iter().copied().filter(|&each| !flow.dominates(start.block(), each)));
         let last_part = start.block().instructions().into_iter().take_while(|&each| each != start);
         let copied = Vec::from_iter(before.iter().flat_map(|block| block.instructions()).chain(last_part));

@@ -15,29 +15,55 @@
 //! removed, so the two kernels behave alike up to any panic. A wrong choice of checks therefore costs only speed.
 //!
 //! The same proof can show that the operands of a comparison or a division fit in 32 bits. `x + dx - radius` could need
-//! 33 for all that the compiler knows, but does so in no ordinary launch.
+//! 33 for all that the compiler knows, but does so in no ordinary launch. And it can show that a slice is aligned for
+//! wider accesses than its type is.
+//!
+//! A claim is *risky* if a correct launch can fail it, as when only the data keeps an index in bounds. A kernel that has
+//! such claims is compiled once more without them, so that such a launch loses no others.
 
+mod aligned_slices;
+mod data_dependent;
 mod prover;
 
 use super::conditions::{remove_clauses, with_sense};
 use super::narrow_integers::{self, Fit};
 use crate::analysis::checks::{Check, Cold};
 use crate::analysis::{Flow, clause::Clause, ranges::Ranges};
-use crate::ir::{Builder, Intrinsic, Op, Value};
+use crate::ir::{AttributeIndex, Builder, Intrinsic, Op, Value};
 use crate::{kernel::Kernel, problem::Problem};
 use prover::Prover;
 
 pub(crate) fn run(kernel: &mut Kernel) -> Result<bool, Problem> {
+    prove(kernel, true)
+}
+
+/// Leaves out the claims that a correct launch can fail.
+pub(crate) fn run_sure(kernel: &mut Kernel) -> Result<bool, Problem> {
+    prove(kernel, false)
+}
+
+fn prove(kernel: &mut Kernel, takes_risks: bool) -> Result<bool, Problem> {
     let (flow, cold) = (Flow::of(kernel.entry()), Cold::of(kernel.entry()));
     let warm = Vec::from_iter(flow.blocks().iter().copied().filter(|&block| !cold.contains(block)));
     let (mut prover, mut proved) = (Prover::new(Ranges::for_proof(kernel, &flow, &cold)), Vec::new());
+    let (depends_on_data, mut has_risks) = (data_dependent::blocks(kernel, &flow, &cold), false);
     for check in warm.iter().filter_map(|&block| cold.check(block)) {
+        let is_risky = depends_on_data.contains(&check.branch.block());
+        if is_risky && !takes_risks {
+            continue;
+        }
         let clauses =
             Vec::from_iter(check.clauses.iter().copied().filter(|&clause| prover.holds(clause, check.branch.block())));
         if !clauses.is_empty() {
+            has_risks |= is_risky;
             proved.push((check, clauses));
         }
     }
+    let mut aligned = aligned_slices::wanted(kernel, &warm);
+    aligned.retain(|each| {
+        (takes_risks || !each.is_risky) && prover.is_multiple(kernel.parameter_start(each.parameter), each.bytes)
+    });
+    has_risks |= aligned.iter().any(|each| each.is_risky);
 
     let (mut ranges, mut narrow) = (Ranges::new(kernel, &flow), Vec::new());
     for instruction in warm.iter().flat_map(|block| block.instructions()) {
@@ -50,7 +76,7 @@ pub(crate) fn run(kernel: &mut Kernel) -> Result<bool, Problem> {
             narrow.push((instruction, fit));
         }
     }
-    if proved.is_empty() && narrow.is_empty() {
+    if proved.is_empty() && narrow.is_empty() && aligned.is_empty() {
         return Ok(false);
     }
     let proof = prover.finish();
@@ -61,7 +87,10 @@ pub(crate) fn run(kernel: &mut Kernel) -> Result<bool, Problem> {
         remove_clauses(check, clauses);
     }
     narrow_integers::rewrite(&kernel.module, &narrow)?;
-    kernel.notes.proof = Some(proof);
+    for each in aligned {
+        kernel.entry().add_number(AttributeIndex::Parameter(each.parameter), "align", each.bytes);
+    }
+    (kernel.notes.proof, kernel.notes.is_proof_risky) = (Some(proof), has_risks);
     Ok(true)
 }
 

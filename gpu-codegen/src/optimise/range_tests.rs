@@ -10,12 +10,16 @@ use super::conditions::{all, with_sense};
 use crate::analysis::arithmetic::without_casts;
 use crate::analysis::clause::{Bound, Clause};
 use crate::analysis::polynomial::{Polynomial, Products};
-use crate::analysis::{Flow, ranges::{Bounds, Ranges}};
+use crate::analysis::{
+    Flow,
+    ranges::{Bounds, Ranges},
+};
 use crate::ir::{Builder, Compare, Op, Value};
 use crate::kernel::Kernel;
 
 pub(crate) fn run(kernel: &Kernel) {
-    let is_logical = |each: &Value| each.ty().int_bits() == Some(1) && matches!(each.op(), Some(Op::And | Op::Or | Op::Select));
+    let is_logical =
+        |each: &Value| each.ty().int_bits() == Some(1) && matches!(each.op(), Some(Op::And | Op::Or | Op::Select));
     for function in kernel.module.definitions() {
         let (flow, mut ranges) = (Flow::of(function), None);
         for condition in flow.instructions().into_iter().filter(is_logical) {
@@ -28,7 +32,8 @@ pub(crate) fn run(kernel: &Kernel) {
                 let mut max = |value| ranges.get_or_insert_with(|| Ranges::new(kernel, &flow)).anywhere(value).max;
                 while fuse_one(&mut clauses, &builder, &mut max).is_some() {}
                 if clauses.len() < count {
-                    let truths = Vec::from_iter(clauses.iter().map(|each| with_sense(&builder, each.condition, each.holds)));
+                    let truths =
+                        Vec::from_iter(clauses.iter().map(|each| with_sense(&builder, each.condition, each.holds)));
                     condition.replace_uses(with_sense(&builder, all(&builder, truths), holds));
                 }
             }
@@ -46,7 +51,8 @@ fn fuse_one(clauses: &mut Vec<Clause>, builder: &Builder, max: &mut impl FnMut(V
                 && is_never_poison(limit)
                 && Polynomial::of(index, Products::Opaque).distance_from(&sum.minus(&offset)) == Some(0)
         };
-        let mut uppers = clauses.iter().enumerate().filter_map(|(at, clause)| Some((at, clause.bound().filter(is_upper_test)?)));
+        let mut uppers =
+            clauses.iter().enumerate().filter_map(|(at, clause)| Some((at, clause.bound().filter(is_upper_test)?)));
         if let Some((second, Bound { limit, .. })) = uppers.next().filter(|&(second, _)| second != first)
             && max(low).checked_add(max(limit)).is_some_and(|sum| sum <= Bounds::of_type(value).max)
         {
@@ -65,7 +71,9 @@ fn at_least(clause: Clause) -> Option<[Value; 2]> {
         return (zero.as_int() == Some(0)).then(|| [value, zero.ty().constant(1)]);
     }
     let Bound { index: low, limit: value, inclusive } = clause.bound()?;
-    let above = || low.as_int().filter(|&low| low < Bounds::of_type(value).max).map(|low| value.ty().constant((low + 1).into()));
+    let above = || {
+        low.as_int().filter(|&low| low < Bounds::of_type(value).max).map(|low| value.ty().constant((low + 1).into()))
+    };
     Some([value, if inclusive { low } else { above()? }])
 }
 

@@ -14,7 +14,7 @@
 //! ptxas is sure to join the arms of a branch only at a block that they all reach. On the left that is after the loop.
 //! The threads of `A` and `B` may then stay apart for every later iteration, and split further in each.
 
-use super::control_flow::{demote_phis, demote_results, join_edges, promote};
+use super::control_flow::{demote_phis, demote_results, promote};
 use crate::analysis::uniformity::{Level, Uniformity};
 use crate::analysis::{Flow, checks::Cold, induction::SimpleLoop};
 use crate::conventions::ENTRY;
@@ -26,8 +26,11 @@ pub(crate) fn run(kernel: &Kernel) -> Result<(), Problem> {
         let mut done = Vec::new();
         loop {
             let (flow, cold) = (Flow::of(function), Cold::of(function));
-            let loops = flow.loops().iter().filter(|cycle| !cold.contains(cycle.header) && !done.contains(&cycle.header));
-            let Some(simple) = loops.filter_map(SimpleLoop::of).find(|&simple| may_stay_split(kernel, simple, &flow, &cold)) else {
+            let loops =
+                flow.loops().iter().filter(|cycle| !cold.contains(cycle.header) && !done.contains(&cycle.header));
+            let Some(simple) =
+                loops.filter_map(SimpleLoop::of).find(|&simple| may_stay_split(kernel, simple, &flow, &cold))
+            else {
                 break;
             };
             done.push(simple.cycle.header);
@@ -45,7 +48,12 @@ fn exits(SimpleLoop { cycle, .. }: SimpleLoop, cold: &Cold) -> Vec<[Block; 2]> {
 }
 
 /// Whether an exit lies in one arm of a divergent branch. Beside an inner loop, a flag costs next to nothing.
-fn may_stay_split(kernel: &Kernel, simple @ SimpleLoop { cycle, latch, .. }: SimpleLoop, flow: &Flow, cold: &Cold) -> bool {
+fn may_stay_split(
+    kernel: &Kernel,
+    simple @ SimpleLoop { cycle, latch, .. }: SimpleLoop,
+    flow: &Flow,
+    cold: &Cold,
+) -> bool {
     let forks = |block: Block| block.successors().into_iter().filter(|&next| cycle.contains(next)).count() > 1;
     let is_in_arm = |&[from, _]: &[Block; 2]| forks(from) || !flow.dominates(from, latch);
     if !flow.loops().iter().any(|inner| cycle.encloses(inner)) || !exits(simple, cold).iter().any(is_in_arm) {
@@ -57,10 +65,10 @@ fn may_stay_split(kernel: &Kernel, simple @ SimpleLoop { cycle, latch, .. }: Sim
 
 fn exit_at_latch(SimpleLoop { cycle, latch, .. }: SimpleLoop, exits: &[[Block; 2]]) -> Result<(), Problem> {
     let (backedge, mut body, mut targets) = (latch.terminator(), cycle.blocks.clone(), vec![cycle.header]);
-    body.push(join_edges(&[latch], cycle.header));
     for &[_, to] in exits {
         // What an arm does before its `break` stays in that arm, so that only its results are kept until the exit.
-        let is_last_step = to.predecessors().len() == 1 && matches!(to.successors()[..], [next] if !cycle.contains(next));
+        let is_last_step =
+            to.predecessors().len() == 1 && matches!(to.successors()[..], [next] if !cycle.contains(next));
         let target = if is_last_step { to.successors()[0] } else { to };
         body.extend(is_last_step.then_some(to));
         targets.extend(Some(target).filter(|target| !targets.contains(target)));
@@ -68,7 +76,7 @@ fn exit_at_latch(SimpleLoop { cycle, latch, .. }: SimpleLoop, exits: &[[Block; 2
     let carried = demote_phis(cycle.header);
     let results = Vec::from_iter(targets[1..].iter().flat_map(|&target| demote_phis(target)));
     // An iteration that goes on needs none of these, so none is carried around the loop.
-    for variable in results.into_iter().chain(demote_results(&body, &carried)) {
+    for variable in results.into_iter().chain(demote_results(&body)) {
         Builder::before(cycle.header.instructions()[0]).store(variable.allocated_type().undef(), variable);
     }
 
@@ -80,6 +88,10 @@ fn exit_at_latch(SimpleLoop { cycle, latch, .. }: SimpleLoop, exits: &[[Block; 2
         for &from in body.iter().filter(|from| from.successors().contains(&target)) {
             let edge = test.insert_before();
             from.redirect(target, edge);
+            // Old values would hold their registers beside the new ones.
+            for &variable in carried.iter().filter(|_| from != latch) {
+                at_end(edge).store(variable.allocated_type().undef(), variable);
+            }
             at_end(edge).jump(test);
             choice.add_incoming(number(index), edge);
         }

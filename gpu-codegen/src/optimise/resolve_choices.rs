@@ -9,6 +9,7 @@
 //! LLVM does so only for a use that comes after the branch. An `Option` that was made without a branch, and the
 //! saturating steps of `nth`, are mostly used before it, in arithmetic that is demanded only after it.
 
+mod defaults;
 mod saturating_step;
 
 use crate::analysis::demand::Use;
@@ -23,7 +24,7 @@ pub(crate) fn run(kernel: &Kernel) -> bool {
         let flow = Flow::of(function);
         changed |= saturating_step::run(kernel, &flow);
         for choice in flow.instructions().into_iter().filter(|&each| is_worth_trying(each)) {
-            changed |= resolve(choice, &flow, |known| chosen(choice, known));
+            changed |= defaults::carry(choice) || resolve(choice, &flow, |known| chosen(choice, known));
         }
     }
     changed
@@ -73,7 +74,10 @@ fn chosen(choice: Value, known: &[Clause]) -> Option<Value> {
     let Some(intrinsic) = choice.intrinsic() else {
         let is_known = |clause: Clause| known.iter().any(|fact| fact.decides(clause.condition) == Some(clause.holds));
         let holds = |holds| Clause { condition: choice.operand(0), holds }.split().into_iter().all(is_known);
-        return [(true, 1), (false, 2)].into_iter().find(|&(truth, _)| holds(truth)).map(|(_, arm)| choice.operand(arm));
+        return [(true, 1), (false, 2)]
+            .into_iter()
+            .find(|&(truth, _)| holds(truth))
+            .map(|(_, arm)| choice.operand(arm));
     };
     let is_signed = matches!(intrinsic, Intrinsic::SMin | Intrinsic::SMax);
     known.iter().find_map(|fact| {

@@ -17,8 +17,10 @@ pub(crate) fn run(kernel: &Kernel) -> Result<(), Problem> {
     for function in kernel.module.definitions() {
         for _ in 0..MAX_COPIES {
             let (flow, cold) = (Flow::of(function), Cold::of(function));
-            let in_loops = flow.blocks().iter().filter(|&&block| !cold.contains(block) && flow.loop_of(block).is_some());
-            let edges = Vec::from_iter(in_loops.flat_map(|&from| from.successors().into_iter().map(move |to| (from, to))));
+            let in_loops =
+                flow.blocks().iter().filter(|&&block| !cold.contains(block) && flow.loop_of(block).is_some());
+            let edges =
+                Vec::from_iter(in_loops.flat_map(|&from| from.successors().into_iter().map(move |to| (from, to))));
             let shared = |&(from, to): &(Block, Block)| Some((from, shared_region(from, to)?));
             let mut copies = edges.iter().filter(|&&(_, to)| cold.contains(to)).filter_map(shared);
             let Some((from, region)) = copies.next() else { break };
@@ -39,6 +41,7 @@ fn shared_region(from: Block, to: Block) -> Option<Vec<Block>> {
         block.successors().into_iter().for_each(|next| region.extend(Some(next).filter(|next| !region.contains(next))));
         index += 1;
     }
-    let is_shared = region.iter().flat_map(|block| block.predecessors()).any(|other| other != from && !region.contains(&other));
+    let is_shared =
+        region.iter().flat_map(|block| block.predecessors()).any(|other| other != from && !region.contains(&other));
     is_shared.then_some(region)
 }

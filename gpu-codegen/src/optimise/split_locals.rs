@@ -43,17 +43,20 @@ impl Split {
         let size = module.size_of(variable.allocated_type()).checked_mul(variable.operand(0).as_int()?)?;
         let all = LocalAccess::all(module, variable)?;
         let is_indexed = |access: &LocalAccess| !access.offset(module).terms.is_empty();
-        let copies_within = |(at, access): (usize, &LocalAccess)| all[..at].iter().any(|other| other.instruction == access.instruction);
+        let copies_within =
+            |(at, access): (usize, &LocalAccess)| all[..at].iter().any(|other| other.instruction == access.instruction);
         let copies = Vec::from_iter(all.iter().enumerate().filter(|(_, access)| access.instruction.is(Op::Call)));
         if !all.iter().any(is_indexed) || copies.into_iter().any(copies_within) {
             return None;
         }
         let flow = Flow::of(variable.block().function());
-        let (mut ranges, mut accesses, mut indexed, mut solid) = (Ranges::new(kernel, &flow), Vec::new(), Vec::new(), Vec::new());
+        let (mut ranges, mut accesses, mut indexed, mut solid) =
+            (Ranges::new(kernel, &flow), Vec::new(), Vec::new(), Vec::new());
         for access in all {
             let last = size.checked_sub(access.size)?.try_into().ok()?;
             let bounds = ranges.of_sum(&access.offset(module), last, access.instruction.block())?;
-            let reach = bounds.min..bounds.max.checked_add(access.size).filter(|&end| end <= size && access.size > 0)?;
+            let reach =
+                bounds.min..bounds.max.checked_add(access.size).filter(|&end| end <= size && access.size > 0)?;
             if is_indexed(&access) {
                 indexed.push(reach.clone());
             }
@@ -79,7 +82,8 @@ impl Split {
         };
         let pieces = Vec::from_iter(parts.iter().map(declare));
         for (access, reach) in accesses {
-            let touched = parts.iter().zip(&pieces).filter(|(part, _)| part.start < reach.end && reach.start < part.end);
+            let touched =
+                parts.iter().zip(&pieces).filter(|(part, _)| part.start < reach.end && reach.start < part.end);
             match Vec::from_iter(touched)[..] {
                 [(part, &piece)] => redirect(module, &access, piece, part.start),
                 ref several => split_copy(&access, &reach, several),
@@ -126,7 +130,8 @@ fn split_copy(access: &LocalAccess, reach: &Range<u64>, parts: &[(&Range<u64>, &
             other if other.ty().is_pointer() => builder.offset(other, start - reach.start),
             byte => byte,
         };
-        let copy = builder.duplicate(call, &[operand(0), operand(1), call.operand(2).ty().constant((end - start).into())]);
+        let copy =
+            builder.duplicate(call, &[operand(0), operand(1), call.operand(2).ty().constant((end - start).into())]);
         for index in (0..2).filter(|&index| call.operand(index).ty().is_pointer()) {
             copy.remove_at(AttributeIndex::Parameter(index), "dereferenceable");
             lower_alignment(copy, index, start - reach.start);

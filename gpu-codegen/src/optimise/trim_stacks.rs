@@ -51,11 +51,14 @@ pub(crate) fn run(Kernel { module, .. }: &Kernel) {
 fn trim(module: &Module, variable: Value) -> Option<()> {
     let flow = Flow::of(variable.block().function());
     let locate = |access: LocalAccess| Some((Offset::of(&access.offset(module))?, access));
-    let accesses: Vec<(Offset, LocalAccess)> = LocalAccess::all(module, variable)?.into_iter().map(locate).collect::<Option<_>>()?;
+    let accesses: Vec<(Offset, LocalAccess)> =
+        LocalAccess::all(module, variable)?.into_iter().map(locate).collect::<Option<_>>()?;
     let by_instruction = FxHashMap::from_iter(accesses.iter().map(|each| (each.1.instruction, each)));
     let mut in_order = flow.instructions().into_iter().filter_map(|each| by_instruction.get(&each)).peekable();
     let start = in_order.peek()?.1.instruction.block();
-    let is_initialiser = |(offset, access): &&&(Offset, LocalAccess)| offset.scaled.is_none() && access.is_write() && access.instruction.block() == start;
+    let is_initialiser = |(offset, access): &&&(Offset, LocalAccess)| {
+        offset.scaled.is_none() && access.is_write() && access.instruction.block() == start
+    };
     let initialisers = Vec::from_iter(std::iter::from_fn(|| in_order.next_if(is_initialiser)));
     if by_instruction.len() < accesses.len() {
         return None;
@@ -63,10 +66,16 @@ fn trim(module: &Module, variable: Value) -> Option<()> {
 
     let (writes, reads): (Vec<_>, Vec<_>) = in_order.copied().partition(|(_, access)| access.is_write());
     let mut search = Search {
-        stores: writes.into_iter().map(|(offset, access)| (access.instruction, (*offset, access.size as i64))).collect(),
+        stores: writes
+            .into_iter()
+            .map(|(offset, access)| (access.instruction, (*offset, access.size as i64)))
+            .collect(),
         last_initialiser: initialisers.last()?.1.instruction,
         claimed: FxHashMap::default(),
-        pending: reads.into_iter().map(|(offset, access)| (access.instruction, offset.plus(access.size as i64))).collect(),
+        pending: reads
+            .into_iter()
+            .map(|(offset, access)| (access.instruction, offset.plus(access.size as i64)))
+            .collect(),
         flow: &flow,
     };
     let needed = search.needed()?;
@@ -84,7 +93,8 @@ fn trim(module: &Module, variable: Value) -> Option<()> {
 impl Offset {
     fn of(sum: &Polynomial) -> Option<Offset> {
         let offset = sum.as_offset()?;
-        let small = |number: u64| Some(number.cast_signed()).filter(|number| number.unsigned_abs() < MAX_CONSTANT as u64);
+        let small =
+            |number: u64| Some(number.cast_signed()).filter(|number| number.unsigned_abs() < MAX_CONSTANT as u64);
         let scaled = match offset.scaled {
             Some((variable, weight)) => Some((variable, small(weight).filter(|&weight| weight > 0)?)),
             None => None,
@@ -99,7 +109,10 @@ impl Offset {
     /// With `value` for its variable.
     fn given(self, value: Value) -> Option<Offset> {
         let (_, weight) = self.scaled.filter(|_| value.ty().int_bits() == Some(64) && !value.is_undefined())?;
-        Offset::of(&Polynomial::constant(self.constant.cast_unsigned()).plus(&Polynomial::of(value, Products::Opaque), weight.cast_unsigned()))
+        Offset::of(
+            &Polynomial::constant(self.constant.cast_unsigned())
+                .plus(&Polynomial::of(value, Products::Opaque), weight.cast_unsigned()),
+        )
     }
 }
 
@@ -134,7 +147,8 @@ impl Search<'_> {
         }
         self.flow.dominator(block)?;
         for from in block.predecessors() {
-            let phi = claim.scaled.map(|(variable, _)| variable).filter(|each| each.is(Op::Phi) && each.block() == block);
+            let phi =
+                claim.scaled.map(|(variable, _)| variable).filter(|each| each.is(Op::Phi) && each.block() == block);
             let claim = match phi {
                 Some(phi) => claim.given(phi.incoming().into_iter().find(|&(_, source)| source == from)?.0)?,
                 None => claim,

@@ -3,14 +3,12 @@
 //! - One that indexes a local array by its counter, past the size at which LLVM would stop. Only that keeps the array
 //!   in registers.
 //! - One that has no counter, as over `flat_map` or `chain`. Most of its instructions step the iterator, and fold away.
-//!
-//! LLVM must see a trip count, so the second kind gets a counter, and an exit that the loop never reaches.
 
-use super::control_flow::join_edges;
+use super::full_unrolling::{Bound, unroll_fully};
 use crate::analysis::constant_run::ConstantRun;
 use crate::analysis::{Flow, checks::Cold, induction::SimpleLoop};
-use crate::conventions::{TRAP, UNROLL_FULLY};
-use crate::ir::{Asm, Builder, Compare, Module, Op, Value};
+use crate::conventions::UNROLL_FULLY;
+use crate::ir::{Op, Value};
 use crate::kernel::Kernel;
 
 const MAX_TRIPS: usize = 256;
@@ -31,7 +29,7 @@ pub(crate) fn run(kernel: &Kernel) -> bool {
             }
         }
         changed |= !chosen.is_empty();
-        chosen.into_iter().for_each(|(simple, trips)| request(&kernel.module, simple, trips));
+        chosen.into_iter().for_each(|(simple, trips)| unroll_fully(&kernel.module, simple, trips, Bound::Checked));
     }
     changed
 }
@@ -46,7 +44,9 @@ fn trips_to_unroll(simple: SimpleLoop, flow: &Flow, cold: &Cold) -> Option<usize
     let becomes_constant = |gep: Value| {
         let indices = gep.operands().split_off(1);
         indices.iter().any(|&index| simple.cycle.defines(index))
-            && indices.iter().all(|&index| index.is_constant() || simple.cycle.defines(index) && !run.unknown.contains(&index))
+            && indices
+                .iter()
+                .all(|&index| index.is_constant() || simple.cycle.defines(index) && !run.unknown.contains(&index))
     };
     let mut instructions = simple.cycle.blocks.iter().flat_map(|block| block.instructions());
     let frees_array = instructions.any(|each| each.is(Op::Gep) && is_local(each) && becomes_constant(each));
@@ -59,25 +59,4 @@ fn is_local(mut pointer: Value) -> bool {
         pointer = pointer.operand(0);
     }
     pointer.is(Op::Alloca)
-}
-
-fn request(module: &Module, simple @ SimpleLoop { cycle, entry, latch }: SimpleLoop, trips: usize) {
-    let mut backedge = latch.terminator();
-    let hint = backedge.loop_property(UNROLL_FULLY).map(|index| (UNROLL_FULLY, Some(module.int(32).constant(index.into()))));
-    if !simple.has_constant_trip_count() {
-        let (tail, never) = (join_edges(&[latch], cycle.header), cycle.header.function().append_block());
-        tail.terminator().erase();
-        let (builder, word) = (Builder::at_end(tail).on_line_of(backedge), module.int(32));
-        let counter = Builder::before(cycle.header.instructions()[0]).phi(word);
-        let next = builder.binary(Op::Add, counter, word.constant(1));
-        counter.add_incoming(word.zero(), entry);
-        counter.add_incoming(next, tail);
-        let goes_on = builder.compare(Compare::Ult, next, word.constant(trips as u128));
-        let stop = Builder::at_end(never).on_line_of(backedge);
-        stop.asm(&Asm { template: TRAP, constraints: "", result: module.void(), effects: true }, &[]);
-        stop.unreachable();
-        backedge.remove_metadata("llvm.loop");
-        backedge = builder.branch(goes_on, cycle.header, never);
-    }
-    Value::set_loop_metadata(&[backedge], &Vec::from_iter(hint.into_iter().chain([("llvm.loop.unroll.full", None)])));
 }

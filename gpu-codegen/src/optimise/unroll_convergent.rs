@@ -15,7 +15,8 @@ const SUSPENDED: &str = "warploom-convergent";
 
 pub(crate) fn allow(kernel: &Kernel) {
     let is_convergent = |each: &Value| each.is(Op::Call) && (each.is_convergent_call() || each.has(CONVERGENT));
-    let (entry, calls) = (kernel.entry(), Vec::from_iter(kernel.module.instructions().into_iter().filter(is_convergent)));
+    let (entry, calls) =
+        (kernel.entry(), Vec::from_iter(kernel.module.instructions().into_iter().filter(is_convergent)));
     let flow = Flow::of(entry);
     let in_loops = Vec::from_iter(calls.iter().copied().filter(|call| flow.loop_of(call.block()).is_some()));
     if in_loops.is_empty() {
@@ -54,6 +55,8 @@ fn suspend(function_or_call: Value) {
 /// The threads that must run `call` together.
 fn group_of(call: Value) -> Level {
     let name = call.callee().map(Value::name).unwrap_or_default();
-    let is_warp_wide = ["shfl.", "vote.", "redux.", "match.", "bar.warp."].iter().any(|kind| name.starts_with(&format!("llvm.nvvm.{kind}")));
+    let is_warp_wide = ["shfl.", "vote.", "redux.", "match.", "bar.warp."]
+        .iter()
+        .any(|kind| name.starts_with(&format!("llvm.nvvm.{kind}")));
     if is_warp_wide { Level::Warp } else { Level::Block }
 }

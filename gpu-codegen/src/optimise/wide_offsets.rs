@@ -17,11 +17,14 @@ pub(crate) fn run(Kernel { module, .. }: &Kernel) {
                 && index.ty().int_bits() == Some(64)
                 && index.block() != each.block()
         };
-        let Some([start, index]) = each.operands_of(Op::Gep).filter(|[_, index]| is_extended_elsewhere(index)) else { continue };
+        let Some([start, index]) = each.operands_of(Op::Gep).filter(|[_, index]| is_extended_elsewhere(index)) else {
+            continue;
+        };
         let stride = module.stride(each);
         if start.ty().is_pointer_in(Space::Global) && (2..1 << 31).contains(&stride) {
             let template = &format!("mul.wide.{}32 $0, $1, {stride};", if index.is(Op::SExt) { 's' } else { 'u' });
-            let (builder, asm) = (Builder::before(each), Asm { template, constraints: "=l,r", result: index.ty(), effects: false });
+            let (builder, asm) =
+                (Builder::before(each), Asm { template, constraints: "=l,r", result: index.ty(), effects: false });
             each.replace(builder.displace(start, builder.pure_asm(&asm, &[index.operand(0)])));
         }
     }

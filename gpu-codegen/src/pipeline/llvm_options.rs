@@ -33,6 +33,7 @@ pub(crate) fn llvm_options(major: u32, extra: &str) -> Vec<String> {
     let slow = if major >= 22 { "-opt-disable=slsr" } else { "" };
     // From LLVM 23, that option also logs every pass that runs.
     let quiet = if major >= 23 { "-opt-bisect-verbose=false" } else { "" };
-    let all = [FIXED, UNROLLING, REGISTER_PRESSURE, SPECULATION, BRANCHES, BUILD_TIME, short_pointers, slow, quiet, extra];
+    let all =
+        [FIXED, UNROLLING, REGISTER_PRESSURE, SPECULATION, BRANCHES, BUILD_TIME, short_pointers, slow, quiet, extra];
     all.into_iter().flat_map(str::split_whitespace).map(String::from).collect()
 }

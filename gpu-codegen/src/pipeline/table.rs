@@ -11,7 +11,7 @@ use crate::optimise::address_spaces;
 use crate::{emit, legalise, link, optimise};
 use Step::{Group, If, Llvm, Run, While, WhileShrinking};
 
-const STAGES: [&Stage; 7] = [&LEGALISE, &ASSUME, &SIMPLIFY, &REFINE, &PROVE, &OPTIMISE, &EMIT];
+const STAGES: [&Stage; 8] = [&LEGALISE, &ASSUME, &SIMPLIFY, &REFINE, &PROVE, &PROVE_SURE, &OPTIMISE, &EMIT];
 
 /// From host IR to valid NVPTX IR, or to an error at the user's line.
 pub(crate) const LEGALISE: Stage = Stage {
@@ -68,6 +68,7 @@ pub(crate) const SIMPLIFY: Stage = Stage {
     steps: &[
         Run(required!(detect_wrapping_offsets = address_spaces::detect_wrapping_offsets)),
         Group(JOIN_OPTIONS),
+        Run(optional!(optimise::index_pointers)),
         Llvm(legalise::CLEAN_UP),
         Run(optional!(optimise::flatten_loops)),
         Group(JOIN_OPTIONS),
@@ -115,12 +116,17 @@ pub(crate) const REFINE: Stage = Stage {
 /// Turns the narrow variant into the proved one.
 pub(crate) const PROVE: Stage = Stage { result: "proved", steps: &[If(required!(optimise::prove_checks), &[TIDY])] };
 
+/// Turns it into the partial one.
+pub(crate) const PROVE_SURE: Stage =
+    Stage { result: "proved", steps: &[If(required!(prove_sure_checks = optimise::prove_checks::run_sure), &[TIDY])] };
+
 /// Deals with the remaining checks, unrolls the other loops, and makes addresses and integers cheap.
 pub(crate) const OPTIMISE: Stage = Stage {
     result: "optimised",
     steps: &[
         LOOP_SIMPLIFY,
         If(optional!(optimise::hoist_checks), &[TIDY, LOOP_SIMPLIFY]),
+        If(optional!(optimise::flatten_branches), &[Llvm("simplifycfg"), TIDY, LOOP_SIMPLIFY]),
         Run(optional!(narrow_counters = optimise::narrow_integers::run_on_counters)),
         // What a GPU needs of the second half of O3.
         Llvm(
@@ -129,10 +135,12 @@ pub(crate) const OPTIMISE: Stage = Stage {
         Run(required!(note_constant_counts = optimise::check_unrolling::note_constant_counts)),
         Run(optional!(unroll_convergent = optimise::unroll_convergent::allow)),
         Llvm("loop-unroll<O3>"),
+        If(optional!(optimise::unroll_remainders), &[Llvm("loop(loop-unroll-full)")]),
         Run(required!(restore_convergent = optimise::unroll_convergent::restore)),
         Llvm("sroa<preserve-cfg>,gvn"),
         TIDY,
         Run(required!(optimise::check_unrolling)),
+        Run(optional!(optimise::gather_fields)),
         If(
             optional!(assume_alignment = optimise::alignment::assume_tested),
             &[Run(ADDRESS_SPACES), Llvm("infer-alignment")],
@@ -142,7 +150,7 @@ pub(crate) const OPTIMISE: Stage = Stage {
         Run(optional!(optimise::widen_copies)),
         Run(optional!(optimise::float_casts)),
         Run(ADDRESS_SPACES),
-        Llvm("infer-alignment,instcombine<no-verify-fixpoint>,loop-mssa(licm),simplifycfg"),
+        Llvm("infer-alignment,instcombine<no-verify-fixpoint>,loop-mssa(licm),simplifycfg<bonus-inst-threshold=4>"),
         Run(optional!(optimise::dot_products)),
         Run(optional!(optimise::full_masks)),
         Run(optional!(optimise::addresses)),

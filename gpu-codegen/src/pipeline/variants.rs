@@ -17,16 +17,19 @@ const LARGE: usize = 1500;
 pub(crate) enum Variant {
     /// The launch's sizes fit in 31 bits.
     Narrow,
-    /// They do, and a proof holds.
+    /// They do, and the claims of a proof hold that no correct launch is likely to fail.
+    Partial,
+    /// They do, and all of its claims hold.
     Proved,
 }
 
 impl Variant {
-    pub(crate) const ALL: [Variant; 2] = [Variant::Narrow, Variant::Proved];
+    pub(crate) const ALL: [Variant; 3] = [Variant::Narrow, Variant::Partial, Variant::Proved];
 
     pub(crate) fn name(self) -> &'static str {
         match self {
             Variant::Narrow => "narrow",
+            Variant::Partial => "partial",
             Variant::Proved => "proved",
         }
     }
@@ -46,24 +49,31 @@ pub(super) struct Variants<'a> {
     /// What both variants start from.
     assumed: OnceLock<Result<Snapshot, Problem>>,
     narrow: Lazy,
+    partial: Lazy,
     proved: Lazy,
 }
 
 impl<'a> Variants<'a> {
     pub(super) fn new(compilation: &'a Compilation, arch: Arch, legal: &'a Snapshot, simplified: Snapshot) -> Self {
-        let (assumed, narrow, proved) = Default::default();
-        Variants { compilation, arch, legal, simplified, assumed, narrow, proved }
+        let (assumed, narrow, partial, proved) = Default::default();
+        Variants { compilation, arch, legal, simplified, assumed, narrow, partial, proved }
     }
 
     pub(super) fn add_to(&self, general: &mut Built) -> Result<(), Problem> {
         let proved = self.or_leave_out(Variant::Proved, general)?;
-        let narrow =
-            if proved.is_some() && self.is_large() { None } else { self.or_leave_out(Variant::Narrow, general)? };
-        let fastest = proved.as_ref().or(narrow.as_ref()).and_then(|fastest| fastest.image.assembled.as_ref());
+        let unless_large =
+            |variant| if proved.is_some() && self.is_large() { Ok(None) } else { self.or_leave_out(variant, general) };
+        let (partial, narrow) = (unless_large(Variant::Partial)?, unless_large(Variant::Narrow)?);
+        let fastest = [&proved, &partial, &narrow]
+            .into_iter()
+            .flatten()
+            .next()
+            .and_then(|fastest| fastest.image.assembled.as_ref());
         if let Some(assembled) = &mut general.image.assembled {
             assembled.resources.fastest_registers = fastest.map(|fastest| fastest.resources.registers);
         }
-        (general.image.narrow, general.image.proved) = (narrow.map(Box::new), proved.map(Box::new));
+        [general.image.proved, general.image.partial, general.image.narrow] =
+            [proved, partial, narrow].map(|each| each.map(Box::new));
         Ok(())
     }
 
@@ -84,7 +94,10 @@ impl<'a> Variants<'a> {
     /// reported.
     fn build(&self, variant: Variant, general: &Built) -> Result<Option<manifest::Variant>, Problem> {
         let Compilation { config, scratch, .. } = self.compilation;
-        let is_wanted = config.options.optimised && !config.options.disabled.contains(variant.name());
+        let is_disabled = |variant: Variant| config.options.disabled.contains(variant.name());
+        let is_wanted = config.options.optimised
+            && !is_disabled(variant)
+            && (variant != Variant::Partial || !is_disabled(Variant::Proved));
         // Only ptxas can tell whether a variant is within the budget.
         let Some(reported) = general.image.assembled.as_ref().filter(|_| is_wanted) else { return Ok(None) };
         let Some(optimised) = self.optimised(variant)? else { return Ok(None) };
@@ -103,12 +116,17 @@ impl<'a> Variants<'a> {
     fn optimised(&self, variant: Variant) -> Result<Option<&Snapshot>, Problem> {
         let (compilation, assumed) = (self.compilation, self.assumed()?);
         let optimise = |from: &Snapshot| compilation.optimise(from, self.arch, Some(variant)).map(Some);
+        let prove = |stage| {
+            let proved = compilation.run(&[stage], assumed, self.arch, Some(variant))?;
+            if proved.notes.proof.is_some() { optimise(&proved) } else { Ok(None) }
+        };
         let result = match variant {
             Variant::Narrow => self.narrow.get_or_init(|| optimise(assumed)),
-            Variant::Proved => self.proved.get_or_init(|| {
-                let proved = compilation.run(&[&table::PROVE], assumed, self.arch, Some(variant))?;
-                if proved.notes.proof.is_some() { optimise(&proved) } else { Ok(None) }
+            Variant::Partial => self.partial.get_or_init(|| match self.optimised(Variant::Proved)? {
+                Some(proved) if proved.notes.is_proof_risky => prove(&table::PROVE_SURE),
+                _ => Ok(None),
             }),
+            Variant::Proved => self.proved.get_or_init(|| prove(&table::PROVE)),
         };
         result.as_ref().map(Option::as_ref).map_err(Problem::clone)
     }

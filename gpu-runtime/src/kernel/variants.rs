@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Mutex;
 
-use gpu_abi::manifest::{Manifest, SmallLaunch, Variant};
+use gpu_abi::manifest::{Image, Manifest, SmallLaunch, Variant};
 use gpu_abi::proof::{Evaluator, Launch, Proof};
 
 use super::DecodedKernel;
@@ -17,6 +17,8 @@ pub enum VariantKind {
     General,
     /// That its sizes fit in 31 bits.
     Narrow,
+    /// That they do, and that the surer part of a proof holds.
+    Partial,
     /// That they do, and that a proof holds.
     Proved,
 }
@@ -24,17 +26,18 @@ pub enum VariantKind {
 impl VariantKind {
     /// `chosen` is `general` or one of its variants.
     pub(crate) fn of(general: &DecodedKernel, chosen: &DecodedKernel) -> Self {
-        match general.variants.iter().find(|variant| variant.kernel.id == chosen.id) {
-            None => Self::General,
-            Some(variant) if variant.proofs.is_none() => Self::Narrow,
-            Some(_) => Self::Proved,
-        }
+        general
+            .variants
+            .iter()
+            .find(|variant| variant.kernel.id == chosen.id)
+            .map_or(Self::General, |variant| variant.kind)
     }
 }
 
 /// A variant for every architecture, which devices load as a kernel of its own.
 pub(super) struct GuardedVariant {
     pub(super) kernel: DecodedKernel,
+    kind: VariantKind,
     limits: SmallLaunch,
     proofs: Option<Mutex<Vec<Evaluator>>>,
 }
@@ -42,16 +45,26 @@ pub(super) struct GuardedVariant {
 impl GuardedVariant {
     /// The fastest first.
     pub(super) fn take_from(manifest: &mut Manifest) -> Vec<GuardedVariant> {
-        let (proved, narrow): (Vec<_>, Vec<_>) =
-            manifest.images.iter_mut().map(|image| (image.proved.take(), image.narrow.take())).unzip();
-        let proved = proved.iter().any(Option::is_some).then(|| {
-            proved.into_iter().zip(&narrow).map(|(proved, narrow)| proved.or_else(|| narrow.clone())).collect()
-        });
-        proved.into_iter().chain([narrow]).filter_map(|variants| GuardedVariant::new(manifest, variants)).collect()
+        type Field = fn(&mut Image) -> &mut Option<Box<Variant>>;
+        let fields: [(VariantKind, Field); 3] = [
+            (VariantKind::Narrow, |image| &mut image.narrow),
+            (VariantKind::Partial, |image| &mut image.partial),
+            (VariantKind::Proved, |image| &mut image.proved),
+        ];
+        let (mut best, mut tiers) = (vec![None; manifest.images.len()], Vec::new());
+        for (kind, field) in fields {
+            let own = Vec::from_iter(manifest.images.iter_mut().map(|image| field(image).take()));
+            if own.iter().any(Option::is_some) {
+                // An architecture that lacks this kind runs the next slower one.
+                best = own.into_iter().zip(best).map(|(own, slower)| own.or(slower)).collect();
+                tiers.push((kind, best.clone()));
+            }
+        }
+        tiers.into_iter().rev().filter_map(|(kind, variants)| GuardedVariant::new(manifest, kind, variants)).collect()
     }
 
     /// The device chooses among the architectures later, so a launch must pass the guards of them all.
-    fn new(general: &Manifest, variants: Vec<Option<Box<Variant>>>) -> Option<GuardedVariant> {
+    fn new(general: &Manifest, kind: VariantKind, variants: Vec<Option<Box<Variant>>>) -> Option<GuardedVariant> {
         let present = || variants.iter().flatten();
         let max_blocks = present().map(|variant| variant.limits.max_blocks).min()?;
         let flat = [0, 1].map(|axis| present().any(|variant| variant.limits.flat[axis]));
@@ -62,7 +75,12 @@ impl GuardedVariant {
         let images = variants.into_iter().zip(&general.images);
         let images = images.map(|(variant, image)| variant.map_or_else(|| image.clone(), |variant| variant.image));
         let kernel = DecodedKernel::new(Manifest { images: images.collect(), ..general.clone() });
-        Some(GuardedVariant { kernel, limits: SmallLaunch { max_blocks, flat, words: Vec::from_iter(words) }, proofs })
+        Some(GuardedVariant {
+            kernel,
+            kind,
+            limits: SmallLaunch { max_blocks, flat, words: Vec::from_iter(words) },
+            proofs,
+        })
     }
 
     #[inline]

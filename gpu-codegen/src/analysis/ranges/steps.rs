@@ -100,7 +100,7 @@ impl Steps {
     }
 
     /// For a step whose set over all launches is `bounds`.
-    pub(super) fn push_within(&mut self, step: Step, bounds: Option<StridedInterval>) -> StepId {
+    pub(crate) fn push_within(&mut self, step: Step, bounds: Option<StridedInterval>) -> StepId {
         let id = self.bounds.len() as StepId;
         match &mut self.proof {
             None if bounds == Some(StridedInterval::ANY) => return ANY,
@@ -155,7 +155,7 @@ impl Steps {
         if set == ANY && self.is_for_proof() { ANY } else { self.push(Step::Read(set, ty)) }
     }
 
-    pub(super) fn apply(&mut self, left: StepId, operation: Operation, right: StepId, ty: Integer) -> StepId {
+    pub(crate) fn apply(&mut self, left: StepId, operation: Operation, right: StepId, ty: Integer) -> StepId {
         use Operation::*;
         let is_meant_to_limit = matches!(operation, Remainder | And | Min | Max | ShiftRight);
         let is_opaque = self.is_for_proof() && !is_meant_to_limit && (left == ANY || right == ANY);

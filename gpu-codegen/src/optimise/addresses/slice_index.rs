@@ -47,7 +47,12 @@ pub(super) struct Hoisted {
 }
 
 impl Hoisted {
-    pub(super) fn of(module: &Module, [access, address]: [Value; 2], cycle: &Loop, ranges: &mut Ranges) -> Option<Hoisted> {
+    pub(super) fn of(
+        module: &Module,
+        [access, address]: [Value; 2],
+        cycle: &Loop,
+        ranges: &mut Ranges,
+    ) -> Option<Hoisted> {
         let (mut prefix, mut rest, mut added) = (address, Vec::new(), 0u64);
         while cycle.defines(prefix) {
             let [start, index] = prefix.operands_of(Op::Gep).filter(|[_, index]| index.ty().int_bits() == Some(64))?;

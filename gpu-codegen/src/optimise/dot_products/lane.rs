@@ -47,7 +47,9 @@ impl<'a> Lanes<'a> {
         let constant = || value.operand(1).as_int();
         let (mut source, mut offset, bits, signed) = match value.instruction_op()? {
             op @ (Op::ZExt | Op::SExt) => (value.operand(0), 0, value.operand(0).ty().int_bits()?, op == Op::SExt),
-            Op::And => (value.operand(0), 0, constant()?.checked_add(1).filter(|end| end.is_power_of_two())?.ilog2(), false),
+            Op::And => {
+                (value.operand(0), 0, constant()?.checked_add(1).filter(|end| end.is_power_of_two())?.ilog2(), false)
+            }
             op @ (Op::LShr | Op::AShr) => {
                 let shift = u32::try_from(constant()?).ok()?;
                 (value.operand(0), shift, width.checked_sub(shift)?, op == Op::AShr)
@@ -62,7 +64,9 @@ impl<'a> Lanes<'a> {
         }
         let (word, index) = match source.ty().int_bits()? {
             width if width == bits => *self.loaded().get(&source)?,
-            width if width % 32 == 0 && offset % bits == 0 => (Word::Within(source, offset / 32 * 32), offset % 32 / bits),
+            width if width % 32 == 0 && offset % bits == 0 => {
+                (Word::Within(source, offset / 32 * 32), offset % 32 / bits)
+            }
             _ => return None,
         };
         Some(Lane { word, index, bits, signed })
@@ -71,9 +75,11 @@ impl<'a> Lanes<'a> {
     /// The word that `lane` is part of, for use by `builder` and after it.
     pub(super) fn word(&mut self, lane: Lane, builder: &Builder) -> Value {
         *self.words.entry(lane.word).or_insert_with(|| match lane.word {
-            Word::Within(whole, offset) => {
-                builder.resize(builder.binary(Op::LShr, whole, whole.ty().constant(offset.into())), builder.int(32), false)
-            }
+            Word::Within(whole, offset) => builder.resize(
+                builder.binary(Op::LShr, whole, whole.ty().constant(offset.into())),
+                builder.int(32),
+                false,
+            ),
             Word::Loaded(first) => Builder::before(first).load(builder.int(32), first.operand(0)).aligned(4),
         })
     }

@@ -5,7 +5,8 @@ use crate::ir::{Builder, Op, Value};
 
 pub(super) fn mask(function: Value) {
     let parameters = function.parameters().into_iter().map(|each| (each, function.range(each.attribute_index())));
-    let fields = function.instructions().into_iter().filter(|each| each.is(Op::Load)).map(|each| (each, each.loaded_range()));
+    let fields =
+        function.instructions().into_iter().filter(|each| each.is(Op::Load)).map(|each| (each, each.loaded_range()));
     for (parameter, range) in parameters.chain(fields) {
         if parameter.ty().int_bits() != Some(64) || range.is_none_or(|range| range.end > 1 << 32) {
             continue;

@@ -5,7 +5,7 @@
 use crate::analysis::clause::Clause;
 use crate::analysis::ranges::{ANY, Ranges, WIDEST};
 use crate::ir::{Block, Value};
-use gpu_abi::proof::{Integer, Proof, Relation, StepId};
+use gpu_abi::proof::{Integer, Operation, Proof, Relation, Step, StepId, StridedInterval};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 
@@ -54,6 +54,16 @@ impl<'a> Prover<'a> {
         }
         failure
             .is_some_and(|failure| self.ranges.steps.samples()[0].set(failure).is_none() && self.require_empty(failure))
+    }
+
+    /// Has the proof show that the address at this offset in the parameters is a multiple of `bytes`.
+    pub(super) fn is_multiple(&mut self, at: u32, bytes: u64) -> bool {
+        let (steps, unsigned) = (&mut self.ranges.steps, Integer { signed: false, ..WIDEST });
+        let address = steps.push_within(Step::Parameter { at, size: 8 }, Some(StridedInterval::ANY));
+        let [mask, zero] = [bytes - 1, 0].map(|number| steps.constant(number.cast_signed()));
+        let low_bits = steps.apply(address, Operation::And, mask, unsigned);
+        let failure = steps.select(low_bits, Relation::Unequal, zero, unsigned);
+        self.require_empty(failure)
     }
 
     pub(super) fn finish(self) -> Proof {

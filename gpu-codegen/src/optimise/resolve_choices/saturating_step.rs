@@ -45,7 +45,8 @@ pub(super) fn run(kernel: &Kernel, flow: &Flow) -> bool {
         let builder = Builder::before(test.condition);
         let tests = Vec::from_iter(sides.into_iter().map(|side| builder.compare(Compare::Ult, side, len)));
         test.condition.replace(with_sense(&builder, all(&builder, tests.clone()), test.holds));
-        let has_passed = |known: &[Clause]| tests.iter().all(|&condition| known.contains(&Clause { condition, holds: true }));
+        let has_passed =
+            |known: &[Clause]| tests.iter().all(|&condition| known.contains(&Clause { condition, holds: true }));
         resolve(end, flow, |known| has_passed(known).then_some(reached));
         resolve(taken, flow, |known| has_passed(known).then_some(step));
     }
@@ -61,11 +62,13 @@ impl Step {
         if end.intrinsic() != Some(Intrinsic::UMax) || end.ty().int_bits() != Some(64) {
             return None;
         }
-        let adds_to = |&[index, sum]: &[Value; 2]| sum.operands_of::<2>(Op::Add).is_some_and(|all| all.contains(&index));
+        let adds_to =
+            |&[index, sum]: &[Value; 2]| sum.operands_of::<2>(Op::Add).is_some_and(|all| all.contains(&index));
         let [index, sum] = either_way(end).into_iter().find(adds_to)?;
         let [_, taken] = either_way(sum).into_iter().find(|&[first, _]| first == index)?;
         taken.intrinsic().filter(|&intrinsic| intrinsic == Intrinsic::UMin)?;
-        let [_, step] = either_way(taken).into_iter().find(|[left, _]| left.operands_of(Op::Sub) == Some([len, index]))?;
+        let [_, step] =
+            either_way(taken).into_iter().find(|[left, _]| left.operands_of(Op::Sub) == Some([len, index]))?;
         Some(Step { test, end, taken, index, step, len })
     }
 }
