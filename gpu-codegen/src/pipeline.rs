@@ -107,7 +107,7 @@ impl Compilation<'_> {
         });
         parallel::map(archs, self.tracker.is_some(), |&arch| {
             let (general, variants) = optimised.as_ref().map_err(Problem::clone)?;
-            let mut built = self.assemble(self.emit(general, arch, None)?, None)?;
+            let mut built = self.assemble(self.emit(general, arch, None, None)?, None)?;
             variants.add_to(&mut built)?;
             Ok(built)
         })
@@ -121,10 +121,11 @@ impl Compilation<'_> {
         })
     }
 
-    fn emit(&self, optimised: &Snapshot, arch: Arch, variant: Option<Variant>) -> Result<Built, Problem> {
+    /// `cap` is a limit on registers that is no higher than the budget's.
+    fn emit(&self, optimised: &Snapshot, arch: Arch, variant: Option<Variant>, cap: Option<u32>) -> Result<Built, Problem> {
         let instance = &self.config.instance;
         self.resume(optimised, arch, variant, |kernel, dump| {
-            kernel.register_cap = budget::register_cap(arch, instance.threads(), &instance.manifest.budget);
+            kernel.register_cap = cap.or(budget::register_cap(arch, instance.threads(), &instance.manifest.budget));
             runner::run(&table::EMIT, kernel, self.libraries, dump)?;
             dump.write("ptx", || &kernel.image.ptx);
             if let Some(proof) = &kernel.notes.proof {

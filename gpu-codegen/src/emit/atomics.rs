@@ -14,6 +14,7 @@
 //! No other thread can reach local memory, so a plain access there has no race. The loop stores the neighbouring bytes
 //! as it read them, and only if the whole word is unchanged, so no other thread's write is lost.
 
+use crate::analysis::effects::ends_in_panic;
 use crate::conventions::{BLOCK_SCOPE, DEVICE_SCOPE};
 use crate::ir::{Asm, Block, Builder, Compare, Op, Ordering, Rmw, Space, Value};
 use crate::{kernel::Kernel, problem::Problem};
@@ -52,6 +53,7 @@ fn address(access: Value) -> Value {
 /// goes, so it must not stand where a later fence could make it an acquire.
 fn reductions(kernel: &Kernel) -> FxHashSet<Value> {
     let may_fence = |each: Value| match each.op() {
+        Some(Op::Call) if ends_in_panic(each) => false,
         Some(Op::Call) if each.is_asm() => ["fence", "membar"].iter().any(|word| each.asm_template().contains(word)),
         Some(Op::Call) => each.callee().is_none_or(|callee| !callee.is_intrinsic()),
         op => op == Some(Op::Fence),

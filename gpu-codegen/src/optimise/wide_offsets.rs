@@ -21,7 +21,7 @@ pub(crate) fn run(Kernel { module, .. }: &Kernel) {
             continue;
         };
         let stride = module.stride(each);
-        if start.ty().is_pointer_in(Space::Global) && (2..1 << 31).contains(&stride) {
+        if start.ty().is_pointer_in(Space::Global) && stride < 1 << 31 && !stride.is_power_of_two() {
             let template = &format!("mul.wide.{}32 $0, $1, {stride};", if index.is(Op::SExt) { 's' } else { 'u' });
             let (builder, asm) =
                 (Builder::before(each), Asm { template, constraints: "=l,r", result: index.ty(), effects: false });

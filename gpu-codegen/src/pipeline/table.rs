@@ -140,7 +140,6 @@ pub(crate) const OPTIMISE: Stage = Stage {
         Llvm("sroa<preserve-cfg>,gvn"),
         TIDY,
         Run(required!(optimise::check_unrolling)),
-        Run(optional!(optimise::gather_fields)),
         If(
             optional!(assume_alignment = optimise::alignment::assume_tested),
             &[Run(ADDRESS_SPACES), Llvm("infer-alignment")],
@@ -150,7 +149,8 @@ pub(crate) const OPTIMISE: Stage = Stage {
         Run(optional!(optimise::widen_copies)),
         Run(optional!(optimise::float_casts)),
         Run(ADDRESS_SPACES),
-        Llvm("infer-alignment,instcombine<no-verify-fixpoint>,loop-mssa(licm),simplifycfg<bonus-inst-threshold=4>"),
+        Llvm("infer-alignment,instcombine<no-verify-fixpoint>,loop-mssa(licm),simplifycfg<bonus-inst-threshold=4>,early-cse"),
+        Run(optional!(optimise::gather_fields)),
         Run(optional!(optimise::dot_products)),
         Run(optional!(optimise::full_masks)),
         Run(optional!(optimise::addresses)),

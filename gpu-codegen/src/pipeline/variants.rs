@@ -101,11 +101,18 @@ impl<'a> Variants<'a> {
         // Only ptxas can tell whether a variant is within the budget.
         let Some(reported) = general.image.assembled.as_ref().filter(|_| is_wanted) else { return Ok(None) };
         let Some(optimised) = self.optimised(variant)? else { return Ok(None) };
-        let emitted = self.compilation.emit(optimised, general.image.arch, Some(variant))?;
+        let emitted = self.compilation.emit(optimised, general.image.arch, Some(variant), None)?;
         if emitted.image.ptx == general.image.ptx {
             return Ok(None);
         }
-        let Built { image, warnings } = self.compilation.assemble(emitted, Some(variant))?;
+        let mut built = self.compilation.assemble(emitted, Some(variant))?;
+        // Unasked, ptxas may give faster code more registers, though it would do with the same.
+        let cap = reported.resources.most_registers_for(reported.resources.occupancy().blocks_per_sm);
+        if cap.zip(built.image.assembled.as_ref()).is_some_and(|(cap, own)| own.resources.registers > cap) {
+            let capped = self.compilation.emit(optimised, general.image.arch, Some(variant), cap)?;
+            built = self.compilation.assemble(capped, Some(variant))?;
+        }
+        let Built { image, warnings } = built;
         let is_kept = warnings.len() <= general.warnings.len()
             && image.assembled.as_ref().is_some_and(|own| is_no_worse(&own.resources, &reported.resources))
             && budget::admits(&config.instance.manifest, &image, scratch);
