@@ -20,11 +20,21 @@ macro_rules! pairs {
 }
 
 mod asian_option;
+mod backprojection;
 mod bfs;
+mod bilateral;
 mod bilinear;
+mod bitonic_sort;
+mod block_match;
 mod bvh;
+mod chacha20;
+mod cholesky;
+mod cloth;
 mod conv_layer;
+mod cross_entropy;
+mod dct;
 mod deposit;
+mod embedding_bag;
 mod fft;
 mod hash_join;
 mod int8_matmul;
@@ -36,22 +46,37 @@ mod lexer;
 mod life;
 mod mandelbrot;
 mod median;
+mod mri_q;
 mod naive_matmul;
 mod pathfinder;
 mod polygon_distance;
+mod ray_cast;
 mod sha256;
 mod smith_waterman;
+mod srad;
 mod strided_add;
 mod table_lookup;
+mod top_k;
 mod tracer;
+mod triangles;
 
 pub(crate) const CASES: &[Case] = pairs![
     asian_option,
+    backprojection,
     bfs,
+    bilateral,
     bilinear,
+    bitonic_sort,
+    block_match,
     bvh,
+    chacha20,
+    cholesky,
+    cloth,
     conv_layer,
+    cross_entropy,
+    dct,
     deposit,
+    embedding_bag,
     fft,
     hash_join,
     int8_matmul,
@@ -63,12 +88,17 @@ pub(crate) const CASES: &[Case] = pairs![
     life,
     mandelbrot,
     median,
+    mri_q,
     naive_matmul,
     pathfinder,
     polygon_distance,
+    ray_cast,
     sha256,
     smith_waterman,
+    srad,
     strided_add,
     table_lookup,
-    tracer
+    top_k,
+    tracer,
+    triangles
 ];
