@@ -26,6 +26,8 @@ pub(crate) const CHANGES_REGISTERS: &str = "warploom-changes-registers";
 
 /// Metadata of a loop that is to be unrolled fully: its index in the kernel's list of such loops.
 pub(crate) const UNROLL_FULLY: &str = "warploom.unroll_fully";
+/// A property of a loop under any `#[unroll]`: the index of the warning to give if it is not unrolled at all.
+pub(crate) const UNROLL_AT_ALL: &str = "warploom.unroll_at_all";
 
 /// NVPTX's names for the scopes of an atomic access.
 pub(crate) const BLOCK_SCOPE: &str = "block";

@@ -1,9 +1,11 @@
 //! Step 4: our own optimisations. `pipeline/table.rs` places them among LLVM's.
 
+pub(crate) mod absolute_differences;
 pub(crate) mod address_spaces;
 pub(crate) mod addresses;
 pub(crate) mod alignment;
 pub(crate) mod check_unrolling;
+pub(crate) mod cold_extensions;
 mod conditions;
 mod control_flow;
 pub(crate) mod divisions;
@@ -12,6 +14,7 @@ pub(crate) mod drop_assumptions;
 pub(crate) mod flatten_branches;
 pub(crate) mod flatten_loops;
 pub(crate) mod float_casts;
+pub(crate) mod full_chunks;
 pub(crate) mod full_masks;
 mod full_unrolling;
 pub(crate) mod fuse_reduce;
@@ -33,16 +36,17 @@ pub(crate) mod range_tests;
 pub(crate) mod reconverge_loops;
 pub(crate) mod remove_load_freeze;
 pub(crate) mod resolve_choices;
-pub(crate) mod separate_panics;
 pub(crate) mod simplify_latches;
 pub(crate) mod single_latch;
 mod slow_path;
 pub(crate) mod small_launch;
 mod speculator;
 pub(crate) mod split_locals;
+mod sums;
 pub(crate) mod trim_stacks;
 pub(crate) mod unroll_constant_loops;
 pub(crate) mod unroll_convergent;
 pub(crate) mod unroll_remainders;
+pub(crate) mod unroll_short_loops;
 pub(crate) mod wide_offsets;
 pub(crate) mod widen_copies;

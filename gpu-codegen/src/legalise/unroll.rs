@@ -1,7 +1,7 @@
 //! Turns the marker that `#[unroll]` puts in a loop's body into LLVM's metadata on that loop.
 
 use crate::analysis::Flow;
-use crate::conventions::UNROLL_FULLY;
+use crate::conventions::{UNROLL_AT_ALL, UNROLL_FULLY};
 use crate::ir::Value;
 use crate::problem::{Key, Place, Problem};
 use crate::{kernel::Kernel, marker};
@@ -13,6 +13,9 @@ const MAX_COUNT: u64 = 1024;
 /// LLVM's `-pragma-unroll-threshold`: the size past which it does not unroll a loop fully.
 const MAX_INSTRUCTIONS: &str = "16,384";
 
+const WHY_ROLLED: &str = "a loop stays rolled if its trip count is not known when it begins, or if it has a barrier or a \
+    warp operation and the threads that meet there might not all have the same trip count";
+
 const ENABLE: (&str, Option<Value>) = ("llvm.loop.unroll.enable", None);
 
 pub(crate) fn run(kernel: &mut Kernel) -> Result<(), Problem> {
@@ -22,27 +25,38 @@ pub(crate) fn run(kernel: &mut Kernel) -> Result<(), Problem> {
         let flow = flows.entry(block.function()).or_insert_with(|| Flow::of(block.function()));
         // A body that always exits is in no loop.
         let latches = flow.loop_of(block).map(|cycle| cycle.backedges()).unwrap_or_default();
-        match count {
-            0 => {
-                let index = kernel.module.int(32).constant(kernel.notes.unroll_warnings.len() as u128);
-                Value::set_loop_metadata(&latches, &[ENABLE, (UNROLL_FULLY, Some(index))]);
-                let limit =
-                    format!("a loop is unrolled fully only if that makes fewer than {MAX_INSTRUCTIONS} instructions");
-                let warning = warning(kernel, call, "could not be unrolled fully").note(limit);
-                kernel.notes.unroll_warnings.push(warning.help("give it a count, as in `#[unroll(16)]`"));
+        if count == 1 {
+            Value::keep_rolled(&latches);
+        } else {
+            let rolled = warning(kernel, call, "could not be unrolled").note(WHY_ROLLED);
+            let rolled = rolled.help("count with a range, as in `for i in 0..n`, or remove the `#[unroll]`");
+            let mut properties = vec![(UNROLL_AT_ALL, keep(kernel, rolled))];
+            match count {
+                0 => {
+                    let limit =
+                        format!("a loop is unrolled fully only if that makes fewer than {MAX_INSTRUCTIONS} instructions");
+                    let warning = warning(kernel, call, "could not be unrolled fully").note(limit);
+                    properties.extend([ENABLE, (UNROLL_FULLY, keep(kernel, warning.help("give it a count, as in `#[unroll(16)]`")))]);
+                }
+                ..=MAX_COUNT => properties.push(("llvm.loop.unroll.count", Some(call.operand(0)))),
+                _ => {
+                    properties.push(ENABLE);
+                    let warning =
+                        warning(kernel, call, &format!("has `#[unroll({count})]`, which is treated as `#[unroll]`"));
+                    kernel.notes.warnings.push(warning.help(format!("give it a count of at most {MAX_COUNT}")));
+                }
             }
-            1 => Value::keep_rolled(&latches),
-            2..=MAX_COUNT => Value::set_loop_metadata(&latches, &[("llvm.loop.unroll.count", Some(call.operand(0)))]),
-            _ => {
-                Value::set_loop_metadata(&latches, &[ENABLE]);
-                let warning =
-                    warning(kernel, call, &format!("has `#[unroll({count})]`, which is treated as `#[unroll]`"));
-                kernel.notes.warnings.push(warning.help(format!("give it a count of at most {MAX_COUNT}")));
-            }
+            Value::set_loop_metadata(&latches, &properties);
         }
         call.erase();
     }
     Ok(())
+}
+
+/// Keeps `warning` for `check_unrolling`, and returns its index.
+fn keep(kernel: &mut Kernel, warning: Problem) -> Option<Value> {
+    kernel.notes.unroll_warnings.push(warning);
+    Some(kernel.module.int(32).constant(kernel.notes.unroll_warnings.len() as u128 - 1))
 }
 
 fn warning(kernel: &Kernel, marker: Value, does: &str) -> Problem {

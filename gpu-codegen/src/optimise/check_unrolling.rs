@@ -1,36 +1,37 @@
-//! Warns of each loop under `#[unroll]` that has a constant trip count and is still a loop in the end.
+//! Warns of each `#[unroll]` that was not honoured: where a loop with a constant trip count is still a loop in the end,
+//! and where the unroller left any other loop as it was.
 //!
 //! Partial unrolling hides the trip count, so that is noted before it.
 
-use crate::analysis::{Flow, checks::Cold, induction::SimpleLoop};
-use crate::conventions::UNROLL_FULLY;
+use crate::analysis::{Flow, Loop, checks::Cold, induction::SimpleLoop};
+use crate::conventions::{UNROLL_AT_ALL, UNROLL_FULLY};
+use crate::ir::Value;
 use crate::kernel::Kernel;
 use std::collections::BTreeSet;
 
 pub(crate) fn note_constant_counts(kernel: &mut Kernel) {
+    let is_constant = |cycle: &Loop| SimpleLoop::of(cycle).is_some_and(|simple| simple.has_constant_trip_count());
     kernel.notes.constant_unrolls =
-        hints(kernel, |simple| simple.is_some_and(|simple| simple.has_constant_trip_count()));
+        warnings(kernel, |branch, cycle| branch.loop_property(UNROLL_FULLY).filter(|_| is_constant(cycle)));
 }
 
 pub(crate) fn run(kernel: &mut Kernel) {
-    let (rolled, notes) = (hints(kernel, |_| true), &mut kernel.notes);
-    let missed = rolled.intersection(&notes.constant_unrolls);
-    notes.warnings.extend(missed.filter_map(|&index| notes.unroll_warnings.get(index as usize).cloned()));
+    let missed = warnings(kernel, |branch, _| {
+        let not_fully = branch.loop_property(UNROLL_FULLY).filter(|index| kernel.notes.constant_unrolls.contains(index));
+        not_fully.or(branch.loop_property(UNROLL_AT_ALL).filter(|_| !branch.is_from_unroller()))
+    });
+    let notes = &mut kernel.notes;
+    notes.warnings.extend(missed.into_iter().filter_map(|index| notes.unroll_warnings.get(index as usize).cloned()));
 }
 
-/// The indices of the hints on the warm loops that are `chosen`.
-fn hints(kernel: &Kernel, is_chosen: fn(Option<SimpleLoop>) -> bool) -> BTreeSet<u64> {
+/// The indices of the warnings that `find` gives for the branches of the warm loops.
+fn warnings(kernel: &Kernel, find: impl Fn(Value, &Loop) -> Option<u64>) -> BTreeSet<u64> {
     let mut found = BTreeSet::new();
     for function in kernel.module.definitions().into_iter().filter(|_| !kernel.notes.unroll_warnings.is_empty()) {
         let (flow, cold) = (Flow::of(function), Cold::of(function));
         // Loop rotation can leave the metadata on a branch that is no longer the latch.
-        for &block in flow.blocks().iter().filter(|&&block| !cold.contains(block)) {
-            if let Some(index) = block.terminator().loop_property(UNROLL_FULLY)
-                && flow.loop_of(block).is_some_and(|cycle| is_chosen(SimpleLoop::of(cycle)))
-            {
-                found.insert(index);
-            }
-        }
+        let warm = flow.blocks().iter().filter(|&&block| !cold.contains(block));
+        found.extend(warm.filter_map(|&block| find(block.terminator(), flow.loop_of(block)?)));
     }
     found
 }

@@ -8,12 +8,10 @@
 
 mod lane;
 
+use super::sums;
 use crate::ir::{Builder, Module, Op, Value};
 use crate::{kernel::Kernel, problem::Problem};
 use lane::{Lane, Lanes};
-
-/// A sum of more terms than this is left alone.
-const MAX_TERMS: usize = 1024;
 
 /// The product of two lanes, the wider first.
 #[derive(Clone, Copy)]
@@ -25,29 +23,15 @@ struct Product {
 pub(crate) fn run(Kernel { module, .. }: &Kernel) -> Result<(), Problem> {
     for block in module.definitions().into_iter().flat_map(Value::blocks) {
         let mut lanes = Lanes::new(module, block);
-        for sum in block.instructions().into_iter().filter(|&each| is_sum(each) && !is_partial_sum(each)) {
+        for sum in sums::in_block(block) {
             rewrite(module, sum, &mut lanes)?;
         }
     }
     Ok(())
 }
 
-fn is_sum(value: Value) -> bool {
-    value.instruction_op() == Some(Op::Add) && value.ty().int_bits() == Some(32)
-}
-
-fn is_partial_sum(value: Value) -> bool {
-    is_sum(value) && matches!(value.users()[..], [user] if is_sum(user) && user.block() == value.block())
-}
-
 fn rewrite(module: &Module, sum: Value, lanes: &mut Lanes) -> Result<(), Problem> {
-    let (mut pending, mut terms) = (sum.operands(), Vec::new());
-    while let Some(term) = pending.pop() {
-        if is_partial_sum(term) { pending.extend(term.operands()) } else { terms.push(term) }
-    }
-    if terms.len() > MAX_TERMS {
-        return Ok(());
-    }
+    let Some(mut terms) = sums::terms(sum) else { return Ok(()) };
     let mut products = Vec::from_iter(terms.iter().filter_map(|&term| Product::of(term, lanes)));
     // In the order of the source, or every word would be live until the last is loaded.
     let order = sum.block().instructions();

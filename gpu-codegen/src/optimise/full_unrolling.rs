@@ -43,3 +43,11 @@ pub(super) fn unroll_fully(
     }
     Value::set_loop_metadata(&[backedge], &Vec::from_iter(hint.into_iter().chain([("llvm.loop.unroll.full", None)])));
 }
+
+/// Whether `pointer` points into a local variable.
+pub(super) fn is_local(mut pointer: Value) -> bool {
+    while pointer.is(Op::Gep) {
+        pointer = pointer.operand(0);
+    }
+    pointer.is(Op::Alloca)
+}

@@ -80,7 +80,10 @@ impl Reduce {
             })
         };
         let searches = || reached(next.called()).into_iter().any(|each| !Flow::of(each).loops().is_empty());
+        // The `fold` of these is a nest of plain loops, where their `next` must find its place again for each item.
+        let is_nested = ["::flatten::", "::chain::"].iter().any(|adapter| iterator.contains(adapter));
         if !iterator.starts_with("<core::")
+            || is_nested
             || !is_method(next, "next")
             || !is_method(fold, "fold")
             || !flow.loops().is_empty()

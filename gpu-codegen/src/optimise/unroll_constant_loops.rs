@@ -4,7 +4,7 @@
 //!   in registers.
 //! - One that has no counter, as over `flat_map` or `chain`. Most of its instructions step the iterator, and fold away.
 
-use super::full_unrolling::{Bound, unroll_fully};
+use super::full_unrolling::{Bound, is_local, unroll_fully};
 use crate::analysis::constant_run::ConstantRun;
 use crate::analysis::{Flow, checks::Cold, induction::SimpleLoop};
 use crate::conventions::UNROLL_FULLY;
@@ -52,11 +52,4 @@ fn trips_to_unroll(simple: SimpleLoop, flow: &Flow, cold: &Cold) -> Option<usize
     let frees_array = instructions.any(|each| each.is(Op::Gep) && is_local(each) && becomes_constant(each));
     let is_innermost = !flow.loops().iter().any(|inner| simple.cycle.encloses(inner));
     (is_asked || frees_array || !is_counted && is_innermost && run.size <= MAX_SIZE).then_some(run.trip_count)
-}
-
-fn is_local(mut pointer: Value) -> bool {
-    while pointer.is(Op::Gep) {
-        pointer = pointer.operand(0);
-    }
-    pointer.is(Op::Alloca)
 }

@@ -7,7 +7,7 @@ use crate::ir::Machine;
 const FIXED: &str = "-expand-fp-convert-bits=64 -disable-auto-upgrade-debug-info";
 
 /// A GPU wants far more unrolling than a CPU, since it hides latency with independent loads.
-const UNROLLING: &str = "-unroll-threshold=2000 -unroll-partial-threshold=150 -unroll-runtime-multi-exit \
+const UNROLLING: &str = "-unroll-threshold=2000 -unroll-partial-threshold=300 -unroll-runtime-multi-exit \
     -unroll-max-count=4 -scev-cheap-expansion-budget=24";
 
 /// Sinking is left to the back end, and not done on machine code, where a load would lose its

@@ -78,6 +78,7 @@ pub(crate) const SIMPLIFY: Stage = Stage {
         While(optional!(optimise::resolve_choices), 2, SIMPLIFY_ROUND),
         If(optional!(optimise::merge_counters), SIMPLIFY_ROUND),
         While(optional!(optimise::simplify_latches), LOOP_DEPTH, SIMPLIFY_ROUND),
+        If(optional!(optimise::full_chunks), SIMPLIFY_ROUND),
         While(optional!(optimise::unroll_constant_loops), LOOP_DEPTH, SIMPLIFY_ROUND),
         // An array's iterator holds its counter beside the elements. Each round frees the counters of one more level of
         // loops from memory, which lets those loops unroll, which frees the elements.
@@ -127,6 +128,7 @@ pub(crate) const OPTIMISE: Stage = Stage {
         LOOP_SIMPLIFY,
         If(optional!(optimise::hoist_checks), &[TIDY, LOOP_SIMPLIFY]),
         If(optional!(optimise::flatten_branches), &[Llvm("simplifycfg"), TIDY, LOOP_SIMPLIFY]),
+        Run(optional!(optimise::unroll_short_loops)),
         Run(optional!(narrow_counters = optimise::narrow_integers::run_on_counters)),
         // What a GPU needs of the second half of O3.
         Llvm(
@@ -152,6 +154,7 @@ pub(crate) const OPTIMISE: Stage = Stage {
         Llvm("infer-alignment,instcombine<no-verify-fixpoint>,loop-mssa(licm),simplifycfg<bonus-inst-threshold=4>,early-cse"),
         Run(optional!(optimise::gather_fields)),
         Run(optional!(optimise::dot_products)),
+        Run(optional!(optimise::absolute_differences)),
         Run(optional!(optimise::full_masks)),
         Run(optional!(optimise::addresses)),
         Llvm("instsimplify,dce"),
@@ -163,7 +166,7 @@ pub(crate) const OPTIMISE: Stage = Stage {
         Llvm("function(early-cse,div-rem-pairs,adce),globaldce"),
         Run(optional!(optimise::keep_compares_apart)),
         Run(optional!(optimise::wide_offsets)),
-        Run(optional!(optimise::separate_panics)),
+        Run(optional!(optimise::cold_extensions)),
         Run(optional!(optimise::reconverge_loops)),
     ],
 };

@@ -114,11 +114,19 @@ impl<const N: usize> Tile<N> {
 
     /// As [`warp::reduce`](super::reduce).
     #[inline(always)]
-    pub fn reduce<T: Pod>(self, mut value: T, combine: impl Fn(T, T) -> T) -> T {
+    pub fn reduce<T: Pod>(self, value: T, combine: impl Fn(T, T) -> T) -> T {
+        // Putting several words in order at each step of a butterfly costs more than a broadcast at the end.
+        self.reduce_by(value, combine, size_of::<T>() <= 4)
+    }
+
+    /// A butterfly leaves the result in every lane, but needs them all.
+    #[inline(always)]
+    fn reduce_by<T: Pod>(self, mut value: T, combine: impl Fn(T, T) -> T, prefers_butterfly: bool) -> T {
+        let is_butterfly = prefers_butterfly && Self::all_are_full();
         // Distances grow, so that each step joins two adjacent runs of lanes.
         let mut distance = 1;
         while distance < N.min(block::size().count()) {
-            if Self::all_are_full() {
+            if is_butterfly {
                 // The optimiser drops this choice where `combine` is commutative.
                 let other = self.read(value, ShuffleMode::Xor, distance).0;
                 let (left, right) = if self.lane() & distance == 0 { (value, other) } else { (other, value) };
@@ -128,7 +136,7 @@ impl<const N: usize> Tile<N> {
             }
             distance *= 2;
         }
-        if Self::all_are_full() { value } else { self.shuffle(value, 0) }
+        if is_butterfly { value } else { self.shuffle(value, 0) }
     }
 
     /// As [`warp::sum`](super::sum).
@@ -136,7 +144,7 @@ impl<const N: usize> Tile<N> {
     pub fn sum<T: Number>(self, value: T) -> T {
         match T::REDUX {
             Some([sum, ..]) if Self::has_redux() => sum.over(self.members(), value),
-            _ => self.reduce(value, T::add),
+            _ => self.reduce_by(value, T::add, true),
         }
     }
 
@@ -145,7 +153,7 @@ impl<const N: usize> Tile<N> {
     pub fn min<T: Number>(self, value: T) -> T {
         match T::REDUX {
             Some([_, min, _]) if Self::has_redux() => min.over(self.members(), value),
-            _ => self.reduce(value, T::least),
+            _ => self.reduce_by(value, T::least, true),
         }
     }
 
@@ -154,7 +162,7 @@ impl<const N: usize> Tile<N> {
     pub fn max<T: Number>(self, value: T) -> T {
         match T::REDUX {
             Some([.., max]) if Self::has_redux() => max.over(self.members(), value),
-            _ => self.reduce(value, T::greatest),
+            _ => self.reduce_by(value, T::greatest, true),
         }
     }
 

@@ -44,13 +44,8 @@ impl GuardTerm {
                 if self.span == 0 {
                     builder.compare(Compare::Ult, index, room)
                 } else {
-                    all(
-                        builder,
-                        [
-                            builder.compare(Compare::Sge, index, limit.ty().zero()),
-                            builder.compare(Compare::Slt, index, room),
-                        ],
-                    )
+                    let zero = limit.ty().zero();
+                    builder.compare(Compare::Ult, index, builder.select(builder.compare(Compare::Sgt, room, zero), room, zero))
                 }
             }
         };
