@@ -1,6 +1,7 @@
 //! Tests that run passes on IR written for them, in this process.
 
 mod cpu_code;
+mod divisions;
 mod filetests;
 mod manual;
 mod panics;
