@@ -72,3 +72,27 @@ define void @two_steps(ptr addrspace(1) %p, i64 %i, i64 %width) {
   store i32 1, ptr addrspace(1) %at1
   ret void
 }
+
+define void @signed_extensions(ptr %out, i32 "warploom-range"="0 2147483648" %small, i32 %any) {
+  ; check: zext i32 %small
+  ; check: sext i32 %any
+  %a = sext i32 %small to i64
+  %b = sext i32 %any to i64
+  store i64 %a, ptr %out
+  store i64 %b, ptr %out
+  ret void
+}
+
+define void @equal_steps_from_row_to_row(ptr addrspace(1) %p, i64 %i, i64 %pitch) {
+  ; count 2: mul i64 %pitch, 4
+  ; not: mul i64 %pitch, 8
+  %j = add i64 %i, %pitch
+  %k = add i64 %j, %pitch
+  %first = getelementptr i32, ptr addrspace(1) %p, i64 %i
+  %second = getelementptr i32, ptr addrspace(1) %p, i64 %j
+  %third = getelementptr i32, ptr addrspace(1) %p, i64 %k
+  store i32 1, ptr addrspace(1) %first
+  store i32 2, ptr addrspace(1) %second
+  store i32 3, ptr addrspace(1) %third
+  ret void
+}

@@ -130,3 +130,53 @@ define void @back_from_a_row(ptr addrspace(1) %p, i64 "warploom-range"="0 214748
   store i32 1, ptr addrspace(1) %at
   ret void
 }
+
+define void @element_of_twelve_bytes(ptr addrspace(1) %p, i64 "warploom-range"="0 2147483648" "warploom-element-size"="12" %len, i64 %i) {
+  ; check: trunc i64 %i to i32
+  ; check: mul i64 ..., 12
+  ; check: getelementptr i8, ..., i64 8
+  %element = getelementptr [12 x i8], ptr addrspace(1) %p, i64 %i
+  %at = getelementptr i8, ptr addrspace(1) %element, i64 8
+  store i32 1, ptr addrspace(1) %at
+  ret void
+}
+
+; 2⁶⁴ - 12 is no multiple of 12.
+define void @before_an_element_of_twelve_bytes(ptr addrspace(1) %p, i64 "warploom-range"="0 2147483648" "warploom-element-size"="12" %len, i64 %i) {
+  ; not: trunc
+  %element = getelementptr [12 x i8], ptr addrspace(1) %p, i64 %i
+  %at = getelementptr i8, ptr addrspace(1) %element, i64 -12
+  store i32 1, ptr addrspace(1) %at
+  ret void
+}
+
+define void @hoisted_row(ptr addrspace(1) %p, i64 "warploom-range"="0 2147483648" "warploom-element-size"="4" %len, i64 %i, ptr %columns, i1 %c) {
+  ; check: trunc i64 %i to i32
+  ; check: loop:
+entry:
+  %row = getelementptr i32, ptr addrspace(1) %p, i64 %i
+  br label %loop
+loop:
+  %column = load volatile i16, ptr %columns
+  %j = zext i16 %column to i64
+  %at = getelementptr i32, ptr addrspace(1) %row, i64 %j
+  store i32 1, ptr addrspace(1) %at
+  br i1 %c, label %loop, label %done
+done:
+  ret void
+}
+
+define void @hoisted_row_may_be_far_before(ptr addrspace(1) %p, i64 "warploom-range"="0 2147483648" "warploom-element-size"="4" %len, i64 %i, ptr %columns, i1 %c) {
+  ; not: trunc
+entry:
+  %row = getelementptr i32, ptr addrspace(1) %p, i64 %i
+  br label %loop
+loop:
+  %column = load volatile i32, ptr %columns
+  %j = zext i32 %column to i64
+  %at = getelementptr i32, ptr addrspace(1) %row, i64 %j
+  store i32 1, ptr addrspace(1) %at
+  br i1 %c, label %loop, label %done
+done:
+  ret void
+}

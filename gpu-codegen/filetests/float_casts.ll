@@ -9,6 +9,7 @@ declare i32 @llvm.fptosi.sat.i32.f64(double)
 define i32 @to_i32(float %x) {
   ; check: cvt.rzi.s32.f32
   ; not: llvm.fpto
+  ; not: fcmp
   %r = call i32 @llvm.fptosi.sat.i32.f32(float %x)
   ret i32 %r
 }
@@ -29,13 +30,17 @@ define i16 @to_u16(float %x) {
 }
 
 define i64 @to_i64(float %x) {
-  ; not: cvt.
+  ; check: fcmp uno float %x, %x
+  ; check: select ...float 0...float %x
+  ; check: cvt.rzi.s64.f32 ..."=l,f"
   %r = call i64 @llvm.fptosi.sat.i64.f32(float %x)
   ret i64 %r
 }
 
 define i32 @from_f64(double %x) {
-  ; not: cvt.
+  ; check: fcmp uno double %x, %x
+  ; check: select ...double 0...double %x
+  ; check: cvt.rzi.s32.f64 ..."=r,d"
   %r = call i32 @llvm.fptosi.sat.i32.f64(double %x)
   ret i32 %r
 }

@@ -65,3 +65,23 @@ body:
 done:
   ret void
 }
+
+define void @body_begins_with_a_loop(i1 %c, i1 %again) {
+  ; not: phi
+entry:
+  br i1 %c, label %some, label %none
+some:
+  call void @work(i32 1)
+  br label %match
+none:
+  call void @work(i32 2)
+  br label %match
+match:
+  %tag = phi i1 [ true, %some ], [ false, %none ]
+  br i1 %tag, label %inner, label %done
+inner:
+  call void @work(i32 3)
+  br i1 %again, label %inner, label %done
+done:
+  ret void
+}

@@ -243,7 +243,9 @@ done:
 }
 
 define i64 @falls_below_zero_and_is_returned(i64 "warploom-range"="0 99" %n) {
-  ; not: i32
+  ; check: add i32 ..., -1
+  ; check: sext i32
+  ; not: zext
 entry:
   br label %loop
 loop:
@@ -304,7 +306,9 @@ done:
 }
 
 define i64 @second_counter_falls() {
-  ; check: %j = phi i64
+  ; count 2: add i32 ..., -1
+  ; check: sext i32
+  ; not: zext
 entry:
   br label %loop
 loop:
@@ -337,4 +341,25 @@ latch:
   br i1 %ends, label %done, label %outer
 done:
   ret i64 %j
+}
+
+; Only its check bounds the length of a stack.
+define void @bounded_by_a_check(ptr %p, i1 %c) {
+  ; not: phi i64
+  ; check: icmp ult i32 ..., 32
+entry:
+  br label %loop
+loop:
+  %len = phi i64 [ 0, %entry ], [ %next, %push ]
+  %ok = icmp ult i64 %len, 32
+  br i1 %ok, label %push, label %fail
+push:
+  %grown = add i64 %len, 1
+  %next = select i1 %c, i64 %grown, i64 0
+  %again = load volatile i1, ptr %p
+  br i1 %again, label %loop, label %done
+done:
+  ret void
+fail:
+  unreachable
 }

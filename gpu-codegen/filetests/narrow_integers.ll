@@ -19,7 +19,9 @@ define i64 @sum_of_33_bits(i64 "warploom-range"="0 2147483649" %a, i64 "warploom
 }
 
 define i64 @difference_may_wrap(i64 "warploom-range"="0 1000" %a, i64 "warploom-range"="0 1000" %b) {
-  ; check: sub i64
+  ; check: sub i32
+  ; check: sext i32
+  ; not: zext
   %r = sub i64 %a, %b
   ret i64 %r
 }
@@ -31,7 +33,9 @@ define i64 @decrement(i64 "warploom-range"="1 1000" %a) {
 }
 
 define i64 @decrement_of_zero(i64 "warploom-range"="0 1000" %a) {
-  ; check: add i64
+  ; check: add i32
+  ; check: sext i32
+  ; not: zext
   %r = add i64 %a, -1
   ret i64 %r
 }
@@ -102,3 +106,48 @@ define i8 @short_division(i8 %a) {
 }
 
 declare i64 @llvm.umin.i64(i64, i64)
+
+define i64 @signed_difference(i64 "warploom-range"="0 2147483648" %a, i64 "warploom-range"="0 2147483649" %b) {
+  ; check: sub i32
+  ; check: sext i32
+  %r = sub i64 %a, %b
+  ret i64 %r
+}
+
+define i64 @signed_difference_one_too_low(i64 "warploom-range"="0 2147483648" %a, i64 "warploom-range"="0 2147483650" %b) {
+  ; check: sub i64
+  %r = sub i64 %a, %b
+  ret i64 %r
+}
+
+define i1 @signed_operands(i32 %a, i32 %b) {
+  ; check: icmp slt i32 %a, %b
+  %x = sext i32 %a to i64
+  %y = sext i32 %b to i64
+  %r = icmp slt i64 %x, %y
+  ret i1 %r
+}
+
+define i1 @one_signed_and_one_not(i32 %a, i32 %b) {
+  ; check: icmp slt i64
+  %x = sext i32 %a to i64
+  %y = zext i32 %b to i64
+  %r = icmp slt i64 %x, %y
+  ret i1 %r
+}
+
+define float @negative_read_as_unsigned(i32 %a) {
+  ; check: uitofp i64
+  %x = sext i32 %a to i64
+  %r = uitofp i64 %x to float
+  ret float %r
+}
+
+define i64 @small_field(ptr %p, i64 %any) {
+  ; check: trunc i64 %size to i32
+  ; check: zext i32
+  ; check: mul i64
+  %size = load i64, ptr %p, !range !{i64 0, i64 2147483648}
+  %r = mul i64 %size, %any
+  ret i64 %r
+}

@@ -276,3 +276,30 @@ fail:
   call void @warploom.panic(i32 1, i64 0)
   unreachable
 }
+
+define void @proved_check_is_assumed(i64 "warploom-element-size"="4" %len, i64 %a, i64 %b, ptr addrspace(1) %p) {
+  ; check: call void @llvm.assume(i1 %ok)
+  ; holds: <1> 8 7
+  %ok = icmp ult i64 %a, %len
+  br i1 %ok, label %done, label %fail
+done:
+  ret void
+fail:
+  call void @warploom.panic(i32 1, i64 0)
+  unreachable
+}
+
+; `%ok` may be poison where `%first` is false.
+define void @half_a_check_is_not_assumed(i64 "warploom-element-size"="4" %len, i64 %a, i64 %b, ptr addrspace(1) %p) {
+  ; not: llvm.assume
+  ; check: br i1 %first
+  %first = load i1, ptr addrspace(1) %p
+  %ok = icmp ult i64 %a, %len
+  %both = select i1 %first, i1 %ok, i1 false
+  br i1 %both, label %done, label %fail
+done:
+  ret void
+fail:
+  call void @warploom.panic(i32 1, i64 0)
+  unreachable
+}

@@ -100,3 +100,69 @@ declare i8 @llvm.uadd.sat.i8(i8, i8)
 declare i8 @llvm.usub.sat.i8(i8, i8)
 declare i8 @llvm.sadd.sat.i8(i8, i8)
 declare { i32, i1 } @llvm.umul.with.overflow.i32(i32, i32)
+
+define void @assumed(i64 %a) {
+  ; check: %before = ... Grid;
+  ; check: %after = ... 1..=10;
+  %before = add i64 %a, 1
+  %small = icmp ult i64 %a, 10
+  call void @llvm.assume(i1 %small)
+  br label %next
+next:
+  %after = add i64 %a, 1
+  ret void
+}
+
+define void @declared(ptr %p, i8 %byte) {
+  ; check: %size = ... 3..=9;
+  ; check: %wraps = ... Divergent;
+  ; check: %frozen = ... Divergent;
+  ; check: %positive = ... 0..=127;
+  %size = load i64, ptr %p, !range !{i64 3, i64 10}
+  %wraps = load i64, ptr %p, !range !{i64 -1, i64 10}
+  %frozen = freeze i64 %size
+  %positive = zext nneg i8 %byte to i64
+  ret void
+}
+
+define void @rounded_down(i64 "warploom-range"="7 101" %a) {
+  ; check: %fours = ... 4..=100;
+  ; check: %loses_a_high_bit = ... 0..=
+  ; check: %has_a_hole = ... 0..=
+  %fours = and i64 %a, -4
+  %loses_a_high_bit = and i64 %a, 60
+  %has_a_hole = and i64 %a, -12
+  ret void
+}
+
+define void @stack_length(i1 %c, i1 %again) {
+  ; check: %len = ... 0..=32;
+entry:
+  br label %loop
+loop:
+  %len = phi i64 [ 0, %entry ], [ %next, %push ]
+  %is_full = icmp eq i64 %len, 32
+  br i1 %is_full, label %done, label %push
+push:
+  %grown = add i64 %len, 1
+  %next = select i1 %c, i64 %grown, i64 %len
+  br label %loop
+done:
+  ret void
+}
+
+define void @may_step_over_the_test(i1 %c) {
+  ; check: %len = ... Grid;
+entry:
+  br label %loop
+loop:
+  %len = phi i64 [ 0, %entry ], [ %next, %push ]
+  %is_full = icmp eq i64 %len, 32
+  br i1 %is_full, label %done, label %push
+push:
+  %grown = add i64 %len, 3
+  %next = select i1 %c, i64 %grown, i64 %len
+  br label %loop
+done:
+  ret void
+}

@@ -4,7 +4,8 @@
 ; The argument has three sizes after a seed, and one more word. The sizes pass through a variable, which hides them at first.
 define void @warploom.entry(ptr readonly byval([40 x i8]) align 8 %layout, i64 %axis, ptr addrspace(1) %mailbox, i64 %tag) {
   ; check: words [8, 16, 24, 40]
-  ; count 1: and i64 ..., 2147483647
+  ; check: %size = load ...!range
+  ; count 1: !range
 entry:
   %variable = alloca i64
   %inside = icmp ult i64 %axis, 3

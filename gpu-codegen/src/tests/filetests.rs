@@ -13,8 +13,8 @@
 //! | `; fails: <4, 2> 1023` | It left one that does not, here for 4 by 2 blocks. |
 //!
 //! An expectation is about the function that it is in, and `...` in its text stands for anything. Prose starts
-//! with a capital. LLVM's verifier runs after each pass. `prove_checks` treats each function as the entry in turn. The
-//! CPU is x86-64 unless a `target triple` names another.
+//! with a capital. LLVM's verifier runs after each pass. A pass in `ON_THE_ENTRY` treats each function as the entry in
+//! turn. The CPU is x86-64 unless a `target triple` names another.
 
 use super::with_kernel;
 use crate::analysis::listing;
@@ -29,6 +29,15 @@ use std::path::{Path, PathBuf};
 use std::{collections::HashMap, fs};
 
 const ANALYSE: &str = "analyse";
+const ON_THE_ENTRY: [&str; 7] = [
+    "prove_checks",
+    "prove_sure_checks",
+    "unroll_convergent",
+    "unroll_remainders",
+    "gather_fields",
+    "full_masks",
+    "finish_atomics",
+];
 
 #[derive(Default)]
 struct Script<'a> {
@@ -140,7 +149,7 @@ fn run(script: Script, kernel: &mut Kernel) -> Result<(), String> {
 fn apply(name: &str, kernel: &mut Kernel, proofs: &mut HashMap<String, Proof>) -> Result<(), Problem> {
     let Some(pass) = table::passes().into_iter().find(|pass| pass.name == name) else { return kernel.run(name) };
     let run = |kernel: &mut Kernel| (pass.run)(kernel, &Libraries::new(&[], false));
-    if name == "prove_checks" {
+    if ON_THE_ENTRY.contains(&name) {
         for function in kernel.module.definitions() {
             as_entry(function, || run(kernel))?;
             proofs.extend(kernel.notes.proof.take().map(|proof| (function.name(), proof)));

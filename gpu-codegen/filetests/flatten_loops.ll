@@ -1,0 +1,107 @@
+; passes: flatten_loops
+
+declare i1 @test(i64)
+
+!0 = distinct !{!0, !1}
+!1 = !{!"llvm.loop.unroll.count", i32 2}
+
+define i64 @filter() {
+  ; check: %held = phi i64 [ 0, %entry ], [ %next, %body ], [ %next, %search ]
+  ; check: %sum = phi i64 [ 0, %entry ], [ %more, %body ], [ %sum, %search ]
+  ; check: br i1 %found, label %body, label %outer
+  ; count 2: phi
+entry:
+  br label %outer
+outer:
+  %held = phi i64 [ 0, %entry ], [ %next, %body ]
+  %sum = phi i64 [ 0, %entry ], [ %more, %body ]
+  br label %search
+search:
+  %i = phi i64 [ %held, %outer ], [ %next, %search ]
+  %next = add i64 %i, 1
+  %found = call i1 @test(i64 %i)
+  br i1 %found, label %body, label %search
+body:
+  %more = add i64 %sum, %i
+  %again = call i1 @test(i64 %more)
+  br i1 %again, label %outer, label %done
+done:
+  ret i64 %more
+}
+
+define void @starts_again() {
+  ; check: br i1 %found, label %body, label %search
+entry:
+  br label %outer
+outer:
+  %held = phi i64 [ 0, %entry ], [ %next, %body ]
+  br label %search
+search:
+  %i = phi i64 [ 0, %outer ], [ %next, %search ]
+  %next = add i64 %i, 1
+  %found = call i1 @test(i64 %i)
+  br i1 %found, label %body, label %search
+body:
+  %again = call i1 @test(i64 %i)
+  br i1 %again, label %outer, label %done
+done:
+  ret void
+}
+
+define void @remembers_its_start() {
+  ; check: br i1 %found, label %body, label %search
+entry:
+  br label %outer
+outer:
+  %held = phi i64 [ 0, %entry ], [ %next, %body ]
+  br label %search
+search:
+  %i = phi i64 [ %held, %outer ], [ %next, %search ]
+  %next = add i64 %i, 1
+  %found = call i1 @test(i64 %i)
+  br i1 %found, label %body, label %search
+body:
+  %again = call i1 @test(i64 %held)
+  br i1 %again, label %outer, label %done
+done:
+  ret void
+}
+
+define void @works_before_the_search() {
+  ; check: br i1 %found, label %body, label %search
+entry:
+  br label %outer
+outer:
+  %held = phi i64 [ 0, %entry ], [ %next, %body ]
+  call i1 @test(i64 0)
+  br label %search
+search:
+  %i = phi i64 [ %held, %outer ], [ %next, %search ]
+  %next = add i64 %i, 1
+  %found = call i1 @test(i64 %i)
+  br i1 %found, label %body, label %search
+body:
+  %again = call i1 @test(i64 %i)
+  br i1 %again, label %outer, label %done
+done:
+  ret void
+}
+
+define void @has_a_hint() {
+  ; check: br i1 %found, label %body, label %search
+entry:
+  br label %outer
+outer:
+  %held = phi i64 [ 0, %entry ], [ %next, %body ]
+  br label %search
+search:
+  %i = phi i64 [ %held, %outer ], [ %next, %search ]
+  %next = add i64 %i, 1
+  %found = call i1 @test(i64 %i)
+  br i1 %found, label %body, label %search, !llvm.loop !0
+body:
+  %again = call i1 @test(i64 %i)
+  br i1 %again, label %outer, label %done
+done:
+  ret void
+}

@@ -1,0 +1,73 @@
+; passes: peel_first_step
+
+declare void @work(i64)
+
+define void @step_by(i64 %first, i64 %n) {
+  ; check: add i64 0, %first
+  ; check: %at = add i64 %next, 31
+  ; count 1: call void @work
+  ; count 2: icmp ult
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %body ]
+  %skip = phi i64 [ %first, %entry ], [ 31, %body ]
+  %at = add i64 %i, %skip
+  %inside = icmp ult i64 %at, %n
+  br i1 %inside, label %test, label %done
+test:
+  %left = sub i64 %n, %skip
+  br label %body
+body:
+  call void @work(i64 %at)
+  %next = add i64 %at, 1
+  br label %loop
+done:
+  ret void
+}
+
+define i64 @one_block(i64 %first, i64 %n) {
+  ; check: add i64 0, %first
+  ; check: %at = add i64 %next, 31
+  ; count 1: call void @work
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %skip = phi i64 [ %first, %entry ], [ 31, %loop ]
+  %at = add i64 %i, %skip
+  call void @work(i64 %at)
+  %next = add i64 %at, 1
+  %again = icmp ult i64 %next, %n
+  br i1 %again, label %loop, label %done
+done:
+  ret i64 %at
+}
+
+define void @never_settles(i64 %first, i64 %later, i1 %c) {
+  ; check: %skip = phi
+entry:
+  br label %loop
+loop:
+  %skip = phi i64 [ %first, %entry ], [ %later, %loop ]
+  %at = add i64 %skip, 1
+  call void @work(i64 %at)
+  br i1 %c, label %loop, label %done
+done:
+  ret void
+}
+
+define void @would_copy_a_barrier(i64 %first, i1 %c) {
+  ; check: %skip = phi
+  ; count 1: call void @llvm.nvvm.barrier
+entry:
+  br label %loop
+loop:
+  %skip = phi i64 [ %first, %entry ], [ 31, %loop ]
+  call void @llvm.nvvm.barrier.cta.sync.all(i32 0)
+  %at = add i64 %skip, 1
+  call void @work(i64 %at)
+  br i1 %c, label %loop, label %done
+done:
+  ret void
+}
