@@ -151,3 +151,13 @@ define i64 @small_field(ptr %p, i64 %any) {
   %r = mul i64 %size, %any
   ret i64 %r
 }
+
+; A negative number is huge as an unsigned one, but its low half may be less than `%n`.
+define i64 @minimum_of_a_signed_word(i64 "warploom-range"="0 1000" %a, i32 %n) {
+  ; check: sext i32
+  ; check: @llvm.umin.i64(i64 ..., i64 4294967295)
+  %difference = add i64 %a, -500
+  %limit = zext i32 %n to i64
+  %r = call i64 @llvm.umin.i64(i64 %difference, i64 %limit)
+  ret i64 %r
+}

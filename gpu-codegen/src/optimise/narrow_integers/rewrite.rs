@@ -3,11 +3,11 @@
 use super::Fit;
 use crate::ir::{Builder, Intrinsic, Module, Op, Value};
 use crate::problem::Problem;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-/// The 32-bit form of each instruction so far.
+/// The 32-bit form of each instruction so far, and those of them that may be negative.
 #[derive(Default)]
-struct Narrowed(FxHashMap<Value, Value>);
+struct Narrowed(FxHashMap<Value, Value>, FxHashSet<Value>);
 
 pub(in crate::optimise) fn rewrite(module: &Module, chosen: &[(Value, Fit)]) -> Result<(), Problem> {
     let mut narrowed = Narrowed::default();
@@ -20,6 +20,7 @@ pub(in crate::optimise) fn rewrite(module: &Module, chosen: &[(Value, Fit)]) -> 
             narrow.with_no_wrap(true, fit == Fit::Small);
         }
         narrowed.0.insert(wide, narrow);
+        narrowed.1.extend((fit == Fit::Signed).then_some(wide));
     }
     for (phi, _) in chosen.iter().filter(|(each, _)| each.is(Op::Phi)) {
         // A block may come twice, and must give the same value each time.
@@ -81,7 +82,7 @@ impl Narrowed {
     /// An operand of a minimum whose result is small. Clamping a large one is often done once for several minimums.
     fn clamped(&self, module: &Module, builder: &Builder, operand: Value) -> Result<Value, Problem> {
         let is_extension = operand.operands_of(Op::ZExt).is_some_and(|[source]| source.ty().int_bits() <= Some(32));
-        if is_extension || self.0.contains_key(&operand) {
+        if is_extension || self.0.contains_key(&operand) && !self.1.contains(&operand) {
             return Ok(self.low_half(builder, operand));
         }
         let (min, max) =
