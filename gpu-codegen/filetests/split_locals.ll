@@ -128,3 +128,30 @@ done:
   %result = load i64, ptr %len, align 8
   ret i64 %result
 }
+
+; An `i24` covers three bytes, so the last element ends where the next field begins.
+define i8 @elements_of_three_bytes(i64 %i) {
+  ; check: alloca [12 x i8]
+  ; check: alloca [1 x i8]
+  %pixels = alloca [13 x i8]
+  %flag = getelementptr i8, ptr %pixels, i64 12
+  store i8 1, ptr %flag
+  %ok = icmp ult i64 %i, 4
+  br i1 %ok, label %write, label %done
+write:
+  %pixel = getelementptr [3 x i8], ptr %pixels, i64 %i
+  store i24 7, ptr %pixel, align 1
+  br label %done
+done:
+  %result = load i8, ptr %flag
+  ret i8 %result
+}
+
+define void @last_element_of_three_bytes(i64 "warploom-range"="0 3" %i) {
+  ; check: alloca [11 x i8]
+  %pixels = alloca [12 x i8]
+  %colours = getelementptr i8, ptr %pixels, i64 1
+  %pixel = getelementptr [4 x i8], ptr %colours, i64 %i
+  store i24 7, ptr %pixel, align 1
+  ret void
+}

@@ -171,3 +171,15 @@ push:
 done:
   ret void
 }
+
+define i32 @store_of_three_bytes() {
+  ; check: memset...i64 4,
+entry:
+  %word = alloca i32
+  call void @llvm.memset.p0.i64(ptr %word, i8 0, i64 4, i1 false)
+  br label %next
+next:
+  store i24 7, ptr %word
+  %result = load i32, ptr %word
+  ret i32 %result
+}

@@ -26,8 +26,8 @@ impl LocalAccess {
                         pointers.push(user);
                         continue;
                     }
-                    (Op::Load, 0) if !user.is_volatile() => module.size_of(user.ty()),
-                    (Op::Store, 1) if !user.is_volatile() => module.size_of(user.operand(0).ty()),
+                    (Op::Load, 0) if !user.is_volatile() => module.stored_size_of(user.ty()),
+                    (Op::Store, 1) if !user.is_volatile() => module.stored_size_of(user.operand(0).ty()),
                     (Op::Call, _) if name.starts_with("llvm.lifetime.") => continue,
                     (Op::Call, _) if name.starts_with("llvm.mem") && user.operand(3).as_int() == Some(0) => {
                         user.operand(2).as_int()?

@@ -224,6 +224,11 @@ impl<'c> Module<'c> {
         llvm!(LLVMABISizeOfType(self.layout(), ty.0))
     }
 
+    /// The bytes that a load or a store covers. An `i24` has three, though its size is four.
+    pub(crate) fn stored_size_of(&self, ty: Type) -> u64 {
+        llvm!(LLVMStoreSizeOfType(self.layout(), ty.0))
+    }
+
     pub(crate) fn void(&self) -> Type {
         Type(llvm!(LLVMVoidTypeInContext(self.context())))
     }
