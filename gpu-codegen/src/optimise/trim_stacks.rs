@@ -43,7 +43,7 @@ struct Search<'a> {
 }
 
 pub(crate) fn run(Kernel { module, .. }: &Kernel) {
-    for variable in module.instructions().into_iter().filter(|each| each.is(Op::Alloca)) {
+    for variable in Vec::from_iter(module.instructions().into_iter().filter(|each| each.is(Op::Alloca))) {
         trim(module, variable);
     }
 }
