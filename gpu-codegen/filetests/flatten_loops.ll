@@ -105,3 +105,19 @@ body:
 done:
   ret void
 }
+
+; The header's phi would need two values for one predecessor.
+define void @one_latch_for_both() {
+  ; check: br i1 %found, label %outer, label %search
+entry:
+  br label %outer
+outer:
+  %held = phi i64 [ 0, %entry ], [ %skipped, %search ]
+  br label %search
+search:
+  %i = phi i64 [ %held, %outer ], [ %next, %search ]
+  %next = add i64 %i, 1
+  %skipped = add i64 %i, 2
+  %found = call i1 @test(i64 %i)
+  br i1 %found, label %outer, label %search
+}

@@ -38,6 +38,7 @@ fn resumed_loop<'a>(outer: &Loop, flow: &'a Flow) -> Option<&'a Loop> {
     };
     let is_resumed = header.after_phis() == header.terminator()
         && next.predecessors().into_iter().all(|from| from == header || inner.contains(from))
+        && !inner.latches.iter().any(|latch| outer.latches.contains(latch))
         && !inner.backedges().into_iter().any(Value::has_loop_metadata)
         && !next.phis().is_empty()
         && next.phis().into_iter().all(is_held);
