@@ -121,3 +121,21 @@ search:
   %found = call i1 @test(i64 %i)
   br i1 %found, label %outer, label %search
 }
+
+; The threads of a warp find their items in different iterations, and must still meet at each one.
+define void @warp_operation_in_the_body() {
+  ; check: br i1 %found, label %body, label %search
+entry:
+  br label %outer
+outer:
+  %held = phi i64 [ 0, %entry ], [ %next, %body ]
+  br label %search
+search:
+  %i = phi i64 [ %held, %outer ], [ %next, %search ]
+  %next = add i64 %i, 1
+  %found = call i1 @test(i64 %i)
+  br i1 %found, label %body, label %search
+body:
+  call void asm sideeffect "mma.sync.aligned", ""() convergent
+  br label %outer
+}

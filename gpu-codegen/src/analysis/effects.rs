@@ -63,6 +63,11 @@ fn is_approximate(code: &str) -> bool {
     code.contains(".approx.")
 }
 
+/// Whether `instruction` is a barrier or a warp operation, which several threads must run together.
+pub(crate) fn is_collective(instruction: Value) -> bool {
+    effect(instruction) == Effect::Converges || instruction.is_asm() && instruction.has("convergent")
+}
+
 /// Whether `instruction` is the last thing that a panicking thread does.
 pub(crate) fn ends_in_panic(instruction: Value) -> bool {
     instruction.callee().is_some_and(|callee| callee.name() == PANIC)

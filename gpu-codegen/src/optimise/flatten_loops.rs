@@ -12,7 +12,7 @@
 //!
 //! The outer header does nothing, so it is the same whether the inner backedges lead there or past it.
 
-use crate::analysis::{Flow, Loop};
+use crate::analysis::{Flow, Loop, effects::is_collective};
 use crate::ir::{Block, Op, Value};
 use crate::kernel::Kernel;
 
@@ -41,7 +41,8 @@ fn resumed_loop<'a>(outer: &Loop, flow: &'a Flow) -> Option<&'a Loop> {
         && !inner.latches.iter().any(|latch| outer.latches.contains(latch))
         && !inner.backedges().into_iter().any(Value::has_loop_metadata)
         && !next.phis().is_empty()
-        && next.phis().into_iter().all(is_held);
+        && next.phis().into_iter().all(is_held)
+        && !outer.blocks.iter().flat_map(|block| block.instructions()).any(is_collective);
     is_resumed.then_some(inner)
 }
 
