@@ -88,3 +88,21 @@ done:
   %r = phi i32 [ %result, %break ], [ %next, %latch ]
   ret i32 %r
 }
+
+; All threads reach the barrier together, whichever iteration they leave in.
+define void @barrier_after_the_only_exit(i32 %x, i1 %c) {
+  ; check: br label %break
+entry:
+  br label %loop
+loop:
+  switch i32 %x, label %latch [ i32 0, label %arm  i32 1, label %break ]
+arm:
+  br i1 %c, label %arm, label %latch
+latch:
+  br label %loop
+break:
+  call void @llvm.nvvm.bar.warp.sync(i32 -1)
+  br label %done
+done:
+  ret void
+}

@@ -16,7 +16,7 @@
 
 use super::control_flow::{demote_phis, demote_results, promote};
 use crate::analysis::uniformity::{Level, Uniformity};
-use crate::analysis::{Flow, checks::Cold, induction::SimpleLoop};
+use crate::analysis::{Flow, checks::Cold, effects::is_collective, induction::SimpleLoop};
 use crate::conventions::ENTRY;
 use crate::ir::{Block, Builder, Compare, Op};
 use crate::{kernel::Kernel, problem::Problem};
@@ -67,8 +67,9 @@ fn exit_at_latch(SimpleLoop { cycle, latch, .. }: SimpleLoop, exits: &[[Block; 2
     let (backedge, mut body, mut targets) = (latch.terminator(), cycle.blocks.clone(), vec![cycle.header]);
     for &[_, to] in exits {
         // What an arm does before its `break` stays in that arm, so that only its results are kept until the exit.
-        let is_last_step =
-            to.predecessors().len() == 1 && matches!(to.successors()[..], [next] if !cycle.contains(next));
+        let is_last_step = to.predecessors().len() == 1
+            && matches!(to.successors()[..], [next] if !cycle.contains(next))
+            && !to.instructions().into_iter().any(is_collective);
         let target = if is_last_step { to.successors()[0] } else { to };
         body.extend(is_last_step.then_some(to));
         targets.extend(Some(target).filter(|target| !targets.contains(target)));
