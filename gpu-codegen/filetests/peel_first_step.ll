@@ -71,3 +71,26 @@ loop:
 done:
   ret void
 }
+
+; The scope says that `%from` and `%to` differ in one iteration. The store would now come before the next one's load.
+define void @scope_spans_the_cut(ptr %a, i32 %first, i1 %c) {
+  ; check: add i32 %value, 0
+  ; not: load ...!noalias
+entry:
+  br label %loop
+loop:
+  %from = phi ptr [ %a, %entry ], [ %to, %loop ]
+  %extra = phi i32 [ %first, %entry ], [ 0, %loop ]
+  %to = getelementptr i32, ptr %from, i64 1
+  call void @llvm.experimental.noalias.scope.decl(metadata !0)
+  %value = load i32, ptr %from, !noalias !0
+  %sum = add i32 %value, %extra
+  store i32 %sum, ptr %to, !alias.scope !0
+  br i1 %c, label %loop, label %done
+done:
+  ret void
+}
+
+!0 = !{!1}
+!1 = distinct !{!1, !2}
+!2 = distinct !{!2}

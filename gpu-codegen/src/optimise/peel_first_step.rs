@@ -75,6 +75,13 @@ impl<'a> Rotation<'a> {
         let last = Block::split_before(start);
         Builder::at_end(last).on_line_of(start).jump(start.block());
         before.push(last);
+        // A `noalias` scope holds within one iteration, and this code will now follow the rest of the previous one.
+        let copied = Vec::from_iter(before.iter().flat_map(|block| block.instructions()));
+        if copied.iter().filter_map(|each| each.callee()).any(|callee| callee.name().contains(".noalias.scope.")) {
+            for instruction in copied {
+                ["alias.scope", "noalias"].into_iter().for_each(|kind| instruction.remove_metadata(kind));
+            }
+        }
         duplicate_region(simple.entry, &before)?;
         simple.latch.terminator().move_loop_metadata(last.terminator());
         Ok(())
