@@ -94,3 +94,25 @@ done:
 !0 = !{!1}
 !1 = distinct !{!1, !2}
 !2 = distinct !{!2}
+
+; `%side` would be reached from the copy too, without `%at`.
+define void @irreducible_body(i64 %first, i1 %c, ptr %p) {
+  ; check: %skip = phi
+entry:
+  br label %loop
+loop:
+  %skip = phi i64 [ %first, %entry ], [ 31, %latch ]
+  %at = add i64 %skip, 1
+  br i1 %c, label %middle, label %side
+side:
+  store i64 %at, ptr %p
+  store i64 %skip, ptr %p
+  br label %middle
+middle:
+  %back = load i1, ptr %p
+  br i1 %back, label %side, label %latch
+latch:
+  br i1 %c, label %loop, label %done
+done:
+  ret void
+}

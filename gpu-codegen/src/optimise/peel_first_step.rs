@@ -67,7 +67,9 @@ impl<'a> Rotation<'a> {
         let last_part = start.block().instructions().into_iter().take_while(|&each| each != start);
         let copied = Vec::from_iter(before.iter().flat_map(|block| block.instructions()).chain(last_part));
         let can_copy = copied.len() <= MAX_COPIED && copied.into_iter().all(|each| effect(each) <= Effect::Stores);
-        can_copy.then_some(Rotation { simple, before, start })
+        // In an irreducible body, the rest of the loop can lead back into the middle of this code.
+        let mut sources = before.iter().skip(1).flat_map(|block| block.predecessors());
+        (can_copy && sources.all(|from| before.contains(&from))).then_some(Rotation { simple, before, start })
     }
 
     fn apply(self) -> Result<(), Problem> {
