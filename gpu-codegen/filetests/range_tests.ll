@@ -49,3 +49,17 @@ define i1 @limit_may_be_poison(i32 %x, i32 "warploom-range"="0 100" %n) {
   %inside = select i1 %above, i1 %below, i1 false
   ret i1 %inside
 }
+
+; `%other` is poison where `%below` is false, so that test must stay first.
+define i1 @upper_test_shields(i32 %x, i32 "warploom-range"="0 100" %len) {
+  ; check: select i1 %below, i1 %other, i1 false
+  ; count 2: icmp
+  %offset = add i32 %x, -4
+  %below = icmp ult i32 %offset, %len
+  %left = sub nuw i32 %len, %offset
+  %other = icmp ne i32 %left, 9
+  %both = select i1 %below, i1 %other, i1 false
+  %above = icmp uge i32 %x, 4
+  %inside = select i1 %both, i1 %above, i1 false
+  ret i1 %inside
+}

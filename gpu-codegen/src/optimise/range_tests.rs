@@ -56,6 +56,11 @@ fn fuse_one(clauses: &mut Vec<Clause>, builder: &Builder, max: &mut impl FnMut(V
         if let Some((second, Bound { limit, .. })) = uppers.next().filter(|&(second, _)| second != first)
             && max(low).checked_add(max(limit)).is_some_and(|sum| sum <= Bounds::of_type(value).max)
         {
+            if second < first {
+                // The upper test says it all, and may shield the clauses between them.
+                clauses.remove(first);
+                return Some(());
+            }
             let condition = builder.compare(Compare::Ult, builder.binary(Op::Sub, value, low), limit);
             clauses[first] = Clause { condition, holds: true };
             clauses.remove(second);
