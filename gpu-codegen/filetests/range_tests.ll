@@ -63,3 +63,15 @@ define i1 @upper_test_shields(i32 %x, i32 "warploom-range"="0 100" %len) {
   %inside = select i1 %both, i1 %above, i1 false
   ret i1 %inside
 }
+
+define i1 @cast_of_the_limit_may_be_poison(i32 %x, i16 %n) {
+  ; check: ret i1 %inside
+  %above = icmp uge i32 %x, 4
+  %is_positive = icmp sgt i16 %n, 0
+  %both = select i1 %above, i1 %is_positive, i1 false
+  %len = zext nneg i16 %n to i32
+  %offset = add i32 %x, -4
+  %below = icmp ult i32 %offset, %len
+  %inside = select i1 %both, i1 %below, i1 false
+  ret i1 %inside
+}

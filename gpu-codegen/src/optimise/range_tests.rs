@@ -7,7 +7,6 @@
 //! Where the difference wraps, it is at least `2ⁿ - low`, and the ranges show that this is not below `len`.
 
 use super::conditions::{all, with_sense};
-use crate::analysis::arithmetic::without_casts;
 use crate::analysis::clause::{Bound, Clause};
 use crate::analysis::polynomial::{Polynomial, Products};
 use crate::analysis::{
@@ -83,6 +82,8 @@ fn at_least(clause: Clause) -> Option<[Value; 2]> {
 }
 
 fn is_never_poison(limit: Value) -> bool {
-    let source = without_casts(limit.operands_of(Op::Trunc).map_or(limit, |[source]| source));
-    source.is_argument() || source.is(Op::Load) || source.as_int().is_some()
+    if matches!(limit.instruction_op(), Some(Op::Trunc | Op::ZExt)) {
+        return !(limit.has_nuw() || limit.has_nsw() || limit.has_nneg()) && is_never_poison(limit.operand(0));
+    }
+    limit.is_argument() || limit.is(Op::Load) || limit.as_int().is_some()
 }
