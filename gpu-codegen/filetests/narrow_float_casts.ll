@@ -52,3 +52,19 @@ small:
 large:
   ret i64 %next
 }
+
+; Where `%x` is large, the narrow one makes the difference poison.
+define i64 @call_may_now_get_poison(float %u) {
+  ; check: llvm.fptoui.sat.i32.f32
+  ; not: noundef
+  %x = call i64 @llvm.fptoui.sat.i64.f32(float %u)
+  %flipped = xor i64 %x, 4294967295
+  %difference = sub nuw i64 %flipped, 1
+  %min = call noundef i64 @llvm.umin.i64(i64 %difference, i64 9)
+  %ok = icmp ult i64 %x, 9
+  br i1 %ok, label %small, label %large
+small:
+  ret i64 %min
+large:
+  ret i64 0
+}

@@ -59,3 +59,18 @@ yes:
 no:
   ret i64 0
 }
+
+; The minimum runs before the branch, and gets poison where `%a < %b`.
+define i64 @call_may_now_get_poison(i64 %a, i64 %b) {
+  ; check: @llvm.umin.i64(i64 %difference, i64 9)
+  ; not: noundef
+  %is_less = icmp ult i64 %a, %b
+  %difference = sub nuw i64 %a, %b
+  %x = select i1 %is_less, i64 0, i64 %difference
+  %min = call noundef i64 @llvm.umin.i64(i64 %x, i64 9)
+  br i1 %is_less, label %none, label %some
+some:
+  ret i64 %min
+none:
+  ret i64 0
+}

@@ -4,7 +4,7 @@
 //! branch shows then holds wherever the value is *demanded*, though not where it stands.
 
 use super::{Flow, clause::Clause, speculation};
-use crate::ir::{Block, Op, Value};
+use crate::ir::{AttributeIndex, Block, Op, Value};
 use rustc_hash::FxHashSet;
 
 /// An operand that reaches more instructions than this counts as demanded where it stands.
@@ -35,6 +35,21 @@ impl Use {
 
     pub(crate) fn set(self, value: Value) {
         self.user.set_operand(self.index, value);
+    }
+
+    /// For a `value` that is the same only where the operand is demanded. The calls on the way there lose `noundef`.
+    pub(crate) fn set_where_demanded(self, value: Value) {
+        let (mut pending, mut seen) = (vec![self.user], FxHashSet::default());
+        while let Some(user) = pending.pop().filter(|_| seen.len() <= MAX_FOLLOWED) {
+            if speculation::is_harmless(user) && seen.insert(user) {
+                pending.extend(user.users());
+            }
+        }
+        for call in seen.into_iter().filter(|each| each.is(Op::Call)) {
+            let parameters = (0..call.arguments().len()).map(AttributeIndex::Parameter);
+            parameters.chain([AttributeIndex::Result]).for_each(|at| call.remove_at(at, "noundef"));
+        }
+        self.set(value);
     }
 
     /// Anywhere else the operand may be any value, or poison.

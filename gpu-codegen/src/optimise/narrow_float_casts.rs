@@ -33,7 +33,7 @@ pub(crate) fn run(kernel: &Kernel) -> Result<bool, Problem> {
             let (builder, float) = (Builder::before(cast), cast.operand(0));
             let low = builder.call(module.intrinsic("llvm.fptoui.sat", &[module.int(32), float.ty()])?, &[float]);
             let saturated = builder.resize(low, cast.ty(), false);
-            narrow.into_iter().for_each(|each| each.set(saturated));
+            narrow.into_iter().for_each(|each| each.set_where_demanded(saturated));
             for each in wide.into_iter().filter(|each| cold.contains(each.user.block()) && !each.user.is(Op::Phi)) {
                 each.set(Builder::before(each.user).duplicate(cast, &[]));
             }

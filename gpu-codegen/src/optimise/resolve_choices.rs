@@ -63,7 +63,7 @@ fn resolve(choice: Value, flow: &Flow, chosen: impl Fn(&[Clause]) -> Option<Valu
         if let Some(first) = answers.next().flatten()
             && answers.all(|other| other == Some(first))
         {
-            each.set(first);
+            each.set_where_demanded(first);
             changed = true;
         }
     }
