@@ -48,3 +48,30 @@ define i32 @vote(i32 %mask, i1 %c) {
   %y = call i32 @llvm.nvvm.vote.ballot.sync(i32 %mask, i1 %c)
   ret i32 %y
 }
+
+; One tile holds the lock, and would wait at the shuffle for another that waits for the lock.
+define i32 @under_a_lock(i32 %mask, i32 %x, ptr %lock) {
+  ; check: shfl.sync.bfly.i32(i32 %mask,
+entry:
+  br label %spin
+spin:
+  %was_taken = atomicrmw xchg ptr %lock, i32 1 monotonic
+  %again = icmp ne i32 %was_taken, 0
+  br i1 %again, label %spin, label %locked
+locked:
+  %y = call i32 @llvm.nvvm.shfl.sync.bfly.i32(i32 %mask, i32 %x, i32 1, i32 31)
+  store atomic i32 0, ptr %lock monotonic, align 4
+  ret i32 %y
+}
+
+define void @atomic_that_nobody_waits_for(i32 %mask, i32 %x, ptr %sum, i1 %again) {
+  ; check: shfl.sync.bfly.i32(i32 -1,
+entry:
+  br label %loop
+loop:
+  %y = call i32 @llvm.nvvm.shfl.sync.bfly.i32(i32 %mask, i32 %x, i32 1, i32 31)
+  %old = atomicrmw add ptr %sum, i32 %y monotonic
+  br i1 %again, label %loop, label %done
+done:
+  ret void
+}
