@@ -76,3 +76,19 @@ hit:
 miss:
   ret void
 }
+
+; Only the branch shows that the element is aligned to 16.
+define void @aligned_under_the_branch(ptr addrspace(1) noalias readonly align 16 %p, i64 "warploom-element-size"="8" %len, i64 %i) {
+  ; check: load i32, ...align 8
+  ; check: %second = load
+  %element = getelementptr [8 x i8], ptr addrspace(1) %p, i64 %i
+  %field = getelementptr i8, ptr addrspace(1) %element, i64 4
+  %second = load i32, ptr addrspace(1) %field, align 4
+  %is_odd = trunc i64 %i to i1
+  br i1 %is_odd, label %odd, label %even
+even:
+  %first = load i32, ptr addrspace(1) %element, align 16
+  ret void
+odd:
+  ret void
+}

@@ -32,7 +32,9 @@ pub(crate) fn run(Kernel { module, .. }: &Kernel) {
                 Some(first) if first.block() == load.block() => {}
                 Some(&first) => {
                     let builder = Builder::before(first);
-                    load.replace(builder.load(load.ty(), builder.offset(element, offset)).aligned(load.align()));
+                    // Any further alignment may be owed to a branch between them.
+                    let align = load.align().min(window);
+                    load.replace(builder.load(load.ty(), builder.offset(element, offset)).aligned(align));
                 }
                 None => earlier.push(load),
             }
