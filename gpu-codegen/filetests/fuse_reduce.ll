@@ -7,7 +7,6 @@ define i32 @_RINvYNtC4core6FilterNtNtNtNtC4core4iter6traits8iterator8Iterator6re
   ; not: 4fold
   ; count 1: call ...4next(
   ; check: call i32 @_RNvC4test3add(ptr ..., i32 %first)
-  %unused = alloca i32
   %item = call { i1, i32 } @_RNvYNtC4core6FilterNtNtNtNtC4core4iter6traits8iterator8Iterator4next(ptr %iter)
   %is_some = extractvalue { i1, i32 } %item, 0
   br i1 %is_some, label %some, label %none

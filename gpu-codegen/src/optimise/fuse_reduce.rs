@@ -144,11 +144,12 @@ impl Reduce {
         let (header, finish) = (next.block(), fold.block());
         let [first, later, ended] = [(); 3].map(|()| finish.insert_before());
         let at_end = |block| Builder::at_end(block).on_line_of(fold);
+        // `start` may be the entry block, and empty until now.
+        let enter = at_end(start).jump(header);
         let variable = |ty, align| Builder::before(function.instructions()[0]).alloca(ty).aligned(align);
         let (flag, environment) = (module.int(1), variable(module.int(64), 8));
         let has_sum = variable(flag, 1);
-        at_end(start).store(flag.zero(), has_sum);
-        at_end(start).jump(header);
+        Builder::before(enter).store(flag.zero(), has_sum);
         if let Some(captured) = captured {
             // `f` may change what it has captured.
             at_end(first).store(captured, environment);
