@@ -49,6 +49,9 @@ fn rewrite(module: &Module, sum: Value, lanes: &mut Lanes) -> Result<(), Problem
         return Ok(());
     }
     let mut products = Vec::from_iter(terms.iter().filter_map(|&term| Product::of(term, lanes)));
+    if products.len() < 2 {
+        return Ok(());
+    }
     // In the order of the source, or every word would be live until the last is loaded.
     let order = sum.block().instructions();
     products.sort_by_cached_key(|product| order.iter().position(|&each| each == product.term));
