@@ -67,7 +67,9 @@ impl<'a> Rotation<'a> {
         let last_part = start.block().instructions().into_iter().take_while(|&each| each != start);
         let copied = Vec::from_iter(before.iter().flat_map(|block| block.instructions()).chain(last_part));
         let can_copy = copied.len() <= MAX_COPIED && copied.into_iter().all(|each| effect(each) <= Effect::Stores);
-        can_copy.then_some(Rotation { simple, before, start })
+        // In an irreducible body, the rest of the loop can lead back into the middle of this code.
+        let mut sources = before.iter().skip(1).flat_map(|block| block.predecessors());
+        (can_copy && sources.all(|from| before.contains(&from))).then_some(Rotation { simple, before, start })
     }
 
     fn apply(self) -> Result<(), Problem> {
@@ -75,6 +77,13 @@ impl<'a> Rotation<'a> {
         let last = Block::split_before(start);
         Builder::at_end(last).on_line_of(start).jump(start.block());
         before.push(last);
+        // A `noalias` scope holds within one iteration, and this code will now follow the rest of the previous one.
+        let copied = Vec::from_iter(before.iter().flat_map(|block| block.instructions()));
+        if copied.iter().filter_map(|each| each.callee()).any(|callee| callee.name().contains(".noalias.scope.")) {
+            for instruction in copied {
+                ["alias.scope", "noalias"].into_iter().for_each(|kind| instruction.remove_metadata(kind));
+            }
+        }
         duplicate_region(simple.entry, &before)?;
         simple.latch.terminator().move_loop_metadata(last.terminator());
         Ok(())
