@@ -49,7 +49,9 @@ pub(crate) struct Notes {
     pub(crate) proof: Option<Proof>,
     /// Whether a correct launch can fail that proof.
     pub(crate) is_proof_risky: bool,
-    /// For each loop that is to be unrolled fully, the warning to give if it is not.
+    /// Whether to do without the optimisations that spend registers, since with them the code did not fit.
+    pub(crate) is_frugal: bool,
+    /// The warnings to give for the loops under `#[unroll]` that are not unrolled as asked.
     pub(crate) unroll_warnings: Vec<Problem>,
     /// The indices of those loops whose trip counts are constants.
     pub(crate) constant_unrolls: BTreeSet<u64>,
@@ -57,6 +59,7 @@ pub(crate) struct Notes {
 }
 
 /// A kernel between two stages, from which any number of variants or architectures can go on, on any thread.
+#[derive(Clone)]
 pub(crate) struct Snapshot {
     pub(crate) bitcode: Vec<u8>,
     pub(crate) instructions: usize,

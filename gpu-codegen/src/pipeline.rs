@@ -1,13 +1,17 @@
 //! Takes one instance through the table of passes and ptxas, for all of its architectures and variants.
 //!
 //! ```text
-//! LEGALISE ─┬─────────── SIMPLIFY ─────────── OPTIMISE ── EMIT ── ptxas      general
-//!           └─ ASSUME ── SIMPLIFY ─┬───────── OPTIMISE ── EMIT ── ptxas      narrow
-//!                                  └─ PROVE ─ OPTIMISE ── EMIT ── ptxas      proved
+//! LEGALISE ─┬─────────── SIMPLIFY ──────────────── OPTIMISE ── EMIT ── ptxas      general
+//!           └─ ASSUME ── SIMPLIFY ─┬────────────── OPTIMISE ── EMIT ── ptxas      narrow
+//!                                  ├─ PROVE_SURE ─ OPTIMISE ── EMIT ── ptxas      partial
+//!                                  └─ PROVE ────── OPTIMISE ── EMIT ── ptxas      proved
 //! ```
 //!
 //! `LEGALISE` runs once, or for each architecture if the code depends on that. Architectures with the same legal IR
 //! then share every stage before `EMIT`.
+//!
+//! Code that does not fit its budget goes through `OPTIMISE` once more, *frugally*: without the optimisations that spend
+//! registers. So none of those is the reason that a build fails.
 
 mod dump;
 mod llvm_options;
@@ -30,7 +34,7 @@ use gpu_abi::manifest::Image;
 use gpu_model::Arch;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::{path::Path, sync::OnceLock};
 use step::Stage;
 use variants::Variants;
 
@@ -55,6 +59,17 @@ pub(crate) type Results = BTreeMap<Arch, Result<Built, Problem>>;
 struct Group {
     archs: Vec<Arch>,
     legal: Snapshot,
+}
+
+/// The general code or a variant, after `OPTIMISE`.
+struct Optimised {
+    /// The IR before that.
+    source: Snapshot,
+    /// The architecture that names the dumps.
+    arch: Arch,
+    variant: Option<Variant>,
+    fastest: Snapshot,
+    frugal: OnceLock<Result<Snapshot, Problem>>,
 }
 
 impl Compilation<'_> {
@@ -103,18 +118,36 @@ impl Compilation<'_> {
     /// Compiles one group, with its variants.
     fn compile_group(&self, Group { archs, legal }: &Group) -> Vec<Result<Built, Problem>> {
         let optimised = self.run(&[&table::SIMPLIFY], legal, archs[0], None).and_then(|simplified| {
-            Ok((self.optimise(&simplified, archs[0], None)?, Variants::new(self, archs[0], legal, simplified)))
+            Ok((self.optimise(simplified.clone(), archs[0], None)?, Variants::new(self, archs[0], legal, simplified)))
         });
         parallel::map(archs, self.tracker.is_some(), |&arch| {
             let (general, variants) = optimised.as_ref().map_err(Problem::clone)?;
-            let mut built = self.assemble(self.emit(general, arch, None, None)?, None)?;
+            let build = |optimised| self.assemble(self.emit(optimised, arch, None, None)?, None);
+            let fits = |built: &Built| budget::admits(&self.config.instance.manifest, &built.image, self.scratch);
+            let mut built = build(&general.fastest)?;
+            if built.image.assembled.is_some() && !fits(&built) && let Some(frugal) = self.frugal(general)? {
+                built = Some(build(frugal)?).filter(fits).unwrap_or(built);
+            }
             variants.add_to(&mut built)?;
             Ok(built)
         })
     }
 
-    fn optimise(&self, from: &Snapshot, arch: Arch, variant: Option<Variant>) -> Result<Snapshot, Problem> {
+    fn optimise(&self, source: Snapshot, arch: Arch, variant: Option<Variant>) -> Result<Optimised, Problem> {
+        let fastest = self.run_optimiser(&source, arch, variant, false)?;
+        Ok(Optimised { source, arch, variant, fastest, frugal: OnceLock::new() })
+    }
+
+    /// `None` if being frugal changes nothing.
+    fn frugal<'a>(&self, optimised: &'a Optimised) -> Result<Option<&'a Snapshot>, Problem> {
+        let Optimised { source, arch, variant, fastest, frugal } = optimised;
+        let frugal = frugal.get_or_init(|| self.run_optimiser(source, *arch, *variant, true));
+        Ok(Some(frugal.as_ref().map_err(Problem::clone)?).filter(|frugal| frugal.bitcode != fastest.bitcode))
+    }
+
+    fn run_optimiser(&self, from: &Snapshot, arch: Arch, variant: Option<Variant>, is_frugal: bool) -> Result<Snapshot, Problem> {
         self.resume(from, arch, variant, |kernel, dump| {
+            kernel.notes.is_frugal = is_frugal;
             runner::run(&table::OPTIMISE, kernel, self.libraries, dump)?;
             dump.analyses(kernel);
             Ok(kernel.snapshot())

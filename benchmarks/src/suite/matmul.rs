@@ -20,6 +20,7 @@ pub fn matmul(a: &[Float4], b: &[Float4], c: &[Slot<Float4>], n: usize, k: usize
     let (top, left) = (block::index().y * TILE, block::index().x * TILE);
     let (row, column) = (t / 16, t % 16);
     let mut sums = [[0.0; 8]; 8];
+    #[unroll(4)]
     for step in 0..k / DEPTH {
         let from_a = a[(top + t / 2) * (k / 4) + step * 2 + t % 2];
         let from_b = b[(step * DEPTH + t / 32) * (n / 4) + left / 4 + t % 32];

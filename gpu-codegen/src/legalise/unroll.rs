@@ -13,8 +13,9 @@ const MAX_COUNT: u64 = 1024;
 /// LLVM's `-pragma-unroll-threshold`: the size past which it does not unroll a loop fully.
 const MAX_INSTRUCTIONS: &str = "16,384";
 
-const WHY_ROLLED: &str = "a loop stays rolled if its trip count is not known when it begins, or if it has a barrier or a \
-    warp operation and the threads that meet there might not all have the same trip count";
+const WHY_ROLLED: &str = "a loop stays rolled if its trip count is not known when it begins, if it has a barrier or a \
+    warp operation and the threads that meet there might not all have the same trip count, or if the kernel would then \
+    exceed its budget";
 
 const ENABLE: (&str, Option<Value>) = ("llvm.loop.unroll.enable", None);
 

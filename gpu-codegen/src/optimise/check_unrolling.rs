@@ -16,9 +16,11 @@ pub(crate) fn note_constant_counts(kernel: &mut Kernel) {
 }
 
 pub(crate) fn run(kernel: &mut Kernel) {
-    let missed = warnings(kernel, |branch, _| {
+    let missed = warnings(kernel, |branch, cycle| {
         let not_fully = branch.loop_property(UNROLL_FULLY).filter(|index| kernel.notes.constant_unrolls.contains(index));
-        not_fully.or(branch.loop_property(UNROLL_AT_ALL).filter(|_| !branch.is_from_unroller()))
+        // The copies of the latch keep the old metadata.
+        let is_unrolled = || cycle.backedges().into_iter().any(Value::is_from_unroller);
+        not_fully.or(branch.loop_property(UNROLL_AT_ALL).filter(|_| !is_unrolled()))
     });
     let notes = &mut kernel.notes;
     notes.warnings.extend(missed.into_iter().filter_map(|index| notes.unroll_warnings.get(index as usize).cloned()));

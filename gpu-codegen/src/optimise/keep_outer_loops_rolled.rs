@@ -2,7 +2,7 @@
 //!
 //! The inner loop is where the time goes, and a copy of it for each outer iteration only fills the instruction cache.
 
-use crate::analysis::{Flow, Loop, checks::Cold, speculation};
+use crate::analysis::{Flow, Loop, checks::Cold, induction::SimpleLoop, speculation};
 use crate::ir::{Op, Value};
 use crate::kernel::Kernel;
 use rustc_hash::FxHashSet;
@@ -19,6 +19,20 @@ pub(crate) fn run(kernel: &Kernel) {
             {
                 Value::keep_rolled(&latches);
             }
+        }
+    }
+}
+
+/// The same before partial unrolling, when it is plain which trip counts are constants.
+pub(crate) fn run_late(kernel: &Kernel) {
+    let (flow, cold) = (Flow::of(kernel.entry()), Cold::of(kernel.entry()));
+    let is_run_time = |cycle: &&Loop| {
+        !cold.contains(cycle.header) && !SimpleLoop::of(cycle).is_some_and(|simple| simple.has_constant_trip_count())
+    };
+    let run_time = Vec::from_iter(flow.loops().iter().filter(is_run_time));
+    for latches in run_time.iter().filter(|outer| run_time.iter().any(|inner| outer.encloses(inner))).map(|outer| outer.backedges()) {
+        if !latches.iter().any(|latch| latch.has_unroll_hint()) {
+            Value::keep_rolled(&latches);
         }
     }
 }

@@ -28,6 +28,7 @@ impl Runner<'_, '_> {
             Step::Run(ref pass) => self.pass(pass).map(drop),
             Step::Llvm(passes) => self.observe(passes, |kernel| kernel.run(passes)),
             Step::Group(steps) => self.steps(steps),
+            Step::Spending(steps, frugal) => self.steps(if self.kernel.notes.is_frugal { frugal } else { steps }),
             Step::If(ref pass, steps) => self.repeat(pass, 1, steps),
             Step::While(ref pass, limit, steps) => self.repeat(pass, limit, steps),
             Step::WhileShrinking(measure, limit, steps) => {

@@ -14,6 +14,8 @@ pub(crate) enum Step {
     /// LLVM's passes, written as for `opt -passes`.
     Llvm(&'static str),
     Group(&'static [Step]),
+    /// Runs the first steps, which buy speed with registers, or the second if the build is frugal.
+    Spending(&'static [Step], &'static [Step]),
     /// Runs the pass, and then the steps if it changed anything.
     If(PassEntry, &'static [Step]),
     /// Repeats that until the pass changes nothing, at most so many times.
@@ -42,7 +44,7 @@ impl Step {
         let (pass, steps): (_, &[Step]) = match self {
             Step::Run(pass) => (Some(pass), &[]),
             Step::Llvm(_) => (None, &[]),
-            Step::Group(steps) | Step::WhileShrinking(_, _, steps) => (None, steps),
+            Step::Group(steps) | Step::Spending(steps, _) | Step::WhileShrinking(_, _, steps) => (None, steps),
             Step::If(pass, steps) | Step::While(pass, _, steps) => (Some(pass), steps),
         };
         pass.into_iter().chain(steps.iter().flat_map(Step::passes)).collect()

@@ -9,7 +9,7 @@ use crate::ir::Op;
 use crate::kernel::Kernel;
 use crate::optimise::address_spaces;
 use crate::{emit, legalise, link, optimise};
-use Step::{Group, If, Llvm, Run, While, WhileShrinking};
+use Step::{Group, If, Llvm, Run, Spending, While, WhileShrinking};
 
 const STAGES: [&Stage; 8] = [&LEGALISE, &ASSUME, &SIMPLIFY, &REFINE, &PROVE, &PROVE_SURE, &OPTIMISE, &EMIT];
 
@@ -76,6 +76,7 @@ pub(crate) const SIMPLIFY: Stage = Stage {
         Group(SIMPLIFY_ROUND),
         While(optional!(optimise::peel_first_step), 2, SIMPLIFY_ROUND),
         While(optional!(optimise::resolve_choices), 2, SIMPLIFY_ROUND),
+        While(optional!(optimise::nest_loops), LOOP_DEPTH, SIMPLIFY_ROUND),
         If(optional!(optimise::merge_counters), SIMPLIFY_ROUND),
         While(optional!(optimise::simplify_latches), LOOP_DEPTH, SIMPLIFY_ROUND),
         If(optional!(optimise::full_chunks), SIMPLIFY_ROUND),
@@ -83,6 +84,7 @@ pub(crate) const SIMPLIFY: Stage = Stage {
         // An array's iterator holds its counter beside the elements. Each round frees the counters of one more level of
         // loops from memory, which lets those loops unroll, which frees the elements.
         WhileShrinking(uses_of_local_memory, LOOP_DEPTH, SIMPLIFY_ROUND),
+        If(optional!(optimise::expand_moves), SIMPLIFY_ROUND),
         If(SMALL_FIELDS, SIMPLIFY_ROUND),
         Group(FOLD_POINTER_TESTS),
         Run(optional!(optimise::trim_stacks)),
@@ -127,18 +129,20 @@ pub(crate) const OPTIMISE: Stage = Stage {
     steps: &[
         LOOP_SIMPLIFY,
         If(optional!(optimise::hoist_checks), &[TIDY, LOOP_SIMPLIFY]),
-        If(optional!(optimise::flatten_branches), &[Llvm("simplifycfg"), TIDY, LOOP_SIMPLIFY]),
-        Run(optional!(optimise::unroll_short_loops)),
+        Spending(
+            &[
+                If(optional!(optimise::flatten_branches), &[Llvm("simplifycfg"), TIDY, LOOP_SIMPLIFY]),
+                Run(optional!(optimise::unroll_short_loops)),
+            ],
+            &[],
+        ),
         Run(optional!(narrow_counters = optimise::narrow_integers::run_on_counters)),
         // What a GPU needs of the second half of O3.
         Llvm(
             "instcombine<no-verify-fixpoint>,adce,lower-constant-intrinsics,loop-mssa(loop-rotate,licm,indvars,loop-deletion)",
         ),
         Run(required!(note_constant_counts = optimise::check_unrolling::note_constant_counts)),
-        Run(optional!(unroll_convergent = optimise::unroll_convergent::allow)),
-        Llvm("loop-unroll<O3>"),
-        If(optional!(optimise::unroll_remainders), &[Llvm("loop(loop-unroll-full)")]),
-        Run(required!(restore_convergent = optimise::unroll_convergent::restore)),
+        Spending(UNROLL, &[Llvm("loop-unroll<O3;no-partial;no-runtime>")]),
         Llvm("sroa<preserve-cfg>,gvn"),
         TIDY,
         Run(required!(optimise::check_unrolling)),
@@ -148,11 +152,12 @@ pub(crate) const OPTIMISE: Stage = Stage {
         ),
         Run(optional!(optimise::drop_assumptions)),
         If(optional!(optimise::merge_checks), &[TIDY]),
+        Spending(&[Run(optional!(optimise::align_locals))], &[]),
         Run(optional!(optimise::widen_copies)),
         Run(optional!(optimise::float_casts)),
         Run(ADDRESS_SPACES),
         Llvm("infer-alignment,instcombine<no-verify-fixpoint>,loop-mssa(licm),simplifycfg<bonus-inst-threshold=4>,early-cse"),
-        Run(optional!(optimise::gather_fields)),
+        Spending(&[Run(optional!(optimise::gather_fields))], &[]),
         Run(optional!(optimise::dot_products)),
         Run(optional!(optimise::absolute_differences)),
         Run(optional!(optimise::full_masks)),
@@ -161,6 +166,7 @@ pub(crate) const OPTIMISE: Stage = Stage {
         Run(optional!(optimise::narrow_integers)),
         Run(optional!(optimise::divisions)),
         Run(optional!(optimise::remove_load_freeze)),
+        Run(optional!(optimise::join_selects)),
         Llvm("instsimplify,early-cse"),
         Run(optional!(optimise::range_tests)),
         Llvm("function(early-cse,div-rem-pairs,adce),globaldce"),
@@ -170,6 +176,13 @@ pub(crate) const OPTIMISE: Stage = Stage {
         Run(optional!(optimise::reconverge_loops)),
     ],
 };
+const UNROLL: &[Step] = &[
+    Run(optional!(keep_nests_rolled = optimise::keep_outer_loops_rolled::run_late)),
+    Run(optional!(unroll_convergent = optimise::unroll_convergent::allow)),
+    Llvm("loop-unroll<O3>"),
+    If(optional!(optimise::unroll_remainders), &[Llvm("loop(loop-unroll-full)")]),
+    Run(required!(restore_convergent = optimise::unroll_convergent::restore)),
+];
 const ADDRESS_SPACES: PassEntry = required!(optimise::address_spaces);
 const LOOP_SIMPLIFY: Step = Llvm("loop-simplify");
 const TIDY: Step = Llvm(

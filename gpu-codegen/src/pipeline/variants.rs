@@ -1,6 +1,6 @@
 //! Decides which variants of a kernel are compiled, and which of those are kept.
 
-use super::{Built, Compilation, table};
+use super::{Built, Compilation, Optimised, table};
 use crate::{budget, kernel::Snapshot, problem::Problem};
 use gpu_abi::manifest;
 use gpu_model::{Arch, Resources};
@@ -36,7 +36,13 @@ impl Variant {
 }
 
 /// `Ok(None)` for a variant that has nothing to offer.
-type Lazy = OnceLock<Result<Option<Snapshot>, Problem>>;
+type Lazy = OnceLock<Result<Option<Optimised>, Problem>>;
+
+/// A variant that is kept.
+struct Kept {
+    variant: manifest::Variant,
+    warnings: Vec<Problem>,
+}
 
 /// The variants of one group of architectures. Each is optimised when an architecture first wants it.
 pub(super) struct Variants<'a> {
@@ -64,16 +70,16 @@ impl<'a> Variants<'a> {
         let unless_large =
             |variant| if proved.is_some() && self.is_large() { Ok(None) } else { self.or_leave_out(variant, general) };
         let (partial, narrow) = (unless_large(Variant::Partial)?, unless_large(Variant::Narrow)?);
-        let fastest = [&proved, &partial, &narrow]
-            .into_iter()
-            .flatten()
-            .next()
-            .and_then(|fastest| fastest.image.assembled.as_ref());
-        if let Some(assembled) = &mut general.image.assembled {
-            assembled.resources.fastest_registers = fastest.map(|fastest| fastest.resources.registers);
+        if let Some(fastest) = [&proved, &partial, &narrow].into_iter().flatten().next() {
+            let registers = fastest.variant.image.assembled.as_ref().map(|own| own.resources.registers);
+            general.image.assembled.iter_mut().for_each(|assembled| assembled.resources.fastest_registers = registers);
+            // A hint counts as honoured if it is in the code that most launches run.
+            if fastest.warnings.len() < general.warnings.len() {
+                general.warnings = fastest.warnings.clone();
+            }
         }
         [general.image.proved, general.image.partial, general.image.narrow] =
-            [proved, partial, narrow].map(|each| each.map(Box::new));
+            [proved, partial, narrow].map(|each| each.map(|kept| Box::new(kept.variant)));
         Ok(())
     }
 
@@ -83,7 +89,7 @@ impl<'a> Variants<'a> {
 
     /// A kernel is complete without its variants, so one that does not compile is left out, unless the user is
     /// verifying.
-    fn or_leave_out(&self, variant: Variant, general: &Built) -> Result<Option<manifest::Variant>, Problem> {
+    fn or_leave_out(&self, variant: Variant, general: &Built) -> Result<Option<Kept>, Problem> {
         self.build(variant, general).or_else(|problem| {
             self.compilation.dump(general.image.arch, Some(variant)).write("error", || &problem.message);
             if problem.is_bug && self.compilation.config.options.verify { Err(problem) } else { Ok(None) }
@@ -92,19 +98,32 @@ impl<'a> Variants<'a> {
 
     /// Keeps a variant only if it is within the budget, and no worse than `general`, whose figures are the ones
     /// reported.
-    fn build(&self, variant: Variant, general: &Built) -> Result<Option<manifest::Variant>, Problem> {
-        let Compilation { config, scratch, .. } = self.compilation;
+    fn build(&self, variant: Variant, general: &Built) -> Result<Option<Kept>, Problem> {
+        let config = self.compilation.config;
         let is_disabled = |variant: Variant| config.options.disabled.contains(variant.name());
         let is_wanted = config.options.optimised
             && !is_disabled(variant)
             && (variant != Variant::Partial || !is_disabled(Variant::Proved));
         // Only ptxas can tell whether a variant is within the budget.
-        let Some(reported) = general.image.assembled.as_ref().filter(|_| is_wanted) else { return Ok(None) };
+        if !is_wanted || general.image.assembled.is_none() {
+            return Ok(None);
+        }
         let Some(optimised) = self.optimised(variant)? else { return Ok(None) };
-        let emitted = self.compilation.emit(optimised, general.image.arch, Some(variant), None)?;
+        let emit = |snapshot| self.compilation.emit(snapshot, general.image.arch, Some(variant), None);
+        let emitted = emit(&optimised.fastest)?;
         if emitted.image.ptx == general.image.ptx {
             return Ok(None);
         }
+        let kept = self.keep(emitted, &optimised.fastest, variant, general)?;
+        match if kept.is_none() { self.compilation.frugal(optimised)? } else { None } {
+            Some(frugal) => self.keep(emit(frugal)?, frugal, variant, general),
+            None => Ok(kept),
+        }
+    }
+
+    fn keep(&self, emitted: Built, optimised: &Snapshot, variant: Variant, general: &Built) -> Result<Option<Kept>, Problem> {
+        let Compilation { config, scratch, .. } = self.compilation;
+        let Some(reported) = &general.image.assembled else { return Ok(None) };
         let mut built = self.compilation.assemble(emitted, Some(variant))?;
         // Unasked, ptxas may give faster code more registers, though it would do with the same.
         let cap = reported.resources.most_registers_for(reported.resources.occupancy().blocks_per_sm);
@@ -116,21 +135,21 @@ impl<'a> Variants<'a> {
         let is_kept = warnings.len() <= general.warnings.len()
             && image.assembled.as_ref().is_some_and(|own| is_no_worse(&own.resources, &reported.resources))
             && budget::admits(&config.instance.manifest, &image, scratch);
-        let limits = optimised.notes.limits.clone().filter(|_| is_kept);
-        Ok(limits.map(|limits| manifest::Variant { limits, proof: optimised.notes.proof.clone(), image }))
+        let (limits, proof) = (optimised.notes.limits.clone().filter(|_| is_kept), optimised.notes.proof.clone());
+        Ok(limits.map(|limits| Kept { variant: manifest::Variant { limits, proof, image }, warnings }))
     }
 
-    fn optimised(&self, variant: Variant) -> Result<Option<&Snapshot>, Problem> {
+    fn optimised(&self, variant: Variant) -> Result<Option<&Optimised>, Problem> {
         let (compilation, assumed) = (self.compilation, self.assumed()?);
-        let optimise = |from: &Snapshot| compilation.optimise(from, self.arch, Some(variant)).map(Some);
+        let optimise = |from: Snapshot| compilation.optimise(from, self.arch, Some(variant)).map(Some);
         let prove = |stage| {
             let proved = compilation.run(&[stage], assumed, self.arch, Some(variant))?;
-            if proved.notes.proof.is_some() { optimise(&proved) } else { Ok(None) }
+            if proved.notes.proof.is_some() { optimise(proved) } else { Ok(None) }
         };
         let result = match variant {
-            Variant::Narrow => self.narrow.get_or_init(|| optimise(assumed)),
+            Variant::Narrow => self.narrow.get_or_init(|| optimise(assumed.clone())),
             Variant::Partial => self.partial.get_or_init(|| match self.optimised(Variant::Proved)? {
-                Some(proved) if proved.notes.is_proof_risky => prove(&table::PROVE_SURE),
+                Some(proved) if proved.source.notes.is_proof_risky => prove(&table::PROVE_SURE),
                 _ => Ok(None),
             }),
             Variant::Proved => self.proved.get_or_init(|| prove(&table::PROVE)),
