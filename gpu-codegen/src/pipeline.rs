@@ -125,7 +125,10 @@ impl Compilation<'_> {
             let build = |optimised| self.assemble(self.emit(optimised, arch, None, None)?, None);
             let fits = |built: &Built| budget::admits(&self.config.instance.manifest, &built.image, self.scratch);
             let mut built = build(&general.fastest)?;
-            if built.image.assembled.is_some() && !fits(&built) && let Some(frugal) = self.frugal(general)? {
+            if built.image.assembled.is_some()
+                && !fits(&built)
+                && let Some(frugal) = self.frugal(general)?
+            {
                 built = Some(build(frugal)?).filter(fits).unwrap_or(built);
             }
             variants.add_to(&mut built)?;
@@ -145,7 +148,13 @@ impl Compilation<'_> {
         Ok(Some(frugal.as_ref().map_err(Problem::clone)?).filter(|frugal| frugal.bitcode != fastest.bitcode))
     }
 
-    fn run_optimiser(&self, from: &Snapshot, arch: Arch, variant: Option<Variant>, is_frugal: bool) -> Result<Snapshot, Problem> {
+    fn run_optimiser(
+        &self,
+        from: &Snapshot,
+        arch: Arch,
+        variant: Option<Variant>,
+        is_frugal: bool,
+    ) -> Result<Snapshot, Problem> {
         self.resume(from, arch, variant, |kernel, dump| {
             kernel.notes.is_frugal = is_frugal;
             runner::run(&table::OPTIMISE, kernel, self.libraries, dump)?;
@@ -155,7 +164,13 @@ impl Compilation<'_> {
     }
 
     /// `cap` is a limit on registers that is no higher than the budget's.
-    fn emit(&self, optimised: &Snapshot, arch: Arch, variant: Option<Variant>, cap: Option<u32>) -> Result<Built, Problem> {
+    fn emit(
+        &self,
+        optimised: &Snapshot,
+        arch: Arch,
+        variant: Option<Variant>,
+        cap: Option<u32>,
+    ) -> Result<Built, Problem> {
         let instance = &self.config.instance;
         self.resume(optimised, arch, variant, |kernel, dump| {
             kernel.register_cap = cap.or(budget::register_cap(arch, instance.threads(), &instance.manifest.budget));

@@ -34,10 +34,14 @@ pub(crate) fn run(kernel: &mut Kernel) -> Result<(), Problem> {
             let mut properties = vec![(UNROLL_AT_ALL, keep(kernel, rolled))];
             match count {
                 0 => {
-                    let limit =
-                        format!("a loop is unrolled fully only if that makes fewer than {MAX_INSTRUCTIONS} instructions");
+                    let limit = format!(
+                        "a loop is unrolled fully only if that makes fewer than {MAX_INSTRUCTIONS} instructions"
+                    );
                     let warning = warning(kernel, call, "could not be unrolled fully").note(limit);
-                    properties.extend([ENABLE, (UNROLL_FULLY, keep(kernel, warning.help("give it a count, as in `#[unroll(16)]`")))]);
+                    properties.extend([
+                        ENABLE,
+                        (UNROLL_FULLY, keep(kernel, warning.help("give it a count, as in `#[unroll(16)]`"))),
+                    ]);
                 }
                 ..=MAX_COUNT => properties.push(("llvm.loop.unroll.count", Some(call.operand(0)))),
                 _ => {

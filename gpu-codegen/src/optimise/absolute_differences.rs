@@ -35,10 +35,12 @@ fn rewrite(module: &Module, sum: Value) -> Result<(), Problem> {
     let order = sum.block().instructions();
     differences.sort_by_cached_key(|difference| order.iter().position(|&each| each == difference.term));
     let builder = Builder::before(sum);
-    let mut total = others.into_iter().reduce(|total, term| builder.binary(Op::Add, total, term)).unwrap_or(sum.ty().zero());
+    let mut total =
+        others.into_iter().reduce(|total, term| builder.binary(Op::Add, total, term)).unwrap_or(sum.ty().zero());
     for Difference { operands, signed, .. } in differences {
         let [a, b] = operands.map(|operand| builder.resize(operand, sum.ty(), signed));
-        total = builder.call(module.intrinsic(if signed { "llvm.nvvm.sad.i" } else { "llvm.nvvm.sad.ui" }, &[])?, &[a, b, total]);
+        total = builder
+            .call(module.intrinsic(if signed { "llvm.nvvm.sad.i" } else { "llvm.nvvm.sad.ui" }, &[])?, &[a, b, total]);
     }
     sum.replace_uses(total);
     Ok(())

@@ -17,7 +17,8 @@ pub(crate) fn note_constant_counts(kernel: &mut Kernel) {
 
 pub(crate) fn run(kernel: &mut Kernel) {
     let missed = warnings(kernel, |branch, cycle| {
-        let not_fully = branch.loop_property(UNROLL_FULLY).filter(|index| kernel.notes.constant_unrolls.contains(index));
+        let not_fully =
+            branch.loop_property(UNROLL_FULLY).filter(|index| kernel.notes.constant_unrolls.contains(index));
         // The copies of the latch keep the old metadata.
         let is_unrolled = || cycle.backedges().into_iter().any(Value::is_from_unroller);
         not_fully.or(branch.loop_property(UNROLL_AT_ALL).filter(|_| !is_unrolled()))

@@ -25,7 +25,9 @@ pub(crate) fn run(kernel: &Kernel) {
         for each in Use::all_of(index) {
             let place = if let Place::Edge(from, _) = each.place() { from.terminator() } else { each.user };
             if cold.contains(place.block()) {
-                each.set(*copies.entry(place).or_insert_with(|| Builder::before(place).pure_asm(&asm, &[index.operand(0)])));
+                each.set(
+                    *copies.entry(place).or_insert_with(|| Builder::before(place).pure_asm(&asm, &[index.operand(0)])),
+                );
             }
         }
     }

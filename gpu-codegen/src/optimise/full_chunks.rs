@@ -24,7 +24,9 @@ pub(crate) fn run(kernel: &Kernel) -> Result<bool, Problem> {
         let (flow, cold) = (Flow::of(entry), Cold::of(entry));
         let is_candidate = |simple: &SimpleLoop| {
             let header = simple.cycle.header;
-            !cold.contains(header) && !done.contains(&header) && !flow.loops().iter().any(|inner| simple.cycle.encloses(inner))
+            !cold.contains(header)
+                && !done.contains(&header)
+                && !flow.loops().iter().any(|inner| simple.cycle.encloses(inner))
         };
         let mut loops = flow.loops().iter().filter_map(SimpleLoop::of).filter(is_candidate);
         let Some(chunk) = loops.find_map(Chunk::of) else { return Ok(!done.is_empty()) };
@@ -44,8 +46,10 @@ impl<'a> Chunk<'a> {
     fn of(simple: SimpleLoop<'a>) -> Option<Self> {
         let instructions = Vec::from_iter(simple.cycle.blocks.iter().flat_map(|block| block.instructions()));
         let as_chunk = |CounterTest { variable, limit, .. }: CounterTest| {
-            let is_least = matches!(limit.intrinsic()?, Intrinsic::UMin | Intrinsic::SMin) && !simple.cycle.defines(limit);
-            let (full, length) = limit.arguments().into_iter().find_map(|end| Some((end, distance(variable.start, end)?)))?;
+            let is_least =
+                matches!(limit.intrinsic()?, Intrinsic::UMin | Intrinsic::SMin) && !simple.cycle.defines(limit);
+            let (full, length) =
+                limit.arguments().into_iter().find_map(|end| Some((end, distance(variable.start, end)?)))?;
             let trips = length.checked_div(variable.step.as_int()?)?;
             (is_least && trips > 1 && trips.saturating_mul(instructions.len() as u64) <= MAX_SIZE && !reads_data(limit))
                 .then_some(Chunk { simple, limit, full })

@@ -14,10 +14,14 @@ use crate::kernel::Kernel;
 const DEPTH: usize = 4;
 
 pub(crate) fn run(Kernel { module, .. }: &Kernel) {
-    let is_root = |each: &Value| each.is(Op::Select) && each.ty().int_bits() != Some(1) && each.operand(0).ty().int_bits() == Some(1);
+    let is_root = |each: &Value| {
+        each.is(Op::Select) && each.ty().int_bits() != Some(1) && each.operand(0).ty().int_bits() == Some(1)
+    };
     // The outermost first, while its tree is whole.
     for root in module.instructions().into_iter().rev().filter(is_root) {
-        let Some(tree) = (2..=DEPTH).rev().map(|depth| Tree::of(root, root, depth)).find(Tree::is_worth_joining) else { continue };
+        let Some(tree) = (2..=DEPTH).rev().map(|depth| Tree::of(root, root, depth)).find(Tree::is_worth_joining) else {
+            continue;
+        };
         let (builder, leaves) = (Builder::before(root), tree.leaves());
         root.replace_uses(builder.select(tree.gives(leaves[0], &builder), leaves[0], leaves[1]));
     }
@@ -36,11 +40,16 @@ enum Condition {
 
 impl Tree {
     fn of(value: Value, root: Value, depth: usize) -> Tree {
-        let is_part = value == root || value.is_instruction() && value.block() == root.block() && value.users().len() == 1;
-        let choice = |condition, arms: [Value; 2]| Tree::Choice(condition, Box::new(arms.map(|arm| Tree::of(arm, root, depth - 1))));
+        let is_part =
+            value == root || value.is_instruction() && value.block() == root.block() && value.users().len() == 1;
+        let choice = |condition, arms: [Value; 2]| {
+            Tree::Choice(condition, Box::new(arms.map(|arm| Tree::of(arm, root, depth - 1))))
+        };
         if !is_part || depth == 0 {
             return Tree::Leaf(value);
-        } else if let Some([condition, yes, no]) = value.operands_of(Op::Select).filter(|[condition, _, _]| condition.ty().int_bits() == Some(1)) {
+        } else if let Some([condition, yes, no]) =
+            value.operands_of(Op::Select).filter(|[condition, _, _]| condition.ty().int_bits() == Some(1))
+        {
             return choice(Condition::Computed(condition), [yes, no]);
         }
         let how = match value.intrinsic().filter(|_| value.ty().int_bits().is_some()) {

@@ -30,7 +30,11 @@ pub(crate) fn run_late(kernel: &Kernel) {
         !cold.contains(cycle.header) && !SimpleLoop::of(cycle).is_some_and(|simple| simple.has_constant_trip_count())
     };
     let run_time = Vec::from_iter(flow.loops().iter().filter(is_run_time));
-    for latches in run_time.iter().filter(|outer| run_time.iter().any(|inner| outer.encloses(inner))).map(|outer| outer.backedges()) {
+    for latches in run_time
+        .iter()
+        .filter(|outer| run_time.iter().any(|inner| outer.encloses(inner)))
+        .map(|outer| outer.backedges())
+    {
         if !latches.iter().any(|latch| latch.has_unroll_hint()) {
             Value::keep_rolled(&latches);
         }

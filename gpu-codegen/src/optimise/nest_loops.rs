@@ -48,7 +48,11 @@ fn steps(SimpleLoop { cycle, latch, .. }: SimpleLoop) -> Option<Vec<Block>> {
 /// What `phi`, of the header, is in the iteration after one that reaches the latch from `from`.
 fn passed_on(phi: Value, from: Block, latch: Block) -> Value {
     let through = |value: Value, block: Block, source: Block| {
-        let entries = if value.instruction_op() == Some(Op::Phi) && value.block() == block { value.incoming() } else { Vec::new() };
+        let entries = if value.instruction_op() == Some(Op::Phi) && value.block() == block {
+            value.incoming()
+        } else {
+            Vec::new()
+        };
         entries.into_iter().find(|&(_, each)| each == source).map_or(value, |(value, _)| value)
     };
     through(through(phi, latch.successors()[0], latch), latch, from)

@@ -6,14 +6,14 @@
 //! Where the trip counts differ, that is slower than the rolled remainder. But a short loop that only reads can do without
 //! the exits: a thread that is done repeats its last iteration, on the same values. The loads then start together.
 
+use super::conditions::with_sense;
 use super::full_unrolling::{Bound, unroll_fully};
+use crate::analysis::clause::Clause;
+use crate::analysis::effects::{Effect, effect};
 use crate::analysis::induction::{CounterTest, SimpleLoop};
 use crate::analysis::uniformity::{Level, Uniformity};
 use crate::analysis::{Flow, checks::Cold};
 use crate::ir::{Builder, Compare, Op, Value};
-use super::conditions::with_sense;
-use crate::analysis::clause::Clause;
-use crate::analysis::effects::{Effect, effect};
 use crate::kernel::Kernel;
 
 const MAX_TRIPS: u64 = 3;

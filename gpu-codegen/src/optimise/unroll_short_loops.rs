@@ -3,8 +3,8 @@
 
 use super::full_unrolling::{Bound, is_local, unroll_fully};
 use crate::analysis::effects::{Effect, effect};
-use crate::analysis::{Flow, checks::Cold, ranges::Ranges};
 use crate::analysis::induction::{CounterTest, SimpleLoop};
+use crate::analysis::{Flow, checks::Cold, ranges::Ranges};
 use crate::ir::{Compare, Op, Value};
 use crate::kernel::Kernel;
 
@@ -44,7 +44,8 @@ fn max_backedge_count(simple: SimpleLoop, ranges: &mut Ranges) -> Option<u64> {
     });
     let by_ranges = ranges.max_backedge_count(simple);
     let by_limit = |test @ CounterTest { variable, how, limit, .. }: CounterTest| {
-        let counts_up = how == Compare::Ne && test.tests_next() && variable.next.has_nuw() && variable.step.as_int()? == 1;
+        let counts_up =
+            how == Compare::Ne && test.tests_next() && variable.next.has_nuw() && variable.step.as_int()? == 1;
         let most = ranges.anywhere(limit);
         (has_one_exit && counts_up && most.fits_u32()).then(|| (most.max as u64).saturating_sub(1))
     };
@@ -60,7 +61,12 @@ fn follows_counters(simple: SimpleLoop, index: Value, depth: usize) -> bool {
     if let Some(variable) = simple.variable(index) {
         return variable.start.is_constant() && variable.step.is_constant();
     }
-    let is_arithmetic = matches!(index.instruction_op(), Some(Op::Add | Op::Sub | Op::Mul | Op::Shl | Op::Or | Op::ZExt | Op::SExt | Op::Trunc));
+    let is_arithmetic = matches!(
+        index.instruction_op(),
+        Some(Op::Add | Op::Sub | Op::Mul | Op::Shl | Op::Or | Op::ZExt | Op::SExt | Op::Trunc)
+    );
     index.is_constant()
-        || is_arithmetic && depth > 0 && index.operands().into_iter().all(|each| follows_counters(simple, each, depth - 1))
+        || is_arithmetic
+            && depth > 0
+            && index.operands().into_iter().all(|each| follows_counters(simple, each, depth - 1))
 }

@@ -156,7 +156,9 @@ pub(crate) const OPTIMISE: Stage = Stage {
         Run(optional!(optimise::widen_copies)),
         Run(optional!(optimise::float_casts)),
         Run(ADDRESS_SPACES),
-        Llvm("infer-alignment,instcombine<no-verify-fixpoint>,loop-mssa(licm),simplifycfg<bonus-inst-threshold=4>,early-cse"),
+        Llvm(
+            "infer-alignment,instcombine<no-verify-fixpoint>,loop-mssa(licm),simplifycfg<bonus-inst-threshold=4>,early-cse",
+        ),
         Spending(&[Run(optional!(optimise::gather_fields))], &[]),
         Run(optional!(optimise::dot_products)),
         Run(optional!(optimise::absolute_differences)),

@@ -121,7 +121,13 @@ impl<'a> Variants<'a> {
         }
     }
 
-    fn keep(&self, emitted: Built, optimised: &Snapshot, variant: Variant, general: &Built) -> Result<Option<Kept>, Problem> {
+    fn keep(
+        &self,
+        emitted: Built,
+        optimised: &Snapshot,
+        variant: Variant,
+        general: &Built,
+    ) -> Result<Option<Kept>, Problem> {
         let Compilation { config, scratch, .. } = self.compilation;
         let Some(reported) = &general.image.assembled else { return Ok(None) };
         let mut built = self.compilation.assemble(emitted, Some(variant))?;

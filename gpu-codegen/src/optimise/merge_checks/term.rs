@@ -45,7 +45,11 @@ impl GuardTerm {
                     builder.compare(Compare::Ult, index, room)
                 } else {
                     let zero = limit.ty().zero();
-                    builder.compare(Compare::Ult, index, builder.select(builder.compare(Compare::Sgt, room, zero), room, zero))
+                    builder.compare(
+                        Compare::Ult,
+                        index,
+                        builder.select(builder.compare(Compare::Sgt, room, zero), room, zero),
+                    )
                 }
             }
         };
