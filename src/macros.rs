@@ -116,7 +116,8 @@ pub use gpu_macros::shared;
 /// is known, `#[unroll(4)]` four times, and `#[unroll(1)]` not at all.
 ///
 /// A loop is unrolled fully only if that makes fewer than 16,384 instructions, and a count over 1,024 is treated as
-/// plain `#[unroll]`. Either case gives a warning.
+/// plain `#[unroll]`. A loop with a barrier or a warp operation is unrolled only if the threads that meet there have the
+/// same trip count. A hint that cannot be honoured gives a warning.
 ///
 /// ```
 /// use warploom::prelude::*;

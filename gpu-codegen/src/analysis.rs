@@ -3,10 +3,14 @@
 //! | Module | The question that it answers |
 //! | --- | --- |
 //! | `flow` | Which blocks dominate which, and what are the loops? |
+//! | `post_dominators` | Where do the arms of a branch meet again? |
 //! | `effects`, `checks` | What may an instruction do, which blocks can only panic, and which branches are checks? |
 //! | `clause` | What does a branch's condition say? |
 //! | `arithmetic`, `polynomial` | Which operation is this, and how far apart are two indices? |
 //! | `speculation` | Can a value be computed ahead of its place? |
+//! | `demand` | Where can a value make a difference? |
+//! | `evaluation`, `constant_run` | What does this code or loop compute from constants? |
+//! | `locals` | Which accesses does a local variable have? |
 //! | `induction` | What are a loop's induction variables and exit tests? |
 //! | `parameters` | Which bytes of the launch's arguments does a value read? |
 //! | `ranges` | Which values can an integer take: in any launch, or in the one at hand? |

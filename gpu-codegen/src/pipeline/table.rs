@@ -57,7 +57,7 @@ const LINK_TOOLCHAIN: PassEntry =
     PassEntry { name: "link_toolchain", is_optional: false, run: |kernel, libraries| libraries.link_toolchain(kernel) };
 const TABLES: PassEntry = required!(legalise::tables);
 
-/// Starts the narrow and proved variants.
+/// Starts the variants.
 pub(crate) const ASSUME: Stage =
     Stage { result: "assumed", steps: &[Run(required!(optimise::small_launch)), Run(SMALL_FIELDS)] };
 const SMALL_FIELDS: PassEntry = optional!(small_fields = optimise::small_launch::bound_fields);
