@@ -2,7 +2,7 @@
 //!
 //! The code is that of the variant which the benchmark's own launch chooses, at full size. Only an optimised build has
 //! variants, so these tests need `--release`. A limit on registers is the step of occupancy that the kernel is on, so a
-//! compiler may move within it. Two tests need LLVM 22, which came with Rust 1.95.
+//! compiler may move within it. Some tests need LLVM 22, which came with Rust 1.95.
 
 use benchmarks::harness::Bench;
 use std::sync::{Mutex, PoisonError};
@@ -53,6 +53,24 @@ impl Code {
         ["call", "cvta.shared", "ld.b", "ld.v2", "ld.v4", "st.b", "st.v2", "st.v4"].into_iter().fold(self, Self::lacks)
     }
 
+    /// For a kernel that indexes an array at run time.
+    #[track_caller]
+    fn has_local(self, bytes: u32) -> Self {
+        assert_eq!(self.used.local, bytes, "{}", self.used);
+        self
+    }
+
+    /// A panicking thread claims the report with a compare-and-swap.
+    #[track_caller]
+    fn has_no_checks(self) -> Self {
+        self.lacks("atom.global.cas")
+    }
+
+    #[track_caller]
+    fn is_all_32_bit(self) -> Self {
+        ["mul.lo.s64", "setp.eq.b64", "setp.ne.b64", "setp.lt.u64", "setp.ge.u64", "selp.b64"].into_iter().fold(self, Self::lacks)
+    }
+
     #[track_caller]
     fn has(self, least: usize, start: &str) -> Self {
         assert!(self.count(start) >= least, "only {} of `{start}`", self.count(start));
@@ -77,7 +95,7 @@ fn vectors_move_sixteen_bytes_at_a_time() {
     timed("saxpy", Proved).fits(32).has(2, "ld.global.nc.v4").has(1, "st.global.v4").has_just(4, "fma.rn.f32");
     timed("reduction", Proved).fits(40).has(1, "ld.global.nc.v4").lacks("ld.global.nc.b32");
     timed("scan", Proved).fits(32).has(1, "ld.global.nc.v4").has(5, "shfl.sync.up").has(2, "ld.shared.v4");
-    timed("histogram", Proved).fits(32).has(1, "ld.global.nc.v4").has(16, "atom.shared.add");
+    timed("histogram", Proved).fits(32).has(1, "ld.global.nc.v4").has(16, "atom.shared.add").has(1, "red.global.add");
 }
 
 #[rustversion::since(1.95)]
@@ -87,7 +105,7 @@ fn scalars_come_through_the_read_only_cache_several_at_a_time() {
     timed("transpose", Proved).fits(32).has(4, "ld.global.nc").has_just(4, "st.shared");
     timed("stencil", Proved).fits(48).has(7, "ld.global.nc").has(2, "fma.rn.f64");
     timed("spmv", Proved).fits(32).has(14, "ld.global.nc").has_just(3, "shfl.sync.bfly");
-    timed("softmax", Narrow).fits(32).has(6, "ld.global.nc").has_just(10, "shfl.sync.bfly");
+    timed("softmax", Proved).fits(32).has(6, "ld.global.nc").has_just(10, "shfl.sync.bfly");
 }
 
 #[test]
@@ -96,7 +114,7 @@ fn arithmetic_is_unrolled_and_fused_and_shares_its_loads() {
     timed("convolution", Proved).fits(64).has_just(196, "fma.rn.f32").has_just(70, "ld.shared");
     timed("black_scholes", Proved).fits(32).has_just(3, "ex2.approx").has(30, "fma.rn.f32");
     timed("nbody", Proved).fits(40).has(32, "rsqrt.approx").has(32, "ld.shared.v4").has(6 * 32, "fma.rn.f32");
-    timed("matmul", Proved).fits(128).has_just(512, "fma.rn.f32").has_just(32, "ld.shared.v4");
+    timed("matmul", Proved).fits(128).has(4 * 512, "fma.rn.f32").lacks("ld.shared.b32");
 }
 
 #[rustversion::since(1.95)]
@@ -114,4 +132,54 @@ fn the_tuned_kernels_keep_their_shape() {
         .fits(128)
         .has_just(16, "ld.global.nc.v4")
         .has_just(16, "st.global.v4");
+}
+
+#[rustversion::since(1.95)]
+#[test]
+#[cfg_attr(debug_assertions, ignore = "needs --release")]
+fn views_and_padding_cost_no_checks_and_no_wide_arithmetic() {
+    timed("naive_matmul", Proved).fits(32).has_no_checks().is_all_32_bit().has(4, "fma.rn.f32");
+    timed("median", Proved).fits(32).has_no_checks().is_all_32_bit().has_just(9, "ld.global.nc");
+    timed("life", Proved).fits(32).has_no_checks().is_all_32_bit().has_just(9, "ld.global.nc");
+    timed("conv_layer", Proved).fits(32).has_no_checks().is_all_32_bit();
+    timed("kmeans", Proved).fits(32).has_no_checks().is_all_32_bit();
+    timed("strided_add", Proved).fits(32).lacks("mul.lo.s64").lacks("div").lacks("rem");
+    timed("backprojection", Proved).fits(32).is_all_32_bit().has(4, "cvt.rzi.u32.f32");
+    timed("table_lookup", Proved).fits(32).lacks("cvt.rzi.u64");
+}
+
+#[rustversion::since(1.95)]
+#[test]
+#[cfg_attr(debug_assertions, ignore = "needs --release")]
+fn only_arrays_that_are_indexed_at_run_time_stay_in_local_memory() {
+    // One store initialises the stack, and two push.
+    timed("bvh", Proved).has_local(128).has_just(3, "st.local").has_just(2, "ld.global.nc.v4");
+    timed("tracer", Proved).has_local(128).has_just(3, "st.local");
+    timed("sha256", Proved).fits(32).has_no_checks().has_just(4, "ld.global.nc.v4");
+    timed("chacha20", Proved).fits(40).has_no_checks().has(4, "st.global.v4");
+    timed("seismic", Proved).fits(32).has_no_checks();
+}
+
+#[rustversion::since(1.95)]
+#[test]
+#[cfg_attr(debug_assertions, ignore = "needs --release")]
+fn loops_over_iterators_and_with_barriers_are_unrolled() {
+    timed("pathfinder", Proved).fits(32).has(5, "barrier.sync");
+    timed("layernorm", Proved).fits(32).has_no_checks().has(4 * 5, "ld.global.nc");
+    timed("cross_entropy", Proved).fits(32).has(4 * 2, "ld.global.nc");
+    // A second loop for the first hit would have more roots.
+    timed("ray_cast", Proved).fits(32).has_just(7, "ld.global.nc.v4").has_just(8, "sqrt.rn");
+}
+
+#[rustversion::since(1.95)]
+#[test]
+#[cfg_attr(debug_assertions, ignore = "needs --release")]
+fn idioms_become_their_instructions() {
+    timed("int8_matmul", Proved).fits(32).has_just(16, "dp4a");
+    timed("block_match", Proved).fits(128).has(64, "sad").lacks("abs");
+    timed("deposit", Narrow).fits(32).has(1, "red.global.add").lacks("atom.global.add");
+    timed("hash_join", Proved).fits(32).has_just(1, "ld.global.nc.v2");
+    timed("lennard_jones", Proved).fits(32).has(1, "ld.global.nc.v4");
+    timed("lexer", Proved).fits(32).lacks("brx");
+    timed("top_k", Proved).fits(32).lacks("shfl.sync.bfly");
 }
