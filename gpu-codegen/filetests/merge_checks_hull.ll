@@ -48,8 +48,10 @@ pass5:
 }
 
 define void @neighbours(i64 "warploom-range"="0 1099511627776" %len, i64 %i) {
-  ; check: icmp sge
-  ; check: icmp slt
+  ; check: sub i64 %len, 2
+  ; check: icmp sgt i64 ..., 0
+  ; check: select i1 ..., i64 0
+  ; check: icmp ult
   ; count 5: icmp
 entry:
   %ok1 = icmp ult i64 %i, %len
@@ -95,6 +97,37 @@ fail2:
 pass2:
   %above = add i64 %i, 1
   %ok3 = icmp ult i64 %above, %len
+  br i1 %ok3, label %pass3, label %fail3
+fail3:
+  call void @warploom.panic(i32 3, i64 %above)
+  unreachable
+pass3:
+  ret void
+}
+
+; `i - 1 + 2 <= len` is `i - 1 < len - 1`.
+define void @inclusive(i64 "warploom-range"="0 1099511627776" %len, i64 %i) {
+  ; check: sub i64 %len, 1
+  ; check: icmp sgt i64 ..., 0
+  ; check: select i1 ..., i64 0
+  ; check: icmp ult
+  ; count 5: icmp
+entry:
+  %ok1 = icmp ule i64 %i, %len
+  br i1 %ok1, label %pass1, label %fail1
+fail1:
+  call void @warploom.panic(i32 1, i64 %i)
+  unreachable
+pass1:
+  %below = add i64 %i, -1
+  %ok2 = icmp ule i64 %below, %len
+  br i1 %ok2, label %pass2, label %fail2
+fail2:
+  call void @warploom.panic(i32 2, i64 %below)
+  unreachable
+pass2:
+  %above = add i64 %i, 1
+  %ok3 = icmp ule i64 %above, %len
   br i1 %ok3, label %pass3, label %fail3
 fail3:
   call void @warploom.panic(i32 3, i64 %above)
