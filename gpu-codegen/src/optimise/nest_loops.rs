@@ -41,8 +41,14 @@ fn steps(SimpleLoop { cycle, latch, .. }: SimpleLoop) -> Option<Vec<Block>> {
         && header.successors().into_iter().all(|next| cycle.contains(next))
         && !steps.is_empty()
         && !others.is_empty()
-        && !cycle.blocks.iter().flat_map(|block| block.instructions()).any(is_collective);
+        && !cycle.blocks.iter().flat_map(|block| block.instructions()).any(is_convergent);
     is_it.then_some(steps)
+}
+
+/// Threads that were in one iteration may be in different ones of the nest, so none may wait for another.
+fn is_convergent(instruction: Value) -> bool {
+    is_collective(instruction)
+        || instruction.is(Op::Call) && (instruction.is_convergent_call() || instruction.has("convergent"))
 }
 
 /// What `phi`, of the header, is in the iteration after one that reaches the latch from `from`.

@@ -14,7 +14,8 @@
 //!
 //! An expectation is about the function that it is in, and `...` in its text stands for anything. Prose starts
 //! with a capital. LLVM's verifier runs after each pass. A pass in `ON_THE_ENTRY` treats each function as the entry in
-//! turn. The CPU is x86-64 unless a `target triple` names another.
+//! turn. The CPU is x86-64 unless a `target triple` names another. All of the file's warnings follow each function, as
+//! `warning: text`.
 
 use super::with_kernel;
 use crate::analysis::listing;
@@ -29,7 +30,7 @@ use std::path::{Path, PathBuf};
 use std::{collections::HashMap, fs};
 
 const ANALYSE: &str = "analyse";
-const ON_THE_ENTRY: [&str; 7] = [
+const ON_THE_ENTRY: [&str; 13] = [
     "prove_checks",
     "prove_sure_checks",
     "unroll_convergent",
@@ -37,6 +38,12 @@ const ON_THE_ENTRY: [&str; 7] = [
     "gather_fields",
     "full_masks",
     "finish_atomics",
+    "full_chunks",
+    "unroll_short_loops",
+    "cold_extensions",
+    "nest_loops",
+    "keep_nests_rolled",
+    "unroll",
 ];
 
 #[derive(Default)]
@@ -134,9 +141,15 @@ fn run(script: Script, kernel: &mut Kernel) -> Result<(), String> {
         let note = Builder::before(kernel.entry().instructions()[0]).freeze(kernel.module.int(1).zero());
         note.set_name(&format!("blocks {max_blocks} flat {flat:?} words {words:?}"));
     }
+    let warnings = String::from_iter(kernel.notes.warnings.iter().map(|each| format!("warning: {}\n", each.message)));
     let unmet = script.functions.iter().filter_map(|(name, expectations)| {
         let output = kernel.module.function(name).map_or_else(String::new, |function| {
-            if is_analysed { as_entry(function, || listing::annotated(kernel, function)) } else { function.to_string() }
+            let text = if is_analysed {
+                as_entry(function, || listing::annotated(kernel, function))
+            } else {
+                function.to_string()
+            };
+            text + &warnings
         });
         let proof = proofs.get(*name);
         let Expectation { line, comment, .. } = first_unmet(expectations, &output, proof)?;
