@@ -88,3 +88,22 @@ done:
   store i1 %found, ptr %p
   ret i32 %result
 }
+
+; The payload's flags say nothing of the default.
+define float @default_is_nan(float %x, i1 %better, i1 %again) {
+  ; not: phi i1
+  ; not: nnan
+entry:
+  br label %loop
+loop:
+  %has = phi i1 [ false, %entry ], [ %has.next, %loop ]
+  %best = phi nnan float [ 0.0, %entry ], [ %best.next, %loop ]
+  %has.next = select i1 %better, i1 true, i1 %has
+  %best.next = select nnan i1 %better, float %x, float %best
+  br i1 %again, label %loop, label %done
+done:
+  %found = phi i1 [ %has.next, %loop ]
+  %payload = phi nnan float [ %best.next, %loop ]
+  %result = select i1 %found, float %payload, float 0x7FF8000000000000
+  ret float %result
+}

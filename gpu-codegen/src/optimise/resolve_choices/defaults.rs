@@ -59,7 +59,14 @@ impl Web {
             return known;
         }
         let (builder, arms) = (Builder::before(payload), arms(pair).unwrap_or_default());
-        let copy = builder.duplicate(payload, &[]);
+        // Not a duplicate, whose fast-math flags could make the default poison. Its operands are set below.
+        let copy = if payload.is(Op::Select) {
+            builder.select(payload.operand(0), payload, payload)
+        } else {
+            let phi = builder.phi(payload.ty());
+            payload.incoming().into_iter().for_each(|(value, from)| phi.add_incoming(value, from));
+            phi
+        };
         built.insert(pair, copy);
         for (index, arm) in arms.into_iter().enumerate() {
             copy.set_operand(index + usize::from(payload.is(Op::Select)), self.build(arm, built));
