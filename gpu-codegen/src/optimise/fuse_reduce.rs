@@ -66,6 +66,26 @@ fn returns_in_memory(function: Value) -> bool {
     function.parameters().first().is_some_and(|first| first.has_parameter_attribute("sret"))
 }
 
+/// Whether a value computed from `next` up to `fold` is needed once the loop that repeats those has ended.
+fn outlives_loop(flow: &Flow, next: Value, fold: Value) -> bool {
+    let from = |start: Value| start.block().instructions().into_iter().skip_while(move |&each| each != start);
+    let onwards = |start: Value| {
+        let (mut pending, mut found) = (start.block().successors(), FxHashSet::from_iter(from(start)));
+        while let Some(block) = pending.pop() {
+            if !found.contains(&block.terminator()) {
+                found.extend(block.instructions());
+                pending.extend(block.successors());
+            }
+        }
+        found
+    };
+    let (later, result) = (onwards(fold), returns_in_memory(fold.called()).then(|| fold.operand(0)));
+    let is_repeated = |each: &Value| !later.contains(each) && flow.dominates(each.block(), fold.block());
+    let is_needed =
+        |each: Value| Some(each) == result || each.users().iter().any(|user| *user != fold && later.contains(user));
+    onwards(next).into_iter().filter(is_repeated).any(is_needed)
+}
+
 impl Reduce {
     fn of(module: &Module, function: Value) -> Option<Reduce> {
         let (path, flow) = (function.path(), Flow::of(function));
@@ -103,6 +123,7 @@ impl Reduce {
         if !flow.dominates(next.block(), test)
             || flow.instructions().iter().any(|each| each.is(Op::Phi))
             || some.predecessors().len() > 1
+            || outlives_loop(&flow, next, fold)
         {
             return None;
         }
