@@ -19,9 +19,10 @@ pub(crate) fn run(kernel: &mut Kernel) {
     let missed = warnings(kernel, |branch, cycle| {
         let not_fully =
             branch.loop_property(UNROLL_FULLY).filter(|index| kernel.notes.constant_unrolls.contains(index));
-        // The copies of the latch keep the old metadata.
-        let is_unrolled = || cycle.backedges().into_iter().any(Value::is_from_unroller);
-        not_fully.or(branch.loop_property(UNROLL_AT_ALL).filter(|_| !is_unrolled()))
+        // The copies of the latch keep the old metadata, even where their loop is gone and `cycle` is one around it.
+        let latches = cycle.backedges();
+        let is_rolled = latches.contains(&branch) && !latches.into_iter().any(Value::is_from_unroller);
+        not_fully.or(branch.loop_property(UNROLL_AT_ALL).filter(|_| is_rolled))
     });
     let notes = &mut kernel.notes;
     notes.warnings.extend(missed.into_iter().filter_map(|index| notes.unroll_warnings.get(index as usize).cloned()));
