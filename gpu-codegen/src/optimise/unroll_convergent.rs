@@ -3,6 +3,9 @@
 //! That makes a second loop for the remainder. LLVM refuses, since threads with different trip counts would then reach
 //! different copies of the operation. Where the uniformity analysis shows that they all have the same, the calls lose
 //! `convergent` for the duration of the unroller.
+//!
+//! An exit that only some threads reach does no harm. The iteration and the latch's trip count choose the copy, and the
+//! threads that stay agree on both.
 
 use crate::analysis::uniformity::{Level, Uniformity};
 use crate::analysis::{Flow, Loop, checks::Cold};
