@@ -6,10 +6,11 @@ use std::{env, path::Path};
 
 pub(crate) fn batch(arguments: &[&str]) -> Result<()> {
     let (optimised, arguments): (Vec<&str>, Vec<&str>) = arguments.iter().partition(|&&word| word == "--optimised");
+    let (shapes, arguments): (Vec<&str>, Vec<&str>) = arguments.iter().partition(|&&word| word == "--shapes");
     let (range, to) = match arguments[..] {
         [range] => (range, None),
         [range, "--to", file] => (range, Some(file)),
-        _ => bail!("usage: cargo xtask random FIRST..END [--optimised] [--to FILE]"),
+        _ => bail!("usage: cargo xtask random FIRST..END [--optimised] [--shapes] [--to FILE]"),
     };
     let bounds = range.split_once("..").map(|(first, end)| (first.parse::<u32>(), end.parse::<u32>()));
     if !matches!(bounds, Some((Ok(first), Ok(end))) if first < end) {
@@ -23,7 +24,10 @@ pub(crate) fn batch(arguments: &[&str]) -> Result<()> {
     }
     // One architecture, since each one adds the same build time.
     build.env("WARPLOOM_RANDOM", range).env("WARPLOOM_ARCH", env::var_os("WARPLOOM_ARCH").unwrap_or("sm_90".into()));
-    build.env("WARPLOOM_DEBUG", "verify");
+    if !shapes.is_empty() {
+        build.env("WARPLOOM_RANDOM_SHAPES", "1");
+    }
+    build.env("WARPLOOM_DEBUG", env::var("WARPLOOM_DEBUG").map_or("verify".into(), |words| words + ",verify"));
     // The binary holds the CPU's copy of each function. Unoptimised, it builds sooner and shares no bug of LLVM's
     // passes.
     let built = cargo::executables_with(&mut build, &["-Copt-level=0"])?;

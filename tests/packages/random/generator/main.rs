@@ -6,52 +6,93 @@ mod chains;
 mod edges;
 mod expression;
 mod references;
+mod shapes;
 mod statement;
 mod types;
 
 use fastrand::Rng;
 use references::Memory;
-use std::fmt::Write;
+use shapes::Subject;
+use std::{collections::BTreeMap, fmt::Write};
 use std::{env, fs, ops::Range, path::Path};
 use types::Type;
 
 /// The numbers of the functions to build, as `first..end`.
 const VARIABLE: &str = "WARPLOOM_RANDOM";
+/// If this is set, only the functions of shapes are built.
+const ONLY_SHAPES: &str = "WARPLOOM_RANDOM_SHAPES";
 const QUICK: Range<u32> = 0..192;
-/// More would share a kernel's fixed cost better, but LLVM and ptxas take longer than linear time.
-const PER_KERNEL: u32 = 12;
+/// The functions among this many numbers share a kernel, except those of shapes, which each have their own. More would
+/// share a kernel's fixed cost better, but LLVM and ptxas take longer than linear time.
+const SPAN: u32 = 24;
+/// A function's number, modulo their count, selects one.
+const THEMES: [Theme; 8] = [
+    Theme::Arithmetic,
+    Theme::Accesses,
+    Theme::References,
+    Theme::Chains,
+    Theme::Shapes(Subject::Iterators),
+    Theme::Shapes(Subject::Loops),
+    Theme::Shapes(Subject::Indices),
+    Theme::Shapes(Subject::Arithmetic),
+];
 
 fn main() {
     println!("cargo::rerun-if-env-changed={VARIABLE}");
+    println!("cargo::rerun-if-env-changed={ONLY_SHAPES}");
     let parse = |text: String| {
         let (first, end) = text.split_once("..")?;
         Some(first.parse().ok()?..end.parse().ok()?)
     };
     let range = env::var(VARIABLE).map_or(Some(QUICK), parse).expect("the variable holds a range, such as 0..500");
-    let numbers: Vec<u32> = range.collect();
-    let (mut source, mut cases) = (String::new(), String::new());
     // A function has the same neighbours in every batch, since a fault may need them.
-    for numbers in numbers.chunk_by(|one, next| one / PER_KERNEL == next / PER_KERNEL) {
+    let mut kernels = BTreeMap::<_, Vec<u32>>::new();
+    for number in range.filter(|&number| is_shapes(number) || env::var_os(ONLY_SHAPES).is_none()) {
+        let group = if is_shapes(number) { (number, true) } else { (number / SPAN * SPAN, false) };
+        kernels.entry(group).or_default().push(number);
+    }
+    let (mut source, mut cases) = (String::new(), String::new());
+    for numbers in kernels.values() {
         let kernel = numbers[0];
-        let mut arms = String::new();
-        for &number in numbers {
-            source += &Writer::function(number);
-            write!(arms, "{number} => f{number}(inputs), ").unwrap();
-            writeln!(cases, "Case {{ number: {number}, cpu: f{number}, launch: k{kernel}::launch }},").unwrap();
+        let is_linear = is_shapes(kernel) && (kernel / THEMES.len() as u32).is_multiple_of(3);
+        let functions = String::from_iter(numbers.iter().map(|&number| Writer::function(number)));
+        source += &functions;
+        source += &self::kernel(numbers, &functions, is_linear);
+        for number in numbers {
+            let fields = format!("number: {number}, cpu: f{number}, launch: k{kernel}::launch, is_linear: {is_linear}");
+            writeln!(cases, "Case {{ {fields} }},").unwrap();
         }
-        // Without `fma`, floats give the CPU's bits.
-        writeln!(
-            source,
-            "#[kernel(block = BLOCK, fma = false)]\n\
-             fn k{kernel}(uniform: Uniform, argument: [u32; 4], seeds: &[Seeds], words: &[u32], bytes: &[u8], \
-             out: &[Slot<u32>], results: &[Slot<u64>]) {{\n\
-             let inputs = Inputs::on_gpu(uniform, &argument, seeds, words, bytes, out);\n\
-             results[inputs.g].set(match uniform.number {{ {arms}_ => 0 }});\n}}\n"
-        )
-        .unwrap();
     }
     writeln!(source, "pub fn cases<W: Word + 'static>() -> &'static [Case<W>] {{ const {{ &[\n{cases}] }} }}").unwrap();
     fs::write(Path::new(&env::var_os("OUT_DIR").unwrap()).join("functions.rs"), source).unwrap();
+}
+
+fn theme(number: u32) -> Theme {
+    THEMES[number as usize % THEMES.len()]
+}
+
+fn is_shapes(number: u32) -> bool {
+    matches!(theme(number), Theme::Shapes(_))
+}
+
+/// The kernel that calls `functions`, which have these numbers.
+fn kernel(numbers: &[u32], functions: &str, is_linear: bool) -> String {
+    let first = numbers[0];
+    let index = if is_linear { "global_linear_index()" } else { "global_index().x" };
+    let mut statements = functions.lines().filter(|line| !line.contains("= inputs"));
+    let uses_shared = statements.any(|line| ["shared", "table", "tile"].iter().any(|name| line.contains(name)));
+    let arms = String::from_iter(numbers.iter().map(|number| format!("{number} => f{number}(inputs), ")));
+    let call =
+        if is_shapes(first) { format!("f{first}(inputs)") } else { format!("match uniform.number {{ {arms}_ => 0 }}") };
+    // Without `fma`, floats give the CPU's bits.
+    format!(
+        "#[kernel(block = BLOCK, fma = false)]\n\
+         fn k{first}(uniform: Uniform, argument: [u32; 4], seeds: &[Seeds], words: &[u32], bytes: &[u8], \
+         triples: &[[u32; 3]], quads: &[[u32; 4]], entries: &[Entry], out: &[Slot<u32>], results: &[Slot<u64>]) {{\n\
+         let buffers = Buffers {{ words, bytes, triples, quads, entries }};\n\
+         let inputs = Inputs::on_gpu(thread::{index}, {uses_shared}, uniform, &argument, seeds, buffers, out);\n\
+         results[inputs.g].set({call});\n}}\n\n"
+    )
 }
 
 /// Writes one function, a statement to a line.
@@ -77,6 +118,7 @@ enum Theme {
     Accesses,
     References,
     Chains,
+    Shapes(Subject),
 }
 
 #[derive(Clone)]
@@ -89,7 +131,7 @@ struct Variable {
 impl Writer {
     fn function(number: u32) -> String {
         let rng = Rng::with_seed(number.into());
-        let theme = [Theme::Arithmetic, Theme::Accesses, Theme::References, Theme::Chains][number as usize % 4];
+        let theme = theme(number);
         let (text, variables, counters, memories) = Default::default();
         let mut writer = Writer { rng, text, variables, counters, names: 0, indent: 0, theme, memories };
         if writer.one_in(12) {
@@ -97,8 +139,9 @@ impl Writer {
         }
         writer.line(&format!("fn f{number}<W: Word>(inputs: Inputs<W>) -> u64 {{"));
         writer.indent += 1;
-        writer.line("let Inputs { t, g, seeds: [a, b, c, d], floats, words, bytes, table, tile, out, .. } = inputs;");
+        writer.line("let Inputs { t, g, seeds: [a, b, c, d], floats, table, tile, out, .. } = inputs;");
         writer.line("let Inputs { shared, constant, argument, .. } = inputs;");
+        writer.line("let Buffers { words, bytes, triples, quads, entries } = inputs.buffers;");
         writer.line("let Uniform { n, far, p, q, f32: uniform_f32, f64: uniform_f64, .. } = inputs.uniform;");
         writer.body();
         writer.text + "}\n\n"

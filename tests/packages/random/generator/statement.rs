@@ -54,6 +54,9 @@ impl Writer {
     /// It returns a digest of every variable, so that none is dead.
     pub(crate) fn body(&mut self) {
         self.line("let mut trace = 1u64;");
+        if let Theme::Shapes(subject) = self.theme {
+            return self.shapes(subject);
+        }
         if self.theme == Theme::Chains {
             for row in 0..CHAINS {
                 let chain = self.chain(row);

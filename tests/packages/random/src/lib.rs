@@ -5,15 +5,20 @@
 #[allow(dead_code, reason = "a small batch need not use everything")]
 mod references;
 #[allow(dead_code, reason = "a small batch need not use everything")]
+mod shapes;
+#[allow(dead_code, reason = "a small batch need not use everything")]
 mod values;
+mod word;
 
 use warploom::{Result, prelude::*};
+pub use word::{Update, Word};
 
 #[allow(warnings, unconditional_panic, arithmetic_overflow, missing_docs, clippy::all)]
 mod functions {
     use super::values::{Choice::*, *};
-    use super::{references::*, *};
-    use std::{mem, ptr, slice};
+    use super::{references::*, shapes::*, *};
+    use std::{cell::Cell, mem, ptr, slice};
+    use warploom::{cache, packed};
     include!(concat!(env!("OUT_DIR"), "/functions.rs"));
 }
 pub use functions::cases;
@@ -43,6 +48,8 @@ pub struct Case<W> {
     pub cpu: fn(Inputs<W>) -> u64,
     /// Launches the kernel that holds it.
     pub launch: Launch,
+    /// Whether the kernel numbers its threads with `global_linear_index`, and so suits a grid of any shape.
+    pub is_linear: bool,
 }
 
 type Launch = fn(
@@ -53,6 +60,9 @@ type Launch = fn(
     &Span<Seeds>,
     &Span<u32>,
     &Span<u8>,
+    &Span<[u32; 3]>,
+    &Span<[u32; 4]>,
+    &Span<Entry>,
     &mut Span<u32>,
     &mut Span<u64>,
 ) -> Result<()>;
@@ -95,6 +105,28 @@ pub struct Floats {
     pub f64: [f64; 2],
 }
 
+/// A struct whose fields can all be read in one load.
+#[derive(Clone, Copy, Debug, Pod)]
+#[repr(C, align(16))]
+#[allow(missing_docs)]
+pub struct Entry {
+    pub key: u32,
+    pub value: u32,
+    pub halves: [u16; 2],
+    pub bytes: [u8; 4],
+}
+
+/// The buffers that a function only reads.
+#[derive(Clone, Copy)]
+#[allow(missing_docs)]
+pub struct Buffers<'a> {
+    pub words: &'a [u32],
+    pub bytes: &'a [u8],
+    pub triples: &'a [[u32; 3]],
+    pub quads: &'a [[u32; 4]],
+    pub entries: &'a [Entry],
+}
+
 /// What one thread's call gets. The names are those in the generator's templates.
 #[allow(missing_docs)]
 pub struct Inputs<'a, W> {
@@ -107,21 +139,22 @@ pub struct Inputs<'a, W> {
     pub constant: &'a [u32; 6],
     /// `table` again, as plain words, so that one reference can point to any memory.
     pub shared: &'a [u32],
-    pub words: &'a [u32],
-    pub bytes: &'a [u8],
+    pub buffers: Buffers<'a>,
     pub table: &'a [W],
     pub tile: &'a [W],
     pub out: &'a [W],
 }
 
 impl<'a> Inputs<'a, Slot<u32>> {
+    /// Without `uses_shared`, shared memory is left as it is, which keeps the kernel small.
     #[device]
     fn on_gpu(
+        g: usize,
+        uses_shared: bool,
         uniform: Uniform,
         argument: &'a [u32; 4],
         seeds: &'a [Seeds],
-        words: &'a [u32],
-        bytes: &'a [u8],
+        buffers: Buffers<'a>,
         out: &'a [Slot<u32>],
     ) -> Self {
         #[shared]
@@ -129,41 +162,25 @@ impl<'a> Inputs<'a, Slot<u32>> {
         #[shared]
         let tile: [u32; TILE];
 
-        let (t, g) = (thread::index().x, thread::global_index().x);
-        for shared in [&table[..], &tile[..]] {
-            for i in (0..TILE.div_ceil(BLOCK)).map(|row| row * BLOCK + t) {
-                if let Some(word) = shared.get(i) {
-                    word.set(initial(i));
+        let t = thread::index().x;
+        if uses_shared {
+            for shared in [&table[..], &tile[..]] {
+                for i in (0..TILE.div_ceil(BLOCK)).map(|row| row * BLOCK + t) {
+                    if let Some(word) = shared.get(i) {
+                        word.set(initial(i));
+                    }
                 }
             }
+            block::sync();
         }
-        block::sync();
         // SAFETY: a slot is laid out as its value, and nothing writes the table after the barrier.
         let shared = unsafe { std::slice::from_raw_parts(table[0].as_ptr(), TABLE) };
         let (Seeds { bits, floats }, constant) = (&seeds[g], &*IN_CONSTANT_MEMORY);
-        Inputs { t, g, uniform, seeds: *bits, floats, argument, constant, shared, words, bytes, table, tile, out }
+        Inputs { t, g, uniform, seeds: *bits, floats, argument, constant, shared, buffers, table, tile, out }
     }
 }
 
 /// What writable memory holds at `index` before a function runs.
 pub fn initial(index: usize) -> u32 {
     (index as u32).wrapping_mul(0x9e37_79b9)
-}
-
-/// A word that a function may write.
-pub trait Word {
-    /// Reads it.
-    fn get(&self) -> u32;
-    /// Writes it.
-    fn set(&self, value: u32);
-}
-
-impl Word for Slot<u32> {
-    fn get(&self) -> u32 {
-        Slot::get(self)
-    }
-
-    fn set(&self, value: u32) {
-        Slot::set(self, value);
-    }
 }

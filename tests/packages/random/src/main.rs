@@ -17,8 +17,8 @@ struct Tally {
     panicked_threads: AtomicUsize,
     panicked_launches: AtomicUsize,
     different: AtomicUsize,
-    /// Launches of the general, narrow and proved variants.
-    variants: [AtomicUsize; 3],
+    /// Launches of the general, narrow, partial and proved variants.
+    variants: [AtomicUsize; 4],
 }
 
 fn main() -> Result<ExitCode> {
@@ -36,8 +36,8 @@ fn main() -> Result<ExitCode> {
         [tally.panicked_threads, tally.panicked_launches, tally.different].map(AtomicUsize::into_inner);
     println!("{functions} functions on {gpu}: {different} differ from the CPU");
     println!("{failed} of {launches} launches and {threads} of {} threads panicked", launches * THREADS);
-    let [general, narrow, proved] = tally.variants.map(AtomicUsize::into_inner);
-    println!("{general} launches ran the general variant, {narrow} the narrow one and {proved} the proved one");
+    let [general, narrow, partial, proved] = tally.variants.map(AtomicUsize::into_inner);
+    println!("launches of each variant: {general} general, {narrow} narrow, {partial} partial, {proved} proved");
     Ok(if different == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
@@ -53,7 +53,7 @@ fn work(gpu: &Device, tally: &Tally) -> Result<()> {
 
 fn check(gpu: &Device, case: &Case<Traced>, tally: &Tally) -> Result<Option<String>> {
     for number in 0..ROUNDS {
-        let round = Round::new(case.number, number);
+        let round = Round::new(case, number);
         let expected = round.on_cpu(case);
         tally.panicked_threads.fetch_add(expected.panics(), Relaxed);
         tally.panicked_launches.fetch_add(expected.panics().min(1), Relaxed);

@@ -1,11 +1,12 @@
 //! One launch of one function: its inputs, what the CPU makes of them, and how the kernel differs.
 
 use fastrand::Rng;
-use random_tests::{BLOCK, CONSTANT, Case, Floats, Inputs, Seeds, TABLE, THREADS, TILE, Uniform, Word, initial};
+use random_tests::{BLOCK, CONSTANT, TABLE, THREADS, TILE, initial};
+use random_tests::{Buffers, Case, Entry, Floats, Inputs, Seeds, Uniform, Word};
 use std::cell::{Cell, RefCell};
 use std::panic::{self, AssertUnwindSafe};
 use warploom::__private::{VariantKind, dry_run};
-use warploom::{Device, ErrorKind, Grid, Result};
+use warploom::{Buffer, Device, ErrorKind, Grid, Pod, Result};
 
 /// The result of a thread that did not finish.
 const UNFINISHED: u64 = 0xdead_dead_dead_dead;
@@ -16,7 +17,14 @@ pub(crate) struct Round {
     seeds: Vec<Seeds>,
     words: Vec<u32>,
     bytes: Vec<u8>,
+    triples: Vec<[u32; 3]>,
+    quads: Vec<[u32; 4]>,
+    entries: Vec<Entry>,
     out: Vec<u32>,
+    /// How many elements into its allocation each buffer that is only read starts.
+    skew: usize,
+    /// The axis of the grid along which the blocks lie.
+    axis: usize,
 }
 
 pub(crate) struct Expected {
@@ -66,11 +74,13 @@ pub(crate) fn catch_panics() {
 
 impl Round {
     /// Even rounds have long buffers and small offsets, so that most threads finish.
-    pub(crate) fn new(function: u32, round: u32) -> Round {
+    pub(crate) fn new(case: &Case<Traced>, round: u32) -> Round {
+        let function = case.number;
         let rng = &mut Rng::with_seed(u64::from(function) << 8 | u64::from(round));
         let is_roomy = round.is_multiple_of(2);
         let mut length = |roomy: usize| if is_roomy { roomy } else { rng.usize(..roomy) >> rng.u32(..3) };
         let (words, bytes, out) = (length(600), length(600), length(12 * THREADS));
+        let (triples, quads, entries) = (length(260), length(260), length(260));
         let edge = if is_roomy { 9 } else { [9, 1 << 31, 1 << 32, (1 << 32) + 80, 0usize][rng.usize(..5)] };
         let far = edge.wrapping_sub(rng.usize(..if is_roomy { 9 } else { 80 }));
         let (n, [p, q]) = (rng.usize(..if is_roomy { 6 } else { 20 }), [(); 2].map(|()| seed(rng) as u32));
@@ -79,9 +89,15 @@ impl Round {
             uniform: Uniform { number: function, n, far, p, q, f32, f64 },
             argument: [(); 4].map(|()| seed(rng) as u32),
             seeds: (0..THREADS).map(|_| Seeds { bits: [(); 4].map(|()| seed(rng)), floats: floats(rng) }).collect(),
-            words: (0..words).map(|_| rng.u32(..) >> rng.u32(..32)).collect(),
+            words: (0..words).map(|_| word(rng)).collect(),
             bytes: (0..bytes).map(|_| rng.u8(..)).collect(),
+            triples: (0..triples).map(|_| [(); 3].map(|()| word(rng))).collect(),
+            quads: (0..quads).map(|_| [(); 4].map(|()| word(rng))).collect(),
+            entries: (0..entries).map(|_| entry(rng)).collect(),
             out: (0..out).map(initial).collect(),
+            // The first round is the one that suits every variant.
+            skew: if round > 0 && rng.bool() { rng.usize(1..4) } else { 0 },
+            axis: if round > 0 && case.is_linear { rng.usize(..3) } else { 0 },
         }
     }
 
@@ -90,25 +106,13 @@ impl Round {
         let cell = |index| Traced { now: initial(index).into(), earlier: RefCell::default() };
         let cells = |length| (0..length).map(cell).collect::<Vec<_>>();
         let (table, out, tiles) = (&cells(TABLE), cells(self.out.len()), [(); THREADS / BLOCK].map(|()| cells(TILE)));
-        let (uniform, argument, words, bytes) = (self.uniform, &self.argument, &self.words, &self.bytes);
+        let Round { uniform, ref argument, ref words, ref bytes, ref triples, ref quads, ref entries, .. } = *self;
+        let buffers = Buffers { words, bytes, triples, quads, entries };
         let (shared, constant) = (&(0..TABLE).map(initial).collect::<Vec<_>>(), &CONSTANT);
         let run = |g: usize| {
             let (t, tile, seeds, floats) = (g % BLOCK, &tiles[g / BLOCK], self.seeds[g].bits, &self.seeds[g].floats);
-            let inputs = Inputs {
-                t,
-                g,
-                uniform,
-                seeds,
-                floats,
-                argument,
-                constant,
-                shared,
-                words,
-                bytes,
-                table,
-                tile,
-                out: &out,
-            };
+            let inputs =
+                Inputs { t, g, uniform, seeds, floats, argument, constant, shared, buffers, table, tile, out: &out };
             panic::catch_unwind(AssertUnwindSafe(|| (case.cpu)(inputs))).map_err(|_| CAUGHT.take().unwrap())
         };
         IS_CATCHING.set(true);
@@ -125,11 +129,28 @@ impl Round {
         cpu: &Expected,
         note: impl FnOnce(VariantKind),
     ) -> Result<Option<String>> {
-        let (seeds, words, bytes) = (gpu.upload(&self.seeds)?, gpu.upload(&self.words)?, gpu.upload(&self.bytes)?);
+        let (seeds, words, bytes) =
+            (gpu.upload(&self.seeds)?, self.skewed(gpu, &self.words)?, self.skewed(gpu, &self.bytes)?);
+        let (triples, quads) = (self.skewed(gpu, &self.triples)?, self.skewed(gpu, &self.quads)?);
+        let entries = self.skewed(gpu, &self.entries)?;
         let (mut out, mut results) = (gpu.upload(&self.out)?, gpu.upload(&[UNFINISHED; THREADS])?);
-        let grid = Grid::cover(THREADS);
-        let mut launch =
-            || (case.launch)(gpu, grid, self.uniform, self.argument, &seeds, &words, &bytes, &mut out, &mut results);
+        let grid = Grid::blocks(self.along_axis(THREADS / BLOCK, 1));
+        let mut launch = || {
+            (case.launch)(
+                gpu,
+                grid,
+                self.uniform,
+                self.argument,
+                &seeds,
+                words.split_at(self.skew).1,
+                bytes.split_at(self.skew).1,
+                triples.split_at(self.skew).1,
+                quads.split_at(self.skew).1,
+                entries.split_at(self.skew).1,
+                &mut out,
+                &mut results,
+            )
+        };
         note(dry_run(&mut launch)?[0].variant);
         let panic = match launch().and_then(|()| gpu.sync()) {
             Err(error) if error.kind() != ErrorKind::Panic => return Ok(Some(error.to_string())),
@@ -150,18 +171,44 @@ impl Round {
             (at % THREADS, format!("left {:x} in out[{at}], and not {:x}", out[at], cpu.out[at].get()))
         } else if let Some(error) = &panic {
             let text = error.message();
-            match (0..THREADS).find(|g| text.contains(&place(*g))) {
-                Some(g) if cpu.threads[g].as_ref().is_err_and(|panic| panic.is_told_by(text, g)) => return Ok(None),
+            match (0..THREADS).find(|g| text.contains(&self.place(*g))) {
+                Some(g) if cpu.threads[g].as_ref().is_err_and(|panic| panic.is_told_by(text, &self.place(g))) => {
+                    return Ok(None);
+                }
                 g => (g.unwrap_or(0), format!("reported `{text}`")),
             }
         } else {
             return Ok(None);
         };
-        let lengths = [self.words.len(), self.bytes.len(), self.out.len()];
+        let lengths = [
+            self.words.len(),
+            self.bytes.len(),
+            self.triples.len(),
+            self.quads.len(),
+            self.entries.len(),
+            self.out.len(),
+        ];
         Ok(Some(format!(
-            "thread {g} {what}\n  the CPU gave {:x?}\n  {:?}, seeds {:x?}, lengths {lengths:?}",
-            cpu.threads[g], self.uniform, self.seeds[g]
+            "thread {g} {what}\n  the CPU gave {:x?}\n  {:?}, seeds {:x?}, lengths {lengths:?}, skew {}, axis {}",
+            cpu.threads[g], self.uniform, self.seeds[g], self.skew, self.axis
         )))
+    }
+
+    /// A buffer that ends with `elements`.
+    fn skewed<T: Pod>(&self, gpu: &Device, elements: &[T]) -> Result<Buffer<T>> {
+        let mut buffer = gpu.zeros(self.skew + elements.len())?;
+        buffer.split_at_mut(self.skew).1.write(elements)?;
+        Ok(buffer)
+    }
+
+    fn along_axis(&self, value: usize, others: usize) -> [usize; 3] {
+        std::array::from_fn(|axis| if axis == self.axis { value } else { others })
+    }
+
+    /// How a panic's message names thread `g`.
+    fn place(&self, g: usize) -> String {
+        let [x, y, z] = self.along_axis(g / BLOCK, 0);
+        format!(", block ({x}, {y}, {z}), thread ({}, 0, 0): ", g % BLOCK)
     }
 }
 
@@ -173,14 +220,20 @@ impl Expected {
 }
 
 impl Panic {
-    fn is_told_by(&self, error: &str, g: usize) -> bool {
+    fn is_told_by(&self, error: &str, place: &str) -> bool {
         let line = self.line.map(|line| format!("functions.rs:{line}")).unwrap_or_default();
-        error.ends_with(&format!("{line}{}{}", place(g), self.message))
+        error.ends_with(&format!("{line}{place}{}", self.message))
     }
 }
 
-fn place(g: usize) -> String {
-    format!(", block ({}, 0, 0), thread ({}, 0, 0): ", g / BLOCK, g % BLOCK)
+/// As often small as large.
+fn word(rng: &mut Rng) -> u32 {
+    rng.u32(..) >> rng.u32(..32)
+}
+
+fn entry(rng: &mut Rng) -> Entry {
+    let (halves, bytes) = ([(); 2].map(|()| seed(rng) as u16), [(); 4].map(|()| seed(rng) as u8));
+    Entry { key: word(rng), value: word(rng), halves, bytes }
 }
 
 /// Bits that are often at an edge, whether they are read as an integer of any width or as a float.

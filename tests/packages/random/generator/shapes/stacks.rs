@@ -1,0 +1,75 @@
+//! Structs that hold an array and a length, and arrays that are used as stacks.
+//!
+//! The arrays start with values that a later read can tell from stale memory and from each other.
+
+use super::Grammar;
+
+#[rustfmt::skip]
+pub(super) const GRAMMAR: Grammar = &[
+    ("shape", &[
+        (5, "$declare\n$start\n$walk\n$end"),
+        (4, "$declare\n$start\nfor i in 0..$count + 2 {\n$operation\n$operation\n$operation\n}\n$end"),
+        (1, "$declare\n$start\n$operation\n$operation\n$operation\n$end"),
+    ]),
+    ("declare", &[(1, "#[derive(Clone, Copy)] $layout struct Stack { $fields }
+        let mut k = Stack { items: [$filler; $Capacity], len: 0, other: [7; $Capacity], tag: c as u8 };
+        let i = 0usize;")]),
+    ("layout", &[(1, ""), (1, "#[repr(C)]")]),
+    ("fields", &[
+        (2, "items: [$Item; $Capacity], len: $Count, other: [u16; $Capacity], tag: u8"),
+        (1, "tag: u8, len: $Count, items: [$Item; $Capacity], other: [u16; $Capacity]"),
+        (1, "other: [u16; $Capacity], items: [$Item; $Capacity], tag: u8, len: $Count"),
+    ]),
+    ("Item", &[(5, "u32"), (1, "u8"), (1, "u16"), (2, "usize"), (1, "[u32; 3]"), (1, "(u32, u8)")]),
+    ("Count", &[(6, "usize"), (2, "u32"), (1, "u8")]),
+    ("Capacity", &[(2, "${2..8}"), (2, "8"), (3, "16"), (2, "32"), (1, "${9..40}")]),
+    ("filler", &[(2, "Key::of(0)"), (1, "Key::of(!0)"), (2, "Key::of(0x0503_0107)"), (2, "Key::of($word)")]),
+    ("start", &[(3, "k.len = 1;"), (3, "$push"), (1, "k.len = 2;"), (1, "$push\n$push"), (1, "k.len = ($count % 3) as _;"), (1, "")]),
+    ("top", &[(1, "k.len as usize")]),
+    ("value", &[(3, "Key::of(mix(s, ${0..99}))"), (1, "Key::of(s >> 3)"), (1, "Key::of($word)")]),
+    ("push", &[
+        (6, "k.items[$top] = $value; k.len += 1;"),
+        (6, "if ($top) < $Capacity { k.items[$top] = $value; k.len += 1; }"),
+        (1, "k.len += 1; k.items[$top - 1] = $value;"),
+        (2, "if ($top) < $Capacity { k.items[$top] = $value; k.other[$top] = s as u16; k.len += 1; }"),
+        (1, "k.items[$top] = $value; k.len += (s >> 5 & 1) as $Count;"),
+        // These leave a hole.
+        (1, "if ($top) < $Capacity { if s & 16 == 0 { k.items[$top] = $value; } k.len += 1; }"),
+        (1, "if $top + 2 <= $Capacity { k.items[$top + ${0..2}] = $value; k.len += 2; }"),
+    ]),
+    ("pop", &[
+        (6, "if k.len > 0 { k.len -= 1; s = mix(s, k.items[$top].key()); }"),
+        (1, "k.len = k.len.wrapping_sub(1); s = mix(s, k.items[$top].key());"),
+        (1, "k.len = k.len.saturating_sub(1); s = mix(s, k.items[$top].key());"),
+        (2, "if let Some(len) = k.len.checked_sub(1) { k.len = len; s = mix(s, k.items[$top].key() ^ k.other[$top] as u32); }"),
+    ]),
+    ("read", &[
+        (2, "if k.len > 0 { s = mix(s, k.items[$top - 1].key()); }"),
+        (3, "if let Some(x) = k.items.get($top + ${0..2}) { s = mix(s, x.key()); }"),
+        (2, "s = mix(s, k.items[${0..9} % $Capacity].key());"), (1, "s = mix(s, k.items[s as usize % $Capacity].key());"),
+        (2, "for x in &k.items[..$top] { s = mix(s, x.key()); }"), (1, "s = mix(s, k.other[t % $Capacity].into());"),
+        (1, "if k.len > 1 { s = mix(s, k.items[$top - 2].key()); }"),
+    ]),
+    ("copy", &[
+        (2, "let saved = k; $push if s & 32 == 0 { k = saved; }"),
+        (1, "let mut twin = k; twin.items[t % $Capacity] = $value; s = mix(s, twin.items[n % $Capacity].key());"),
+        (1, "k = identity(k);"), (1, "k.items.copy_within(1.., 0);"), (1, "k.items.swap(0, $top % $Capacity);"),
+        (1, "k.other = [s as u16; $Capacity];"), (1, "k.items[..2].fill($value);"),
+    ]),
+    ("operation", &[
+        (5, "$push"), (4, "$pop"), (3, "if s >> ${3..12} & 1 == 0 { $push } else { $pop }"), (2, "$read"), (1, "$copy"),
+        (1, "k.tag = k.tag.wrapping_add(s as u8);"), (1, "if s % 7 == 0 { k.len = ${0..3}; }"),
+    ]),
+    // The depth-first search of a tree.
+    ("walk", &[(1, "let mut fuel = ${4..24};
+        while k.len > 0 && fuel > 0 {
+        fuel -= 1; k.len -= 1;
+        s = mix(s, k.items[$top].key()).rotate_left(7);
+        $children
+        }")]),
+    ("children", &[
+        (4, "if s % 3 != 0 {\n$push\n$push\n}"), (3, "if s & 1 == 0 { $push }\nif s & 6 != 0 { $push }"),
+        (1, "for _ in 0..s % 4 { $push }"), (2, "$push\n$operation"),
+    ]),
+    ("end", &[(5, "(s, k.len)"), (2, "$read\n(s, k.tag)"), (1, "(s, (k.items.key(), k.other))")]),
+];
