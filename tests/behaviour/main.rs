@@ -7,6 +7,7 @@ mod checks;
 mod forms;
 mod handover;
 mod host;
+mod launch_shapes;
 mod library;
 mod profile;
 mod targets;

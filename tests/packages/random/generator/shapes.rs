@@ -51,7 +51,7 @@ impl Writer {
             Subject::Iterators => &[(1, iterators::GRAMMAR)],
             // A thread that panicked would be missing from a shuffle, so these are never mixed with others.
             Subject::Loops if self.one_in(5) => &[(1, warps::GRAMMAR)],
-            Subject::Loops => &[(1, loops::GRAMMAR), (1, stacks::GRAMMAR)],
+            Subject::Loops => &[(3, loops::GRAMMAR), (2, stacks::GRAMMAR)],
             Subject::Indices => &[(1, indices::GRAMMAR)],
             Subject::Arithmetic => &[(1, arithmetic::GRAMMAR)],
         };

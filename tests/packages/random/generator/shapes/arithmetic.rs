@@ -4,12 +4,12 @@ use super::Grammar;
 
 #[rustfmt::skip]
 pub(super) const GRAMMAR: Grammar = &[
-    ("shape", &[(6, "$dot"), (5, "$division"), (5, "$tree"), (4, "$maths")]),
+    ("shape", &[(8, "$dot"), (5, "$division"), (5, "$tree"), (4, "$maths")]),
 
     // `x` and `y` are arrays of lanes, which `$A` and `$B` extend.
     ("dot", &[
         (6, "let (x, y) = ($bytes, $bytes);\n$four"),
-        (3, "let (x, y) = ($halves, $bytes);\n$two"),
+        (5, "let (x, y) = ($halves, $bytes);\n$two"),
         (2, "let (x, y) = ($bytes, $bytes);
             x.iter().zip(y.iter()).fold(s as i32, |s, (&x, &y)| s.wrapping_add((x as $A as i32) * (y as $B as i32)))"),
         (2, "let (x, y) = ($seed, $seed); let mut sum = s as i32;

@@ -5,7 +5,7 @@ use super::Grammar;
 #[rustfmt::skip]
 pub(super) const GRAMMAR: Grammar = &[
     ("shape", &[
-        (5, "$range"), (4, "$payload"), (5, "$offsets"), (6, "$cast"), (4, "$fields"), (4, "$neighbours"), (2, "$atomics"),
+        (6, "$range"), (6, "$payload"), (5, "$offsets"), (8, "$cast"), (4, "$fields"), (4, "$neighbours"), (2, "$atomics"),
     ]),
     ("position", &[(4, "t"), (2, "g"), (2, "(t + n)"), (1, "far"), (1, "($seed as usize)"), (1, "($word as usize)"), (1, "(g % 8)")]),
     ("low", &[(4, "${0..5}"), (3, "n"), (1, "far"), (1, "(p as usize)"), (1, "(t / 2)"), (1, "(usize::MAX - ${0..9})")]),
@@ -21,13 +21,19 @@ pub(super) const GRAMMAR: Grammar = &[
         (2, "let (x, low): (usize, usize) = ($position, $low);
             if x >= low && x.wrapping_sub($nearly) $below $limit { words[x.wrapping_sub(low) % 700] } else { 5 }"),
         (1, "let (x, low): (usize, usize) = ($position, $low); (x < low || x - low >= $limit, x > low && x - low < $limit)"),
+        (4, "let at = $position.checked_sub($low).filter(|&x| x $below $limit);
+            for i in 0..n { if let Some(x) = at { s = mix(s, words[(x % 512) + i]) } s ^= s >> 3; }
+            (s, at.is_none())"),
+        (2, "let (x, low) = ($word >> ${0..2}, $word >> ${0..3}); (x >= low) & (x.wrapping_sub(low) < $length)"),
         (4, "for i in 0..$taps { for j in 0..3 {
-            let y = (g / 8 + i).checked_sub($Pad).filter(|&y| y < n + 2);
-            let x = (g % 8 + j).checked_sub($Pad).filter(|&x| x < $Width);
-            if let (Some(y), Some(x)) = (y, x) { s = mix(s, words[y * $Width + x]); }
+            let y = (g / 8 + i).checked_sub($Pad).filter(|&y| y < $Side);
+            let x = (g % 8 + j).checked_sub($Pad).filter(|&x| x < $Side);
+            if let (Some(y), Some(x)) = (y, x) { s = mix(s, words[(y * $Side + x) % 640]); }
             } } s"),
     ]),
-    ("Pad", &[(3, "1"), (1, "2"), (2, "n / 2")]),
+    ("Pad", &[(2, "1"), (1, "2"), (3, "n / 2"), (1, "t % 3")]),
+    ("Side", &[(4, "n"), (1, "${2..9}"), (1, "words.len()"), (1, "(n + 3)")]),
+    ("length", &[(2, "${1..99}"), (1, "0x7fff_ffff + ${0..3}"), (1, "0xc000_0000"), (1, "p"), (1, "words.len() as u32")]),
     ("taps", &[(3, "3"), (1, "n")]),
     ("nearly", &[(4, "low"), (1, "low ^ 1"), (1, "low.wrapping_add(1)")]),
     ("use", &[
@@ -35,7 +41,7 @@ pub(super) const GRAMMAR: Grammar = &[
         (1, ".is_some()"), (1, ".map(|x| triples[x % 256][2]).unwrap_or(s)"),
     ]),
     ("payload", &[
-        (4, "let mut best: Option<$Payload> = $initial;
+        (7, "let mut best: Option<$Payload> = $initial;
             for (i, &w) in head(tail(words, t), $count * 2).iter().enumerate() {
             $update
             }
@@ -52,13 +58,17 @@ pub(super) const GRAMMAR: Grammar = &[
     ("Payload", &[(3, "u32"), (2, "usize"), (1, "u8"), (1, "f32")]),
     ("initial", &[(4, "None"), (1, "Some(4 as _)"), (1, "$flag.then_some(t as _)")]),
     ("update", &[
+        (4, "if w % 3 == 0 { best = Some(bytes[i] as _) }"),
+        (3, "if w % 2 == 0 { if bytes[i] > 99 { best = Some(w as _) } } else if w % 8 == 1 { best = $initial; s ^= words[i] }"),
         (3, "if w < s { s = w; best = Some(i as _); }"), (2, "if w % 3 == 0 { best = Some(w as _) }"),
         (1, "if w % 4 == 0 { best = Some(w as _) } else if w % 4 == 1 { best = None }"),
         (1, "if w % 5 == 0 { best = Some(i as _); break }"), (1, "best = best.or((w % 3 == 0).then_some(i as _));"),
         (1, "if best.is_none_or(|best| best < w as $Payload) { best = Some(w as _) }"),
     ]),
+    // Without `identity`, the digest's extension comes between the payload and the choice.
     ("finish", &[
-        (5, "best.unwrap_or(${0..9} as _)"), (1, "best.unwrap_or(s as _)"), (1, "(best.unwrap_or(1 as _), best.is_some())"),
+        (8, "identity(best.unwrap_or(${0..9} as _))"), (1, "best.unwrap_or(${0..9} as _)"),
+        (1, "best.unwrap_or(s as _)"), (1, "(best.unwrap_or(1 as _), best.is_some())"),
         (1, "(best.unwrap_or(1 as _), best.unwrap_or(2 as _))"), (1, "words[best.unwrap_or_default() as usize % 610]"),
     ]),
     ("combine", &[(1, "or"), (1, "xor"), (1, "and"), (1, "min"), (1, "max")]),
@@ -105,13 +115,13 @@ pub(super) const GRAMMAR: Grammar = &[
         4294967299.0, 2147483648.0, -0.9, -1.0, 1.8446744e19, 9.223372e18, 255.5, 256.0][($seed as usize ^ t) % 14]")]),
     ("cast", &[(1, "let u: $Float = $float; let x = u$rounding as $target;\n$casted")]),
     ("rounding", &[(5, ""), (1, ".floor()"), (1, ".round()"), (1, ".max(0.0)")]),
-    ("target", &[(8, "usize"), (1, "u64 as usize"), (2, "i64 as usize"), (1, "u8 as usize"), (1, "u32 as usize"), (1, "i32 as usize")]),
+    ("target", &[(14, "usize"), (1, "u64 as usize"), (2, "i64 as usize"), (1, "u8 as usize"), (1, "u32 as usize"), (1, "i32 as usize")]),
     ("bound", &[
         (3, "n"), (3, "words.len()"), (2, "${1..300}"), (1, "far"), (1, "(p as usize)"), (2, "(u32::MAX as usize - ${0..2})"),
         (1, "(1 << 32)"),
     ]),
     ("casted", &[
-        (2, "words[x]"), (2, "words.get(x).copied()"), (3, "x.min($bound)"), (2, "words[x.min($bound)]"),
+        (3, "words[x]"), (3, "words.get(x).copied()"), (2, "if x < n { words[x * 8 + t] } else { 1 }"), (3, "x.min($bound)"), (2, "words[x.min($bound)]"),
         (3, "if x $relation $bound { x.wrapping_mul(3) } else { 1 }"), (1, "if x < $bound { words[x] as usize } else { x }"),
         (2, "if x.wrapping_add(1) < $bound { x } else { 2 }"), (2, "x.wrapping_add(1).min($bound)"),
         (2, "if x < words.len() { words[x] ^ words[x + 1] } else { 0 }"), (1, "x.saturating_add(1).min($bound)"),

@@ -75,7 +75,7 @@ pub(super) const GRAMMAR: Grammar = &[
     ("strided", &[
         (3, "$source.skip($skipped).step_by($step)"), (3, "$source.zip($source).skip(t).step_by($step)"),
         (2, "$source.enumerate().skip(t).step_by(32)"), (1, "$source.skip(t).step_by($step).enumerate()"),
-        (2, "$global.iter().zip($global).skip($skipped).step_by($step)"),
+        (4, "$global.iter().zip($global).skip($skipped).step_by($step)"),
         (1, "$source.skip(t).step_by(32).zip($source.skip(t).step_by($step))"),
     ]),
     ("any", &[

@@ -5,9 +5,9 @@ use super::Grammar;
 #[rustfmt::skip]
 pub(super) const GRAMMAR: Grammar = &[
     ("shape", &[
-        (4, "for (i, j) in $pairs {\n$visit\n} s"),
+        (7, "for (i, j) in $pairs {\n$visit\n} s"),
         (1, "$pairs.fold(s, |s, (i, j)| mix(s, $word >> ((i + 2 * j) & 31)))"),
-        (4, "let mut v = [s; $Length];
+        (6, "let mut v = [s; $Length];
             for i in $indices { v[i] = $element; }
             $sweep
             $sweep
@@ -73,7 +73,7 @@ pub(super) const GRAMMAR: Grammar = &[
         (1, "s = mix(s, (i * 7 + j) as u32); if s % 11 == 0 { break }"),
         (1, "if s >> (j & 7) & 1 == 0 { continue } s = mix(s, i as u32);"),
     ]),
-    ("Length", &[(3, "${2..20}"), (2, "${20..70}"), (1, "64"), (1, "${70..130}")]),
+    ("Length", &[(1, "${2..20}"), (3, "${20..70}"), (1, "64"), (1, "${70..130}")]),
     ("indices", &[
         (6, "0..$Length"), (2, "(0..$Length).rev()"), (1, "(0..$Length).step_by(${2..4})"), (1, "1..=$Length - 1"),
         (1, "0..$count.min($Length)"),

@@ -7,9 +7,45 @@ use super::Grammar;
 #[rustfmt::skip]
 pub(super) const GRAMMAR: Grammar = &[
     ("shape", &[
-        (5, "$declare\n$start\n$walk\n$end"),
-        (4, "$declare\n$start\nfor i in 0..$count + 2 {\n$operation\n$operation\n$operation\n}\n$end"),
+        (2, "$declare\n$start\n$walk\n$end"),
+        // At most one step of these keeps the initialisation from being trimmed.
+        (6, "let mut items = [$constant; $Capacity]; let mut len = ${1..4}usize.min($Capacity);
+            for _ in 0..n * 3 + t % 4 {
+            let Some(top) = len.checked_sub(1) else { break };
+            len = top; s = mix(s, items[len].key()).rotate_left(7);
+            $descent
+            $slip
+            } (s, len)"),
+        (3, "struct Stack { items: [$Item; $Capacity], len: usize }
+            impl Stack {
+            fn push(&mut self, item: $Item) { self.items[self.len] = item; self.len += 1; }
+            fn pop(&mut self) -> Option<$Item> { self.len = self.len.checked_sub(1)?; Some(self.items[self.len]) }
+            }
+            for root in 0..$roots {
+            let mut k = Stack { items: [$constant; $Capacity], len: ${0..3} }; k.push(Key::of(s | 1 << 9));
+            let mut fuel = n * 4 + 3;
+            while let Some(x) = k.pop() {
+            s = mix(s, x.key()).rotate_left(7); fuel -= 1; if fuel == 0 { break }
+            if s % 3 == 0 && k.len + ${1..3} < $Capacity { k.push($value); k.push($value); } else if s & 8 == 0 { k.push($value); }
+            }
+            } s"),
+        (3, "$declare\n$start\nfor i in 0..$count + 2 {\n$operation\n$operation\n$operation\n}\n$end"),
         (1, "$declare\n$start\n$operation\n$operation\n$operation\n$end"),
+    ]),
+    ("roots", &[(2, "1"), (1, "n")]),
+    ("constant", &[(2, "<$Item>::of(!0)"), (1, "<$Item>::of(0)"), (2, "<$Item>::of(0x0707_0707)"), (1, "<$Item>::of($word)")]),
+    ("put", &[(1, "items[len] = $value; len += 1;")]),
+    ("descent", &[
+        (3, "if s % 3 != 0 && len + 2 <= $Capacity { $put $put }"), (1, "if s % 3 != 0 { $put $put }"),
+        (2, "if s & 1 == 0 { $put } if s & 6 != 0 && len < $Capacity { $put }"),
+        (1, "if len + 2 < $Capacity { items[len] = $value; items[len + 1] = $value; len += 1 + (s >> 4 & 1) as usize; }"),
+        (1, "for _ in 0..s % 4 { if len < $Capacity { $put } }"),
+    ]),
+    ("slip", &[
+        (6, ""), (1, "if s % 5 == 0 && len < $Capacity { len += 1 }"), (1, "if s % 5 == 0 { len = ${0..5} }"),
+        (1, "if let Some(x) = items.get(len + ${0..2}) { s ^= x.key() }"), (1, "s ^= items[${0..9} % $Capacity].key();"),
+        (1, "if s % 5 == 0 && len + 2 <= $Capacity { items[len + ${0..2}] = $value; len += 2 }"),
+        (1, "if len > 1 { items[len - 2] = items[len - 1]; }"), (1, "items[t % $Capacity] = $value;"),
     ]),
     ("declare", &[(1, "#[derive(Clone, Copy)] $layout struct Stack { $fields }
         let mut k = Stack { items: [$filler; $Capacity], len: 0, other: [7; $Capacity], tag: c as u8 };
@@ -24,7 +60,7 @@ pub(super) const GRAMMAR: Grammar = &[
     ("Count", &[(6, "usize"), (2, "u32"), (1, "u8")]),
     ("Capacity", &[(2, "${2..8}"), (2, "8"), (3, "16"), (2, "32"), (1, "${9..40}")]),
     ("filler", &[(2, "Key::of(0)"), (1, "Key::of(!0)"), (2, "Key::of(0x0503_0107)"), (2, "Key::of($word)")]),
-    ("start", &[(3, "k.len = 1;"), (3, "$push"), (1, "k.len = 2;"), (1, "$push\n$push"), (1, "k.len = ($count % 3) as _;"), (1, "")]),
+    ("start", &[(3, "k.len = 1;"), (3, "$push"), (1, "k.len = 2;"), (1, "$push\n$push"), (1, "k.len = ($count % 3) as _;")]),
     ("top", &[(1, "k.len as usize")]),
     ("value", &[(3, "Key::of(mix(s, ${0..99}))"), (1, "Key::of(s >> 3)"), (1, "Key::of($word)")]),
     ("push", &[
@@ -61,7 +97,7 @@ pub(super) const GRAMMAR: Grammar = &[
         (1, "k.tag = k.tag.wrapping_add(s as u8);"), (1, "if s % 7 == 0 { k.len = ${0..3}; }"),
     ]),
     // The depth-first search of a tree.
-    ("walk", &[(1, "let mut fuel = ${4..24};
+    ("walk", &[(1, "let mut fuel = n * 3 + ${1..9};
         while k.len > 0 && fuel > 0 {
         fuel -= 1; k.len -= 1;
         s = mix(s, k.items[$top].key()).rotate_left(7);
