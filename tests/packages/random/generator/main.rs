@@ -21,7 +21,7 @@ use types::Type;
 const VARIABLE: &str = "WARPLOOM_RANDOM";
 /// If this is set, only the functions of shapes are built.
 const ONLY_SHAPES: &str = "WARPLOOM_RANDOM_SHAPES";
-const QUICK: Range<u32> = 0..192;
+const QUICK: Range<u32> = 0..264;
 /// The functions among this many numbers share a kernel, except those of shapes, which each have their own. More would
 /// share a kernel's fixed cost better, but LLVM and ptxas take longer than linear time.
 const SPAN: u32 = 24;

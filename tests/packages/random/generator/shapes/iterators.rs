@@ -1,7 +1,7 @@
 //! Stacks of iterator adaptors over elements of 1, 4, 12 and 16 bytes, and the loops and reductions that consume them.
 //!
-//! Every item has a `key`. `$exact` is double-ended and knows its length, `$any` need be neither, and `$sparse` searches
-//! for each item. `calls` counts the calls of closures, so that a skipped or repeated one shows.
+//! Every item has a `key`. `$exact` is double-ended and knows its length, `$any` need be neither, and `$sparse`
+//! searches for each item. `calls` counts the calls of closures, so that a skipped or repeated one shows.
 
 use super::Grammar;
 
@@ -57,7 +57,8 @@ pub(super) const GRAMMAR: Grammar = &[
     ]),
     ("skipped", &[(8, "$count"), (4, "t"), (1, "g"), (1, "far"), (1, "$huge")]),
     ("huge", &[
-        (1, "usize::MAX"), (1, "usize::MAX - t"), (1, "(1 << 63) + t % 2"), (1, "(1 << 32) + t % 3"), (1, "(1 << 62) + 1"),
+        (1, "usize::MAX"), (1, "usize::MAX - t"), (1, "(1 << 63) + t % 2"), (1, "(1 << 32) + t % 3"),
+        (1, "(1 << 62) + 1"),
         (1, "(1 << 31) - t % 2"), (1, "a as usize | 1"),
     ]),
     ("width", &[(4, "${1..5}"), (2, "n + 1"), (1, "t % 3 + 1")]),
@@ -122,7 +123,9 @@ pub(super) const GRAMMAR: Grammar = &[
     ]),
     ("Own", &[(1, "u8"), (2, "u32"), (1, "u64"), (1, "u128")]),
     ("extreme", &[(1, "min"), (1, "max")]),
-    ("ordered", &[(2, "x.key()"), (2, "(x.key() % 4, x.key())"), (1, "x.key() as u8"), (1, "[x.key() % 2, x.key(), 1]")]),
+    ("ordered", &[
+        (2, "x.key()"), (2, "(x.key() % 4, x.key())"), (1, "x.key() as u8"), (1, "[x.key() % 2, x.key(), 1]"),
+    ]),
     ("ending", &[
         (4, ".map(|x| x.key())"), (3, ".map_or(${0..3}, |x| x.key())"), (1, ".map(|x| x.key()).unwrap_or(limit)"),
         (1, ".expect(\"an item\").key()"),

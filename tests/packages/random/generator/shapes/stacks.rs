@@ -26,24 +26,29 @@ pub(super) const GRAMMAR: Grammar = &[
             let mut fuel = n * 4 + 3;
             while let Some(x) = k.pop() {
             s = mix(s, x.key()).rotate_left(7); fuel -= 1; if fuel == 0 { break }
-            if s % 3 == 0 && k.len + ${1..3} < $Capacity { k.push($value); k.push($value); } else if s & 8 == 0 { k.push($value); }
+            if s % 3 == 0 && k.len + ${1..3} < $Capacity { k.push($value); k.push($value); \
+            } else if s & 8 == 0 { k.push($value); }
             }
             } s"),
         (3, "$declare\n$start\nfor i in 0..$count + 2 {\n$operation\n$operation\n$operation\n}\n$end"),
         (1, "$declare\n$start\n$operation\n$operation\n$operation\n$end"),
     ]),
     ("roots", &[(2, "1"), (1, "n")]),
-    ("constant", &[(2, "<$Item>::of(!0)"), (1, "<$Item>::of(0)"), (2, "<$Item>::of(0x0707_0707)"), (1, "<$Item>::of($word)")]),
+    ("constant", &[
+        (2, "<$Item>::of(!0)"), (1, "<$Item>::of(0)"), (2, "<$Item>::of(0x0707_0707)"), (1, "<$Item>::of($word)"),
+    ]),
     ("put", &[(1, "items[len] = $value; len += 1;")]),
     ("descent", &[
         (3, "if s % 3 != 0 && len + 2 <= $Capacity { $put $put }"), (1, "if s % 3 != 0 { $put $put }"),
         (2, "if s & 1 == 0 { $put } if s & 6 != 0 && len < $Capacity { $put }"),
-        (1, "if len + 2 < $Capacity { items[len] = $value; items[len + 1] = $value; len += 1 + (s >> 4 & 1) as usize; }"),
+        (1, "if len + 2 < $Capacity { items[len] = $value; items[len + 1] = $value; \
+            len += 1 + (s >> 4 & 1) as usize; }"),
         (1, "for _ in 0..s % 4 { if len < $Capacity { $put } }"),
     ]),
     ("slip", &[
         (6, ""), (1, "if s % 5 == 0 && len < $Capacity { len += 1 }"), (1, "if s % 5 == 0 { len = ${0..5} }"),
-        (1, "if let Some(x) = items.get(len + ${0..2}) { s ^= x.key() }"), (1, "s ^= items[${0..9} % $Capacity].key();"),
+        (1, "if let Some(x) = items.get(len + ${0..2}) { s ^= x.key() }"),
+        (1, "s ^= items[${0..9} % $Capacity].key();"),
         (1, "if s % 5 == 0 && len + 2 <= $Capacity { items[len + ${0..2}] = $value; len += 2 }"),
         (1, "if len > 1 { items[len - 2] = items[len - 1]; }"), (1, "items[t % $Capacity] = $value;"),
     ]),
@@ -60,7 +65,9 @@ pub(super) const GRAMMAR: Grammar = &[
     ("Count", &[(6, "usize"), (2, "u32"), (1, "u8")]),
     ("Capacity", &[(2, "${2..8}"), (2, "8"), (3, "16"), (2, "32"), (1, "${9..40}")]),
     ("filler", &[(2, "Key::of(0)"), (1, "Key::of(!0)"), (2, "Key::of(0x0503_0107)"), (2, "Key::of($word)")]),
-    ("start", &[(3, "k.len = 1;"), (3, "$push"), (1, "k.len = 2;"), (1, "$push\n$push"), (1, "k.len = ($count % 3) as _;")]),
+    ("start", &[
+        (3, "k.len = 1;"), (3, "$push"), (1, "k.len = 2;"), (1, "$push\n$push"), (1, "k.len = ($count % 3) as _;"),
+    ]),
     ("top", &[(1, "k.len as usize")]),
     ("value", &[(3, "Key::of(mix(s, ${0..99}))"), (1, "Key::of(s >> 3)"), (1, "Key::of($word)")]),
     ("push", &[
@@ -77,12 +84,14 @@ pub(super) const GRAMMAR: Grammar = &[
         (6, "if k.len > 0 { k.len -= 1; s = mix(s, k.items[$top].key()); }"),
         (1, "k.len = k.len.wrapping_sub(1); s = mix(s, k.items[$top].key());"),
         (1, "k.len = k.len.saturating_sub(1); s = mix(s, k.items[$top].key());"),
-        (2, "if let Some(len) = k.len.checked_sub(1) { k.len = len; s = mix(s, k.items[$top].key() ^ k.other[$top] as u32); }"),
+        (2, "if let Some(len) = k.len.checked_sub(1) { k.len = len; \
+            s = mix(s, k.items[$top].key() ^ k.other[$top] as u32); }"),
     ]),
     ("read", &[
         (2, "if k.len > 0 { s = mix(s, k.items[$top - 1].key()); }"),
         (3, "if let Some(x) = k.items.get($top + ${0..2}) { s = mix(s, x.key()); }"),
-        (2, "s = mix(s, k.items[${0..9} % $Capacity].key());"), (1, "s = mix(s, k.items[s as usize % $Capacity].key());"),
+        (2, "s = mix(s, k.items[${0..9} % $Capacity].key());"),
+        (1, "s = mix(s, k.items[s as usize % $Capacity].key());"),
         (2, "for x in &k.items[..$top] { s = mix(s, x.key()); }"), (1, "s = mix(s, k.other[t % $Capacity].into());"),
         (1, "if k.len > 1 { s = mix(s, k.items[$top - 2].key()); }"),
     ]),

@@ -9,7 +9,8 @@ use super::Grammar;
 pub(super) const GRAMMAR: Grammar = &[
     ("shape", &[
         (3, "for i in $block {\n$any\n} s"), (1, "for i in $block {\n$any\n$own\n$any\n} s"),
-        (3, "for i in $tile {\n$shuffle\n} s"), (1, "for j in $block { for i in $tile {\n$shuffle\n}\nlet i = j; $any\n} s"),
+        (3, "for i in $tile {\n$shuffle\n} s"),
+        (1, "for j in $block { for i in $tile {\n$shuffle\n}\nlet i = j; $any\n} s"),
         (2, "let i = n; if $agreed {\n$shuffle\n} else {\n$own\n}\n$shuffle\ns"),
         (1, "let i = n; if $agreed {\n$shuffle\n} else {\n$shuffle\n} s"),
         (2, "for i in $block {\nif $agreed { $leave }\n$shuffle\n}\nlet i = 1usize; $any\ns"),
@@ -17,10 +18,13 @@ pub(super) const GRAMMAR: Grammar = &[
     ]),
     ("Lanes", &[(1, "2"), (2, "4"), (3, "8"), (2, "16"), (1, "32")]),
     ("block", &[
-        (4, "0..n"), (2, "0..n + ${1..9}"), (1, "0..p as usize % 13"), (1, "(0..n * 3).step_by(2)"), (1, "0..n + g / BLOCK"),
+        (4, "0..n"), (2, "0..n + ${1..9}"), (1, "0..p as usize % 13"), (1, "(0..n * 3).step_by(2)"),
+        (1, "0..n + g / BLOCK"),
         (1, "0..words.len() % 11"), (1, "(0..n).rev()"), (1, "0..${1..9}usize"),
     ]),
-    ("tile", &[(2, "$block"), (3, "0..n + t / $Lanes"), (1, "t / $Lanes..n + 4"), (1, "0..initial(g / $Lanes) as usize % 7")]),
+    ("tile", &[
+        (2, "$block"), (3, "0..n + t / $Lanes"), (1, "t / $Lanes..n + 4"), (1, "0..initial(g / $Lanes) as usize % 7"),
+    ]),
     ("agreed", &[
         (3, "t / $Lanes % 2 == 0"), (2, "n > 2"), (1, "g < BLOCK"), (2, "(i + t / $Lanes) % 3 == 1"), (1, "t < $Lanes"),
         (1, "words.get(g / $Lanes).is_some_and(|w| w & 1 == 0)"),
@@ -33,5 +37,7 @@ pub(super) const GRAMMAR: Grammar = &[
     ("source", &[(2, "t + 1"), (2, "t ^ ${1..8}"), (1, "i"), (1, "0"), (1, "s as usize % 64")]),
     ("shuffle", &[(1, "s = mix(s, W::shuffle::<$Lanes>(t, $passed, $source));")]),
     ("any", &[(1, "$shuffle"), (1, "s = mix(s, W::exchange(tile, t, $passed, $source));")]),
-    ("own", &[(1, "s = s.rotate_left(i as u32);"), (1, "if s & 4 == 0 { s = mix(s, words.get(g).copied().unwrap_or(1)) }")]),
+    ("own", &[
+        (1, "s = s.rotate_left(i as u32);"), (1, "if s & 4 == 0 { s = mix(s, words.get(g).copied().unwrap_or(1)) }"),
+    ]),
 ];
