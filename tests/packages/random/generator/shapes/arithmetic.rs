@@ -13,7 +13,8 @@ pub(super) const GRAMMAR: Grammar = &[
         (2, "let (x, y) = ($bytes, $bytes);
             x.iter().zip(y.iter()).fold(s as i32, |s, (&x, &y)| s.wrapping_add((x as $A as i32) * (y as $B as i32)))"),
         (2, "let (x, y) = ($seed, $seed); let mut sum = s as i32;
-            for i in $lanes { sum = sum.wrapping_add((x >> (8 * i + $Shift)) as $A as i32 * ((y >> (8 * i)) as $B as i32)); } sum"),
+            for i in $lanes { sum = sum.wrapping_add((x >> (8 * i + $Shift)) as $A as i32 * ((y >> (8 * i)) \
+            as $B as i32)); } sum"),
         (2, "let mut sum = 0i32;
             for (x, y) in head(tail(entries, t), $count).iter().zip(entries) { for i in 0..4 {
             sum = sum.wrapping_add(x.bytes[i] as $A as i32 * (y.bytes[i] as $B as i32)); $between
@@ -21,7 +22,8 @@ pub(super) const GRAMMAR: Grammar = &[
         (2, "let (x, y) = (&bytes[g * 4 + $skew..][..8], &bytes[$skew..][..8]);
             (0..$length).fold(0i32, |s, i| s.wrapping_add(x[i] as $A as i32 * (y[i] as $B as i32)))"),
         (1, "let (x, y) = ($bytes, $bytes);
-            (0..4).fold(s, |s, i| s.wrapping_add((x[i] as $A as $Half).wrapping_mul(y[i] as $B as $Half) as $Product as u32))"),
+            (0..4).fold(s, |s, i| s.wrapping_add((x[i] as $A as $Half).wrapping_mul(y[i] as $B as $Half) \
+            as $Product as u32))"),
         (1, "packed::dp4a($word.to_le_bytes().map(|x| x as $A), entries[g].bytes.map(|x| x as $B), s as _)"),
         (1, "packed::dp2a_$end(entries[g].halves.map(|x| x as $Half), $word.to_le_bytes().map(|x| x as $B), s as _)"),
         (1, "packed::byte_perm($word, $word, $selector)"),
@@ -38,25 +40,33 @@ pub(super) const GRAMMAR: Grammar = &[
     ("end", &[(1, "lo"), (1, "hi")]),
     ("selector", &[(2, "$word"), (1, "${0..65536}")]),
     ("bytes", &[
-        (5, "$word.to_le_bytes()"), (2, "words[g].to_le_bytes()"), (3, "&entries[g + ${0..3}].bytes"), (1, "entries[t].bytes"),
+        (5, "$word.to_le_bytes()"), (2, "words[g].to_le_bytes()"), (3, "&entries[g + ${0..3}].bytes"),
+        (1, "entries[t].bytes"),
         (1, "$word.to_be_bytes()"), (1, "(($seed >> ${0..40}) as u32).to_le_bytes()"), (1, "&bytes[g * 4..g * 4 + 4]"),
         (1, "(($word as i32) >> 8).to_le_bytes()"), (1, "($word << 8).to_le_bytes()"),
         (1, "($seed as i16 as i32).to_le_bytes()"),
     ]),
-    ("halves", &[(3, "{ let w = $word; [w as u16, (w >> 16) as u16] }"), (2, "&entries[g].halves"), (1, "[$seed as u16, (a >> 16) as u16]")]),
+    ("halves", &[
+        (3, "{ let w = $word; [w as u16, (w >> 16) as u16] }"), (2, "&entries[g].halves"),
+        (1, "[$seed as u16, (a >> 16) as u16]"),
+    ]),
     ("Sum", &[(6, "i32"), (3, "u32"), (1, "i64"), (1, "i16")]),
     ("four", &[
         (8, "let term = |i: usize| (x[i] as $A as $Sum).wrapping_mul(y[i] as $B as $Sum);\n$terms"),
         (1, "let term = |i: usize| (x[i] as $A as $Sum).wrapping_mul(x[i] as $B as $Sum);\n$terms"),
         (1, "let term = |i: usize| (x[i] as $A as $Sum).wrapping_mul(y[i ^ ${1..4}] as $B as $Sum);\n$terms"),
-        (2, "let term = |i: usize| if i == ${0..4} { $odd } else { x[i] as $A as $Sum }.wrapping_mul(y[i] as $B as $Sum);\n$terms"),
+        (2, "let term = |i: usize| if i == ${0..4} { $odd } else { \
+            x[i] as $A as $Sum }.wrapping_mul(y[i] as $B as $Sum);\n$terms"),
     ]),
-    ("odd", &[(1, "x[i] as u8 as $Sum"), (1, "x[i] as i8 as $Sum"), (1, "(x[i] & 127) as $Sum"), (1, "y[i] as $A as $Sum")]),
+    ("odd", &[
+        (1, "x[i] as u8 as $Sum"), (1, "x[i] as i8 as $Sum"), (1, "(x[i] & 127) as $Sum"), (1, "y[i] as $A as $Sum"),
+    ]),
     ("terms", &[
         (6, "(s as $Sum).wrapping_add(term(0)).wrapping_add(term(1)).wrapping_add(term(2)).wrapping_add(term(3))"),
         (2, "term(3).wrapping_add(term(1)).wrapping_add(term(0).wrapping_add(term(2)))"),
         (1, "term(0).wrapping_add(term(1)).wrapping_sub(term(2)).wrapping_add(term(3))"),
-        (1, "term(0).wrapping_add(term(1)).wrapping_add(term(2)).wrapping_add(term(${0..4})).wrapping_add(term(${0..4}))"),
+        (1, "term(0).wrapping_add(term(1)).wrapping_add(term(2)).wrapping_add(term(${0..4})).wrapping_add(term(${0.\
+            .4}))"),
         (1, "let part = term(0).wrapping_add(term(1)); (part, part.wrapping_add(term(2)).wrapping_add(term(3)))"),
         (1, "(term(2), (0..4).map(term).fold(0, $Sum::wrapping_add))"),
     ]),
@@ -68,7 +78,8 @@ pub(super) const GRAMMAR: Grammar = &[
         (4, "let (x, y) = ($dividend as $Integer, $divisor as $Integer);\n$quotient"),
         // The dividend is at or beside a multiple of the divisor, where an estimate that is short by one shows.
         (3, "let y = ($divisor as u32 & 0x7fff_ffff).max(1);
-            let x = (identity(($word >> 1) / y * y).wrapping_sub(t as u32 % 2) & 0x7fff_ffff) as $Integer; let y = y as $Integer;
+            let x = (identity(($word >> 1) / y * y).wrapping_sub(t as u32 % 2) & 0x7fff_ffff) as $Integer; \
+            let y = y as $Integer;
             $quotient"),
         (2, "let y = $divisor as $Integer;
             for i in 0..$count { let x = (mix(s, i as u32) >> 1) as $Integer;
@@ -78,11 +89,13 @@ pub(super) const GRAMMAR: Grammar = &[
     ]),
     ("Integer", &[(4, "u32"), (3, "usize"), (2, "i32"), (1, "i64")]),
     ("dividend", &[
-        (4, "($word >> 1)"), (2, "g"), (2, "(0x7fff_ffff - t as u32)"), (1, "($seed as u16)"), (1, "$word"), (1, "words.len()"),
+        (4, "($word >> 1)"), (2, "g"), (2, "(0x7fff_ffff - t as u32)"), (1, "($seed as u16)"), (1, "$word"),
+        (1, "words.len()"),
         (1, "(0x7fff_ffe0 + g as u32)"), (1, "($seed as i16)"), (1, "far"),
     ]),
     ("divisor", &[
-        (2, "n"), (3, "(n + 1)"), (2, "(t + 1)"), (3, "(1u32 << (t % 31))"), (1, "(1u32 << t)"), (2, "((1u32 << (t % 30)) + 1)"),
+        (2, "n"), (3, "(n + 1)"), (2, "(t + 1)"), (3, "(1u32 << (t % 31))"), (1, "(1u32 << t)"),
+        (2, "((1u32 << (t % 30)) + 1)"),
         (2, "(0x7fff_ffff - t as u32)"), (2, "(0x7fff_ffffu32 >> (t % 31))"), (3, "($word >> 1).max(1)"),
         (2, "($word >> ${1..31} | 1)"), (1, "($seed as u8)"), (1, "(0x7fff_fff0 + t as u32)"), (1, "($seed as i8 | 2)"),
         (1, "words.len()"),
@@ -111,7 +124,8 @@ pub(super) const GRAMMAR: Grammar = &[
             $case\n$case\n$case\n$case
             _ => $cheap }"),
         (1, "let (x, y) = ($word, $word);
-            match x % ${3..9} { 0 => $cheap, 1 | 4 if $flag => $cheap, 2 => if $flag { $cheap } else { $cheap }, _ => $cheap }"),
+            match x % ${3..9} { 0 => $cheap, 1 | 4 if $flag => $cheap, 2 => if $flag { $cheap } else { \
+            $cheap }, _ => $cheap }"),
         (1, "let (x, y) = ($word, $word);
             match (x.checked_sub(y), $flag.then_some(y)) { (Some(x), Some(y)) => $cheap, (Some(x), _) => $cheap, \
             (_, Some(y)) if y > 9 => $cheap, _ => $cheap }"),
@@ -124,8 +138,13 @@ pub(super) const GRAMMAR: Grammar = &[
         (3, "${0..60}..=${60..140}"), (2, "${128..256}.."), (1, "..${1..50}"), (2, "${0..256} | ${0..256} | 255 | 0"),
         (2, "b'a'..=b'z' | b'A'..=b'Z'"), (1, "b'0'..=b'9'"),
     ]),
-    ("arm", &[(12, "($modes, $values) => ($mode, $Cost),"), (12, "($modes, $values) => ($mode, ${0..5}),"), (1, "($modes, x) if x % 4 == 1 => ($mode, 2),")]),
-    ("Cost", &[(4, "1"), (1, "u32::MAX"), (1, "70000"), (1, "byte as u32"), (1, "p"), (1, "(byte as u32).wrapping_sub(48)")]),
+    ("arm", &[
+        (12, "($modes, $values) => ($mode, $Cost),"), (12, "($modes, $values) => ($mode, ${0..5}),"),
+        (1, "($modes, x) if x % 4 == 1 => ($mode, 2),"),
+    ]),
+    ("Cost", &[
+        (4, "1"), (1, "u32::MAX"), (1, "70000"), (1, "byte as u32"), (1, "p"), (1, "(byte as u32).wrapping_sub(48)"),
+    ]),
     ("truth", &[(2, "true"), (2, "false"), (1, "_")]),
     ("case", &[(1, "($truth, $truth, $truth) => $cheap,")]),
     // The last ones are poison, or panic, outside their arm.
@@ -138,16 +157,23 @@ pub(super) const GRAMMAR: Grammar = &[
     ("maths", &[(1, "let (x, y): ($Float, $Float) = ($float, $float);\n$formula")]),
     ("Float", &[(3, "f32"), (2, "f64")]),
     ("float", &[
-        (2, "floats.$Float[${0..2}]"), (1, "uniform_$Float"), (4, "($seed as i16 as $Float * 0.25)"), (2, "($seed as i64 as $Float)"),
-        (2, "$Float::from_bits($seed as _)"), (1, "(t as $Float - 15.5).next_down()"), (1, "(t as $Float - 15.5).next_up()"),
-        (1, "(1.0 / $Float::EPSILON + (t as $Float - 16.0) * 0.5)"), (1, "(-(t as $Float) * $Float::MIN_POSITIVE / 8.0)"),
+        (2, "floats.$Float[${0..2}]"), (1, "uniform_$Float"), (4, "($seed as i16 as $Float * 0.25)"),
+        (2, "($seed as i64 as $Float)"),
+        (2, "$Float::from_bits($seed as _)"), (1, "(t as $Float - 15.5).next_down()"),
+        (1, "(t as $Float - 15.5).next_up()"),
+        (1, "(1.0 / $Float::EPSILON + (t as $Float - 16.0) * 0.5)"),
+        (1, "(-(t as $Float) * $Float::MIN_POSITIVE / 8.0)"),
     ]),
-    ("modulus", &[(4, "1.0"), (1, "2.0"), (1, "256.0"), (1, "0.5"), (1, "-1.0"), (1, "3.0"), (1, "9223372036854775808.0"), (1, "18446744073709551616.0")]),
+    ("modulus", &[
+        (4, "1.0"), (1, "2.0"), (1, "256.0"), (1, "0.5"), (1, "-1.0"), (1, "3.0"), (1, "9223372036854775808.0"),
+        (1, "18446744073709551616.0"),
+    ]),
     ("formula", &[
         (3, "if x $relation 0.0 { x.sqrt() } else { y }"), (1, "if $flag { x.sqrt() } else { y.abs().sqrt() }"),
         (1, "let d = x * x - y; (d >= 0.0).then(|| -x - d.sqrt())"),
         (1, "(0..$count).fold(y, |y, i| if y > i as $Float { y - x.sqrt() } else { y + 1.0 })"),
-        (3, "x.round()"), (1, "(x * y).round()"), (1, "x.round() as i32"), (4, "x % $modulus"), (1, "x.rem_euclid($modulus)"),
+        (3, "x.round()"), (1, "(x * y).round()"), (1, "x.round() as i32"), (4, "x % $modulus"),
+        (1, "x.rem_euclid($modulus)"),
         (1, "(x * 0.1) % 1.0"), (2, "x.powi(${0..9})"), (1, "x.powi(-${1..5})"), (1, "x.powi($seed as i8 as i32)"),
         (1, "x.powi(2) + y"),
         // These are not exact, so only two digits count. No multiple of a quarter is near enough to a boundary.

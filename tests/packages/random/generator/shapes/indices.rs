@@ -5,22 +5,32 @@ use super::Grammar;
 #[rustfmt::skip]
 pub(super) const GRAMMAR: Grammar = &[
     ("shape", &[
-        (6, "$range"), (6, "$payload"), (5, "$offsets"), (8, "$cast"), (4, "$fields"), (4, "$neighbours"), (2, "$atomics"),
+        (6, "$range"), (6, "$payload"), (5, "$offsets"), (8, "$cast"), (4, "$fields"), (4, "$neighbours"),
+        (2, "$atomics"),
     ]),
-    ("position", &[(4, "t"), (2, "g"), (2, "(t + n)"), (1, "far"), (1, "($seed as usize)"), (1, "($word as usize)"), (1, "(g % 8)")]),
-    ("low", &[(4, "${0..5}"), (3, "n"), (1, "far"), (1, "(p as usize)"), (1, "(t / 2)"), (1, "(usize::MAX - ${0..9})")]),
+    ("position", &[
+        (4, "t"), (2, "g"), (2, "(t + n)"), (1, "far"), (1, "($seed as usize)"), (1, "($word as usize)"),
+        (1, "(g % 8)"),
+    ]),
+    ("low", &[
+        (4, "${0..5}"), (3, "n"), (1, "far"), (1, "(p as usize)"), (1, "(t / 2)"), (1, "(usize::MAX - ${0..9})"),
+    ]),
     ("Width", &[(3, "(n + 3)"), (2, "${4..20}usize"), (1, "n")]),
-    ("limit", &[(3, "n"), (3, "words.len()"), (2, "${1..40}"), (1, "far"), (1, "(q as usize)"), (1, "(usize::MAX - ${0..4})")]),
+    ("limit", &[
+        (3, "n"), (3, "words.len()"), (2, "${1..40}"), (1, "far"), (1, "(q as usize)"), (1, "(usize::MAX - ${0..4})"),
+    ]),
     ("below", &[(6, "<"), (1, "<="), (1, ">")]),
     ("Narrow", &[(3, "u32"), (2, "u8"), (1, "u16"), (1, "i32"), (1, "u64")]),
     ("range", &[
         (4, "$position.checked_sub($low).filter(|&x| x $below $limit)$use"),
-        (2, "($position as $Narrow).checked_sub($low as usize as $Narrow).filter(|&x| x $below $limit as usize as $Narrow)
+        (2, "($position as $Narrow).checked_sub($low as usize as $Narrow).filter(|&x| x $below $limit as usize as \
+            $Narrow)
             .map(|x| x as usize)$use"),
         (2, "$position.checked_add_signed($delta).filter(|&x| x $below $limit)$use"),
         (2, "let (x, low): (usize, usize) = ($position, $low);
             if x >= low && x.wrapping_sub($nearly) $below $limit { words[x.wrapping_sub(low) % 700] } else { 5 }"),
-        (1, "let (x, low): (usize, usize) = ($position, $low); (x < low || x - low >= $limit, x > low && x - low < $limit)"),
+        (1, "let (x, low): (usize, usize) = ($position, $low); \
+            (x < low || x - low >= $limit, x > low && x - low < $limit)"),
         (4, "let at = $position.checked_sub($low).filter(|&x| x $below $limit);
             for i in 0..n { if let Some(x) = at { s = mix(s, words[(x % 512) + i]) } s ^= s >> 3; }
             (s, at.is_none())"),
@@ -33,11 +43,14 @@ pub(super) const GRAMMAR: Grammar = &[
     ]),
     ("Pad", &[(2, "1"), (1, "2"), (3, "n / 2"), (1, "t % 3")]),
     ("Side", &[(4, "n"), (1, "${2..9}"), (1, "words.len()"), (1, "(n + 3)")]),
-    ("length", &[(2, "${1..99}"), (1, "0x7fff_ffff + ${0..3}"), (1, "0xc000_0000"), (1, "p"), (1, "words.len() as u32")]),
+    ("length", &[
+        (2, "${1..99}"), (1, "0x7fff_ffff + ${0..3}"), (1, "0xc000_0000"), (1, "p"), (1, "words.len() as u32"),
+    ]),
     ("taps", &[(3, "3"), (1, "n")]),
     ("nearly", &[(4, "low"), (1, "low ^ 1"), (1, "low.wrapping_add(1)")]),
     ("use", &[
-        (2, ""), (2, ".map_or(9, |x| words[x])"), (1, ".and_then(|x| bytes.get(x)).copied()"), (1, ".unwrap_or(${0..3})"),
+        (2, ""), (2, ".map_or(9, |x| words[x])"), (1, ".and_then(|x| bytes.get(x)).copied()"),
+        (1, ".unwrap_or(${0..3})"),
         (1, ".is_some()"), (1, ".map(|x| triples[x % 256][2]).unwrap_or(s)"),
     ]),
     ("payload", &[
@@ -59,7 +72,8 @@ pub(super) const GRAMMAR: Grammar = &[
     ("initial", &[(4, "None"), (1, "Some(4 as _)"), (1, "$flag.then_some(t as _)")]),
     ("update", &[
         (4, "if w % 3 == 0 { best = Some(bytes[i] as _) }"),
-        (3, "if w % 2 == 0 { if bytes[i] > 99 { best = Some(w as _) } } else if w % 8 == 1 { best = $initial; s ^= words[i] }"),
+        (3, "if w % 2 == 0 { if bytes[i] > 99 { best = Some(w as _) } } else if w % 8 == 1 { best = $initial; \
+            s ^= words[i] }"),
         (3, "if w < s { s = w; best = Some(i as _); }"), (2, "if w % 3 == 0 { best = Some(w as _) }"),
         (1, "if w % 4 == 0 { best = Some(w as _) } else if w % 4 == 1 { best = None }"),
         (1, "if w % 5 == 0 { best = Some(i as _); break }"), (1, "best = best.or((w % 3 == 0).then_some(i as _));"),
@@ -74,7 +88,8 @@ pub(super) const GRAMMAR: Grammar = &[
     ("combine", &[(1, "or"), (1, "xor"), (1, "and"), (1, "min"), (1, "max")]),
     ("extreme", &[(2, "min"), (2, "max"), (1, "saturating_sub")]),
     ("delta", &[
-        (3, "-${1..5}"), (1, "${0..5}"), (2, "(n as isize - 3)"), (2, "($seed as i8 as isize)"), (1, "(p as i32 as isize)"),
+        (3, "-${1..5}"), (1, "${0..5}"), (2, "(n as isize - 3)"), (2, "($seed as i8 as isize)"),
+        (1, "(p as i32 as isize)"),
         (1, "(far as isize)"), (1, "isize::MIN"), (1, "-(t as isize / 2)"),
     ]),
     ("Signed", &[(2, "isize"), (2, "i32"), (1, "i64")]),
@@ -84,7 +99,8 @@ pub(super) const GRAMMAR: Grammar = &[
         (1, "$Buffer.get((t as isize).wrapping_add($delta) as usize).map(Key::key)"),
         (4, "let (x, y, width) = ((g % 8) as $Signed, (g / 8) as $Signed, $Width as $Signed);
             for i in $around { for j in $around {
-            if y + i >= 0 && x + j >= 0 && x + j < width { s = mix(s, $Buffer[((y + i) * width + x + j) as usize].key()); }
+            if y + i >= 0 && x + j >= 0 && x + j < width { s = mix(s, $Buffer[((y + i) * width + x + j) \
+            as usize].key()); }
             } } s"),
         // The part of the index that does not change is negative, though the sum is not.
         (4, "let row = (t * ${1..3}).wrapping_sub($Back);
@@ -102,30 +118,41 @@ pub(super) const GRAMMAR: Grammar = &[
             for i in 0..$count { s = mix(s, $Buffer[at].key() ^ words[at + i]); } s"),
     ]),
     ("Back", &[(2, "${1..40}usize"), (2, "(n * 5)"), (1, "far")]),
-    ("ahead", &[(3, "$Back..$Back.wrapping_add(n)"), (1, "(0..4).map(|i: usize| i.wrapping_add($Back))"), (1, "n..n * 2")]),
+    ("ahead", &[
+        (3, "$Back..$Back.wrapping_add(n)"), (1, "(0..4).map(|i: usize| i.wrapping_add($Back))"), (1, "n..n * 2"),
+    ]),
     ("around", &[(3, "-1..=1"), (1, "-2..1"), (1, "-(n as $Signed / 2)..=n as $Signed / 2")]),
     ("Float", &[(3, "f32"), (2, "f64")]),
     ("float", &[
-        (2, "floats.$Float[${0..2}]"), (1, "uniform_$Float"), (4, "($seed as i8 as $Float * 0.75)"), (1, "($seed as $Float)"),
+        (2, "floats.$Float[${0..2}]"), (1, "uniform_$Float"), (4, "($seed as i8 as $Float * 0.75)"),
+        (1, "($seed as $Float)"),
         (2, "(t as $Float * 1.5 - 2.0)"), (2, "(if t % 8 == n { $extraordinary } else { t as $Float })"),
         (2, "(4294967296.0 + ($seed as i8 as $Float) * $scale)"), (2, "$extraordinary"),
     ]),
     ("scale", &[(1, "1.0"), (1, "0.25"), (1, "256.0")]),
-    ("extraordinary", &[(1, "[$Float::NAN, $Float::INFINITY, -$Float::INFINITY, 4294967295.0, 4294967296.0, 4294967040.0, \
+    ("extraordinary", &[(1, "[$Float::NAN, $Float::INFINITY, -$Float::INFINITY, 4294967295.0, 4294967296.0, \
+            4294967040.0, \
         4294967299.0, 2147483648.0, -0.9, -1.0, 1.8446744e19, 9.223372e18, 255.5, 256.0][($seed as usize ^ t) % 14]")]),
     ("cast", &[(1, "let u: $Float = $float; let x = u$rounding as $target;\n$casted")]),
     ("rounding", &[(5, ""), (1, ".floor()"), (1, ".round()"), (1, ".max(0.0)")]),
-    ("target", &[(14, "usize"), (1, "u64 as usize"), (2, "i64 as usize"), (1, "u8 as usize"), (1, "u32 as usize"), (1, "i32 as usize")]),
+    ("target", &[
+        (14, "usize"), (1, "u64 as usize"), (2, "i64 as usize"), (1, "u8 as usize"), (1, "u32 as usize"),
+        (1, "i32 as usize"),
+    ]),
     ("bound", &[
-        (3, "n"), (3, "words.len()"), (2, "${1..300}"), (1, "far"), (1, "(p as usize)"), (2, "(u32::MAX as usize - ${0..2})"),
+        (3, "n"), (3, "words.len()"), (2, "${1..300}"), (1, "far"), (1, "(p as usize)"),
+        (2, "(u32::MAX as usize - ${0..2})"),
         (1, "(1 << 32)"),
     ]),
     ("casted", &[
-        (3, "words[x]"), (3, "words.get(x).copied()"), (2, "if x < n { words[x * 8 + t] } else { 1 }"), (3, "x.min($bound)"), (2, "words[x.min($bound)]"),
-        (3, "if x $relation $bound { x.wrapping_mul(3) } else { 1 }"), (1, "if x < $bound { words[x] as usize } else { x }"),
+        (3, "words[x]"), (3, "words.get(x).copied()"), (2, "if x < n { words[x * 8 + t] } else { 1 }"),
+        (3, "x.min($bound)"), (2, "words[x.min($bound)]"),
+        (3, "if x $relation $bound { x.wrapping_mul(3) } else { 1 }"),
+        (1, "if x < $bound { words[x] as usize } else { x }"),
         (2, "if x.wrapping_add(1) < $bound { x } else { 2 }"), (2, "x.wrapping_add(1).min($bound)"),
         (2, "if x < words.len() { words[x] ^ words[x + 1] } else { 0 }"), (1, "x.saturating_add(1).min($bound)"),
-        (1, "(x.min($bound), x.max($bound))"), (1, "(x as i64).clamp(-1, 300)"), (1, "((x as i64) < n as i64, x as u32)"),
+        (1, "(x.min($bound), x.max($bound))"), (1, "(x as i64).clamp(-1, 300)"),
+        (1, "((x as i64) < n as i64, x as u32)"),
         (1, "let y = if $flag { x } else { t }; if y < $bound { y } else { 0 }"),
         (1, "let y = x.wrapping_mul(4).wrapping_add(t); if x <= $bound { y } else { 3 }"),
     ]),
@@ -138,7 +165,8 @@ pub(super) const GRAMMAR: Grammar = &[
         (3, "let e = &entries[$at];\nif $field % 3 == 0 { $field } else if $flag { $field ^ 1 } else { 0 }"),
         (2, "for e in head(tail(entries, t), $count) { if $field & 3 == 1 { s = mix(s, $field); $after } } s"),
         (1, "head(entries, 40).iter().find(|e| e.key % 32 == t as u32).map(|e| $field)"),
-        (2, "let e = &$rows[$at];\nif e[${0..3}] & 1 == 0 { s = e[${0..3}]; out[$Row * THREADS + g].set(s); s ^= e[${0..3}] } s"),
+        (2, "let e = &$rows[$at];\nif e[${0..3}] & 1 == 0 { s = e[${0..3}]; out[$Row * THREADS + g].set(s); \
+            s ^= e[${0..3}] } s"),
         (1, "let i = $at; if entries[i].key & 1 == 0 { entries.get(i + ${0..2}).map(|e| $field) } else { None }"),
         (1, "let e = &quads[$at]; let x = e[0] ^ e[1];\nif x & 2 == 0 { e[2].wrapping_add(e[3]) } else { x }"),
     ]),
@@ -156,7 +184,10 @@ pub(super) const GRAMMAR: Grammar = &[
     ]),
     ("skew", &[(5, "0"), (2, "${1..5}"), (1, "n"), (1, "n * 4")]),
     ("hinted", &[(1, "load_streaming"), (1, "load_l1"), (1, "load_l2"), (1, "load_uncached")]),
-    ("writable", &[(3, "out[$Row * THREADS + g]"), (2, "tile[${0..5} * BLOCK + t]"), (1, "(if $flag { &out[g] } else { &tile[t] })")]),
+    ("writable", &[
+        (3, "out[$Row * THREADS + g]"), (2, "tile[${0..5} * BLOCK + t]"),
+        (1, "(if $flag { &out[g] } else { &tile[t] })"),
+    ]),
     ("atomic", &[(1, "w.update(Update::$operation, $word)")]),
     ("operation", &[(3, "Add"), (1, "Sub"), (1, "Min"), (1, "Max"), (1, "And"), (1, "Or"), (1, "Xor"), (1, "Swap")]),
     ("atomics", &[

@@ -109,12 +109,19 @@ pub(super) const GRAMMAR: Grammar = &[
     ("either", &[(1, "i"), (1, "j")]),
     ("Stride", &[(2, "${1..5}"), (1, "(n + 1)")]),
     ("advance", &[
-        (3, "i += $Stride; j += $Stride;"), (3, "i = j + $Stride; j = i + ${0..4};"), (1, "j += $Stride; i += ${1..4};"),
+        (3, "i += $Stride; j += $Stride;"), (3, "i = j + $Stride; j = i + ${0..4};"),
+        (1, "j += $Stride; i += ${1..4};"),
         (2, "if s & 2 == 0 { i += 1; j += 1; continue } i += 2; j += ${1..4};"), (1, "(i, j) = (j + 1, i + 1);"),
     ]),
     ("again", &[(4, "false"), (1, "s % 4 == 0")]),
     ("skip", &[(3, "${0..5}"), (1, "n"), (1, "skip / 2")]),
     ("restart", &[(3, ""), (1, "s = s.rotate_left(1);"), (1, "i += 1;"), (1, "out[$Row * THREADS + g].set(s);")]),
-    ("uniform", &[(4, "0..n"), (2, "0..n + ${1..9}"), (1, "0..p as usize % 11"), (1, "1..n"), (1, "0..n + g / 32"), (1, "0..n + t / 16")]),
-    ("load", &[(2, "words[g + i]"), (2, "words[i * THREADS % 512 + g]"), (1, "triples[i][1]"), (1, "i as u32 ^ p"), (1, "shared[i]")]),
+    ("uniform", &[
+        (4, "0..n"), (2, "0..n + ${1..9}"), (1, "0..p as usize % 11"), (1, "1..n"), (1, "0..n + g / 32"),
+        (1, "0..n + t / 16"),
+    ]),
+    ("load", &[
+        (2, "words[g + i]"), (2, "words[i * THREADS % 512 + g]"), (1, "triples[i][1]"), (1, "i as u32 ^ p"),
+        (1, "shared[i]"),
+    ]),
 ];
