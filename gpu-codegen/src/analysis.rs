@@ -13,6 +13,7 @@
 //! | `locals` | Which accesses does a local variable have? |
 //! | `induction` | What are a loop's induction variables and exit tests? |
 //! | `parameters` | Which bytes of the launch's arguments does a value read? |
+//! | `data` | Which values come from memory instead? |
 //! | `ranges` | Which values can an integer take: in any launch, or in the one at hand? |
 //! | `uniformity` | Which values and blocks are the same across a warp, a block or the grid? |
 //! | `host_only`, `panic_functions` | What would this library function do? |
@@ -21,6 +22,7 @@ pub(crate) mod arithmetic;
 pub(crate) mod checks;
 pub(crate) mod clause;
 pub(crate) mod constant_run;
+pub(crate) mod data;
 pub(crate) mod demand;
 pub(crate) mod dominators;
 pub(crate) mod effects;

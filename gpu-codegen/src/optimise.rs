@@ -34,6 +34,7 @@ pub(crate) mod narrow_float_casts;
 pub(crate) mod narrow_integers;
 pub(crate) mod nest_loops;
 pub(crate) mod null_checks;
+pub(crate) mod overtake_checks;
 pub(crate) mod peel_first_step;
 pub(crate) mod prove_checks;
 pub(crate) mod range_tests;

@@ -124,12 +124,23 @@ impl Compilation<'_> {
             let (general, variants) = optimised.as_ref().map_err(Problem::clone)?;
             let build = |optimised| self.assemble(self.emit(optimised, arch, None, None)?, None);
             let fits = |built: &Built| budget::admits(&self.config.instance.manifest, &built.image, self.scratch);
+            let needs = |built: &Built| {
+                built.image.assembled.as_ref().map(|own| (own.resources.spill, own.resources.registers))
+            };
             let mut built = build(&general.fastest)?;
-            if built.image.assembled.is_some()
+            if needs(&built).is_some()
                 && !fits(&built)
                 && let Some(frugal) = self.frugal(general)?
             {
-                built = Some(build(frugal)?).filter(fits).unwrap_or(built);
+                // If neither fits, the error asks for as little as will do.
+                let mut frugal = build(frugal)?;
+                if needs(&frugal) < needs(&built) || fits(&frugal) {
+                    if !self.config.options.optimised {
+                        // The variants of an optimised build may well have room for the hints.
+                        frugal.warnings = built.warnings;
+                    }
+                    built = frugal;
+                }
             }
             variants.add_to(&mut built)?;
             Ok(built)

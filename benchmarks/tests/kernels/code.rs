@@ -68,7 +68,9 @@ impl Code {
 
     #[track_caller]
     fn is_all_32_bit(self) -> Self {
-        ["mul.lo.s64", "setp.eq.b64", "setp.ne.b64", "setp.lt.u64", "setp.ge.u64", "selp.b64"].into_iter().fold(self, Self::lacks)
+        ["mul.lo.s64", "setp.eq.b64", "setp.ne.b64", "setp.lt.u64", "setp.ge.u64", "selp.b64"]
+            .into_iter()
+            .fold(self, Self::lacks)
     }
 
     #[track_caller]

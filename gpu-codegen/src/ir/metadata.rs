@@ -5,6 +5,7 @@ use inkwell::llvm_sys::prelude::LLVMMetadataRef;
 use std::{ops::Range, ptr::null_mut};
 
 const NO_UNROLLING: &str = "llvm.loop.unroll.disable";
+const IN_BOUNDS: &str = "warploom.in_bounds";
 const KEPT_ROLLED: &str = "warploom.kept_rolled";
 
 /// Each is for an instruction.
@@ -78,6 +79,16 @@ impl Value {
     pub(crate) fn loaded_range(self) -> Option<Range<u64>> {
         let [start, end] = self.metadata("range")?.raw_operands()[..] else { return None };
         Some(start?.as_int()?..end?.as_int()?).filter(|range| !range.is_empty())
+    }
+
+    /// Notes that a load is within its slice even where an earlier check fails. LLVM drops the note when it moves or merges
+    /// the load.
+    pub(crate) fn mark_in_bounds(self) {
+        self.set_metadata(IN_BOUNDS, llvm!(LLVMMDNodeInContext2(self.context(), null_mut(), 0)));
+    }
+
+    pub(crate) fn is_marked_in_bounds(self) -> bool {
+        self.metadata(IN_BOUNDS).is_some()
     }
 
     /// Weights a conditional branch so that its first successor is the likely one.

@@ -9,7 +9,7 @@
 use super::control_flow::{duplicate_region, join_edges};
 use crate::analysis::effects::{Effect, effect};
 use crate::analysis::induction::{CounterTest, SimpleLoop};
-use crate::analysis::{Flow, arithmetic::exact_op, checks::Cold};
+use crate::analysis::{Flow, arithmetic::exact_op, checks::Cold, data::Data};
 use crate::ir::{Block, Builder, Compare, Intrinsic, Op, Value};
 use crate::{kernel::Kernel, problem::Problem};
 use rustc_hash::FxHashSet;
@@ -28,8 +28,12 @@ pub(crate) fn run(kernel: &Kernel) -> Result<bool, Problem> {
                 && !done.contains(&header)
                 && !flow.loops().iter().any(|inner| simple.cycle.encloses(inner))
         };
+        // Otherwise a warp would run both copies.
+        let is_rarely_short = |chunk: &Chunk| !Data::of(kernel, &flow).decides(chunk.limit);
         let mut loops = flow.loops().iter().filter_map(SimpleLoop::of).filter(is_candidate);
-        let Some(chunk) = loops.find_map(Chunk::of) else { return Ok(!done.is_empty()) };
+        let Some(chunk) = loops.find_map(|simple| Chunk::of(simple).filter(is_rarely_short)) else {
+            return Ok(!done.is_empty());
+        };
         done.insert(chunk.simple.cycle.header);
         chunk.split()?;
     }
@@ -45,15 +49,16 @@ struct Chunk<'a> {
 impl<'a> Chunk<'a> {
     fn of(simple: SimpleLoop<'a>) -> Option<Self> {
         let instructions = Vec::from_iter(simple.cycle.blocks.iter().flat_map(|block| block.instructions()));
-        let as_chunk = |CounterTest { variable, limit, .. }: CounterTest| {
-            let is_least =
-                matches!(limit.intrinsic()?, Intrinsic::UMin | Intrinsic::SMin) && !simple.cycle.defines(limit);
-            let (full, length) =
-                limit.arguments().into_iter().find_map(|end| Some((end, distance(variable.start, end)?)))?;
-            let trips = length.checked_div(variable.step.as_int()?)?;
-            (is_least && trips > 1 && trips.saturating_mul(instructions.len() as u64) <= MAX_SIZE && !reads_data(limit))
-                .then_some(Chunk { simple, limit, full })
-        };
+        let as_chunk =
+            |CounterTest { variable, limit, .. }: CounterTest| {
+                let is_least =
+                    matches!(limit.intrinsic()?, Intrinsic::UMin | Intrinsic::SMin) && !simple.cycle.defines(limit);
+                let (full, length) =
+                    limit.arguments().into_iter().find_map(|end| Some((end, distance(variable.start, end)?)))?;
+                let trips = length.checked_div(variable.step.as_int()?)?;
+                (is_least && trips > 1 && trips.saturating_mul(instructions.len() as u64) <= MAX_SIZE)
+                    .then_some(Chunk { simple, limit, full })
+            };
         let can_copy = !simple.latch.terminator().has_loop_property("llvm.loop.unroll.disable")
             && !simple.has_constant_trip_count()
             && instructions.iter().all(|&each| effect(each) <= Effect::Stores);
@@ -90,25 +95,4 @@ fn distance(start: Value, end: Value) -> Option<u64> {
         (Some(start), Some(end)) => end.checked_sub(start),
         _ => (exact_op(end) == Some(Op::Add) && end.operand(0) == start).then(|| end.operand(1).as_int())?,
     }
-}
-
-/// Whether `value` comes from memory other than the parameters. Short chunks may then be common, and a warp would run
-/// both copies.
-fn reads_data(value: Value) -> bool {
-    let is_parameter = |mut pointer: Value| {
-        while matches!(pointer.op(), Some(Op::Gep | Op::SpaceCast)) {
-            pointer = pointer.operand(0);
-        }
-        pointer.is_argument() && pointer.has_parameter_attribute("byval")
-    };
-    let (mut pending, mut seen) = (vec![value], FxHashSet::default());
-    while let Some(value) = pending.pop() {
-        if value.is(Op::Load) && !is_parameter(value.operand(0)) {
-            return true;
-        }
-        if value.is_instruction() && seen.insert(value) {
-            pending.extend(value.operands());
-        }
-    }
-    false
 }

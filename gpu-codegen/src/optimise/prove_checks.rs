@@ -16,7 +16,7 @@
 //!
 //! The same proof can show that the operands of a comparison or a division fit in 32 bits. `x + dx - radius` could need
 //! 33 for all that the compiler knows, but does so in no ordinary launch. And it can show that a slice is aligned for
-//! wider accesses than its type is.
+//! wider accesses than its type is, and that a load is within its slice whatever the checks before it find.
 //!
 //! A claim is *risky* if a correct launch can fail it, as when only the data keeps an index in bounds. A kernel that has
 //! such claims is compiled once more without them, so that such a launch loses no others.
@@ -24,11 +24,12 @@
 mod aligned_slices;
 mod data_dependent;
 mod prover;
+mod safe_loads;
 
 use super::conditions::{remove_clauses, with_sense};
 use super::narrow_integers::{self, Fit};
 use crate::analysis::checks::{Check, Cold};
-use crate::analysis::{Flow, clause::Clause, ranges::Ranges};
+use crate::analysis::{Flow, clause::Clause, data::Data, ranges::Ranges};
 use crate::ir::{AttributeIndex, Builder, Intrinsic, Op, Value};
 use crate::{kernel::Kernel, problem::Problem};
 use prover::Prover;
@@ -45,8 +46,11 @@ pub(crate) fn run_sure(kernel: &mut Kernel) -> Result<bool, Problem> {
 fn prove(kernel: &mut Kernel, takes_risks: bool) -> Result<bool, Problem> {
     let (flow, cold) = (Flow::of(kernel.entry()), Cold::of(kernel.entry()));
     let warm = Vec::from_iter(flow.blocks().iter().copied().filter(|&block| !cold.contains(block)));
+    let data = Data::of(kernel, &flow);
+    let mut safe =
+        if takes_risks { safe_loads::wanted(&kernel.module, &flow, &cold, &data, &warm) } else { Vec::new() };
     let (mut prover, mut proved) = (Prover::new(Ranges::for_proof(kernel, &flow, &cold)), Vec::new());
-    let (depends_on_data, mut has_risks) = (data_dependent::blocks(kernel, &flow, &cold), false);
+    let (depends_on_data, mut has_risks) = (data_dependent::blocks(&data, &flow, &cold), false);
     for check in warm.iter().filter_map(|&block| cold.check(block)) {
         let is_risky = depends_on_data.contains(&check.branch.block());
         if is_risky && !takes_risks {
@@ -59,6 +63,9 @@ fn prove(kernel: &mut Kernel, takes_risks: bool) -> Result<bool, Problem> {
             proved.push((check, clauses));
         }
     }
+    let claims = prover.claims();
+    safe.retain(|each| each.clauses.iter().all(|&clause| prover.holds(clause, each.load.block())));
+    has_risks |= prover.claims() > claims;
     let mut aligned = aligned_slices::wanted(kernel, &warm);
     aligned.retain(|each| {
         (takes_risks || !each.is_risky) && prover.is_multiple(kernel.parameter_start(each.parameter), each.bytes)
@@ -69,6 +76,7 @@ fn prove(kernel: &mut Kernel, takes_risks: bool) -> Result<bool, Problem> {
     for instruction in warm.iter().flat_map(|block| block.instructions()) {
         if let Some(fit) = fit_to_prove(instruction)
             && let Some(operands) = narrow_integers::wide_operands(instruction)
+            && !instruction.users().is_empty()
             && operands.iter().any(|&operand| !ranges.anywhere(operand).fits_i32())
             && !instruction.users().into_iter().any(|user| is_read_by_later_passes(user, &flow, &cold))
             && prover.fit_in_32_bits(&operands, fit == Fit::Signed, instruction.block())
@@ -76,7 +84,7 @@ fn prove(kernel: &mut Kernel, takes_risks: bool) -> Result<bool, Problem> {
             narrow.push((instruction, fit));
         }
     }
-    if proved.is_empty() && narrow.is_empty() && aligned.is_empty() {
+    if proved.is_empty() && narrow.is_empty() && aligned.is_empty() && safe.is_empty() {
         return Ok(false);
     }
     let proof = prover.finish();
@@ -86,6 +94,7 @@ fn prove(kernel: &mut Kernel, takes_risks: bool) -> Result<bool, Problem> {
         }
         remove_clauses(check, clauses);
     }
+    safe.iter().for_each(|each| each.load.mark_in_bounds());
     narrow_integers::rewrite(&kernel.module, &narrow)?;
     for each in aligned {
         kernel.entry().add_number(AttributeIndex::Parameter(each.parameter), "align", each.bytes);

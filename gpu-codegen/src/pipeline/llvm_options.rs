@@ -10,6 +10,9 @@ const FIXED: &str = "-expand-fp-convert-bits=64 -disable-auto-upgrade-debug-info
 const UNROLLING: &str = "-unroll-threshold=2000 -unroll-partial-threshold=300 -unroll-runtime-multi-exit \
     -unroll-max-count=4 -scev-cheap-expansion-budget=24";
 
+/// LLVM would rewrite a bounds check in a loop as a test of the trip count, which no pass of ours can follow.
+const CHECKS: &str = "-disable-lftr -indvars-predicate-loops=false";
+
 /// Sinking is left to the back end, and not done on machine code, where a load would lose its
 /// line. Strength reduction would give each address in a loop a 64-bit counter of its own, and registers are scarcer
 /// than additions.
@@ -33,7 +36,18 @@ pub(crate) fn llvm_options(major: u32, extra: &str) -> Vec<String> {
     let slow = if major >= 22 { "-opt-disable=slsr" } else { "" };
     // From LLVM 23, that option also logs every pass that runs.
     let quiet = if major >= 23 { "-opt-bisect-verbose=false" } else { "" };
-    let all =
-        [FIXED, UNROLLING, REGISTER_PRESSURE, SPECULATION, BRANCHES, BUILD_TIME, short_pointers, slow, quiet, extra];
+    let all = [
+        FIXED,
+        UNROLLING,
+        CHECKS,
+        REGISTER_PRESSURE,
+        SPECULATION,
+        BRANCHES,
+        BUILD_TIME,
+        short_pointers,
+        slow,
+        quiet,
+        extra,
+    ];
     all.into_iter().flat_map(str::split_whitespace).map(String::from).collect()
 }

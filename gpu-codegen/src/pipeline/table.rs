@@ -151,6 +151,7 @@ pub(crate) const OPTIMISE: Stage = Stage {
             &[Run(ADDRESS_SPACES), Llvm("infer-alignment")],
         ),
         Run(optional!(optimise::drop_assumptions)),
+        Spending(&[Run(optional!(optimise::overtake_checks))], &[]),
         If(optional!(optimise::merge_checks), &[TIDY]),
         Spending(&[Run(optional!(optimise::align_locals))], &[]),
         Run(optional!(optimise::widen_copies)),

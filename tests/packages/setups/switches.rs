@@ -50,7 +50,7 @@ fn passes_and_variants_can_be_disabled_by_name() {
 
     run("merge").failure("WARPLOOM_DISABLE names `merge`, which is no pass or variant");
     let refusal = run("narrow,inline").failure("names `inline`, a pass that is not optional by itself");
-    assert!(refusal.contains("narrow, proved, small_fields"), "{refusal}");
+    assert!(refusal.contains("narrow, partial, proved, fuse_reduce"), "{refusal}");
 }
 
 #[test]

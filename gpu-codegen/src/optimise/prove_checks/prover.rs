@@ -66,6 +66,10 @@ impl<'a> Prover<'a> {
         self.require_empty(failure)
     }
 
+    pub(super) fn claims(&self) -> usize {
+        self.failures.len()
+    }
+
     pub(super) fn finish(self) -> Proof {
         let ids: FxHashMap<StepId, StepId> = self.needed.iter().copied().zip(0..).collect();
         let renumbered = |&id: &StepId| {
