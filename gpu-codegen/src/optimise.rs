@@ -36,6 +36,7 @@ pub(crate) mod nest_loops;
 pub(crate) mod null_checks;
 pub(crate) mod overtake_checks;
 pub(crate) mod peel_first_step;
+pub(crate) mod pin_loads;
 pub(crate) mod prove_checks;
 pub(crate) mod range_tests;
 pub(crate) mod reconverge_loops;

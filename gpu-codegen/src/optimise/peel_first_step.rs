@@ -30,7 +30,7 @@ pub(crate) fn run(kernel: &Kernel) -> Result<bool, Problem> {
         while rotations < MAX_ROTATIONS {
             let (flow, cold) = (Flow::of(function), Cold::of(function));
             let mut loops = flow.loops().iter().filter(|cycle| !cold.contains(cycle.header)).filter_map(SimpleLoop::of);
-            let Some(rotation) = loops.find_map(|simple| Rotation::of(simple, &flow)) else { break };
+            let Some(rotation) = loops.find_map(|simple| Rotation::of(simple, &flow, &cold)) else { break };
             rotation.apply()?;
             rotations += 1;
         }
@@ -47,7 +47,7 @@ struct Rotation<'a> {
 }
 
 impl<'a> Rotation<'a> {
-    fn of(simple @ SimpleLoop { cycle, latch, .. }: SimpleLoop<'a>, flow: &Flow) -> Option<Self> {
+    fn of(simple @ SimpleLoop { cycle, latch, .. }: SimpleLoop<'a>, flow: &Flow, cold: &Cold) -> Option<Self> {
         let settles = |phi: &Value| {
             let is_constant_later = |&(value, from): &(Value, Block)| from == latch && value.as_int().is_some();
             phi.incoming().iter().any(is_constant_later) && phi.operand(0) != phi.operand(1)
@@ -58,6 +58,16 @@ impl<'a> Rotation<'a> {
         }
         let instructions = Vec::from_iter(cycle.blocks.iter().flat_map(|block| block.instructions()));
         let last_use = instructions.iter().rposition(|each| users.contains(each))?;
+        // With every exit before it, that code would end up between the last exit and the backedge. LLVM would then rotate
+        // the loop again, and might make a check its latch.
+        let first_use = instructions.iter().position(|each| users.contains(each))?;
+        let is_exit = |each: &Value| {
+            *each == each.block().terminator()
+                && cold.warm_successors(each.block()).into_iter().any(|next| !cycle.contains(next))
+        };
+        if !instructions[first_use..].iter().any(is_exit) {
+            return None;
+        }
         let is_always_run = |block: Block| {
             flow.dominates(block, latch) && flow.loop_of(block).is_some_and(|own| own.header == cycle.header)
         };

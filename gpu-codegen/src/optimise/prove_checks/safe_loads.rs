@@ -18,6 +18,10 @@ pub(super) struct Wanted {
 /// data themselves. Computes their clauses in the IR.
 pub(super) fn wanted(module: &Module, flow: &Flow, cold: &Cold, data: &Data, warm: &[Block]) -> Vec<Wanted> {
     let checks = Vec::from_iter(warm.iter().copied().filter(|&block| data.is_checked_in(block, cold)));
+    // A proof takes no facts from a check, except about the values that it hands straight to a phi.
+    if checks.iter().flat_map(|&check| cold.warm_successors(check)).any(|next| !next.phis().is_empty()) {
+        return Vec::new();
+    }
     let header = |block| flow.loop_of(block).map(|cycle| cycle.header);
     let follows_check = |&block: &Block| {
         checks.iter().any(|&check| {
