@@ -283,8 +283,6 @@ fn lanes_may_reach_the_only_exit_of_a_loop_in_different_iterations() {
         }
         hash
     }
-    // The simulator cannot show this fault, so the workaround is checked too.
-    assert!(hash_chain::ptx("sm_90").unwrap().contains("@never exit"));
     let gpu = device();
     let mut out = gpu.zeros(32).unwrap();
     hash_chain::launch(&gpu, Grid::blocks(1), &gpu.upload(&WORDS).unwrap(), 2, 5, &mut out).unwrap();
@@ -306,4 +304,29 @@ fn a_comparison_does_not_decide_one_of_another_type() {
         let (wide, limit) = (u64::from(a) << 32, u64::from(c) << 32 | u64::from(b));
         if wide as i64 <= limit as i64 { if limit >= wide { a.wrapping_mul(8) } else { b | 345 } } else { a << 11 }
     });
+}
+
+#[test]
+fn a_loop_may_repeat_without_passing_its_exit() {
+    #[kernel(block = 32)]
+    fn search(words: &[[u32; 8]], out: &[Slot<u32>]) {
+        let lane = thread::index().x;
+        out[lane].set(searched(&words[0], lane as u32));
+    }
+    fn searched(words: &[u32; 8], mut hash: u32) -> u32 {
+        let mut count = 0u32;
+        loop {
+            hash = hash.wrapping_mul(1021).wrapping_add(count);
+            count += 1;
+            if hash.is_multiple_of(3) && words[hash as usize / 3 % 8] > 100 {
+                return hash ^ count;
+            }
+        }
+    }
+    // The simulator cannot show this fault of ptxas, so the workaround is checked too.
+    assert!(search::ptx("sm_90").unwrap().contains("@never exit"));
+    let gpu = device();
+    let mut out = gpu.zeros(32).unwrap();
+    search::launch(&gpu, Grid::blocks(1), &gpu.upload(&[WORDS]).unwrap(), &mut out).unwrap();
+    assert_eq!(out.to_vec().unwrap(), Vec::from_iter((0..32).map(|lane| searched(&WORDS, lane))));
 }

@@ -27,8 +27,9 @@ pub(crate) fn run(kernel: &Kernel) -> Result<bool, Problem> {
         }
         let (flow, cold) = (Flow::of(function), Cold::of(function));
         let mut ranges = Ranges::new(kernel, &flow);
-        let mut uses_of = |cast| Use::all_of(cast).into_iter().partition(|&each| cannot_tell(cast, each, &mut ranges));
-        let plans: Vec<(Value, (Vec<Use>, Vec<Use>))> = casts.into_iter().map(|cast| (cast, uses_of(cast))).collect();
+        let mut uses_of =
+            |cast| Use::all_of(cast).into_iter().partition::<Vec<_>, _>(|&each| cannot_tell(cast, each, &mut ranges));
+        let plans = Vec::from_iter(casts.into_iter().map(|cast| (cast, uses_of(cast))));
         for (cast, (narrow, wide)) in plans.into_iter().filter(|(_, (narrow, _))| !narrow.is_empty()) {
             let (builder, float) = (Builder::before(cast), cast.operand(0));
             let low = builder.call(module.intrinsic("llvm.fptoui.sat", &[module.int(32), float.ty()])?, &[float]);

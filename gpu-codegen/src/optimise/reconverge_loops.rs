@@ -20,21 +20,19 @@ use crate::analysis::{Flow, checks::Cold, effects::is_collective, induction::Sim
 use crate::conventions::ENTRY;
 use crate::ir::{Block, Builder, Compare, Op};
 use crate::{kernel::Kernel, problem::Problem};
+use std::cell::OnceCell;
 
 pub(crate) fn run(kernel: &Kernel) -> Result<(), Problem> {
     for function in kernel.module.definitions() {
-        let mut done = Vec::new();
-        loop {
+        let (flow, cold, uniformity) = (Flow::of(function), Cold::of(function), OnceCell::new());
+        let uniformity = || uniformity.get_or_init(|| Uniformity::of(kernel, function));
+        let loops = flow.loops().iter().filter(|cycle| !cold.contains(cycle.header)).filter_map(SimpleLoop::of);
+        let chosen = loops.filter(|&simple| may_stay_split(simple, &flow, &cold, uniformity));
+        for header in Vec::from_iter(chosen.map(|simple| simple.cycle.header)) {
             let (flow, cold) = (Flow::of(function), Cold::of(function));
-            let loops =
-                flow.loops().iter().filter(|cycle| !cold.contains(cycle.header) && !done.contains(&cycle.header));
-            let Some(simple) =
-                loops.filter_map(SimpleLoop::of).find(|&simple| may_stay_split(kernel, simple, &flow, &cold))
-            else {
-                break;
-            };
-            done.push(simple.cycle.header);
-            exit_at_latch(simple, &exits(simple, &cold))?;
+            if let Some(simple) = flow.loop_of(header).filter(|cycle| cycle.header == header).and_then(SimpleLoop::of) {
+                exit_at_latch(simple, &exits(simple, &cold))?;
+            }
         }
     }
     Ok(())
@@ -48,19 +46,18 @@ fn exits(SimpleLoop { cycle, .. }: SimpleLoop, cold: &Cold) -> Vec<[Block; 2]> {
 }
 
 /// Whether an exit lies in one arm of a divergent branch. Beside an inner loop, a flag costs next to nothing.
-fn may_stay_split(
-    kernel: &Kernel,
+fn may_stay_split<'a>(
     simple @ SimpleLoop { cycle, latch, .. }: SimpleLoop,
     flow: &Flow,
     cold: &Cold,
+    uniformity: impl Fn() -> &'a Uniformity,
 ) -> bool {
     let forks = |block: Block| block.successors().into_iter().filter(|&next| cycle.contains(next)).count() > 1;
     let is_in_arm = |&[from, _]: &[Block; 2]| forks(from) || !flow.dominates(from, latch);
     if !flow.loops().iter().any(|inner| cycle.encloses(inner)) || !exits(simple, cold).iter().any(is_in_arm) {
         return false;
     }
-    let uniformity = Uniformity::of(kernel, latch.function());
-    cycle.blocks.iter().any(|&block| forks(block) && uniformity.value(block.terminator()) == Level::Divergent)
+    cycle.blocks.iter().any(|&block| forks(block) && uniformity().value(block.terminator()) == Level::Divergent)
 }
 
 fn exit_at_latch(SimpleLoop { cycle, latch, .. }: SimpleLoop, exits: &[[Block; 2]]) -> Result<(), Problem> {

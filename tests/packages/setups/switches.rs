@@ -96,6 +96,69 @@ fn a_loop_past_the_limits_of_unroll_gets_a_warning_and_still_runs() {
 }
 
 #[test]
+fn only_the_hints_that_are_not_honoured_get_a_warning() {
+    let project = optimised("hinted");
+    project.write(
+        "src/main.rs",
+        r#"use warploom::prelude::*;
+
+#[kernel(block = 32)]
+fn loops(a: &[u32], n: usize, out: &[Slot<u32>]) {
+    let mut sum = a[thread::index().x];
+    #[unroll(4)]
+    while sum % 7 != 0 { sum = a[sum as usize]; }
+    #[unroll]
+    for k in 0..n { sum ^= a[k]; }
+    #[unroll(4)]
+    for _ in 0..n { sum += warp::shuffle_xor(sum, 2); block::sync(); }
+    #[unroll(2)]
+    for _ in 0..a[thread::index().x] { sum += warp::shuffle_xor(sum, 1); }
+    #[unroll]
+    while sum % 5 != 0 { sum = a[sum as usize]; }
+    out[thread::index().x].set(sum);
+}
+
+fn main() {
+    assert!(loops::ptx("sm_75").unwrap().matches("barrier.sync").count() > 4);
+}
+"#,
+    );
+    let outcome = Outcome::of(&mut cargo(&project, "run"));
+    let is_warned =
+        |line: &u32| outcome.stderr.contains(&format!("src/main.rs:{line} in kernel `loops` could not be unrolled"));
+    assert_eq!(Vec::from_iter((1..20).filter(is_warned)), [12, 14], "{}", outcome.stderr);
+    outcome.success();
+}
+
+#[test]
+fn unrolling_gives_way_to_a_budget() {
+    let project = optimised("frugal");
+    let source = r#"use warploom::prelude::*;
+
+#[kernel(block = 32)]
+fn sums(a: &[[u32; 12]], out: &[Slot<[u32; 12]>]) {
+    let mut sums = [1u32; 12];
+    for row in a.iter().skip(thread::index().x) {
+        sums = std::array::from_fn(|k| sums[k].wrapping_mul(row[k]) ^ row[(k + 5) % 12]);
+    }
+    out[thread::index().x].set(sums);
+}
+
+fn main() {
+    println!("{} {}", sums::resources("sm_75").unwrap().registers, sums::ptx("sm_75").unwrap().matches("ld.global").count());
+}
+"#;
+    let measure = |source: &str| {
+        project.write("src/main.rs", source);
+        let printed = Outcome::of(&mut cargo(&project, "run")).success();
+        <[u32; 2]>::try_from(Vec::from_iter(printed.split_whitespace().map(|word| word.parse().unwrap()))).unwrap()
+    };
+    let ([registers, loads], [fewer_registers, fewer_loads]) =
+        (measure(source), measure(&source.replace("block = 32", "block = 32, max_registers = 32")));
+    assert!(registers > 32 && fewer_registers <= 32 && fewer_loads < loads, "{registers} {loads} {fewer_loads}");
+}
+
+#[test]
 fn a_slow_kernel_is_named_while_it_compiles() {
     let project = Project::new(SCRATCH, "slow");
     project.write("src/main.rs", PROGRAM);
