@@ -2,8 +2,9 @@
 
 use crate::analysis::effects::{Effect, effect, is_invariant};
 use crate::analysis::polynomial::address_steps;
-use crate::analysis::{Flow, checks::Cold, clause::Clause, data::Data, parameters::Slice};
+use crate::analysis::{Flow, checks::Cold, clause::Clause, data::Data, parameters::Slice, speculation};
 use crate::ir::{Block, Builder, Compare, Module, Op, Value};
+use rustc_hash::FxHashSet;
 
 /// Each may lengthen the proof, which the host evaluates.
 const MAX_LOADS: usize = 32;
@@ -18,8 +19,11 @@ pub(super) struct Wanted {
 /// data themselves. Computes their clauses in the IR.
 pub(super) fn wanted(module: &Module, flow: &Flow, cold: &Cold, data: &Data, warm: &[Block]) -> Vec<Wanted> {
     let checks = Vec::from_iter(warm.iter().copied().filter(|&block| data.is_checked_in(block, cold)));
+    // These may be passed too, once the proof has removed their other clauses.
+    let reads_data = |&block: &Block| cold.check(block).is_some_and(|check| data.decides(check.branch));
+    let passable = Vec::from_iter(warm.iter().copied().filter(reads_data));
     // A proof takes no facts from a check, except about the values that it hands straight to a phi.
-    if checks.iter().flat_map(|&check| cold.warm_successors(check)).any(|next| !next.phis().is_empty()) {
+    if passable.iter().flat_map(|&check| cold.warm_successors(check)).any(|next| !next.phis().is_empty()) {
         return Vec::new();
     }
     let header = |block| flow.loop_of(block).map(|cycle| cycle.header);
@@ -29,12 +33,43 @@ pub(super) fn wanted(module: &Module, flow: &Flow, cold: &Cold, data: &Data, war
                 && (header(block).is_some() || check != block && flow.dominates(check, block))
         })
     };
-    let instructions = Vec::from_iter(warm.iter().copied().filter(follows_check).flat_map(Block::instructions));
+    let blocks = warm.iter().copied().filter(follows_check);
+    let blocks = blocks.filter(|&block| !may_lose_condition(block, &passable, flow, cold));
+    let instructions = Vec::from_iter(blocks.flat_map(Block::instructions));
     let is_free = |&each: &Value| {
         each.is(Op::Load) && effect(each) == Effect::None && is_invariant(each) && !data.decides(each.operand(0))
     };
     let loads = instructions.into_iter().filter(is_free);
     loads.filter_map(|load| Some(Wanted { load, clauses: in_bounds(module, load)? })).take(MAX_LOADS).collect()
+}
+
+/// Whether `block` is behind a branch that one of `checks` before it might imply, as `j < len` does `0 < len`. The proof
+/// would take a fact from that branch. LLVM could later remove it, and leave only the check to guard the load.
+fn may_lose_condition(block: Block, checks: &[Block], flow: &Flow, cold: &Cold) -> bool {
+    let mut tested = FxHashSet::default();
+    let mut dominators = std::iter::successors(Some(block), |&each| flow.dominator(each));
+    dominators.any(|each| {
+        let is_implied =
+            !tested.is_empty() && checks.contains(&each) && !tested.is_disjoint(&sources_of_condition(each));
+        if let [fork] = each.predecessors()[..]
+            && cold.warm_successors(fork).len() > 1
+        {
+            tested.extend(sources_of_condition(fork));
+        }
+        is_implied
+    })
+}
+
+/// The arguments, loads, phis and the like from which the condition that ends `block` is computed.
+fn sources_of_condition(block: Block) -> FxHashSet<Value> {
+    let (mut pending, mut seen) = (Vec::from_iter(block.terminator().condition()), FxHashSet::default());
+    while let Some(value) = pending.pop() {
+        if !value.is_constant() && seen.insert(value) {
+            pending.extend(speculation::inputs(value).unwrap_or_default());
+        }
+    }
+    seen.retain(|&value| speculation::inputs(value).is_none());
+    seen
 }
 
 fn in_bounds(module: &Module, load: Value) -> Option<Vec<Clause>> {
