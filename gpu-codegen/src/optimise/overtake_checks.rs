@@ -34,21 +34,25 @@ pub(crate) fn run(kernel: &Kernel) {
         cold: &cold,
     };
     let mut words: FxHashMap<Block, u64> = FxHashMap::default();
-    for load in flow.instructions().into_iter().filter(|each| is_marked(each) && !cold.contains(each.block())) {
+    let loads = flow.instructions().into_iter().filter(|each| is_marked(each) && !cold.contains(each.block()));
+    // `Data` does not know the new loads, so all places are found first.
+    for (load, above) in Vec::from_iter(loads.map(|load| (load, places.above(load)))) {
         let (address, size) = (load.operand(0), kernel.module.size_of(load.ty()).div_ceil(4));
         let is_there = |value: Value, place| !value.is_instruction() || flow.dominates(value.block(), place);
         let can_take = |&place: &Block| {
             words.get(&place).unwrap_or(&0) + size <= MAX_WORDS
                 && speculation::is_computable(address, &|value| is_there(value, place))
         };
-        let Some(place) = places.above(load).into_iter().rfind(can_take) else { continue };
+        let Some(place) = above.into_iter().rfind(can_take) else { continue };
         *words.entry(place).or_default() += size;
         let builder = Builder::before(place.terminator());
         // A flag such as `nuw` may be owed to a check.
         let address = Speculator::new(&builder, &|value| is_there(value, place)).copy(address);
-        load.replace(
-            Builder::before(place.terminator()).on_line_of(load).load(load.ty(), address).aligned(load.align()),
-        );
+        let early = Builder::before(place.terminator()).on_line_of(load).load(load.ty(), address).aligned(load.align());
+        if let Some(operator) = load.take_cache_operator() {
+            early.set_cache_operator(operator);
+        }
+        load.replace(early);
     }
 }
 
