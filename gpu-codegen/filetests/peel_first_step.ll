@@ -57,6 +57,69 @@ done:
   ret void
 }
 
+define void @used_after_every_exit(i64 %first, i64 %n) {
+  ; check: %skip = phi
+  ; count 1: icmp ult
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %body ]
+  %skip = phi i64 [ %first, %entry ], [ 31, %body ]
+  %inside = icmp ult i64 %i, %n
+  br i1 %inside, label %body, label %done
+body:
+  %next = add i64 %i, %skip
+  call void @work(i64 %next)
+  br label %loop
+done:
+  ret void
+}
+
+define void @only_a_check_follows(i64 %first, i64 %n, i64 %len) {
+  ; check: %skip = phi
+  ; count 2: icmp ult
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %checked ]
+  %skip = phi i64 [ %first, %entry ], [ 31, %checked ]
+  %inside = icmp ult i64 %i, %n
+  br i1 %inside, label %body, label %done
+body:
+  %next = add i64 %i, %skip
+  %ok = icmp ult i64 %next, %len
+  br i1 %ok, label %checked, label %panic
+checked:
+  call void @work(i64 %next)
+  br label %loop
+done:
+  ret void
+panic:
+  unreachable
+}
+
+define void @exits_before_and_after(i64 %first, i64 %n, i64 %len) {
+  ; check: add i64 0, %first
+  ; check: , 31
+  ; count 1: call void @work
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %rest ]
+  %skip = phi i64 [ %first, %entry ], [ 31, %rest ]
+  %inside = icmp ult i64 %i, %n
+  br i1 %inside, label %body, label %done
+body:
+  %next = add i64 %i, %skip
+  %more = icmp ult i64 %next, %len
+  br i1 %more, label %rest, label %done
+rest:
+  call void @work(i64 %next)
+  br label %loop
+done:
+  ret void
+}
+
 define void @would_copy_a_barrier(i64 %first, i1 %c) {
   ; check: %skip = phi
   ; count 1: call void @llvm.nvvm.barrier

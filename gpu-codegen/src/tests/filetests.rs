@@ -30,7 +30,7 @@ use std::path::{Path, PathBuf};
 use std::{collections::HashMap, fs};
 
 const ANALYSE: &str = "analyse";
-const ON_THE_ENTRY: [&str; 13] = [
+const ON_THE_ENTRY: [&str; 15] = [
     "prove_checks",
     "prove_sure_checks",
     "unroll_convergent",
@@ -44,6 +44,8 @@ const ON_THE_ENTRY: [&str; 13] = [
     "nest_loops",
     "keep_nests_rolled",
     "unroll",
+    "overtake_checks",
+    "pin_loads",
 ];
 
 #[derive(Default)]
