@@ -26,6 +26,7 @@ pub(crate) mod index_pointers;
 pub(crate) mod join_selects;
 pub(crate) mod jump_threading;
 pub(crate) mod keep_compares_apart;
+pub(crate) mod keep_loops_rolled;
 pub(crate) mod keep_outer_loops_rolled;
 pub(crate) mod keep_roots_conditional;
 pub(crate) mod merge_checks;

@@ -9,11 +9,9 @@
 //!
 //! `LEGALISE` runs once, or for each architecture if the code depends on that. Architectures with the same legal IR
 //! then share every stage before `EMIT`.
-//!
-//! Code that does not fit its budget goes through `OPTIMISE` once more, *frugally*: without the optimisations that spend
-//! registers. So none of those is the reason that a build fails.
 
 mod dump;
+mod frugal;
 mod llvm_options;
 mod machine_code;
 pub(crate) mod runner;
@@ -34,7 +32,7 @@ use gpu_abi::manifest::Image;
 use gpu_model::Arch;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
-use std::{path::Path, sync::OnceLock};
+use std::path::Path;
 use step::Stage;
 use variants::Variants;
 
@@ -59,17 +57,6 @@ pub(crate) type Results = BTreeMap<Arch, Result<Built, Problem>>;
 struct Group {
     archs: Vec<Arch>,
     legal: Snapshot,
-}
-
-/// The general code or a variant, after `OPTIMISE`.
-struct Optimised {
-    /// The IR before that.
-    source: Snapshot,
-    /// The architecture that names the dumps.
-    arch: Arch,
-    variant: Option<Variant>,
-    fastest: Snapshot,
-    frugal: OnceLock<Result<Snapshot, Problem>>,
 }
 
 impl Compilation<'_> {
@@ -122,55 +109,9 @@ impl Compilation<'_> {
         });
         parallel::map(archs, self.tracker.is_some(), |&arch| {
             let (general, variants) = optimised.as_ref().map_err(Problem::clone)?;
-            let build = |optimised| self.assemble(self.emit(optimised, arch, None, None)?, None);
-            let fits = |built: &Built| budget::admits(&self.config.instance.manifest, &built.image, self.scratch);
-            let needs = |built: &Built| {
-                built.image.assembled.as_ref().map(|own| (own.resources.spill, own.resources.registers))
-            };
-            let mut built = build(&general.fastest)?;
-            if needs(&built).is_some()
-                && !fits(&built)
-                && let Some(frugal) = self.frugal(general)?
-            {
-                // If neither fits, the error asks for as little as will do.
-                let mut frugal = build(frugal)?;
-                if needs(&frugal) < needs(&built) || fits(&frugal) {
-                    if !self.config.options.optimised {
-                        // The variants of an optimised build may well have room for the hints.
-                        frugal.warnings = built.warnings;
-                    }
-                    built = frugal;
-                }
-            }
+            let mut built = self.build_general(general, legal, arch)?;
             variants.add_to(&mut built)?;
             Ok(built)
-        })
-    }
-
-    fn optimise(&self, source: Snapshot, arch: Arch, variant: Option<Variant>) -> Result<Optimised, Problem> {
-        let fastest = self.run_optimiser(&source, arch, variant, false)?;
-        Ok(Optimised { source, arch, variant, fastest, frugal: OnceLock::new() })
-    }
-
-    /// `None` if being frugal changes nothing.
-    fn frugal<'a>(&self, optimised: &'a Optimised) -> Result<Option<&'a Snapshot>, Problem> {
-        let Optimised { source, arch, variant, fastest, frugal } = optimised;
-        let frugal = frugal.get_or_init(|| self.run_optimiser(source, *arch, *variant, true));
-        Ok(Some(frugal.as_ref().map_err(Problem::clone)?).filter(|frugal| frugal.bitcode != fastest.bitcode))
-    }
-
-    fn run_optimiser(
-        &self,
-        from: &Snapshot,
-        arch: Arch,
-        variant: Option<Variant>,
-        is_frugal: bool,
-    ) -> Result<Snapshot, Problem> {
-        self.resume(from, arch, variant, |kernel, dump| {
-            kernel.notes.is_frugal = is_frugal;
-            runner::run(&table::OPTIMISE, kernel, self.libraries, dump)?;
-            dump.analyses(kernel);
-            Ok(kernel.snapshot())
         })
     }
 

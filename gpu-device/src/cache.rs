@@ -2,7 +2,7 @@
 //!
 //! Each takes a plain reference or a [`Slot`], and means what `*from`, `*to = value`, [`Slot::get`] or [`Slot::set`]
 //! would. A hint changes only speed. It orders nothing, so threads still need a barrier or atomics to communicate, and
-//! the compiler may merge or drop the access as it would a plain one.
+//! the compiler may merge or drop the access as it would a plain one. Merged accesses keep one of their hints.
 //!
 //! A value moves in pieces as wide as its type's alignment, up to 16 bytes. The hint applies where the compiler can see
 //! that the memory is a buffer's. For other memory, behind a call that is not inlined, and on the host, the access is a

@@ -31,9 +31,11 @@ impl Float for f64 {}
 
 mod sealed {
     /// Converts to and from an operation's operand.
-    pub trait Float {
+    pub trait Float: Sized {
         fn to_operand(value: Self) -> u64;
         fn from_operand(bits: u64) -> Self;
+        /// `jn` by the first term of its series, if `x` is so small that the rest is lost in rounding.
+        fn small_jn(order: u32, x: Self) -> Option<Self>;
     }
 
     macro_rules! floats {
@@ -47,6 +49,13 @@ mod sealed {
                 #[inline(always)]
                 fn from_operand(bits: u64) -> $ty {
                     $ty::from_bits(bits as _)
+                }
+
+                #[inline(always)]
+                fn small_jn(order: u32, x: $ty) -> Option<$ty> {
+                    // From order 64 every such term is zero, and only its sign still changes.
+                    let factors = order.min(64 + order % 2);
+                    (x * x < $ty::EPSILON && order < 1 << 31).then(|| (1..factors + 1).fold(1.0, |term, k| term * x / (2 * k) as $ty))
                 }
             }
         )*};
@@ -145,8 +154,11 @@ functions! {
 /// The Bessel function of the first kind. It takes time in proportion to `order`, and is a NaN from order 2³¹.
 #[inline(always)]
 pub fn jn<T: Float>(order: u32, x: T) -> T {
-    let [result] = call!(jn, "=f,r,f", "=d,r,d"; order.into(), T::to_operand(x));
-    T::from_operand(result)
+    // libdevice gives a NaN at and near zero.
+    T::small_jn(order, x).unwrap_or_else(|| {
+        let [result] = call!(jn, "=f,r,f", "=d,r,d"; order.into(), T::to_operand(x));
+        T::from_operand(result)
+    })
 }
 
 /// The Bessel function of the second kind, for positive `x`. Its `order` is as for [`jn`].

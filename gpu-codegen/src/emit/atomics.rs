@@ -52,10 +52,11 @@ fn address(access: Value) -> Value {
 /// The updates that can be a `red`, which the thread does not wait for. A `red` reads nothing as far as the memory model
 /// goes, so it must not stand where a later fence could make it an acquire.
 fn reductions(kernel: &Kernel) -> FxHashSet<Value> {
+    let is_fence = |code: &str| ["fence", "membar"].iter().any(|word| code.contains(word));
     let may_fence = |each: Value| match each.op() {
         Some(Op::Call) if ends_in_panic(each) => false,
-        Some(Op::Call) if each.is_asm() => ["fence", "membar"].iter().any(|word| each.asm_template().contains(word)),
-        Some(Op::Call) => each.callee().is_none_or(|callee| !callee.is_intrinsic()),
+        Some(Op::Call) if each.is_asm() => is_fence(&each.asm_template()),
+        Some(Op::Call) => each.callee().is_none_or(|callee| !callee.is_intrinsic() || is_fence(&callee.name())),
         op => op == Some(Op::Fence),
     };
     let blocks = kernel.entry().blocks();

@@ -13,10 +13,6 @@ const MAX_COUNT: u64 = 1024;
 /// LLVM's `-pragma-unroll-threshold`: the size past which it does not unroll a loop fully.
 const MAX_INSTRUCTIONS: &str = "16,384";
 
-const WHY_ROLLED: &str = "a loop stays rolled if its trip count is not known when it begins, if it has a barrier or a \
-    warp operation and the threads that meet there might not all have the same trip count, or if the kernel would then \
-    exceed its budget";
-
 const ENABLE: (&str, Option<Value>) = ("llvm.loop.unroll.enable", None);
 
 pub(crate) fn run(kernel: &mut Kernel) -> Result<(), Problem> {
@@ -29,8 +25,7 @@ pub(crate) fn run(kernel: &mut Kernel) -> Result<(), Problem> {
         if count == 1 {
             Value::keep_rolled(&latches);
         } else {
-            let rolled = warning(kernel, call, "could not be unrolled").note(WHY_ROLLED);
-            let rolled = rolled.help("count with a range, as in `for i in 0..n`, or remove the `#[unroll]`");
+            let rolled = warning(kernel, call, "could not be unrolled");
             let mut properties = vec![(UNROLL_AT_ALL, keep(kernel, rolled))];
             match count {
                 0 => {
@@ -43,7 +38,7 @@ pub(crate) fn run(kernel: &mut Kernel) -> Result<(), Problem> {
                         (UNROLL_FULLY, keep(kernel, warning.help("give it a count, as in `#[unroll(16)]`"))),
                     ]);
                 }
-                ..=MAX_COUNT => properties.push(("llvm.loop.unroll.count", Some(call.operand(0)))),
+                1..=MAX_COUNT => properties.push(("llvm.loop.unroll.count", Some(call.operand(0)))),
                 _ => {
                     properties.push(ENABLE);
                     let warning =

@@ -47,7 +47,7 @@ fn max_backedge_count(simple: SimpleLoop, ranges: &mut Ranges) -> Option<u64> {
         let counts_up =
             how == Compare::Ne && test.tests_next() && variable.next.has_nuw() && variable.step.as_int()? == 1;
         let most = ranges.anywhere(limit);
-        (has_one_exit && counts_up && most.fits_u32()).then(|| (most.max as u64).saturating_sub(1))
+        (has_one_exit && counts_up && most.fits_u32()).then(|| most.max.saturating_sub(1))
     };
     let is_alone = simple.backedge_condition().is_some_and(|clause| clause.split().len() == 1);
     simple.exit_tests().into_iter().filter(|_| is_alone).filter_map(by_limit).chain(by_ranges).min()

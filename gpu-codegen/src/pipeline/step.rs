@@ -44,7 +44,8 @@ impl Step {
         let (pass, steps): (_, &[Step]) = match self {
             Step::Run(pass) => (Some(pass), &[]),
             Step::Llvm(_) => (None, &[]),
-            Step::Group(steps) | Step::Spending(steps, _) | Step::WhileShrinking(_, _, steps) => (None, steps),
+            Step::Spending(steps, frugal) => return steps.iter().chain(*frugal).flat_map(Step::passes).collect(),
+            Step::Group(steps) | Step::WhileShrinking(_, _, steps) => (None, steps),
             Step::If(pass, steps) | Step::While(pass, _, steps) => (Some(pass), steps),
         };
         pass.into_iter().chain(steps.iter().flat_map(Step::passes)).collect()

@@ -79,12 +79,17 @@ pub(crate) const SIMPLIFY: Stage = Stage {
         While(optional!(optimise::nest_loops), LOOP_DEPTH, SIMPLIFY_ROUND),
         If(optional!(optimise::merge_counters), SIMPLIFY_ROUND),
         While(optional!(optimise::simplify_latches), LOOP_DEPTH, SIMPLIFY_ROUND),
-        If(optional!(optimise::full_chunks), SIMPLIFY_ROUND),
-        While(optional!(optimise::unroll_constant_loops), LOOP_DEPTH, SIMPLIFY_ROUND),
+        Spending(
+            &[
+                If(optional!(optimise::full_chunks), SIMPLIFY_ROUND),
+                While(optional!(optimise::unroll_constant_loops), LOOP_DEPTH, SIMPLIFY_ROUND),
+            ],
+            &[],
+        ),
         // An array's iterator holds its counter beside the elements. Each round frees the counters of one more level of
         // loops from memory, which lets those loops unroll, which frees the elements.
         WhileShrinking(uses_of_local_memory, LOOP_DEPTH, SIMPLIFY_ROUND),
-        If(optional!(optimise::expand_moves), SIMPLIFY_ROUND),
+        Spending(&[If(optional!(optimise::expand_moves), SIMPLIFY_ROUND)], &[]),
         If(SMALL_FIELDS, SIMPLIFY_ROUND),
         Group(FOLD_POINTER_TESTS),
         Run(optional!(optimise::trim_stacks)),
@@ -95,7 +100,7 @@ pub(crate) const SIMPLIFY: Stage = Stage {
 const SIMPLIFY_ROUND: &[Step] = &[
     Group(JOIN_OPTIONS),
     Run(optional!(optimise::index_pointers)),
-    Run(optional!(optimise::split_locals)),
+    Spending(&[Run(optional!(optimise::split_locals))], &[]),
     Run(optional!(optimise::keep_roots_conditional)),
     Run(optional!(optimise::keep_outer_loops_rolled)),
     // The first half of O3.
@@ -146,6 +151,7 @@ pub(crate) const OPTIMISE: Stage = Stage {
         Llvm("sroa<preserve-cfg>,gvn"),
         TIDY,
         Run(required!(optimise::check_unrolling)),
+        Spending(&[], &[Run(required!(optimise::keep_loops_rolled))]),
         If(
             optional!(assume_alignment = optimise::alignment::assume_tested),
             &[Run(ADDRESS_SPACES), Llvm("infer-alignment")],

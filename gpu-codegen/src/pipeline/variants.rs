@@ -1,6 +1,6 @@
 //! Decides which variants of a kernel are compiled, and which of those are kept.
 
-use super::{Built, Compilation, Optimised, table};
+use super::{Built, Compilation, frugal::Optimised, table};
 use crate::{budget, kernel::Snapshot, problem::Problem};
 use gpu_abi::manifest;
 use gpu_model::{Arch, Resources};

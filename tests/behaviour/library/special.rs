@@ -145,3 +145,26 @@ macro_rules! exact {
     )*};
 }
 exact!(an_f32_is_taken_apart_exactly f32 an_f64_is_taken_apart_exactly f64);
+
+#[test]
+fn bessel_functions_are_right_near_zero() -> Result<()> {
+    #[kernel(block = 32)]
+    fn orders(values: &[f32], mut out: Output<[[f64; 2]; 5]>) {
+        if let Some(out) = out.get_mut() {
+            let x = values[thread::global_index().x];
+            *out = ORDERS.map(|order| [math::jn(order, x).into(), math::jn(order, f64::from(x))]);
+        }
+    }
+    const ORDERS: [u32; 5] = [0, 1, 2, 3, 101];
+    let (gpu, values) = (device(), [0.0, 1e-30, -1e-20, 1e-9, -3e-4, 4e-4]);
+    let mut out = gpu.zeros(values.len())?;
+    orders::launch(&gpu, Grid::blocks(1), &gpu.upload(&values)?, &mut out)?;
+    for (x, results) in values.into_iter().zip(out.to_vec()?) {
+        for (order, [single, double]) in ORDERS.into_iter().zip(results) {
+            let exact = jn(order as i32, x.into());
+            let is_close = |ours: f64, relative: f64, least: f64| (ours - exact).abs() <= relative * exact.abs() + least;
+            assert!(is_close(single, 1e-5, 1e-37) && is_close(double, 1e-13, 1e-300), "J{order}({x}): {single}, {double}");
+        }
+    }
+    Ok(())
+}

@@ -34,7 +34,9 @@ pub(super) fn wanted(module: &Module, flow: &Flow, cold: &Cold, data: &Data, war
         })
     };
     let blocks = warm.iter().copied().filter(follows_check);
-    let blocks = blocks.filter(|&block| !may_lose_condition(block, &passable, flow, cold));
+    let blocks = blocks.filter(|&block| {
+        !may_lose_condition(block, &passable, flow, cold) && !may_lose_exit(block, &passable, flow, cold, data)
+    });
     let instructions = Vec::from_iter(blocks.flat_map(Block::instructions));
     let is_free = |&each: &Value| {
         each.is(Op::Load) && effect(each) == Effect::None && is_invariant(each) && !data.decides(each.operand(0))
@@ -57,6 +59,18 @@ fn may_lose_condition(block: Block, checks: &[Block], flow: &Flow, cold: &Cold) 
             tested.extend(sources_of_condition(fork));
         }
         is_implied
+    })
+}
+
+/// The same across iterations: once a loop around `block` is unrolled, `j + 1 < len` in the first implies that of
+/// `0..len` there is a second.
+fn may_lose_exit(block: Block, checks: &[Block], flow: &Flow, cold: &Cold, data: &Data) -> bool {
+    flow.loops().iter().filter(|cycle| cycle.contains(block)).any(|cycle| {
+        let sources = |chosen: &dyn Fn(Block) -> bool| {
+            let conditions = cycle.blocks.iter().copied().filter(|&each| chosen(each)).flat_map(sources_of_condition);
+            FxHashSet::from_iter(conditions.filter(|&source| !data.decides(source)))
+        };
+        !sources(&|each| checks.contains(&each)).is_disjoint(&sources(&|each| cold.warm_successors(each).len() > 1))
     })
 }
 
