@@ -1,10 +1,11 @@
-//! Dot products, divisions of small numbers, trees of cheap branches, and the maths that has its own lowering.
+//! Dot products, sums of absolute differences, divisions of small numbers, trees of cheap branches and selects, and the
+//! maths that has its own lowering.
 
 use super::Grammar;
 
 #[rustfmt::skip]
 pub(super) const GRAMMAR: Grammar = &[
-    ("shape", &[(8, "$dot"), (5, "$division"), (5, "$tree"), (4, "$maths")]),
+    ("shape", &[(8, "$dot"), (5, "$division"), (5, "$tree"), (4, "$maths"), (4, "$distance"), (4, "$best")]),
 
     // `x` and `y` are arrays of lanes, which `$A` and `$B` extend.
     ("dot", &[
@@ -180,4 +181,41 @@ pub(super) const GRAMMAR: Grammar = &[
         (2, "let (sin, cos) = ($seed as i8 as $Float * 0.25).sin_cos(); ((sin * 99.5) as i32, (cos * 99.5) as i32)"),
         (1, "let x = t as $Float * 0.25; ((x.cos() * 99.5) as i32, $flag.then(|| (x.sin() * 99.5) as i32))"),
     ]),
+    ("distance", &[
+        (3, "let term = |x: $Lane, y: $Lane| $difference;
+            s.wrapping_add(term($word as _, $word as _)).wrapping_add(term($word as _, $word as _))"),
+        (3, "let term = |x: $Lane, y: $Lane| $difference; let (x, y) = ($bytes, $bytes);
+            (0..4).fold(s, |s, i| s.wrapping_add(term(x[i] as i8 as _, y[i] as _)))"),
+        (2, "let term = |x: $Lane, y: $Lane| $difference;
+            for i in 0..$count { s = s.wrapping_add(term(words[g + i] as _, $word as _)); } s"),
+        (1, "let term = |x: $Lane, y: $Lane| $difference; let part = term($word as _, $word as _);
+            (part, s.wrapping_add(part).wrapping_sub(term($word as _, ${0..128})))"),
+    ]),
+    ("Lane", &[(3, "u8"), (2, "i8"), (1, "u16"), (1, "i16"), (3, "u32"), (3, "i32"), (1, "i64")]),
+    ("difference", &[
+        (6, "x.abs_diff(y) as u32"), (2, "x.max(y).wrapping_sub(x.min(y)) as u32"),
+        (2, "(x as i32).wrapping_sub(y as i32).unsigned_abs()"),
+        (2, "(if x $relation y { y.wrapping_sub(x) } else { x.wrapping_sub(y) }) as u32"),
+        (1, "x.abs_diff(y) as i8 as u32"),
+    ]),
+
+    // An arg-max with a tie-break. Scores are often equal.
+    ("best", &[
+        (3, "let pick = |x: ($Score, u32), y: ($Score, u32)| $pick;
+            let item = |w: u32| ((w % 4) as $Score, w >> 2);
+            pick(pick(item($word), item($word)), item($word))"),
+        (2, "let pick = |x: ($Score, u32), y: ($Score, u32)| $pick;
+            head(tail(entries, t), $count).iter().fold((1 as _, s), |x, e| pick(x, ((e.key % 4) as _, e.value)))"),
+        (2, "#[derive(Clone, Copy)] struct Best($Score, i32, u8);
+            let [x, y] = [$word, $word].map(|w| Best((w % 3) as _, w as i32 >> 2, w as u8));
+            let z = $pick; (z.0, (z.1, z.2))"),
+    ]),
+    ("Score", &[(2, "u32"), (1, "i32"), (3, "f32"), (1, "u64")]),
+    ("pick", &[
+        (4, "if y.0 > x.0 || y.0 == x.0 && y.1 $relation x.1 { y } else { x }"),
+        (2, "if x.0 $relation y.0 { x } else if x.0 == y.0 && x.1 < y.1 { x } else { y }"),
+        (2, "if (x.0, x.1) $relation (y.0, y.1) { x } else { y }"),
+        (2, "if x.0 > y.0 { x } else if x.0 < y.0 { y } else { let mut z = y; z.1 = x.1.$extreme(y.1); z }"),
+    ]),
+    ("extreme", &[(1, "min"), (1, "max")]),
 ];

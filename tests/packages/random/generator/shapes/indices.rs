@@ -1,4 +1,5 @@
-//! Indices that come from `Option`s, signed offsets and floats, and accesses to neighbouring fields and elements.
+//! Indices that come from `Option`s, signed offsets, floats and loads, and accesses to neighbouring fields and
+//! elements.
 
 use super::Grammar;
 
@@ -6,7 +7,7 @@ use super::Grammar;
 pub(super) const GRAMMAR: Grammar = &[
     ("shape", &[
         (6, "$range"), (6, "$payload"), (5, "$offsets"), (8, "$cast"), (4, "$fields"), (4, "$neighbours"),
-        (2, "$atomics"),
+        (2, "$atomics"), (7, "$gather"),
     ]),
     ("position", &[
         (4, "t"), (2, "g"), (2, "(t + n)"), (1, "far"), (1, "($seed as usize)"), (1, "($word as usize)"),
@@ -194,5 +195,45 @@ pub(super) const GRAMMAR: Grammar = &[
         (2, "let w = &$writable; $atomic; w.get()"), (2, "let w = &$writable; w.set(s); ($atomic, $atomic)"),
         (1, "let w = &$writable; for _ in 0..$count { $atomic; } $atomic"),
         (1, "let w = &$writable; let old = $atomic; if $flag { s = old } (s, w.get())"),
+    ]),
+    // A loaded index is checked, and the loads after that check do not depend on it.
+    ("gather", &[
+        (5, "let mut local = spread::<8>(b);
+            for i in $counted {
+            let j = $loaded; let w = $independent;
+            $indirect
+            s = mix(s, $independent);
+            } (s, local[t % 8])"),
+        (2, "let (mut local, i) = (spread::<8>(b), n);
+            let j = $loaded; let w = $independent;
+            $indirect
+            let j = $loaded; let w = $independent;
+            $indirect
+            (s, local[t % 8])"),
+        (2, "let mut local = spread::<8>(b);
+            for (i, (&j, &w)) in head(tail(words, g), $count * 2).iter().zip(bytes).enumerate() {
+            let (j, w) = (j as usize, w as u32);
+            $indirect
+            } (s, local[t % 8])"),
+    ]),
+    ("counted", &[(3, "0..n"), (3, "0..${2..9}usize"), (2, "0..n * 2 + 1"), (1, "0..$count"), (1, "(0..n).rev()")]),
+    ("loaded", &[
+        (4, "words[g + i] as usize"), (2, "bytes[g * 2 + i] as usize"), (1, "entries[g + i].key as usize"),
+        (1, "triples[i][${0..3}] as usize"),
+    ]),
+    ("independent", &[
+        (3, "words[g + i + ${1..70}]"), (2, "bytes[t + i] as u32"), (1, "entries[g + i].value"),
+        (1, "quads[t + i].key()"),
+        (1, "words[i * THREADS + g]"), (1, "if $flag { words[g + i + 1] } else { 3 }"),
+    ]),
+    // Each is out of bounds now and then.
+    ("indirect", &[
+        (3, "s = mix(s, words[(j as u32 % ${598..604}) as usize] ^ w);"), (2, "s = mix(s, triples[j % 261][1] ^ w);"),
+        (2, "s = mix(s, bytes[(j as u32 >> ${22..25}) as usize] as u32).wrapping_add(w);"),
+        (1, "s = mix(s, words[((j as i32 >> 23) + ${200..260}) as usize] ^ w);"),
+        (2, "local[j % 8 + (j % 509 == 77) as usize * 8] ^= w;"), (1, "s = mix(s, shared[j % 161] ^ w);"),
+        (1, "s = mix(s, words[j % 601]); out[$Row * THREADS + g].set(s ^ w);"),
+        (1, "s = mix(s, words[j % 601] ^ w); if s % 5 == 0 { return s.digest(trace) }"),
+        (1, "assert!(j % 256 != 77); s = mix(s, w);"),
     ]),
 ];

@@ -56,6 +56,7 @@ pub(super) const GRAMMAR: Grammar = &[
             (s, i)"),
         // The unroller leaves these a remainder.
         (3, "for i in $uniform {\ns = mix(s, $load);\n} s"),
+        (4, "$divergent"), (4, "$chunked"), (4, "$nested"),
     ]),
     ("pairs", &[
         (3, "(-1..=1i32).flat_map(|i| (-1..=1i32).map(move |j| (i, j)))"),
@@ -124,4 +125,44 @@ pub(super) const GRAMMAR: Grammar = &[
         (2, "words[g + i]"), (2, "words[i * THREADS % 512 + g]"), (1, "triples[i][1]"), (1, "i as u32 ^ p"),
         (1, "shared[i]"),
     ]),
+    // Short loops that only read, whose trip counts differ within a warp.
+    ("divergent", &[
+        (3, "for &x in head(tail(words, g), $varying) { $absorb } s"),
+        (2, "let row = &words[t..t + $varying]; let mut last = 0;
+            for i in 0..row.len() { let x = row[i]; last = s; $absorb } (s, last)"),
+        (1, "for (&x, &y) in head(words, $varying).iter().zip(tail(bytes, t)) { $absorb s ^= y as u32; } s"),
+        (1, "head(tail(bytes, g), $varying).iter().fold(0.5f32, |sum, &x| sum * 0.75 + x as f32)"),
+    ]),
+    ("varying", &[(2, "t % ${2..12}"), (2, "$seed as usize % ${4..14}"), (1, "t + n"), (1, "bytes[g] as usize / 16")]),
+    ("absorb", &[
+        (4, "s = mix(s, x);"), (1, "s = s.wrapping_add(x);"), (1, "if x & 1 == 0 { s = mix(s, x) }"),
+        (1, "s = s.rotate_left(1) ^ x / (s | 1);"), (1, "s = mix(s, x); out[$Row * THREADS + g].set(s);"),
+    ]),
+    // Only the last chunk is short.
+    ("chunked", &[
+        (3, "for chunk in head(tail(words, t), $total).chunks($Chunk) {
+            for i in 0..chunk.len() { let x = chunk[i]; $consume }
+            s = s.rotate_left(3); } s"),
+        (3, "let (start, len) = (g * $Chunk, $total);
+            for i in start..(start + $Chunk).min(len) {\nlet x = words[i]; $consume\n} s"),
+        (2, "for i in (0..($total).saturating_sub(t).min($Chunk))$stepped {\nlet x = words[g + i]; $consume\n} s"),
+        (1, "for i in 0..(($total) as i32 - t as i32).min($Chunk) {\nlet x = words[g + i as usize]; $consume\n} s"),
+    ]),
+    ("Chunk", &[(3, "4"), (3, "${2..10}"), (1, "16")]),
+    ("total", &[(3, "n * 7 + ${0..9}"), (2, "words.len() / ${1..9}"), (1, "p as usize % 99"), (1, "$count")]),
+    ("stepped", &[(4, ""), (1, ".step_by(2)"), (1, ".rev()")]),
+    ("consume", &[
+        (4, "$absorb"), (1, "$absorb if s % 13 == 0 { break }"), (1, "s = mix(s, words[x as usize % 601]);"),
+    ]),
+    // Runs whose lengths are known only at run time, and may be zero.
+    ("nested", &[
+        (3, "for (i, j) in (0..$count).flat_map(|i| ($run).map(move |j| (i, j))) {
+            let x = words[g + i * 8 + j]; $consume\n} s"),
+        (2, "for j in (0..$count).flat_map(|i| $run) {\nlet x = words[t + j]; $consume\n} s"),
+        (2, "for &x in (0..$count).flat_map(|i| &words[g + i..][..($run).len()]) {\n$consume\n} s"),
+        (2, "for &x in head(tail(words, t), $total).chunks(n + 1).flatten() {\n$consume\n} s"),
+        (1, "for &x in head(tail(triples, t), $count).iter().flatten() {\n$consume\n} s"),
+        (1, "for j in (0..n).flat_map(|i| $run).flat_map(|i| i..i + t % 3) {\nlet x = words[j]; $consume\n} s"),
+    ]),
+    ("run", &[(3, "0..n"), (2, "i..n"), (1, "0..i"), (2, "0..bytes[g + i] as usize % 5"), (1, "t % 4..n + 1")]),
 ];

@@ -1,4 +1,4 @@
-//! Structs that hold an array and a length, and arrays that are used as stacks.
+//! Structs that hold an array and a length, and local arrays that are used as stacks or sliding windows.
 //!
 //! The arrays start with values that a later read can tell from stale memory and from each other.
 
@@ -32,6 +32,12 @@ pub(super) const GRAMMAR: Grammar = &[
             } s"),
         (3, "$declare\n$start\nfor i in 0..$count + 2 {\n$operation\n$operation\n$operation\n}\n$end"),
         (1, "$declare\n$start\n$operation\n$operation\n$operation\n$end"),
+        (4, "$array\nlet len = $bounded;\n$prefix\n$prefix\n(s, v.key())"),
+        (4, "$array\nfor _ in 0..$count {\n$shift\nv[${0..9} % $Capacity] = $value; s = mix(s, v[0].key());\n}
+            $shift\n(s, v.key())"),
+        // An index that depends on the data keeps the array in local memory.
+        (2, "$array\nfor _ in 0..$count { v[s as usize % $Capacity] = $value; s = mix(s, v[t % $Capacity].key()); }
+            (s, v.key())"),
     ]),
     ("roots", &[(2, "1"), (1, "n")]),
     ("constant", &[
@@ -117,4 +123,26 @@ pub(super) const GRAMMAR: Grammar = &[
         (1, "for _ in 0..s % 4 { $push }"), (2, "$push\n$operation"),
     ]),
     ("end", &[(5, "(s, k.len)"), (2, "$read\n(s, k.tag)"), (1, "(s, (k.items.key(), k.other))")]),
+    ("array", &[
+        (1, "let mut v: [$Item; $Capacity] = std::array::from_fn(|i| Key::of(mix(s, i as u32) ^ s >> i / 2));"),
+    ]),
+    // The last may be too long.
+    ("bounded", &[
+        (3, "$count.min($Capacity)"), (2, "$seed as usize % ($Capacity + 1)"), (1, "t % $Capacity + 1"), (1, "n"),
+    ]),
+    ("prefix", &[
+        (3, "for i in 0..len { v[i] = Key::of(words[g + i]); }"), (3, "for i in 0..len { s = mix(s, v[i].key()); }"),
+        (2, "for x in &mut v[..len] { s = mix(s, x.key()); *x = $value; }"),
+        (2, "for i in 1..len { v[i] = Key::of(mix(v[i - 1].key(), v[i].key())); }"),
+        (1, "for i in 0..len { s = mix(s, v[i].key()); if s % 7 == 0 { break } v[i] = $value; }"),
+        (1, "for i in (0..len).step_by(2) { v[i] = $value; }"), (1, "for i in 0..=len { s = mix(s, v[i].key()); }"),
+        (1, "for i in (0..len).rev() { s = mix(s, v[i].key()); }"),
+    ]),
+    ("shift", &[
+        (3, "v.copy_within(${1..3}.., 0);"), (3, "v.copy_within(..$Capacity - $Distance, $Distance);"),
+        (2, "v.rotate_left($Distance);"), (2, "v.rotate_right($Distance);"), (1, "v[1..].rotate_left(1);"),
+        (1, "v.copy_within($Capacity / 4..$Capacity / 2 + 1, $Capacity / 3);"), (1, "v.copy_within(t % 3.., 0);"),
+        (1, "if $flag { v.rotate_right(1) } else { v.copy_within(1.., 0) }"),
+    ]),
+    ("Distance", &[(2, "1"), (1, "2")]),
 ];
