@@ -226,13 +226,17 @@ pub(super) const GRAMMAR: Grammar = &[
         (1, "quads[t + i].key()"),
         (1, "words[i * THREADS + g]"), (1, "if $flag { words[g + i + 1] } else { 3 }"),
     ]),
+    // The proof cannot bound this, so its check stays in the proved variant.
+    ("unbounded", &[(1, "if j % 251 == 77 { j } else { j % ${2..161} }")]),
     // Each is out of bounds now and then.
     ("indirect", &[
+        (12, "s = mix(s, $Buffer[$unbounded].key() ^ w);"),
+        (3, "s = mix(s, words[$unbounded]); out[$Row * THREADS + g].set(s ^ w);"),
+        (2, "if w & 1 == 0 { s = mix(s, words[$unbounded]) }"),
         (3, "s = mix(s, words[(j as u32 % ${598..604}) as usize] ^ w);"), (2, "s = mix(s, triples[j % 261][1] ^ w);"),
         (2, "s = mix(s, bytes[(j as u32 >> ${22..25}) as usize] as u32).wrapping_add(w);"),
         (1, "s = mix(s, words[((j as i32 >> 23) + ${200..260}) as usize] ^ w);"),
         (2, "local[j % 8 + (j % 509 == 77) as usize * 8] ^= w;"), (1, "s = mix(s, shared[j % 161] ^ w);"),
-        (1, "s = mix(s, words[j % 601]); out[$Row * THREADS + g].set(s ^ w);"),
         (1, "s = mix(s, words[j % 601] ^ w); if s % 5 == 0 { return s.digest(trace) }"),
         (1, "assert!(j % 256 != 77); s = mix(s, w);"),
     ]),

@@ -32,7 +32,7 @@ pub(super) const GRAMMAR: Grammar = &[
             } s"),
         (3, "$declare\n$start\nfor i in 0..$count + 2 {\n$operation\n$operation\n$operation\n}\n$end"),
         (1, "$declare\n$start\n$operation\n$operation\n$operation\n$end"),
-        (4, "$array\nlet len = $bounded;\n$prefix\n$prefix\n(s, v.key())"),
+        (6, "$array\nlet len = $bounded;\n$prefix\n$prefix\n(s, v.key())"),
         (4, "$array\nfor _ in 0..$count {\n$shift\nv[${0..9} % $Capacity] = $value; s = mix(s, v[0].key());\n}
             $shift\n(s, v.key())"),
         // An index that depends on the data keeps the array in local memory.
