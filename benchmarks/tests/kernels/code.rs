@@ -67,7 +67,7 @@ impl Code {
     }
 
     #[track_caller]
-    fn is_all_32_bit(self) -> Self {
+    fn has_no_wide_arithmetic(self) -> Self {
         ["mul.lo.s64", "setp.eq.b64", "setp.ne.b64", "setp.lt.u64", "setp.ge.u64", "selp.b64"]
             .into_iter()
             .fold(self, Self::lacks)
@@ -140,13 +140,13 @@ fn the_tuned_kernels_keep_their_shape() {
 #[test]
 #[cfg_attr(debug_assertions, ignore = "needs --release")]
 fn views_and_padding_cost_no_checks_and_no_wide_arithmetic() {
-    timed("naive_matmul", Proved).fits(32).has_no_checks().is_all_32_bit().has(4, "fma.rn.f32");
-    timed("median", Proved).fits(32).has_no_checks().is_all_32_bit().has_just(9, "ld.global.nc");
-    timed("life", Proved).fits(32).has_no_checks().is_all_32_bit().has_just(9, "ld.global.nc");
-    timed("conv_layer", Proved).fits(32).has_no_checks().is_all_32_bit();
-    timed("kmeans", Proved).fits(32).has_no_checks().is_all_32_bit();
+    timed("naive_matmul", Proved).fits(32).has_no_checks().has_no_wide_arithmetic().has(4, "fma.rn.f32");
+    timed("median", Proved).fits(32).has_no_checks().has_no_wide_arithmetic().has_just(9, "ld.global.nc");
+    timed("life", Proved).fits(32).has_no_checks().has_no_wide_arithmetic().has_just(9, "ld.global.nc");
+    timed("conv_layer", Proved).fits(32).has_no_checks().has_no_wide_arithmetic();
+    timed("kmeans", Proved).fits(32).has_no_checks().has_no_wide_arithmetic();
     timed("strided_add", Proved).fits(32).lacks("mul.lo.s64").lacks("div").lacks("rem");
-    timed("backprojection", Proved).fits(32).is_all_32_bit().has(4, "cvt.rzi.u32.f32");
+    timed("backprojection", Proved).fits(32).has_no_wide_arithmetic().has(4, "cvt.rzi.u32.f32");
     timed("table_lookup", Proved).fits(32).lacks("cvt.rzi.u64");
 }
 
@@ -184,4 +184,14 @@ fn idioms_become_their_instructions() {
     timed("lennard_jones", Proved).fits(32).has(1, "ld.global.nc.v4");
     timed("lexer", Proved).fits(32).lacks("brx");
     timed("top_k", Proved).fits(32).lacks("shfl.sync.bfly");
+}
+
+#[rustversion::since(1.95)]
+#[test]
+#[cfg_attr(debug_assertions, ignore = "needs --release")]
+fn loads_start_ahead_of_checks_on_the_data() {
+    let Code { ptx, .. } = timed("group_by", Proved).fits(32);
+    let between_branches = ptx.split(" bra ").map(|stretch| stretch.matches("ld.global.nc.b16").count());
+    assert_eq!(between_branches.max(), Some(4));
+    assert!(ptx.contains("@never nanosleep"));
 }

@@ -38,9 +38,11 @@ impl Compilation<'_> {
                 // A debug build cannot tell whether the variants would have room for a hint.
                 let is_new = |new: &Problem| {
                     let headline = new.message.lines().next();
-                    self.config.options.optimised && best.warnings.iter().all(|old| old.message.lines().next() != headline)
+                    self.config.options.optimised
+                        && best.warnings.iter().all(|old| old.message.lines().next() != headline)
                 };
-                frugal.warnings = best.warnings.iter().cloned().chain(frugal.warnings.into_iter().filter(is_new)).collect();
+                frugal.warnings =
+                    best.warnings.iter().cloned().chain(frugal.warnings.into_iter().filter(is_new)).collect();
                 (*best, *best_fits) = (frugal, frugal_fits);
             }
             Ok::<_, Problem>(())

@@ -162,8 +162,12 @@ fn bessel_functions_are_right_near_zero() -> Result<()> {
     for (x, results) in values.into_iter().zip(out.to_vec()?) {
         for (order, [single, double]) in ORDERS.into_iter().zip(results) {
             let exact = jn(order as i32, x.into());
-            let is_close = |ours: f64, relative: f64, least: f64| (ours - exact).abs() <= relative * exact.abs() + least;
-            assert!(is_close(single, 1e-5, 1e-37) && is_close(double, 1e-13, 1e-300), "J{order}({x}): {single}, {double}");
+            let is_close =
+                |ours: f64, relative: f64, least: f64| (ours - exact).abs() <= relative * exact.abs() + least;
+            assert!(
+                is_close(single, 1e-5, 1e-37) && is_close(double, 1e-13, 1e-300),
+                "J{order}({x}): {single}, {double}"
+            );
         }
     }
     Ok(())
