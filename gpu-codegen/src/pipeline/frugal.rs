@@ -47,10 +47,17 @@ impl Compilation<'_> {
             }
             Ok::<_, Problem>(())
         };
-        if (!best_fits || spill(&best) > Some(0))
-            && let Some(frugal) = self.frugal(general)?
-        {
-            consider(frugal, &mut best, &mut best_fits)?;
+        let falls_short = |best: &Built, best_fits: bool| !best_fits || spill(best) > Some(0);
+        let rolled = |from: &Snapshot| self.run_frugally(&table::ROLL, from, general.arch, None);
+        if falls_short(&best, best_fits) {
+            let frugal = self.frugal(general)?;
+            frugal.into_iter().try_for_each(|frugal| consider(frugal, &mut best, &mut best_fits))?;
+            let from = frugal.unwrap_or(&general.fastest);
+            if falls_short(&best, best_fits)
+                && let Some(rolled) = Some(rolled(from)?).filter(|rolled| rolled.bitcode != from.bitcode)
+            {
+                consider(&rolled, &mut best, &mut best_fits)?;
+            }
         }
         // The arrays that simplifying moves to registers are worth more, so they are given up last.
         if !best_fits {

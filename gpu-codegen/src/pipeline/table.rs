@@ -11,7 +11,7 @@ use crate::optimise::address_spaces;
 use crate::{emit, legalise, link, optimise};
 use Step::{Group, If, Llvm, Run, Spending, While, WhileShrinking};
 
-const STAGES: [&Stage; 8] = [&LEGALISE, &ASSUME, &SIMPLIFY, &REFINE, &PROVE, &PROVE_SURE, &OPTIMISE, &EMIT];
+const STAGES: [&Stage; 9] = [&LEGALISE, &ASSUME, &SIMPLIFY, &REFINE, &PROVE, &PROVE_SURE, &OPTIMISE, &ROLL, &EMIT];
 
 /// From host IR to valid NVPTX IR, or to an error at the user's line.
 pub(crate) const LEGALISE: Stage = Stage {
@@ -151,7 +151,6 @@ pub(crate) const OPTIMISE: Stage = Stage {
         Llvm("sroa<preserve-cfg>,gvn"),
         TIDY,
         Run(required!(optimise::check_unrolling)),
-        Spending(&[], &[Run(required!(optimise::keep_loops_rolled))]),
         If(
             optional!(assume_alignment = optimise::alignment::assume_tested),
             &[Run(ADDRESS_SPACES), Llvm("infer-alignment")],
@@ -198,6 +197,9 @@ const LOOP_SIMPLIFY: Step = Llvm("loop-simplify");
 const TIDY: Step = Llvm(
     "instcombine<no-verify-fixpoint>,simplifycfg,early-cse<memssa>,instcombine<no-verify-fixpoint>,adce,simplifycfg",
 );
+
+/// Follows a frugal `OPTIMISE` whose code still takes too many registers.
+pub(crate) const ROLL: Stage = Stage { result: "rolled", steps: &[Run(required!(optimise::keep_loops_rolled))] };
 
 /// From optimised IR to PTX. Architectures never share it.
 pub(crate) const EMIT: Stage = Stage {

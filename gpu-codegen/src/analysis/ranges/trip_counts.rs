@@ -54,7 +54,7 @@ impl Ranges<'_> {
     /// The numbers of the iterations that can run, counted from zero.
     pub(super) fn iterations(&mut self, simple: SimpleLoop) -> Option<StepId> {
         simple.exit_tests().into_iter().find_map(|test| {
-            let test = self.as_inequality(simple, test);
+            let test = strictly(self.as_inequality(simple, test));
             let entry = self.entry_scope(simple);
             let backedges =
                 if test.how == Compare::Ne { self.steps_to_meet(test, entry) } else { self.steps_to_pass(test, entry) };
@@ -215,6 +215,16 @@ impl Ranges<'_> {
 
     pub(super) fn entry_scope(&mut self, simple: SimpleLoop) -> Scope {
         self.facts.on_edge(simple.entry, simple.cycle.header)
+    }
+}
+
+/// `counter >= 3` as `counter > 2`, which is how `chunks_exact` counts its length down.
+fn strictly(test: CounterTest) -> CounterTest {
+    match (test.how, test.limit.as_int().and_then(|limit| limit.checked_sub(1))) {
+        (Compare::Uge, Some(below)) => {
+            CounterTest { how: Compare::Ugt, limit: test.limit.ty().constant(below.into()), ..test }
+        }
+        _ => test,
     }
 }
 
