@@ -75,8 +75,10 @@ fn install_components() -> Result<()> {
 
 /// Only an optimised build has the narrow and proved variants, which nearly every launch that users ship runs.
 fn test_release() -> Result<()> {
-    let suites = ["--test=behaviour", "--test=language", "--bin=random-tests", "--test=kernels"];
-    run(cargo(&["test", "--release", "--workspace", "--all-features", "--no-fail-fast"]).args(suites))
+    let tests = || cargo(&["test", "--release", "--workspace", "--all-features", "--no-fail-fast"]);
+    run(tests().args(["--test=behaviour", "--test=language"]))?;
+    // These have hundreds of kernels, each of whose variants ptxas assembles for every architecture.
+    run(tests().args(["--bin=random-tests", "--test=kernels"]).env("WARPLOOM_ARCH", "sm_90"))
 }
 
 /// Each example checks itself against the CPU.
