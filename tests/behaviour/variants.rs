@@ -59,7 +59,9 @@ fn any_one_large_size_keeps_a_launch_from_narrow_code() -> Result<()> {
             let chosen = variant(&mut launch)?;
             launch()?;
             assert_eq!(out.to_vec()?, [mix(sizes)], "{sizes:?}");
-            assert_eq!(chosen, narrow_if(size < LIMIT), "{sizes:?}");
+            // A proved variant is narrow too.
+            let is_general = |kind| kind == VariantKind::General;
+            assert_eq!(is_general(chosen), is_general(narrow_if(size < LIMIT)), "{sizes:?}");
         }
     }
     Ok(())

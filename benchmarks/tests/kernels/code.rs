@@ -166,7 +166,7 @@ fn only_arrays_that_are_indexed_at_run_time_stay_in_local_memory() {
 #[test]
 #[cfg_attr(debug_assertions, ignore = "needs --release")]
 fn loops_over_iterators_and_with_barriers_are_unrolled() {
-    timed("pathfinder", Proved).fits(32).has(5, "barrier.sync");
+    timed("pathfinder", Proved).fits(32).has_just(7, "barrier.sync");
     timed("layernorm", Proved).fits(32).has_no_checks().has(4 * 5, "ld.global.nc");
     timed("cross_entropy", Proved).fits(32).has(4 * 2, "ld.global.nc");
     // A second loop for the first hit would have more roots.
@@ -179,7 +179,7 @@ fn loops_over_iterators_and_with_barriers_are_unrolled() {
 fn idioms_become_their_instructions() {
     timed("int8_matmul", Proved).fits(32).has_just(16, "dp4a");
     timed("block_match", Proved).fits(128).has(64, "sad").lacks("abs");
-    timed("deposit", Narrow).fits(32).has(1, "red.global.add").lacks("atom.global.add");
+    timed("deposit", Proved).fits(32).has(1, "red.global.add").lacks("atom.global.add");
     timed("hash_join", Proved).fits(32).has_just(1, "ld.global.nc.v2");
     timed("lennard_jones", Proved).fits(32).has(1, "ld.global.nc.v4");
     timed("lexer", Proved).fits(32).lacks("brx");

@@ -30,6 +30,19 @@ pub(crate) fn run(kernel: &Kernel) -> bool {
     changed
 }
 
+/// Gives a zero to the integers that are `undef` on some paths, as the payload of a `None` is. LLVM has gained what it
+/// can from them by now, and the range analysis must take `undef` for any value.
+pub(crate) fn zero_payloads(kernel: &Kernel) {
+    let is_choice = |each: &Value| matches!(each.op(), Some(Op::Phi | Op::Select)) && each.ty().int_bits() > Some(1);
+    for choice in kernel.module.instructions().into_iter().filter(is_choice) {
+        for (index, arm) in choice.operands().into_iter().enumerate() {
+            if arm.is_undefined() && !arm.is_poison() {
+                choice.set_operand(index, arm.ty().zero());
+            }
+        }
+    }
+}
+
 /// Whether a branch may be about `choice`, as far as a quick look tells.
 fn is_worth_trying(choice: Value) -> bool {
     match (choice.op(), choice.intrinsic()) {

@@ -94,6 +94,7 @@ pub(crate) const SIMPLIFY: Stage = Stage {
         Group(FOLD_POINTER_TESTS),
         Run(optional!(optimise::trim_stacks)),
         If(optional!(optimise::narrow_float_casts), &[TIDY]),
+        Run(optional!(zero_payloads = optimise::resolve_choices::zero_payloads)),
     ],
 };
 const SIMPLIFY_ROUND: &[Step] = &[
