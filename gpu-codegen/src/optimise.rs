@@ -12,6 +12,7 @@ mod control_flow;
 pub(crate) mod divisions;
 pub(crate) mod dot_products;
 pub(crate) mod drop_assumptions;
+pub(crate) mod equality_exits;
 pub(crate) mod expand_moves;
 pub(crate) mod flatten_branches;
 pub(crate) mod flatten_loops;

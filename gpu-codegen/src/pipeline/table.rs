@@ -182,7 +182,7 @@ pub(crate) const OPTIMISE: Stage = Stage {
         Run(optional!(optimise::wide_offsets)),
         Run(optional!(optimise::cold_extensions)),
         Run(optional!(optimise::reconverge_loops)),
-        Spending(&[Run(optional!(optimise::pin_loads))], &[]),
+        Spending(&[Run(optional!(optimise::pin_loads))], &[Run(optional!(optimise::equality_exits))]),
     ],
 };
 const UNROLL: &[Step] = &[

@@ -30,7 +30,8 @@ use std::path::{Path, PathBuf};
 use std::{collections::HashMap, fs};
 
 const ANALYSE: &str = "analyse";
-const ON_THE_ENTRY: [&str; 15] = [
+const ON_THE_ENTRY: [&str; 16] = [
+    "equality_exits",
     "prove_checks",
     "prove_sure_checks",
     "unroll_convergent",
