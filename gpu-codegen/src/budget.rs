@@ -29,23 +29,24 @@ pub(crate) fn check(manifest: &Manifest, primary_package: bool, scratch: &Path) 
     let mut violations = Vec::new();
     for image in &manifest.images {
         let kernel = Subject::new(manifest, image);
-        violations.extend(violations_of(&kernel, scratch));
+        violations.extend(violations_with(&kernel, registers::check(&kernel, scratch)));
         violations.extend(primary_package.then(|| unmeasured(&kernel)).flatten());
     }
     violation::merge(violations)
 }
 
 /// Whether `image`, which need not be one of the manifest's, is within the kernel's budget and the hardware's limits.
-pub(crate) fn admits(manifest: &Manifest, image: &Image, scratch: &Path) -> bool {
+pub(crate) fn admits(manifest: &Manifest, image: &Image) -> bool {
     let kernel = Subject::new(manifest, image);
     declaration::unreachable_occupancy(kernel.name, kernel.resources.threads, kernel.budget, kernel.arch).is_none()
-        && violations_of(&kernel, scratch).is_empty()
+        && registers::fits(&kernel)
+        && violations_with(&kernel, None).is_empty()
 }
 
-fn violations_of(kernel: &Subject, scratch: &Path) -> Vec<Violation> {
+/// `registers` is the violation of the budgets on registers, if any.
+fn violations_with(kernel: &Subject, registers: Option<Violation>) -> Vec<Violation> {
     let shared =
         memory::shared_budget(kernel).or_else(|| hardware::shared(kernel)).or_else(|| memory::shared_occupancy(kernel));
-    let registers = registers::check(kernel, scratch);
     let local = memory::local_budget(kernel, registers.is_some()).or_else(|| hardware::local(kernel));
     [shared, registers, local, hardware::constants(kernel), hardware::parameters(kernel)]
         .into_iter()

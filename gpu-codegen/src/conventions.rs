@@ -9,6 +9,13 @@ pub(crate) const PANIC: &str = "warploom.panic";
 /// Inline PTX that ends a slow path which found no panic though one was certain. A wrong guard must not be silent.
 pub(crate) const TRAP: &str = "trap;";
 
+/// Inline PTX that has `instruction` but never runs it. No grid is empty, and ptxas does not know that.
+pub(crate) fn never_run(instruction: &str) -> String {
+    format!(
+        "{{ .reg .b32 blocks; .reg .pred never; mov.u32 blocks, %nctaid.x; setp.eq.u32 never, blocks, 0; @never {instruction}; }}"
+    )
+}
+
 /// An attribute of a slice's length, the parameter after its address: the size of an element in bytes.
 pub(crate) const ELEMENT_SIZE: &str = "warploom-element-size";
 

@@ -62,7 +62,7 @@ pub(crate) struct Notes {
 #[derive(Clone)]
 pub(crate) struct Snapshot {
     pub(crate) bitcode: Vec<u8>,
-    pub(crate) instructions: usize,
+    instructions: usize,
     image: Image,
     pub(crate) notes: Notes,
     /// Of the special registers, by the names of their intrinsics. Reading bitcode resets an intrinsic's attributes.
@@ -79,6 +79,11 @@ impl Snapshot {
             notes: Notes::default(),
             ranges: Vec::new(),
         }
+    }
+
+    /// Whether simplified code is mostly unrolled arithmetic, and so slow to compile.
+    pub(crate) fn is_large(&self) -> bool {
+        self.instructions > 1500
     }
 
     /// Whether going on from either gives the same. The IR does not hold everything: a panic's text is in the image.

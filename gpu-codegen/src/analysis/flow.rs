@@ -68,6 +68,11 @@ impl Flow {
         innermost.get(&block).map(|&index| &self.loops()[index])
     }
 
+    /// Whether no loop is nested in `cycle`.
+    pub(crate) fn is_innermost(&self, cycle: &Loop) -> bool {
+        !self.loops().iter().any(|inner| cycle.encloses(inner))
+    }
+
     fn loop_at(&self, header: usize) -> Option<Loop> {
         let Dominators { order, predecessors, .. } = &self.tree;
         let is_latch = |&from: &usize| from >= header && self.dominates(order[header], order[from]);

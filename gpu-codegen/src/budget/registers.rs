@@ -40,12 +40,25 @@ impl Cap {
     }
 }
 
-pub(super) fn check(kernel: &Subject, scratch: &Path) -> Option<Violation> {
+/// Whether [`check`] would find nothing, without the runs of ptxas that its advice takes.
+pub(super) fn fits(kernel: &Subject) -> bool {
     let Subject { budget, image, arch, resources, .. } = *kernel;
-    image.assembled.as_ref()?;
+    let is_within_cap = resources.registers <= Cap::tightest(arch, resources.threads, budget).registers;
+    image.assembled.is_none() || is_within_cap && is_spill_allowed(kernel)
+}
+
+fn is_spill_allowed(kernel: &Subject) -> bool {
+    kernel.budget.allowed_spill().is_none_or(|allowed| kernel.resources.spill <= allowed)
+}
+
+pub(super) fn check(kernel: &Subject, scratch: &Path) -> Option<Violation> {
+    if fits(kernel) {
+        return None;
+    }
+    let Subject { budget, arch, resources, .. } = *kernel;
     let cap = Cap::tightest(arch, resources.threads, budget);
-    if budget.allowed_spill().is_none_or(|allowed| resources.spill <= allowed) {
-        return (resources.registers > cap.registers).then(|| over_cap(kernel, cap, resources.registers));
+    if is_spill_allowed(kernel) {
+        return Some(over_cap(kernel, cap, resources.registers));
     }
     let needed = min_registers_without_spill(kernel, scratch);
     Some(match needed {

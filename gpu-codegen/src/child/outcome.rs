@@ -40,7 +40,7 @@ pub(super) fn collect(config: &Config, mut built: Results, scratch: &Path) -> In
     // Without an optional image, that GPU's driver compiles an older one's PTX.
     for Built { image, warnings } in built.into_values().flatten() {
         let has_new_warning = warnings.iter().any(|warning| !seen.contains(&warning.message));
-        if !has_new_warning && image.assembled.is_some() && budget::admits(&manifest, &image, scratch) {
+        if !has_new_warning && image.assembled.is_some() && budget::admits(&manifest, &image) {
             manifest.images.push(image);
         }
     }

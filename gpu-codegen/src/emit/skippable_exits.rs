@@ -15,12 +15,8 @@
 
 use crate::analysis::{Flow, Loop};
 use crate::ir::{Asm, Block, Builder, Op};
-use crate::kernel::Kernel;
+use crate::{conventions::never_run, kernel::Kernel};
 use rustc_hash::FxHashSet;
-
-/// No grid is empty, but ptxas does not know that.
-const NEVER_TAKEN_EXIT: &str =
-    "{ .reg .b32 blocks; .reg .pred never; mov.u32 blocks, %nctaid.x; setp.eq.u32 never, blocks, 0; @never exit; }";
 
 pub(crate) fn run(Kernel { module, .. }: &Kernel) {
     for function in module.definitions() {
@@ -28,7 +24,7 @@ pub(crate) fn run(Kernel { module, .. }: &Kernel) {
         for cycle in flow.loops().iter().filter(|cycle| can_repeat_without_passing_an_exit(cycle)) {
             let mut instructions = cycle.header.instructions().into_iter();
             let first = instructions.find(|each| !each.is(Op::Phi)).expect("a block ends in a terminator");
-            let asm = Asm { template: NEVER_TAKEN_EXIT, constraints: "", result: module.void(), effects: true };
+            let asm = Asm { template: &never_run("exit"), constraints: "", result: module.void(), effects: true };
             Builder::before(first).asm(&asm, &[]);
         }
     }

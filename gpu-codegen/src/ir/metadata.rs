@@ -31,9 +31,14 @@ impl Value {
         Value::set_loop_metadata(latches, &[(NO_UNROLLING, None), (KEPT_ROLLED, None)]);
     }
 
+    /// Whether this is a latch of a loop that is not to be unrolled, or not again.
+    pub(crate) fn forbids_unrolling(self) -> bool {
+        self.has_loop_property(NO_UNROLLING)
+    }
+
     /// Whether this is a latch of a loop that LLVM has unrolled, or has made for the remainder.
     pub(crate) fn is_from_unroller(self) -> bool {
-        self.has_loop_property(NO_UNROLLING) && !self.has_loop_property(KEPT_ROLLED)
+        self.forbids_unrolling() && !self.has_loop_property(KEPT_ROLLED)
     }
 
     /// The number that a latch gives for its loop's property `name`.

@@ -13,6 +13,7 @@ use crate::analysis::{Flow, arithmetic::exact_op, checks::Cold, data::Data};
 use crate::ir::{Block, Builder, Compare, Intrinsic, Op, Value};
 use crate::{kernel::Kernel, problem::Problem};
 use rustc_hash::FxHashSet;
+use std::cell::LazyCell;
 
 /// In instructions once unrolled.
 const MAX_SIZE: u64 = 1500;
@@ -24,12 +25,11 @@ pub(crate) fn run(kernel: &Kernel) -> Result<bool, Problem> {
         let (flow, cold) = (Flow::of(entry), Cold::of(entry));
         let is_candidate = |simple: &SimpleLoop| {
             let header = simple.cycle.header;
-            !cold.contains(header)
-                && !done.contains(&header)
-                && !flow.loops().iter().any(|inner| simple.cycle.encloses(inner))
+            !cold.contains(header) && !done.contains(&header) && flow.is_innermost(simple.cycle)
         };
+        let data = LazyCell::new(|| Data::of(kernel, &flow));
         // Otherwise a warp would run both copies.
-        let is_rarely_short = |chunk: &Chunk| !Data::of(kernel, &flow).decides(chunk.limit);
+        let is_rarely_short = |chunk: &Chunk| !data.decides(chunk.limit);
         let mut loops = flow.loops().iter().filter_map(SimpleLoop::of).filter(is_candidate);
         let Some(chunk) = loops.find_map(|simple| Chunk::of(simple).filter(is_rarely_short)) else {
             return Ok(!done.is_empty());
@@ -59,7 +59,7 @@ impl<'a> Chunk<'a> {
                 (is_least && trips > 1 && trips.saturating_mul(instructions.len() as u64) <= MAX_SIZE)
                     .then_some(Chunk { simple, limit, full })
             };
-        let can_copy = !simple.latch.terminator().has_loop_property("llvm.loop.unroll.disable")
+        let can_copy = !simple.latch.terminator().forbids_unrolling()
             && !simple.has_constant_trip_count()
             && instructions.iter().all(|&each| effect(each) <= Effect::Stores);
         simple.exit_tests().into_iter().filter(|_| can_copy).find_map(as_chunk)

@@ -75,7 +75,7 @@ impl<'a> Plan<'a> {
         for check in checks().filter(|check| flow.dominates(check.branch.block(), simple.latch)) {
             check.clauses.into_iter().for_each(|clause| restore_inequality(simple, clause, ranges));
         }
-        let is_innermost = !flow.loops().iter().any(|inner| cycle.encloses(inner));
+        let is_innermost = flow.is_innermost(cycle);
         if is_innermost && checks().flat_map(|check| check.clauses).any(|clause| is_gather(cycle, clause.condition)) {
             // `merge_checks` needs the other checks in place, to know which loads it may start early once the loop is
             // unrolled.

@@ -10,10 +10,7 @@
 use super::control_flow::join_edges;
 use crate::analysis::{Flow, checks::Cold, data::Data};
 use crate::ir::{Asm, Block, Builder, Op, Space, Value};
-use crate::kernel::Kernel;
-
-/// No grid is empty, but ptxas does not know that.
-const NEVER_RUN_USE: &str = "{ .reg .b32 blocks; .reg .pred never; mov.u32 blocks, %nctaid.x; setp.eq.u32 never, blocks, 0; @never nanosleep.u32 $0; }";
+use crate::{conventions::never_run, kernel::Kernel};
 
 pub(crate) fn run(kernel: &Kernel) {
     let (flow, cold) = (Flow::of(kernel.entry()), Cold::of(kernel.entry()));
@@ -28,8 +25,15 @@ pub(crate) fn run(kernel: &Kernel) {
             let builder = Builder::before(join_edges(&[block], panic).terminator());
             let low_bits = |load| builder.resize(builder.to_word(load), word, false);
             let all = idle.into_iter().map(low_bits).fold(word.zero(), |all, bits| builder.binary(Op::Xor, all, bits));
-            builder
-                .asm(&Asm { template: NEVER_RUN_USE, constraints: "r", result: builder.void(), effects: true }, &[all]);
+            builder.asm(
+                &Asm {
+                    template: &never_run("nanosleep.u32 $0"),
+                    constraints: "r",
+                    result: builder.void(),
+                    effects: true,
+                },
+                &[all],
+            );
         }
     }
 }

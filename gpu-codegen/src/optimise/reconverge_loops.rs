@@ -54,7 +54,7 @@ fn may_stay_split<'a>(
 ) -> bool {
     let forks = |block: Block| block.successors().into_iter().filter(|&next| cycle.contains(next)).count() > 1;
     let is_in_arm = |&[from, _]: &[Block; 2]| forks(from) || !flow.dominates(from, latch);
-    if !flow.loops().iter().any(|inner| cycle.encloses(inner)) || !exits(simple, cold).iter().any(is_in_arm) {
+    if flow.is_innermost(cycle) || !exits(simple, cold).iter().any(is_in_arm) {
         return false;
     }
     cycle.blocks.iter().any(|&block| forks(block) && uniformity().value(block.terminator()) == Level::Divergent)

@@ -12,7 +12,9 @@ use crate::analysis::polynomial::address_steps;
 use crate::analysis::{Flow, ranges::Ranges};
 use crate::ir::{AttributeIndex, Builder, Module, Op, Value};
 use crate::kernel::Kernel;
-use std::ops::Range;
+use rustc_hash::FxHashSet;
+use std::cell::LazyCell;
+use std::ops::{DerefMut, Range};
 
 /// A variable that would have more parts than this stays whole.
 const MAX_PARTS: usize = 32;
@@ -28,36 +30,40 @@ struct Split {
 pub(crate) fn run(kernel: &Kernel) {
     for function in kernel.module.definitions() {
         let variables = Vec::from_iter(function.instructions().into_iter().filter(|each| each.is(Op::Alloca)));
+        let flow = LazyCell::new(|| Flow::of(function));
+        let analyse = || LazyCell::new(|| Ranges::new(kernel, &flow));
+        let mut ranges = analyse();
         // One copy can be between two variables, and splitting either replaces it.
         for variable in variables {
-            if let Some(split) = Split::of(kernel, variable) {
+            if let Some(split) = Split::of(&kernel.module, variable, &mut ranges) {
                 split.apply(&kernel.module);
+                ranges = analyse();
             }
         }
     }
 }
 
 impl Split {
-    fn of(kernel: &Kernel, variable: Value) -> Option<Split> {
-        let module = &kernel.module;
+    fn of<'a>(module: &Module, variable: Value, ranges: &mut impl DerefMut<Target = Ranges<'a>>) -> Option<Split> {
         let size = module.size_of(variable.allocated_type()).checked_mul(variable.operand(0).as_int()?)?;
         let all = LocalAccess::all(module, variable)?;
         let is_indexed = |access: &LocalAccess| !access.offset(module).terms.is_empty();
-        let copies_within =
-            |(at, access): (usize, &LocalAccess)| all[..at].iter().any(|other| other.instruction == access.instruction);
-        let copies = Vec::from_iter(all.iter().enumerate().filter(|(_, access)| access.instruction.is(Op::Call)));
-        if !all.iter().any(is_indexed) || copies.into_iter().any(copies_within) {
+        let mut copies = all.iter().map(|access| access.instruction).filter(|each| each.is(Op::Call));
+        let mut seen = FxHashSet::default();
+        // A copy that is seen twice is within the variable.
+        if !all.iter().any(is_indexed) || !copies.all(|copy| seen.insert(copy)) {
             return None;
         }
-        let flow = Flow::of(variable.block().function());
-        let (mut ranges, mut accesses, mut indexed, mut solid) =
-            (Ranges::new(kernel, &flow), Vec::new(), Vec::new(), Vec::new());
+        let (mut accesses, mut indexed, mut solid) = (Vec::new(), Vec::new(), Vec::new());
         for access in all {
             let last = size.checked_sub(access.size)?.try_into().ok()?;
             let bounds = ranges.of_sum(&access.offset(module), last, access.instruction.block())?;
             let reach =
                 bounds.min..bounds.max.checked_add(access.size).filter(|&end| end <= size && access.size > 0)?;
             if is_indexed(&access) {
+                if reach == (0..size) {
+                    return None;
+                }
                 indexed.push(reach.clone());
             }
             // A copy at a constant offset can be split too.

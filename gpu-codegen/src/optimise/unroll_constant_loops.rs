@@ -50,6 +50,6 @@ fn trips_to_unroll(simple: SimpleLoop, flow: &Flow, cold: &Cold) -> Option<usize
     };
     let mut instructions = simple.cycle.blocks.iter().flat_map(|block| block.instructions());
     let frees_array = instructions.any(|each| each.is(Op::Gep) && is_local(each) && becomes_constant(each));
-    let is_innermost = !flow.loops().iter().any(|inner| simple.cycle.encloses(inner));
+    let is_innermost = flow.is_innermost(simple.cycle);
     (is_asked || frees_array || !is_counted && is_innermost && run.size <= MAX_SIZE).then_some(run.trip_count)
 }

@@ -15,6 +15,8 @@ use crate::kernel::Kernel;
 const CONVERGENT: &str = "convergent";
 /// Marks a function or a call that has lost that attribute for now.
 const SUSPENDED: &str = "warploom-convergent";
+/// LLVM does not unroll a loop of more instructions unasked, and the analysis of one is slow.
+const MAX_SIZE: usize = 1000;
 
 pub(crate) fn allow(kernel: &Kernel) {
     let is_convergent = |each: &Value| each.is(Op::Call) && (each.is_convergent_call() || each.has(CONVERGENT));
@@ -22,7 +24,12 @@ pub(crate) fn allow(kernel: &Kernel) {
         (kernel.entry(), Vec::from_iter(kernel.module.instructions().into_iter().filter(is_convergent)));
     let flow = Flow::of(entry);
     let in_loops = Vec::from_iter(calls.iter().copied().filter(|call| flow.loop_of(call.block()).is_some()));
-    if in_loops.is_empty() {
+    let may_unroll = |cycle: &Loop| {
+        let size: usize = cycle.blocks.iter().map(|block| block.instructions().len()).sum();
+        size <= MAX_SIZE || cycle.backedges().iter().any(|latch| latch.has_unroll_hint())
+    };
+    let has_call = |cycle: &&Loop| in_loops.iter().any(|call| cycle.contains(call.block()));
+    if !flow.loops().iter().filter(has_call).any(may_unroll) {
         return;
     }
     let (uniformity, cold) = (Uniformity::of(kernel, entry), Cold::of(entry));

@@ -73,6 +73,6 @@ fn is_remainder(simple: SimpleLoop, flow: &Flow) -> bool {
             && limit.operands_of(Op::And).is_some_and(|[_, mask]| mask.as_int() == Some(MAX_TRIPS))
     };
     simple.latch.terminator().is_from_unroller()
-        && !flow.loops().iter().any(|inner| simple.cycle.encloses(inner))
+        && flow.is_innermost(simple.cycle)
         && simple.exit_tests().into_iter().any(counts_remainder)
 }

@@ -23,8 +23,8 @@ pub(crate) fn run(kernel: &Kernel) -> bool {
         if indexing.peek().is_some()
             && indexing.all(|gep| gep.operands().into_iter().skip(1).all(is_counter))
             && !simple.has_constant_trip_count()
-            && !simple.latch.terminator().has_loop_property("llvm.loop.unroll.disable")
-            && !flow.loops().iter().any(|inner| simple.cycle.encloses(inner))
+            && !simple.latch.terminator().forbids_unrolling()
+            && flow.is_innermost(simple.cycle)
             && instructions.iter().all(|&each| effect(each) != Effect::Converges)
             && let Some(backedges) = max_backedge_count(simple, &mut ranges).filter(|&count| count < MAX_TRIPS as u64)
             && (backedges as usize + 1) * instructions.len() <= MAX_SIZE

@@ -17,60 +17,79 @@ pub(super) struct Optimised {
     frugal: OnceLock<Result<Snapshot, Problem>>,
 }
 
+/// One form of the general code.
+struct Candidate {
+    built: Built,
+    /// Whether it is within the budget, as far as can be known.
+    fits: bool,
+}
+
+impl Candidate {
+    /// `None` without ptxas.
+    fn spill(&self) -> Option<u32> {
+        self.built.image.assembled.as_ref().map(|own| own.resources.spill)
+    }
+
+    fn registers(&self) -> Option<u32> {
+        self.built.image.assembled.as_ref().map(|own| own.resources.registers)
+    }
+
+    fn is_better_than(&self, other: &Candidate) -> bool {
+        if other.fits {
+            self.fits && self.spill() < other.spill() && self.built.warnings.len() <= other.built.warnings.len()
+        } else {
+            self.fits || (self.spill(), self.registers()) < (other.spill(), other.registers())
+        }
+    }
+}
+
 impl Compilation<'_> {
     /// The fastest form that fits the budget without needless spills. If none fits, the one that needs least.
     pub(super) fn build_general(&self, general: &Optimised, legal: &Snapshot, arch: Arch) -> Result<Built, Problem> {
-        let build = |optimised: &Snapshot| self.assemble(self.emit(optimised, arch, None, None)?, None);
-        let fits = |built: &Built| budget::admits(&self.config.instance.manifest, &built.image, self.scratch);
-        let spill = |built: &Built| built.image.assembled.as_ref().map(|own| own.resources.spill);
-        let needs = |built: &Built| (spill(built), built.image.assembled.as_ref().map(|own| own.resources.registers));
-        let mut best = build(&general.fastest)?;
-        let mut best_fits = spill(&best).is_none() || fits(&best);
-        let consider = |frugal: &Snapshot, best: &mut Built, best_fits: &mut bool| {
-            let mut frugal = build(frugal)?;
-            let frugal_fits = fits(&frugal);
-            let is_better = if *best_fits {
-                frugal_fits && spill(&frugal) < spill(best) && frugal.warnings.len() <= best.warnings.len()
-            } else {
-                frugal_fits || needs(&frugal) < needs(best)
-            };
-            if is_better {
-                // A debug build cannot tell whether the variants would have room for a hint.
-                let is_new = |new: &Problem| {
-                    let headline = new.message.lines().next();
-                    self.config.options.optimised
-                        && best.warnings.iter().all(|old| old.message.lines().next() != headline)
-                };
-                frugal.warnings =
-                    best.warnings.iter().cloned().chain(frugal.warnings.into_iter().filter(is_new)).collect();
-                (*best, *best_fits) = (frugal, frugal_fits);
-            }
-            Ok::<_, Problem>(())
-        };
-        let falls_short = |best: &Built, best_fits: bool| !best_fits || spill(best) > Some(0);
-        let rolled = |from: &Snapshot| self.run_frugally(&table::ROLL, from, general.arch, None);
-        if falls_short(&best, best_fits) {
-            let frugal = self.frugal(general)?;
-            frugal.into_iter().try_for_each(|frugal| consider(frugal, &mut best, &mut best_fits))?;
-            let from = frugal.unwrap_or(&general.fastest);
-            if falls_short(&best, best_fits)
-                && let Some(rolled) = Some(rolled(from)?).filter(|rolled| rolled.bitcode != from.bitcode)
-            {
-                consider(&rolled, &mut best, &mut best_fits)?;
+        // What a large kernel spills comes from its own code, and each try would double the time that it takes.
+        let falls_short = |best: &Candidate| !best.fits || best.spill() > Some(0) && !general.source.is_large();
+        let frugally = |stage, from: &Snapshot| self.run_frugally(stage, from, general.arch, None);
+        let (mut best, mut last) = (self.candidate(&general.fastest, arch)?, &general.fastest);
+        if falls_short(&best)
+            && let Some(frugal) = self.frugal(general)?
+        {
+            (best, last) = (self.better_of(best, frugal, arch)?, frugal);
+        }
+        if falls_short(&best) {
+            let rolled = frugally(&table::ROLL, last)?;
+            if rolled.bitcode != last.bitcode {
+                best = self.better_of(best, &rolled, arch)?;
             }
         }
         // The arrays that simplifying moves to registers are worth more, so they are given up last.
-        if !best_fits {
-            let simplified = self.run_frugally(&table::SIMPLIFY, legal, general.arch, None)?;
+        if !best.fits {
+            let simplified = frugally(&table::SIMPLIFY, legal)?;
             if simplified.bitcode != general.source.bitcode {
-                consider(
-                    &self.run_frugally(&table::OPTIMISE, &simplified, general.arch, None)?,
-                    &mut best,
-                    &mut best_fits,
-                )?;
+                best = self.better_of(best, &frugally(&table::OPTIMISE, &simplified)?, arch)?;
             }
         }
-        Ok(best)
+        Ok(best.built)
+    }
+
+    fn candidate(&self, optimised: &Snapshot, arch: Arch) -> Result<Candidate, Problem> {
+        let built = self.assemble(self.emit(optimised, arch, None, None)?, None)?;
+        let fits = built.image.assembled.is_none() || budget::admits(&self.config.instance.manifest, &built.image);
+        Ok(Candidate { built, fits })
+    }
+
+    fn better_of(&self, best: Candidate, frugal: &Snapshot, arch: Arch) -> Result<Candidate, Problem> {
+        let mut frugal = self.candidate(frugal, arch)?;
+        if !frugal.is_better_than(&best) {
+            return Ok(best);
+        }
+        let earlier = best.built.warnings;
+        // A debug build cannot tell whether the variants would have room for a hint.
+        frugal.built.warnings.retain(|new| {
+            let headline = new.message.lines().next();
+            self.config.options.optimised && earlier.iter().all(|old| old.message.lines().next() != headline)
+        });
+        frugal.built.warnings.splice(..0, earlier);
+        Ok(frugal)
     }
 
     pub(super) fn optimise(

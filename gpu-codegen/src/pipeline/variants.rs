@@ -6,12 +6,6 @@ use gpu_abi::manifest;
 use gpu_model::{Arch, Resources};
 use std::sync::OnceLock;
 
-/// A kernel with more instructions than this after simplifying is mostly unrolled arithmetic, and is slow to compile.
-///
-/// Its variants start from the general code's simplified IR, with `ASSUME` and `REFINE`. And beside a proved variant it
-/// gets no narrow one, which would serve only the launches whose proof fails.
-const LARGE: usize = 1500;
-
 /// Faster code for the launches that meet an assumption.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Variant {
@@ -83,8 +77,10 @@ impl<'a> Variants<'a> {
         Ok(())
     }
 
+    /// The variants of such a kernel start from the general code's simplified IR, with `ASSUME` and `REFINE`. And beside
+    /// a proved variant it gets no other, which would serve only the launches whose proof fails.
     fn is_large(&self) -> bool {
-        self.simplified.instructions > LARGE
+        self.simplified.is_large()
     }
 
     /// A kernel is complete without its variants, so one that does not compile is left out, unless the user is
@@ -128,7 +124,7 @@ impl<'a> Variants<'a> {
         variant: Variant,
         general: &Built,
     ) -> Result<Option<Kept>, Problem> {
-        let Compilation { config, scratch, .. } = self.compilation;
+        let config = self.compilation.config;
         let Some(reported) = &general.image.assembled else { return Ok(None) };
         let mut built = self.compilation.assemble(emitted, Some(variant))?;
         // Unasked, ptxas may give faster code more registers, though it would do with the same.
@@ -140,7 +136,7 @@ impl<'a> Variants<'a> {
         let Built { image, warnings } = built;
         let is_kept = warnings.len() <= general.warnings.len()
             && image.assembled.as_ref().is_some_and(|own| is_no_worse(&own.resources, &reported.resources))
-            && budget::admits(&config.instance.manifest, &image, scratch);
+            && budget::admits(&config.instance.manifest, &image);
         let (limits, proof) = (optimised.notes.limits.clone().filter(|_| is_kept), optimised.notes.proof.clone());
         Ok(limits.map(|limits| Kept { variant: manifest::Variant { limits, proof, image }, warnings }))
     }

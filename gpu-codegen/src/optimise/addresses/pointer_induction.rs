@@ -22,9 +22,7 @@ pub(super) fn suits(cycle: &Loop, flow: &Flow, cold: &Cold) -> bool {
         !block.successors().into_iter().any(|next| cold.contains(next))
             && !block.instructions().into_iter().any(Value::is_convergent_call)
     };
-    !cycle.latches[0].terminator().has_loop_metadata()
-        && !flow.loops().iter().any(|inner| cycle.encloses(inner))
-        && cycle.blocks.iter().all(is_plain)
+    !cycle.latches[0].terminator().has_loop_metadata() && flow.is_innermost(cycle) && cycle.blocks.iter().all(is_plain)
 }
 
 /// The pointer that equals `address` in each iteration.

@@ -8,14 +8,15 @@ pub(crate) fn mix(sum: u32, word: u32) -> u32 {
 }
 
 /// Lets one closure serve for any item of an iterator or a stack.
-pub(crate) trait Key: Sized {
+pub(crate) trait Key {
     /// Depends on every part of the value, or on both ends of a slice.
     fn key(&self) -> u32;
+}
 
-    /// Some value that depends on `word`. Only the items of stacks have one.
-    fn of(_word: u32) -> Self {
-        unimplemented!()
-    }
+/// An item of a stack.
+pub(crate) trait Make {
+    /// Some value that depends on `word`.
+    fn of(word: u32) -> Self;
 }
 
 macro_rules! numbers {
@@ -24,7 +25,9 @@ macro_rules! numbers {
             fn key(&self) -> u32 {
                 *self as u32
             }
+        }
 
+        impl Make for $ty {
             fn of(word: u32) -> $ty {
                 word as $ty
             }
@@ -55,7 +58,9 @@ impl<A: Key, B: Key> Key for (A, B) {
     fn key(&self) -> u32 {
         mix(self.0.key(), self.1.key())
     }
+}
 
+impl<A: Make, B: Make> Make for (A, B) {
     fn of(word: u32) -> Self {
         (A::of(word), B::of(word >> 8))
     }
@@ -65,7 +70,9 @@ impl<T: Key + Copy, const N: usize> Key for [T; N] {
     fn key(&self) -> u32 {
         self.iter().fold(0, |sum, element| mix(sum, element.key()))
     }
+}
 
+impl<T: Make + Copy, const N: usize> Make for [T; N] {
     fn of(word: u32) -> Self {
         [T::of(word); N]
     }

@@ -22,7 +22,7 @@ pub(super) const GRAMMAR: Grammar = &[
             fn pop(&mut self) -> Option<$Item> { self.len = self.len.checked_sub(1)?; Some(self.items[self.len]) }
             }
             for root in 0..$roots {
-            let mut k = Stack { items: [$constant; $Capacity], len: ${0..3} }; k.push(Key::of(s | 1 << 9));
+            let mut k = Stack { items: [$constant; $Capacity], len: ${0..3} }; k.push(Make::of(s | 1 << 9));
             let mut fuel = n * 4 + 3;
             while let Some(x) = k.pop() {
             s = mix(s, x.key()).rotate_left(7); fuel -= 1; if fuel == 0 { break }
@@ -70,12 +70,12 @@ pub(super) const GRAMMAR: Grammar = &[
     ("Item", &[(5, "u32"), (1, "u8"), (1, "u16"), (2, "usize"), (1, "[u32; 3]"), (1, "(u32, u8)")]),
     ("Count", &[(6, "usize"), (2, "u32"), (1, "u8")]),
     ("Capacity", &[(2, "${2..8}"), (2, "8"), (3, "16"), (2, "32"), (1, "${9..40}")]),
-    ("filler", &[(2, "Key::of(0)"), (1, "Key::of(!0)"), (2, "Key::of(0x0503_0107)"), (2, "Key::of($word)")]),
+    ("filler", &[(2, "Make::of(0)"), (1, "Make::of(!0)"), (2, "Make::of(0x0503_0107)"), (2, "Make::of($word)")]),
     ("start", &[
         (3, "k.len = 1;"), (3, "$push"), (1, "k.len = 2;"), (1, "$push\n$push"), (1, "k.len = ($count % 3) as _;"),
     ]),
     ("top", &[(1, "k.len as usize")]),
-    ("value", &[(3, "Key::of(mix(s, ${0..99}))"), (1, "Key::of(s >> 3)"), (1, "Key::of($word)")]),
+    ("value", &[(3, "Make::of(mix(s, ${0..99}))"), (1, "Make::of(s >> 3)"), (1, "Make::of($word)")]),
     ("push", &[
         (6, "k.items[$top] = $value; k.len += 1;"),
         (6, "if ($top) < $Capacity { k.items[$top] = $value; k.len += 1; }"),
@@ -124,16 +124,16 @@ pub(super) const GRAMMAR: Grammar = &[
     ]),
     ("end", &[(5, "(s, k.len)"), (2, "$read\n(s, k.tag)"), (1, "(s, (k.items.key(), k.other))")]),
     ("array", &[
-        (1, "let mut v: [$Item; $Capacity] = std::array::from_fn(|i| Key::of(mix(s, i as u32) ^ s >> i / 2));"),
+        (1, "let mut v: [$Item; $Capacity] = std::array::from_fn(|i| Make::of(mix(s, i as u32) ^ s >> i / 2));"),
     ]),
     // The last may be too long.
     ("bounded", &[
         (3, "$count.min($Capacity)"), (2, "$seed as usize % ($Capacity + 1)"), (1, "t % $Capacity + 1"), (1, "n"),
     ]),
     ("prefix", &[
-        (3, "for i in 0..len { v[i] = Key::of(words[g + i]); }"), (3, "for i in 0..len { s = mix(s, v[i].key()); }"),
+        (3, "for i in 0..len { v[i] = Make::of(words[g + i]); }"), (3, "for i in 0..len { s = mix(s, v[i].key()); }"),
         (2, "for x in &mut v[..len] { s = mix(s, x.key()); *x = $value; }"),
-        (2, "for i in 1..len { v[i] = Key::of(mix(v[i - 1].key(), v[i].key())); }"),
+        (2, "for i in 1..len { v[i] = Make::of(mix(v[i - 1].key(), v[i].key())); }"),
         (1, "for i in 0..len { s = mix(s, v[i].key()); if s % 7 == 0 { break } v[i] = $value; }"),
         (1, "for i in (0..len).step_by(2) { v[i] = $value; }"), (1, "for i in 0..=len { s = mix(s, v[i].key()); }"),
         (1, "for i in (0..len).rev() { s = mix(s, v[i].key()); }"),
