@@ -17,10 +17,15 @@
 /// | --- | --- |
 /// | `T: Copy + Send + 'static`, with no host pointer inside | `T` |
 /// | `&[T]` | `&Span<T>` |
-/// | `&[Slot<T>]`, [`Output<T>`](crate::Output) | `&mut Span<T>` |
+/// | [`Output<T>`](crate::Output), `&[Slot<T>]` | `&mut Span<T>` |
 /// | [`View2d<T>`](crate::View2d) | `span.rows(width)?` |
-/// | `View2d<Slot<T>>`, [`Output2d<T>`](crate::Output2d) | `span.rows_mut(width)?` |
+/// | [`Output2d<T>`](crate::Output2d), `View2d<Slot<T>>` | `span.rows_mut(width)?` |
+/// | [`ViewNd<T, RANK>`](crate::ViewNd) | `span.view(shape)?` |
+/// | [`OutputNd<T, RANK>`](crate::OutputNd), `ViewNd<Slot<T>, RANK>` | `span.view_mut(shape)?` |
+/// | [`OutputSegments<T>`](crate::OutputSegments) | `span.segments_mut(&offsets)?` |
 /// | [`TextureView<T, D>`](crate::TextureView) | `&Texture<T, D>` |
+/// | An `Option` of any of these, or an array of up to 64 | An `Option` or an array of what that takes |
+/// | A struct `Name` of any of these, with [`#[derive(Param)]`](derive@Param) | `NameArgs` |
 ///
 /// | Key | Meaning |
 /// | --- | --- |
@@ -192,8 +197,43 @@ macro_rules! instantiate {
     ($($input:tt)*) => { $crate::__private::instantiate! { $crate $($input)* } };
 }
 
+/// Lets a kernel take a struct of buffers and values. Each field is passed as a parameter of its own would be.
+///
+/// For a struct `Name`, it writes `NameArgs`, whose fields are what `launch` would take for each. That is `Copy` if it
+/// lends nothing for writing. The struct may be generic, and may hold others that have this derive.
+///
+/// ```
+/// use warploom::prelude::*;
+///
+/// #[derive(Clone, Copy, Param)]
+/// struct Layer<'a> {
+///     weights: &'a [f32],
+///     bias: Option<&'a [f32]>,
+///     gain: f32,
+/// }
+///
+/// #[kernel]
+/// fn apply(layer: Layer, mut values: Output<f32>) {
+///     for (i, x) in values.iter_mut() {
+///         *x = layer.gain * layer.weights[i] * *x + layer.bias.map_or(0.0, |bias| bias[i]);
+///     }
+/// }
+///
+/// let gpu = Device::open()?;
+/// let (weights, mut values) = (gpu.upload(&[1.0, 2.0])?, gpu.upload(&[3.0, 4.0])?);
+/// apply::launch(&gpu, Grid::cover(2), LayerArgs { weights: &weights, bias: None, gain: 0.5 }, &mut values)?;
+/// assert_eq!(values.to_vec()?, [1.5, 4.0]);
+/// # Ok::<(), warploom::Error>(())
+/// ```
+///
+/// Where its type arguments are a kernel's own generics, name the struct itself, and not an alias of it.
+pub use gpu_macros::Param;
+
 /// Derives [`Pod`](trait@crate::Pod) and [`Zeroable`](trait@crate::Zeroable) for a `#[repr(C)]` struct of `Pod` fields
 /// with no padding.
+///
+/// `Pod` is *plain old data*: a type for which any bits are a valid value. A [`Slot`](crate::Slot) needs it, since a race
+/// can mix the bytes of two values. `&[T]` and [`Output`](crate::Output) do not.
 ///
 /// ```
 /// #[derive(Clone, Copy, warploom::Pod)]

@@ -35,6 +35,59 @@ macro_rules! print {
     ($($format:tt)+) => { $crate::__private::print(::core::format_args!($($format)+)) };
 }
 
+/// Prints an expression with its value and returns that, as [`std::dbg!`] does. In a kernel it also names the thread.
+///
+/// Each call takes one line, so that the threads' lines can be sorted and searched. In a kernel the text goes where
+/// [`println!`]'s does, at the same cost. On the host it goes to standard error.
+///
+/// ```
+/// use warploom::prelude::*;
+///
+/// #[kernel(block = 2)]
+/// fn double(mut values: Output<u32>) {
+///     for (_, value) in values.iter_mut() {
+///         // [src/main.rs:6:18] block (0, 0, 0), thread (1, 0, 0): *value * 2 = 8
+///         *value = warploom::dbg!(*value * 2);
+///     }
+/// }
+///
+/// let gpu = Device::open()?;
+/// let mut values = gpu.upload(&[3, 4])?;
+/// double::launch(&gpu, Grid::cover(2), &mut values)?;
+/// assert_eq!(values.to_vec()?, [6, 8]);
+/// # Ok::<(), warploom::Error>(())
+/// ```
+#[macro_export]
+macro_rules! dbg {
+    (@print $($format:tt)+) => {
+        $crate::__private::debug(
+            ::core::concat!(::core::file!(), ":", ::core::line!(), ":", ::core::column!()),
+            ::core::format_args!($($format)+),
+        )
+    };
+    () => { $crate::dbg!(@print "reached") };
+    // Temporaries in a `match`'s operand live until it ends.
+    ($value:expr $(,)?) => {
+        match $value {
+            value => {
+                $crate::dbg!(@print "{} = {:?}", ::core::stringify!($value), &value);
+                value
+            }
+        }
+    };
+    ($($value:expr),+ $(,)?) => { ($($crate::dbg!($value)),+,) };
+}
+
+/// Prints a line for [`dbg!`], which is at `place`.
+#[inline(always)]
+pub fn debug(place: &str, text: core::fmt::Arguments<'_>) {
+    if gpu_device::target_sm().is_none() {
+        return std::eprintln!("[{place}] {text}");
+    }
+    let [block, thread] = [crate::block::index(), crate::thread::index()].map(|at| (at.x, at.y, at.z));
+    gpu_device::print::print(format_args!("[{place}] block {block:?}, thread {thread:?}: {text}\n"));
+}
+
 /// Prints on whichever side it runs.
 #[inline(always)]
 pub fn print(text: core::fmt::Arguments<'_>) {

@@ -3,12 +3,14 @@
 pub use crate::constant_memory::Initial;
 pub use crate::instances::find;
 pub use crate::launcher::*;
-pub use crate::passing::{Argument, Pass, send};
-pub use crate::print::print;
-pub use crate::{__defer as defer, __errors as errors, __register as register};
+pub use crate::passing::{Argument, Pass, Passing, send};
+pub use crate::print::{debug, print};
+pub use crate::{
+    __by_value as by_value, __defer as defer, __derived as derived, __errors as errors, __register as register,
+};
 pub use gpu_device::declare::{Kernel as Descriptor, *};
 pub use gpu_device::marker::{converge, instance, operate, unroll};
-pub use gpu_device::param::{NotReference, Param, Probe};
+pub use gpu_device::param::{Borrowed, Field, Param, Probe, ProbeDefaults, receive};
 pub use gpu_device::ptx::{Operand, immediate, operation};
 pub use gpu_macros::{check_sources, instantiate};
 pub use gpu_runtime::launch::{Arguments, Choice, Embedded, Kernel, VariantKind, add_instances, dry_run, listed};
@@ -18,6 +20,24 @@ pub use gpu_runtime::launch::{Arguments, Choice, Embedded, Kernel, VariantKind, 
 #[macro_export]
 macro_rules! __errors {
     ($($errors:tt)*) => { [(); { $($errors)* }] };
+}
+
+/// `#[derive(Param)]` gives this macro its struct's name, which is how a generic kernel tells such a struct from a value.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __derived {
+    () => {
+        true
+    };
+}
+
+/// What that test finds where no macro has the type's name.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __by_value {
+    () => {
+        false
+    };
 }
 
 /// Expands to its items after the crate's other macros have expanded.

@@ -1,6 +1,6 @@
 //! The host's half of a bulk tensor copy.
 
-use crate::passing::Pass;
+use crate::passing::pass;
 use crate::{Matrix, Result, Span, tma};
 use gpu_runtime::launch::{Arguments, EncodedMap, TensorLayout};
 use std::fmt;
@@ -92,22 +92,13 @@ fn encode<M: Matrix, const RANK: usize>(
     TensorLayout { size: &size, strides: &strides, panel: [M::ROWS, columns], swizzle, writable }.encode(span)
 }
 
-impl<M: Matrix, const RANK: usize> Pass for tma::Source<M, RANK> {
-    type Argument<'a> = TensorMap<'a, M, RANK>;
-
-    #[inline]
-    fn send<'a>(arguments: &mut Arguments<'a>, map: Self::Argument<'a>) {
-        arguments.reads_through(&map.encoded, map.span);
-    }
-}
-
-impl<M: Matrix, const RANK: usize> Pass for tma::Destination<M, RANK> {
-    type Argument<'a> = TensorMapMut<'a, M, RANK>;
-
-    #[inline]
-    fn send<'a>(arguments: &mut Arguments<'a>, map: Self::Argument<'a>) {
-        arguments.writes_through(&map.encoded, map.span);
-    }
+pass! {
+    [M: Matrix, const RANK: usize] tma::Source<M, RANK> => TensorMap<'a, M, RANK>,
+        |arguments, map| arguments.reads_through(&map.encoded, map.span),
+        arguments.no_value::<EncodedMap>();
+    [M: Matrix, const RANK: usize] tma::Destination<M, RANK> => TensorMapMut<'a, M, RANK>,
+        |arguments, map| arguments.writes_through(&map.encoded, map.span),
+        arguments.no_value::<EncodedMap>();
 }
 
 impl<M: Matrix, const RANK: usize> fmt::Debug for TensorMap<'_, M, RANK> {

@@ -9,11 +9,14 @@ extern crate alloc;
 mod budget;
 pub mod descriptor;
 mod fingerprint;
+pub mod layout;
 pub mod listing;
 pub mod mailbox;
 pub mod manifest;
+mod offset;
 mod piece;
 pub mod proof;
 
 pub use budget::Budget;
 pub use fingerprint::FINGERPRINT;
+pub use offset::Offset;

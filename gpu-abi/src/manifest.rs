@@ -75,6 +75,8 @@ pub struct Image {
     pub constants: Vec<ConstantUse>,
     /// The variables that stayed in local memory.
     pub locals: Vec<Variable>,
+    /// How many bytes of those belong to libdevice's functions.
+    pub libdevice_locals: u32,
     /// A function that calls itself, which leaves the stack without a bound.
     pub recursion: Option<String>,
     /// Whether it calls through a pointer. As with recursion, the driver then cannot size its stack.
@@ -83,6 +85,8 @@ pub struct Image {
     pub panics: Vec<PanicSite>,
     /// Whether a panic traps, and so corrupts the CUDA context, since other threads could not be released.
     pub panic_traps: bool,
+    /// The outputs whose elements may have invalid values, and so must never be seen half written.
+    pub precise_outputs: Vec<PreciseOutput>,
     /// Whether it synchronises the whole grid, and so needs a cooperative launch.
     pub cooperative: bool,
     /// Whether it writes to the mailbox's text.
@@ -93,6 +97,15 @@ pub struct Image {
     pub proved: Option<Box<Variant>>,
     /// Between those two, if a correct launch can fail that proof.
     pub partial: Option<Box<Variant>>,
+}
+
+/// A span that a kernel writes, and whose elements are not known to be `Pod`.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct PreciseOutput {
+    /// The index of the PTX parameter that has its address. The next has its length.
+    pub parameter: usize,
+    /// In bytes.
+    pub element_size: u64,
 }
 
 /// Faster code for some launches, which needs no more of an SM than the general code does.
@@ -118,10 +131,12 @@ impl Image {
             shared: SharedLayout::default(),
             constants: Vec::new(),
             locals: Vec::new(),
+            libdevice_locals: 0,
             recursion: None,
             indirect_calls: false,
             panics: Vec::new(),
             panic_traps: false,
+            precise_outputs: Vec::new(),
             cooperative: false,
             prints: false,
             narrow: None,

@@ -3,10 +3,10 @@
 mod assertions;
 mod cache;
 mod descriptors;
-mod host_pointer;
 mod identity;
 mod llvm;
 mod outcome;
+mod parameter_types;
 mod reproducer;
 mod split;
 mod watchdog;

@@ -19,7 +19,16 @@ pub(crate) fn never_run(instruction: &str) -> String {
 /// An attribute of a slice's length, the parameter after its address: the size of an element in bytes.
 pub(crate) const ELEMENT_SIZE: &str = "warploom-element-size";
 
-/// An attribute of the call that receives a by-value parameter which holds a host pointer. It describes the pointer.
+/// An attribute of the call that receives a span of plain numbers, whatever its kernel knows about their type.
+pub(crate) const NUMBERS: &str = "warploom-numbers";
+
+/// An attribute of the functions of a kernel whose panics must leave memory as the source has it at that point.
+pub(crate) const PRECISE_PANICS: &str = "warploom-precise-panics";
+
+/// An attribute of a dependency's function that was optimised for a panic that aborts.
+pub(crate) const ABORTS: &str = "warploom-aborts";
+
+/// An attribute of the call that receives a value or a span which holds a host pointer. It describes the pointer.
 pub(crate) const HOST_POINTER: &str = "warploom-host-pointer";
 
 /// An attribute of the calls to markers in code that was already optimised for the host.
@@ -27,6 +36,9 @@ pub(crate) const PRECOMPILED: &str = "warploom-precompiled";
 
 /// An attribute of the functions that came from the toolchain's rlibs.
 pub(crate) const TOOLCHAIN: &str = "warploom-toolchain";
+
+/// The name of each local variable of libdevice's. Inlining keeps a name, and adds to its end.
+pub(crate) const LIBDEVICE_LOCAL: &str = "libdevice.local";
 
 /// An attribute of an entry that uses `setmaxnreg`, which ptxas allows only under a register cap.
 pub(crate) const CHANGES_REGISTERS: &str = "warploom-changes-registers";

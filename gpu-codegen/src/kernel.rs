@@ -47,6 +47,8 @@ pub(crate) struct Notes {
     pub(crate) limits: Option<SmallLaunch>,
     /// What must hold for the checks that a variant lacks to pass.
     pub(crate) proof: Option<Proof>,
+    /// Whether it has code that a dependency optimised for a panic that aborts.
+    pub(crate) has_aborting_code: bool,
     /// Whether a correct launch can fail that proof.
     pub(crate) is_proof_risky: bool,
     /// Whether to do without the optimisations that spend registers, since with them the code did not fit.

@@ -14,6 +14,7 @@ pub(crate) mod overflow;
 pub(crate) mod panics;
 pub(crate) mod parameters;
 pub(crate) mod positions;
+pub(crate) mod precise_panics;
 pub(crate) mod shims;
 pub(crate) mod slots;
 pub(crate) mod tables;

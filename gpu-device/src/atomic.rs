@@ -1,5 +1,6 @@
 //! Atomic access to a slot, and the fences that order it.
 
+mod host;
 mod value;
 
 pub use value::{AtomicInteger, AtomicValue};
@@ -101,7 +102,9 @@ impl<T: AtomicValue> Atomic<'_, T> {
     #[inline(always)]
     pub fn compare_exchange(self, expected: T, new: T) -> Result<T, T> {
         let (expected, new) = (to_bits(expected), to_bits(new));
-        let old = if size_of::<T>() == 2 {
+        let old = if !marker::in_kernel() {
+            self.on_host(|old| if old == expected { new } else { old })
+        } else if size_of::<T>() == 2 {
             // LLVM would swap the whole 32-bit word, half of which may lie outside the buffer.
             scoped_ptx!(self, "cas.b16 $0, [$1], $2, $3;", "=h,l,h,h", 63; expected, new)
         } else {
@@ -164,7 +167,19 @@ impl<T: AtomicValue> Atomic<'_, T> {
 
     #[inline(always)]
     fn apply(self, op: AtomicOp, value: T) -> T {
-        from_bits(self.access(op, to_bits(value), 0))
+        let value = to_bits(value);
+        from_bits(match marker::in_kernel() {
+            true => self.access(op, value, 0),
+            false => self.on_host(|old| host::combine(op, size_of::<T>(), old, value)),
+        })
+    }
+
+    /// Changes the slot's bits and returns the old ones. On the host, no other thread has the slot.
+    #[inline(always)]
+    fn on_host(self, change: impl FnOnce(u64) -> u64) -> u64 {
+        let old = to_bits(self.slot.get());
+        self.slot.set(from_bits(change(old)));
+        old
     }
 
     #[inline(always)]
@@ -199,12 +214,18 @@ impl Atomic<'_, u32> {
     /// Counts up, and from `last` or above back to 0: CUDA's `atomicInc`.
     #[inline(always)]
     pub fn fetch_inc(self, last: u32) -> u32 {
+        if !marker::in_kernel() {
+            return self.cas_loop(|old| if old >= last { 0 } else { old + 1 });
+        }
         scoped_ptx!(self, "inc.u32 $0, [$1], $2;", "=r,l,r", 60; last) as u32
     }
 
     /// Counts down, and from 0 or above `last` back to `last`: CUDA's `atomicDec`.
     #[inline(always)]
     pub fn fetch_dec(self, last: u32) -> u32 {
+        if !marker::in_kernel() {
+            return self.cas_loop(|old| if old == 0 || old > last { last } else { old - 1 });
+        }
         scoped_ptx!(self, "dec.u32 $0, [$1], $2;", "=r,l,r", 60; last) as u32
     }
 }
@@ -244,6 +265,7 @@ pub fn fence(ordering: Ordering) {
 pub fn fence_in(scope: Scope, ordering: Ordering) {
     match ordering {
         Ordering::Relaxed => {}
+        _ if !marker::in_kernel() => core::sync::atomic::fence(ordering),
         // SAFETY: a fence only orders.
         Ordering::SeqCst => with_constant!(scope, |scope| unsafe { marker::fence(scope, true) }),
         // SAFETY: as above.

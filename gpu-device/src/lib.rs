@@ -5,6 +5,9 @@
 //! What needs a GPU's threads or memory panics when it is called on the host.
 #![no_std]
 
+// Only for the methods of floats that `core` lacks.
+extern crate std;
+
 mod atomic;
 pub mod block;
 pub mod cache;
@@ -15,6 +18,7 @@ pub mod cp_async;
 pub mod declare;
 mod dim;
 pub mod fast;
+mod float;
 pub mod grid;
 mod half;
 #[doc(hidden)]
@@ -32,6 +36,7 @@ pub mod print;
 pub mod ptx;
 mod slot;
 mod stride;
+mod strided;
 mod template;
 mod texture;
 pub mod thread;
@@ -47,12 +52,14 @@ mod window;
 
 pub use atomic::{Atomic, AtomicInteger, AtomicValue, Scope, fence, fence_in};
 pub use dim::Dim3;
+pub use float::Float;
 pub use half::{bf16, bf16x2, f16, f16x2};
 pub use mbarrier::Mbarrier;
 pub use mma::element::tf32;
-pub use output::{Output, Output2d};
+pub use output::{Offset, Output, Output2d, OutputNd, OutputSegments};
 pub use slot::Slot;
 pub use stride::Stride;
+pub use strided::ViewNd;
 pub use texture::{Sampled, TextureView};
 pub use tile::{Matrix, Tile, panel_and_swizzle};
 pub use vector::{

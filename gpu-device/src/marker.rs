@@ -1,7 +1,7 @@
 //! The calls that the compiler replaces with GPU code.
 //!
-//! The device pass sees only their declarations, and the compiler knows them by their paths. Their bodies run only
-//! when the host calls one by mistake. Arguments called constant must be so once the caller has been inlined.
+//! The device pass sees only their declarations, and the compiler knows them by their paths. Their bodies are for
+//! the host, where most panic. Arguments called constant must be so once the caller has been inlined.
 //!
 //! The compiler of another version in the same build takes these for its own. So a marker whose arguments change their
 //! meaning needs a new name.
@@ -54,9 +54,34 @@ pub extern "C-unwind" fn prefetch(address: *const u8, into_l1: bool) {
     core::hint::black_box((address, into_l1));
 }
 
+macro_rules! copies {
+    ($($(#[$doc:meta])* fn $name:ident($($argument:ident: $ty:ty)?);)*) => {$(
+        $(#[$doc])*
+        #[inline(never)]
+        pub unsafe extern "C-unwind" fn $name(from: *const u8, to: *mut u8, size: usize, align: usize $(, $argument: $ty)?) {
+            core::hint::black_box(stringify!($name));
+            // SAFETY: the caller's guarantee. On the host, a slot belongs to one thread.
+            unsafe { to.copy_from_nonoverlapping(from, size) }
+        }
+    )*};
+}
+
+copies! {
+    /// Copies from memory that other threads may write. The bytes that arrive are initialised, whatever happens.
+    fn load();
+    /// Copies to memory that other threads may use.
+    fn store();
+    /// [`load`] with a constant cache operator.
+    fn hinted_load(operator: CacheOperator);
+    /// [`store`] with a constant cache operator.
+    fn hinted_store(operator: CacheOperator);
+}
+
 markers! {
     /// Adds a parameter of constant size and alignment to the kernel, and gives its address.
     fn value_parameter(size: usize, align: usize) -> *const u8;
+    /// Says, by a constant, whether the elements of the pointer parameters that follow are known to be `Pod`.
+    fn pod_elements(is_pod: bool);
     /// Adds a parameter that points to global memory. If `read_only`, nothing writes there during the launch.
     fn pointer_parameter(align: usize, read_only: bool) -> *mut u8;
     /// Adds a parameter that counts elements of constant size `element`.
@@ -67,14 +92,6 @@ markers! {
     fn position(register: Position, axis: u32) -> u32;
     /// The number of elements that the launch gave its shared slice.
     fn shared_length() -> usize;
-    /// Copies from memory that other threads may write. The bytes that arrive are initialised, whatever happens.
-    fn load(from: *const u8, to: *mut u8, size: usize, align: usize);
-    /// Copies to memory that other threads may use.
-    fn store(from: *const u8, to: *mut u8, size: usize, align: usize);
-    /// [`load`] with a constant cache operator.
-    fn hinted_load(from: *const u8, to: *mut u8, size: usize, align: usize, operator: CacheOperator);
-    /// [`store`] with a constant cache operator.
-    fn hinted_store(from: *const u8, to: *mut u8, size: usize, align: usize, operator: CacheOperator);
     /// A relaxed access of `size` bytes, which returns the old bits. The first three arguments are constant.
     /// `expected` serves only `CompareExchange`.
     fn atomic(op: AtomicOp, scope: Scope, size: usize, at: *mut u8, value: u64, expected: u64) -> u64;

@@ -3,16 +3,21 @@
 //! Three things make that sound. The host lends the span to this parameter alone. Who owns an element depends only on
 //! the parameter's type, the launch's shape and the host's sizes, never on anything that a thread chooses: were the
 //! chunk's length an argument, thread 0 could take chunks of four while thread 1 took chunks of one. And a thread has
-//! one view, which it cannot copy or hand over, since only `Pod` values pass between threads.
+//! one view, which it cannot copy or hand over, since only `Pod` values pass between the threads of a launch.
 
-use crate::param::{self, Param, Rectangle, Writes, WritesRows};
+mod segments;
+mod strided;
+
+pub use segments::{Offset, OutputSegments};
+pub use strided::OutputNd;
+
+use crate::param::{self, Borrowed, Param, Rectangle, Writes, WritesRows};
 use crate::{grid, thread};
-use bytemuck::Pod;
 use core::{iter, ptr::NonNull, slice};
 
 /// A kernel parameter that hands each thread `&mut` to its own elements. The launch passes a `&mut Span<T>`.
 ///
-/// The elements are partitioned into chunks of `N`, which go to the threads round-robin, in the order of
+/// `T` is any `Copy` type that holds no pointer. The elements are partitioned into chunks of `N`, which go to the threads round-robin, in the order of
 /// [`thread::global_linear_index`]. So no launch of any shape can race on it.
 ///
 /// ```
@@ -48,7 +53,7 @@ pub struct Output<T, const N: usize = 1> {
 }
 
 // SAFETY: an address and a length on both sides.
-unsafe impl<T: Pod, const N: usize> Param<false> for Output<T, N> {
+unsafe impl<T: Copy, const N: usize, const REFERENCE: bool> Param<REFERENCE> for Output<T, N> {
     type Passing = Writes<T>;
 
     #[inline(always)]
@@ -60,7 +65,9 @@ unsafe impl<T: Pod, const N: usize> Param<false> for Output<T, N> {
     }
 }
 
-impl<T: Pod, const N: usize> Output<T, N> {
+impl<T, const N: usize> Borrowed for Output<T, N> {}
+
+impl<T, const N: usize> Output<T, N> {
     /// The number of elements, of all threads together.
     #[inline(always)]
     pub fn len(&self) -> usize {
@@ -98,7 +105,7 @@ impl<T: Pod, const N: usize> Output<T, N> {
     }
 }
 
-impl<T: Pod> Output<T> {
+impl<T> Output<T> {
     /// The thread's first element, if it has one. That is its only one in a grid that covers the span.
     #[inline(always)]
     pub fn get_mut(&mut self) -> Option<&mut T> {
@@ -126,7 +133,7 @@ pub struct Output2d<T> {
 }
 
 // SAFETY: an address, a length and a rectangle on both sides.
-unsafe impl<T: Pod> Param<false> for Output2d<T> {
+unsafe impl<T: Copy, const REFERENCE: bool> Param<REFERENCE> for Output2d<T> {
     type Passing = WritesRows<T>;
 
     #[inline(always)]
@@ -136,7 +143,9 @@ unsafe impl<T: Pod> Param<false> for Output2d<T> {
     }
 }
 
-impl<T: Pod> Output2d<T> {
+impl<T> Borrowed for Output2d<T> {}
+
+impl<T> Output2d<T> {
     /// The number of columns.
     #[inline(always)]
     pub fn width(&self) -> usize {

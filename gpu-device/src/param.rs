@@ -3,13 +3,20 @@
 //! Traits decide, not syntax, so aliases and macro fragments pass as the types that they stand for. The host's half
 //! is chosen by [`Param::Passing`], and must send the same PTX parameters in the same order.
 
+mod compound;
+mod probe;
+
+pub use compound::{Field, Optional, Several};
+pub use probe::{Borrowed, PodElements, Probe, ProbeDefaults};
+
 use crate::{Slot, marker};
 use bytemuck::Pod;
 use core::{marker::PhantomData, ptr::NonNull, slice};
 
 /// A type that a kernel can take.
 ///
-/// `REFERENCE` keeps the implementations apart, since a `&'static [T]` is also a plain `Copy` value.
+/// `REFERENCE` keeps the implementations apart, since a `&'static [T]`, and a struct or an array of them, is also a plain
+/// `Copy` value. A type that is not `Copy` implements both.
 ///
 /// # Safety
 ///
@@ -17,7 +24,8 @@ use core::{marker::PhantomData, ptr::NonNull, slice};
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot take `{Self}`",
     label = "not a kernel parameter",
-    note = "a kernel takes `&[T]` to read, `&[Slot<T>]` to write, and `Copy + Send + 'static` values"
+    note = "a kernel takes `&[T]` to read, `Output<T>` or `&[Slot<T>]` to write, and `Copy + Send + 'static` values",
+    note = "a struct of those needs `#[derive(Param)]`"
 )]
 pub unsafe trait Param<const REFERENCE: bool>: Sized {
     /// Names the host's half.
@@ -27,6 +35,20 @@ pub unsafe trait Param<const REFERENCE: bool>: Sized {
     ///
     /// Only a kernel's entry calls it, once for each parameter, in order.
     unsafe fn receive() -> Self;
+}
+
+/// Receives a `P`. The constant `is_pod` is [`Probe::POD`], which only the caller can know.
+///
+/// # Safety
+///
+/// As for [`Param::receive`].
+#[inline(always)]
+pub unsafe fn receive<P: Param<REFERENCE>, const REFERENCE: bool>(is_pod: bool) -> P {
+    // SAFETY: the caller's guarantee.
+    unsafe {
+        marker::pod_elements(is_pod);
+        P::receive()
+    }
 }
 
 /// The host sends the bytes of a `T`.
@@ -39,6 +61,10 @@ pub struct Writes<T>(PhantomData<T>);
 pub struct ReadsRows<T>(PhantomData<T>);
 /// As [`Writes`], and then a [`Rectangle`].
 pub struct WritesRows<T>(PhantomData<T>);
+/// The host sends what `P` names, and then a [`Layout`](gpu_abi::layout::Layout) within that span.
+pub struct WithLayout<P, const RANK: usize>(PhantomData<P>);
+/// As [`Writes`], and then as [`Reads`] for offsets into it that never decrease.
+pub struct WritesSegments<T, O>(PhantomData<(T, O)>);
 /// The host sends a texture's handle, and then its size.
 pub struct Samples<T, const D: usize>(PhantomData<T>);
 
@@ -89,8 +115,9 @@ pub unsafe fn receive_value<T>() -> T {
 /// The element of a slice parameter.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be an element of device memory",
-    label = "not `Pod`",
-    note = "elements are `Pod` or `Slot`s of `Pod`; for a struct, write `#[derive(Clone, Copy, Pod)] #[repr(C)]`"
+    label = "neither `Copy` nor a `Slot` of `Pod`",
+    note = "elements are copied byte for byte, so they are `Copy`, and hold no pointer",
+    note = "a `Slot` needs `Pod`, as in `#[derive(Clone, Copy, Pod)] #[repr(C)]`; `Output` takes any `Copy` type"
 )]
 pub trait Element {
     /// Names the host's half.
@@ -102,7 +129,7 @@ pub trait Element {
 }
 
 #[diagnostic::do_not_recommend]
-impl<T: Pod> Element for T {
+impl<T: Copy> Element for T {
     type Passing = Reads<T>;
     type Rows = ReadsRows<T>;
     const READ_ONLY: bool = true;
@@ -128,6 +155,8 @@ unsafe impl<E: Element> Param<true> for &[E] {
     }
 }
 
+/// The compiler looks for pointers in the type parameter, as in [`receive_value`].
+///
 /// # Safety
 ///
 /// The host sent a span of `T` as the next two parameters. If `read_only`, nothing writes it during the launch.
@@ -139,19 +168,3 @@ pub(crate) unsafe fn receive_span<T>(read_only: bool) -> (NonNull<T>, usize) {
         (NonNull::new_unchecked(start.cast()), marker::length_parameter(const { size_of::<T>() }))
     }
 }
-
-/// `Probe::<P>::REFERENCE` sees through an alias: the inherent constant wins where it applies.
-pub struct Probe<P>(PhantomData<P>);
-
-impl<T: ?Sized> Probe<&T> {
-    /// It is one.
-    pub const REFERENCE: bool = true;
-}
-
-/// The answer of [`Probe`] for all other types.
-pub trait NotReference {
-    /// It is none.
-    const REFERENCE: bool = false;
-}
-
-impl<P> NotReference for Probe<P> {}

@@ -2,7 +2,7 @@
 
 use crate::marker;
 use bytemuck::Pod;
-use core::{cell::UnsafeCell, mem::MaybeUninit, ops::Deref, slice};
+use core::{cell::UnsafeCell, mem::MaybeUninit, ops::Deref, ptr, slice};
 
 /// A value in global or shared memory that any thread may read or write: to GPU threads what
 /// [`Cell`](core::cell::Cell) is to one thread.
@@ -63,6 +63,77 @@ impl<T: Pod> Slot<T> {
     #[inline(always)]
     pub fn update(&self, change: impl FnOnce(T) -> T) {
         self.set(change(self.get()));
+    }
+
+    /// The slot of the field that `select` refers to, which can be read, written or updated atomically by itself.
+    ///
+    /// `select` only shows where the field lies. It is given zeros, not the slot's value.
+    ///
+    /// ```
+    /// use warploom::prelude::*;
+    ///
+    /// #[derive(Clone, Copy, Pod)]
+    /// #[repr(C)]
+    /// struct Bin {
+    ///     count: u32,
+    ///     total: f32,
+    /// }
+    ///
+    /// #[kernel(block = 100)]
+    /// fn tally(bins: &[Slot<Bin>]) {
+    ///     bins[0].field(|bin| &bin.count).atomic().fetch_add(1);
+    ///     bins[0].field(|bin| &bin.total).atomic().fetch_add(0.5);
+    /// }
+    ///
+    /// let gpu = Device::open()?;
+    /// let mut bins = gpu.zeros::<Bin>(1)?;
+    /// tally::launch(&gpu, Grid::blocks(1), &mut bins)?;
+    /// assert!(matches!(bins.to_vec()?[..], [Bin { count: 100, total: 50.0 }]));
+    /// # Ok::<(), warploom::Error>(())
+    /// ```
+    ///
+    /// # Panics
+    ///
+    /// If `select` returns a reference to something outside its argument.
+    #[inline(always)]
+    #[track_caller]
+    pub fn field<U: Pod>(&self, select: impl FnOnce(&T) -> &U) -> &Slot<U> {
+        const {
+            assert!(size_of::<U>() <= size_of::<T>(), "a field cannot be larger than its struct");
+            assert!(align_of::<U>() <= align_of::<T>(), "a field cannot be more aligned than its struct");
+        };
+        let whole = T::zeroed();
+        let offset = ptr::from_ref(select(&whole)).addr().wrapping_sub(ptr::from_ref(&whole).addr());
+        assert!(offset <= size_of::<T>() - size_of::<U>(), "field: the closure must return a part of its argument");
+        // SAFETY: those bytes are within the slot, and as aligned there as in `whole`. They are still behind a slot, and
+        // any bytes are valid for both types.
+        unsafe { &*self.as_ptr().byte_add(offset).cast::<Slot<U>>() }
+    }
+
+    /// Treats a variable as a slot while it is borrowed, as [`Cell::from_mut`](core::cell::Cell::from_mut) does.
+    #[inline(always)]
+    pub fn from_mut(value: &mut T) -> &Slot<T> {
+        &Slot::from_mut_slice(slice::from_mut(value))[0]
+    }
+
+    /// Treats elements as slots while they are borrowed. On the host, that lets a test call a kernel's helpers.
+    ///
+    /// ```
+    /// use warploom::prelude::*;
+    ///
+    /// fn count(bins: &[Slot<u32>], byte: u8) {
+    ///     bins[usize::from(byte) % bins.len()].atomic().fetch_add(1);
+    /// }
+    ///
+    /// let mut bins = [0; 4];
+    /// count(Slot::from_mut_slice(&mut bins), 6);
+    /// assert_eq!(bins, [0, 0, 1, 0]);
+    /// ```
+    #[inline(always)]
+    pub fn from_mut_slice(elements: &mut [T]) -> &[Slot<T>] {
+        // SAFETY: `Slot` is transparent, and nothing else reaches the elements meanwhile. It is not `Sync`, so on the host
+        // they stay with one thread.
+        unsafe { &*(ptr::from_mut(elements) as *const [Slot<T>]) }
     }
 
     /// Regroups `slots` as slots of `U`, such as four `f32` as one 16-byte vector.

@@ -31,7 +31,7 @@ pub struct TextureView<T, const D: usize> {
 }
 
 // SAFETY: a handle and a size on both sides.
-unsafe impl<T: Sampled, const D: usize> Param<false> for TextureView<T, D> {
+unsafe impl<T: Sampled, const D: usize, const REFERENCE: bool> Param<REFERENCE> for TextureView<T, D> {
     type Passing = Samples<T, D>;
 
     #[inline(always)]
@@ -41,6 +41,8 @@ unsafe impl<T: Sampled, const D: usize> Param<false> for TextureView<T, D> {
         unsafe { TextureView { handle: param::receive_value(), size: param::receive_value(), texels: PhantomData } }
     }
 }
+
+impl<T, const D: usize> param::Borrowed for TextureView<T, D> {}
 
 /// Fetches all four channels, as the PTX type `$ty` in registers of class `$class`.
 macro_rules! fetch {

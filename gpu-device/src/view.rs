@@ -1,6 +1,6 @@
 //! A slice seen as rows and columns.
 
-use crate::param::{self, Element, Param, Rectangle};
+use crate::param::{self, Borrowed, Element, Param, Rectangle};
 use core::{marker::PhantomData, ops::Index, ptr::NonNull, slice};
 
 /// Rows and columns over a slice, indexed by `[x, y]`. Each axis is checked, so running off a row's end is an error
@@ -32,7 +32,7 @@ pub struct View2d<'a, T> {
 }
 
 // SAFETY: an address, a length and a rectangle on both sides.
-unsafe impl<E: Element> Param<false> for View2d<'_, E> {
+unsafe impl<E: Element, const REFERENCE: bool> Param<REFERENCE> for View2d<'_, E> {
     type Passing = E::Rows;
 
     #[inline(always)]
@@ -42,6 +42,8 @@ unsafe impl<E: Element> Param<false> for View2d<'_, E> {
         View2d { start, shape, elements: PhantomData }
     }
 }
+
+impl<T> Borrowed for View2d<'_, T> {}
 
 impl<'a, T> View2d<'a, T> {
     /// Views `elements`, such as a tile in shared memory, as rows of `width`.

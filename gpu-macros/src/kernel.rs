@@ -3,12 +3,12 @@
 mod check;
 mod descriptor;
 mod emit;
-mod generics;
+mod in_impl;
 mod keys;
 mod params;
 
 use crate::errors::{self, Errors};
-use crate::{compiled, spans::Anchors};
+use crate::{compiled, generics::Generics, spans::Anchors};
 use gpu_codegen::Key;
 use keys::Keys;
 use proc_macro2::TokenStream;
@@ -20,6 +20,9 @@ pub(crate) fn expand(keys: TokenStream, item: TokenStream) -> TokenStream {
         return errors::with_item("`#[kernel]` goes on a function", item);
     };
     let name = &function.sig.ident;
+    if in_impl::holds(name) {
+        return errors::with_item(in_impl::MESSAGE, function.into_token_stream());
+    }
     let origin = compiled::origin(name, &keys.to_string(), &text);
     let keys = Keys::parse(keys, &mut errors);
     check::keys(&keys, name, &mut errors);
@@ -27,7 +30,7 @@ pub(crate) fn expand(keys: TokenStream, item: TokenStream) -> TokenStream {
     if !launchable {
         return emit::unlaunchable(&function, &errors);
     }
-    let generics = generics::Generics::of(&function.sig);
+    let generics = Generics::of(&function.sig);
     let source = Source { keys: &keys, name: name.to_token_stream(), item };
     let output = compiled::of_kernel(origin, &source, !generics.is_empty());
     let launcher = emit::launcher(function, &keys, &generics, output);

@@ -6,8 +6,11 @@ mod body;
 mod compiled;
 mod constant;
 mod errors;
+mod generics;
 mod inputs;
 mod kernel;
+mod param;
+mod passing;
 mod pod;
 mod ptx;
 mod quiet;
@@ -50,6 +53,11 @@ pub fn instantiate(input: TokenStream) -> TokenStream {
 #[proc_macro]
 pub fn ptx(input: TokenStream) -> TokenStream {
     ptx::expand(input.into()).unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+#[proc_macro_derive(Param)]
+pub fn derive_param(item: TokenStream) -> TokenStream {
+    param::derive(item.into()).unwrap_or_else(syn::Error::into_compile_error).into()
 }
 
 #[proc_macro_derive(Pod)]

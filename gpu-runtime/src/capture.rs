@@ -37,7 +37,7 @@ impl Contents {
 
     /// Puts bytes on the device for the graph to copy from, and gives their address.
     fn stage(&mut self, engine: &Arc<Engine>, bytes: &[u8]) -> Result<u64> {
-        let staged = Allocation::uploaded(engine, bytes)?;
+        let staged = Allocation::uploaded(engine, crate::bytes::of(bytes))?;
         self.hold(Effect::Overwrite, &[staged.whole(Mode::Read)]);
         Ok(staged.address)
     }

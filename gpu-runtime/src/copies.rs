@@ -1,29 +1,58 @@
 //! Moving a span's elements: to and from the host, which waits, and on the device, which does not.
 
+use std::mem::MaybeUninit;
+
 use bytemuck::Pod;
 
 use crate::allocation::Region;
 use crate::backend::{Backend, MemsetValue, Transfer};
+use crate::buffer::Buffer;
+use crate::bytes;
+use crate::device::Device;
 use crate::engine::{HostUse, Mode};
 use crate::error::{Error, ErrorKind, Result};
 use crate::queue::{Queue, Target};
 use crate::span::Span;
+use crate::stream::Stream;
 
-impl<T: Pod> Span<T> {
+impl Stream {
+    /// Makes a buffer of `len` elements, and queues setting each to `value`, as `vec![value; len]` does.
+    pub fn filled<T: Copy>(&self, value: T, len: usize) -> Result<Buffer<T>> {
+        let mut buffer = self.allocate(len, None)?;
+        buffer.fill_on(self, value).map(|()| buffer)
+    }
+}
+
+impl Device {
+    /// [`Stream::filled`] on the default stream.
+    pub fn filled<T: Copy>(&self, value: T, len: usize) -> Result<Buffer<T>> {
+        self.default_stream().filled(value, len)
+    }
+}
+
+impl<T: Copy> Span<T> {
     /// Waits for the work that writes these elements, and copies them to the host.
     ///
     /// It is an error if a kernel that panicked or faulted could have written them, or if they were computed from what
     /// it could have written. Each thread gets that error once, and overwriting the elements clears it.
     pub fn to_vec(&self) -> Result<Vec<T>> {
-        let mut elements = zeroed_vec(self.len())?;
-        self.read(&mut elements)?;
+        let mut elements = with_capacity(self.len())?;
+        let room = bytes::freeze(&mut elements.spare_capacity_mut()[..self.len()]);
+        on_host(self.region(Mode::Read), |backend, address| backend.read(address, room))?;
+        // SAFETY: that many were copied, and a span's elements are always valid.
+        unsafe { elements.set_len(self.len()) };
         Ok(elements)
     }
 
     /// As [`to_vec`](Self::to_vec), into a slice of the same length.
     pub fn read(&self, into: &mut [T]) -> Result<()> {
         check_same_length(self.len(), into.len())?;
-        on_host(self.region(Mode::Read), |backend, address| backend.read(address, bytemuck::cast_slice_mut(into)))
+        let Some(&valid) = into.first() else { return Ok(()) };
+        // SAFETY: it has the same layout. A span's elements are always valid, and what a failed copy leaves is replaced.
+        let into = unsafe { &mut *(std::ptr::from_mut(into) as *mut [MaybeUninit<T>]) };
+        on_host(self.region(Mode::Read), |backend, address| {
+            backend.read(address, bytes::freeze(into)).inspect_err(|_| into.fill(MaybeUninit::new(valid)))
+        })
     }
 
     /// Waits for the work that uses these elements, and overwrites them from a slice of the same length.
@@ -32,7 +61,7 @@ impl<T: Pod> Span<T> {
     /// the host without waiting, use [`Pinned`](crate::Pinned) memory.
     pub fn write(&mut self, from: &[T]) -> Result<()> {
         check_same_length(from.len(), self.len())?;
-        on_host(self.region(Mode::Write), |backend, address| backend.write(address, bytemuck::cast_slice(from)))
+        on_host(self.region(Mode::Write), |backend, address| backend.write(address, bytes::of(from)))
     }
 
     /// Queues a copy from a span of the same length, on the device's default stream.
@@ -55,20 +84,25 @@ impl<T: Pod> Span<T> {
     /// Queues setting every element to `value`, on the device's default stream.
     pub fn fill(&mut self, value: T) -> Result<()> {
         let region = self.region(Mode::Write);
-        fill(Target::default_of(region.allocation), region, bytemuck::bytes_of(&value))
+        bytes::with(&value, |value| fill(Target::default_of(region.allocation), region, value))
     }
 
     /// Queues setting every element to `value`.
     pub fn fill_on(&mut self, queue: &impl Queue, value: T) -> Result<()> {
-        fill(queue.target(), self.region(Mode::Write), bytemuck::bytes_of(&value))
+        bytes::with(&value, |value| fill(queue.target(), self.region(Mode::Write), value))
     }
 }
 
-/// Zeroed elements, or an error where `vec!` would abort.
-pub(crate) fn zeroed_vec<T: Pod>(len: usize) -> Result<Vec<T>> {
+/// Room for `len` elements, or an error where `Vec` would abort.
+fn with_capacity<T>(len: usize) -> Result<Vec<T>> {
     let mut elements = Vec::<T>::new();
     let short = |_| Error::new(ErrorKind::OutOfMemory, format!("the host is out of memory for {len} elements"));
     elements.try_reserve_exact(len).map_err(short)?;
+    Ok(elements)
+}
+
+pub(crate) fn zeroed_vec<T: Pod>(len: usize) -> Result<Vec<T>> {
+    let mut elements = with_capacity::<T>(len)?;
     // SAFETY: there is room for `len` elements, and zeros are a valid `Pod`. `resize` is slow in debug builds.
     unsafe {
         elements.as_mut_ptr().write_bytes(0, len);

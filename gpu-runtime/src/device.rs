@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::{Arc, Once};
 use std::time::Duration;
 
-use bytemuck::Pod;
+use bytemuck::{Pod, Zeroable};
 use gpu_sim::{Options, Profile};
 
 use crate::allocation::{Allocation, size_of_array};
@@ -120,14 +120,21 @@ impl Device {
     }
 
     /// Copies `elements` into a new buffer. It waits for the copy, and for no other work.
-    pub fn upload<T: Pod>(&self, elements: &[T]) -> Result<Buffer<T>> {
+    ///
+    /// A kernel can take it if `T` holds no pointer. Enums, `bool`, tuples and padding are all fine.
+    pub fn upload<T: Copy>(&self, elements: &[T]) -> Result<Buffer<T>> {
         size_of_array::<T>(elements.len())?;
-        Ok(Buffer::new(Allocation::uploaded(self.engine(), bytemuck::cast_slice(elements))?, elements.len()))
+        Ok(Buffer::new(Allocation::uploaded(self.engine(), crate::bytes::of(elements))?, elements.len()))
     }
 
     /// Makes a buffer of `len` elements, and queues zeroing it on the default stream.
-    pub fn zeros<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
+    pub fn zeros<T: Zeroable + Copy>(&self, len: usize) -> Result<Buffer<T>> {
         self.default.zeros(len)
+    }
+
+    /// [`Stream::unzeroed`] on the default stream.
+    pub fn unzeroed<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
+        self.default.unzeroed(len)
     }
 
     /// Makes a stream, whose work may overlap that of the others.

@@ -14,6 +14,7 @@ compile_error!("Warploom needs a 64-bit host, as kernels share the host's layout
 mod allocation;
 mod backend;
 mod buffer;
+mod bytes;
 mod capture;
 mod copies;
 mod device;
@@ -25,12 +26,14 @@ pub mod interop;
 mod kernel;
 #[doc(hidden)]
 pub mod launch;
+mod offsets;
 mod pinned;
 mod properties;
 mod queue;
 mod rows;
 mod span;
 mod stream;
+mod strided;
 mod sync;
 mod tensor_layout;
 mod texture;
@@ -42,12 +45,14 @@ pub use device::Device;
 pub use error::{Error, ErrorKind, KernelPanic, Result};
 pub use graph::Graph;
 pub use grid::{Extent, Grid};
+pub use offsets::{Offsets, Segments};
 pub use pinned::Pinned;
 pub use properties::{MemoryUsage, Properties};
 pub use queue::Queue;
 pub use rows::Rows;
 pub use span::Span;
 pub use stream::{Event, Stream};
+pub use strided::Strided;
 pub use texture::Texture;
 pub use texture_format::{AddressMode, Sampler, Texel};
 

@@ -131,7 +131,7 @@ impl<T: Pod> Pinned<T> {
         let mut newer = lock(&mirror.newer);
         if *newer == Newer::Host {
             // SAFETY: the slice that `as_mut_slice` lent is gone, or `self` could not be borrowed.
-            let bytes: &[u8] = bytemuck::cast_slice(unsafe { &*mirror.elements.get() });
+            let bytes = crate::bytes::of(unsafe { &*mirror.elements.get() });
             if !bytes.is_empty() {
                 let written = self.buffer.allocation().engine.backend.write(self.buffer.address(), bytes);
                 written.expect("the simulator can write to memory that it has allocated");

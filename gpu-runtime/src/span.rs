@@ -2,14 +2,17 @@
 
 use std::marker::PhantomData;
 use std::ops::{Bound, Index, IndexMut, RangeBounds};
-use std::{fmt, ptr};
+use std::{any::type_name, fmt, ptr};
+
+use bytemuck::Pod;
 
 use crate::allocation::{Allocation, Region};
 use crate::engine::Mode;
+use crate::error::{Error, Result};
 
 /// A range of elements on a device: to a [`Buffer`](crate::Buffer) what a slice is to a `Vec`.
 ///
-/// A kernel's `&[T]` takes a `&Span<T>`, and its `&[Slot<T>]` a `&mut Span<T>`. Operations on the same elements take
+/// A kernel's `&[T]` takes a `&Span<T>`, and its `Output<T>` a `&mut Span<T>`. Operations on the same elements take
 /// effect in program order, on whichever streams; reads, and work on disjoint ranges, may overlap.
 ///
 /// ```
@@ -139,6 +142,42 @@ impl<T> Span<T> {
     }
 }
 
+impl<T: Pod> Span<T> {
+    /// The same bytes as elements of another type, with no copy.
+    ///
+    /// It is an error if they are not aligned for `U`, or do not make a whole number of them.
+    ///
+    /// ```
+    /// # let gpu = gpu_runtime::Device::open()?;
+    /// let bytes = gpu.upload(&[1u8, 0, 0, 0, 2, 0, 0, 0])?;
+    /// assert_eq!(bytes.cast::<u32>()?.to_vec()?, [1, 2]);
+    /// assert!(bytes[1..5].cast::<u32>().is_err());
+    /// # Ok::<(), gpu_runtime::Error>(())
+    /// ```
+    pub fn cast<U: Pod>(&self) -> Result<&Span<U>> {
+        // SAFETY: the same bytes, aligned; any bytes are valid for both types.
+        self.regrouped().map(|span| unsafe { &*span })
+    }
+
+    /// As [`cast`](Self::cast), for writing.
+    pub fn cast_mut<U: Pod>(&mut self) -> Result<&mut Span<U>> {
+        // SAFETY: as in `cast`.
+        self.regrouped().map(|span| unsafe { &mut *span })
+    }
+
+    fn regrouped<U>(&self) -> Result<*mut Span<U>> {
+        const { assert!(size_of::<U>() != 0, "a span cannot be cast to a type of no size") };
+        let (name, bytes, align) = (type_name::<U>(), self.len() * size_of::<T>(), align_of::<U>());
+        if !self.address().is_multiple_of(align as u64) {
+            return Err(Error::invalid(format!("cannot cast to `{name}`: the span is not aligned to {align} bytes")));
+        }
+        if !bytes.is_multiple_of(size_of::<U>()) {
+            return Err(Error::invalid(format!("cannot cast to `{name}`: {bytes} bytes do not make a whole number")));
+        }
+        Ok(Span::from_parts(self.locator(), bytes / size_of::<U>()))
+    }
+}
+
 fn bounds(range: &impl RangeBounds<usize>) -> (Bound<usize>, Bound<usize>) {
     (range.start_bound().cloned(), range.end_bound().cloned())
 }
@@ -161,6 +200,6 @@ impl<T, R: RangeBounds<usize>> IndexMut<R> for Span<T> {
 
 impl<T> fmt::Debug for Span<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Span<{}>({} elements)", std::any::type_name::<T>(), self.len())
+        write!(f, "Span<{}>({} elements)", type_name::<T>(), self.len())
     }
 }

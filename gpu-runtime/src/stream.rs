@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use bytemuck::Pod;
+use bytemuck::{Pod, Zeroable};
 
 use crate::allocation::{Allocation, size_of_array};
 use crate::buffer::Buffer;
@@ -33,8 +33,21 @@ pub struct Stream {
 
 impl Stream {
     /// Makes a buffer of `len` elements, and queues zeroing it. Any stream of the device may use it.
-    pub fn zeros<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
-        Ok(Buffer::new(Allocation::zeroed(&self.engine, self.id, size_of_array::<T>(len)?)?, len))
+    pub fn zeros<T: Zeroable + Copy>(&self, len: usize) -> Result<Buffer<T>> {
+        self.allocate(len, Some(0))
+    }
+
+    /// Makes a buffer of `len` elements with arbitrary values, for a kernel or a copy to overwrite.
+    ///
+    /// It saves a pass over the memory, which may still hold what this process kept there. The simulator sets every bit,
+    /// so that a float which nothing wrote is a NaN.
+    pub fn unzeroed<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
+        self.allocate(len, self.engine.backend.properties().ordinal.is_none().then_some(u8::MAX))
+    }
+
+    /// Unless its bytes make valid elements, the caller must overwrite the buffer or drop it.
+    pub(crate) fn allocate<T>(&self, len: usize, byte: Option<u8>) -> Result<Buffer<T>> {
+        Ok(Buffer::new(Allocation::on_stream(&self.engine, self.id, size_of_array::<T>(len)?, byte)?, len))
     }
 
     /// Waits for the stream's work, and so for what that depends on.

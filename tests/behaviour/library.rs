@@ -7,6 +7,7 @@ mod blocks;
 mod cache;
 mod fast_math;
 mod halves;
+mod helpers;
 mod inline_ptx;
 mod maths;
 mod memory;
@@ -17,7 +18,7 @@ mod textures;
 mod views;
 mod warps;
 
-use warploom::{ErrorKind, Result};
+use crate::assert_fails;
 
 /// Bits that look random, and are the same in every run.
 fn scrambled(count: usize, seed: u32) -> Vec<u32> {
@@ -37,10 +38,4 @@ fn maps(count: usize) -> Vec<[u32; 2]> {
 
 fn composed(maps: &[[u32; 2]]) -> [u32; 2] {
     maps.iter().copied().fold([1, 0], compose)
-}
-
-#[track_caller]
-fn assert_fails<T>(result: Result<T>, kind: ErrorKind, words: &str) {
-    let error = result.err().expect("it should have failed");
-    assert!(error.kind() == kind && error.message().contains(words), "{:?}: {error}", error.kind());
 }

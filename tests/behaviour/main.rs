@@ -9,13 +9,20 @@ mod handover;
 mod host;
 mod launch_shapes;
 mod library;
+mod parameters;
 mod profile;
 mod targets;
 mod tensor;
 mod variants;
 
-use warploom::Device;
+use warploom::{Device, ErrorKind, Result};
 
 fn device() -> Device {
     Device::open().expect("there is always the simulator")
+}
+
+#[track_caller]
+fn assert_fails<T>(result: Result<T>, kind: ErrorKind, words: &str) {
+    let error = result.err().expect("it should have failed");
+    assert!(error.kind() == kind && error.message().contains(words), "{:?}: {error}", error.kind());
 }

@@ -20,11 +20,11 @@ const CRATES: [(&str, &str); 2] = [
     (
         "gpu-runtime",
         // By line: plain data, the back end, the engine, allocations, and the public API.
-        "sync < error < properties < grid < texture_format < tensor_layout < kernel
+        "bytes sync < error < properties < grid < texture_format < tensor_layout < kernel
          < backend
          < engine
          < allocation
-         < span < rows < buffer < capture < queue < stream < device < copies < pinned < texture < graph < interop
+         < span < rows strided < buffer < capture < queue < stream < device < copies < offsets pinned < texture < graph < interop
          < launch simulator",
     ),
 ];

@@ -1,6 +1,6 @@
 //! What an instruction may do besides giving a value.
 
-use crate::conventions::{ENTRY, PANIC, TRAP};
+use crate::conventions::{ENTRY, PANIC, PRECISE_PANICS, TRAP};
 use crate::ir::{Op, Space, Value};
 
 /// In order of reach.
@@ -18,6 +18,7 @@ pub(crate) fn effect(instruction: Value) -> Effect {
     match instruction.op() {
         Some(Op::Load | Op::Store) if instruction.is_volatile() => Effect::Other,
         _ if instruction.orderings().is_some() => Effect::Other,
+        _ if is_precise_store(instruction) => Effect::Other,
         Some(Op::Store) => Effect::Stores,
         Some(Op::Call) if instruction.is_asm() => {
             match (instruction.has("willreturn"), instruction.has("convergent")) {
@@ -32,6 +33,25 @@ pub(crate) fn effect(instruction: Value) -> Effect {
         }
         _ => Effect::None,
     }
+}
+
+/// Whether `instruction` may write part of an element that a panic must not leave half written.
+fn is_precise_store(instruction: Value) -> bool {
+    let is_copy =
+        || instruction.callee().is_some_and(|callee| callee.is_intrinsic() && callee.name().starts_with("llvm.mem"));
+    let operand = match instruction.op() {
+        Some(Op::Store) => 1,
+        Some(Op::Call) if is_copy() => 0,
+        _ => return false,
+    };
+    let is_local_or_shared = || {
+        let mut base = instruction.operand(operand);
+        while matches!(base.op(), Some(Op::Gep | Op::SpaceCast)) {
+            base = base.operand(0);
+        }
+        base.is(Op::Alloca) || base.ty().is_pointer_in(Space::Shared)
+    };
+    instruction.block().function().has(PRECISE_PANICS) && !is_local_or_shared()
 }
 
 fn intrinsic_effect(intrinsic: Value) -> Effect {

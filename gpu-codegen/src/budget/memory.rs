@@ -72,10 +72,16 @@ pub(super) fn local_budget(kernel: &Subject, spills_reported: bool) -> Option<Vi
     let headline = format!("kernel `{name}` uses {bytes} of local memory on {arch}, but `max_local` allows {allowed}");
     let rest = if resources.spill > 0 { "spilled registers and temporaries" } else { "temporaries and padding" };
     let why = "an array stays in registers only if every index is known at build time, as in an unrolled loop";
+    let library = "NVIDIA's libdevice keeps an array for the large arguments of `sin`, `cos`, `tan` and their like";
+    let fast =
+        "for `f32`, `fast::sin`, `fast::cos` and `fast::tan` need none, nor does a kernel with `fast_math = true`";
+    let uses_library = image.libdevice_locals > 0;
     let violation = Violation::new(Cause::Local, Key::MaxLocal, *arch, headline)
         .ranked(DECLARED_SEVERITY + u64::from(used), bytes)
         .itemised(&image.locals, used.into(), rest)
-        .help((variables > 0).then(|| why.to_owned()))
+        .note(uses_library.then(|| library.to_owned()))
+        .help(uses_library.then(|| fast.to_owned()))
+        .help((variables > image.libdevice_locals.into()).then(|| why.to_owned()))
         .help(format!("use {} less, or allow it with `max_local = {used}`", count(used - allowed, "byte")));
     Some(violation)
 }

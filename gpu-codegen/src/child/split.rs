@@ -34,7 +34,7 @@ pub(super) fn run(path: &Path, libraries: &Libraries) -> Result<Split, Problem> 
     splitter.prune(&module, &entries)?;
     splitter.machine.run(&module, "function(lower-invoke,unreachableblockelim),globaldce")?;
     let identities = super::identity::of_all(&module, paths);
-    super::host_pointer::mark(&module);
+    super::parameter_types::mark(&module);
     super::assertions::name_types(&module);
     splitter.machine.run(&module, "strip-nonlinetable-debuginfo")?;
     libraries.link_dependencies(&context, &module, || splitter.prune(&module, &entries))?;

@@ -24,7 +24,7 @@ use rustc_hash::FxHashSet;
 /// A loop of up to this many iterations ends soon enough, even if its count is garbage.
 const MAX_UNPOLLED_COUNT: u128 = 1 << 16;
 
-pub(crate) fn run(kernel: &Kernel) {
+pub(crate) fn run(kernel: &mut Kernel) {
     if kernel.image.panic_traps || !kernel.module.function(PANIC).is_some_and(Value::is_used) {
         return;
     }
@@ -35,6 +35,11 @@ pub(crate) fn run(kernel: &Kernel) {
             waiting.iter().flat_map(|each| &each.latches).map(|latch| latch.terminator()).collect();
         latches.dedup();
         let starts: Vec<_> = counting.iter().filter_map(|each| counts_from_other_threads(&flow, each)).collect();
+        // A thread that left here could leave an element half written.
+        if !kernel.image.precise_outputs.is_empty() {
+            kernel.image.panic_traps |= !latches.is_empty() || !starts.is_empty();
+            continue;
+        }
         latches.into_iter().for_each(|end| poll(kernel, end, &[]));
         starts.into_iter().for_each(|(end, counts)| poll(kernel, end, &counts));
     }

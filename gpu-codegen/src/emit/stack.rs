@@ -1,13 +1,18 @@
 //! Records what lives on a thread's stack, and whether recursion makes it unbounded.
 
 use crate::ir::{Op, Value};
-use crate::kernel::Kernel;
+use crate::{conventions::LIBDEVICE_LOCAL, kernel::Kernel};
 use gpu_abi::manifest::Variable;
 use rustc_hash::FxHashSet;
 
 pub(crate) fn run(kernel: &mut Kernel) {
-    let allocas = kernel.module.instructions().into_iter().filter(|instruction| instruction.is(Op::Alloca));
-    kernel.image.locals = allocas.map(|alloca| local(kernel, alloca)).collect();
+    for alloca in kernel.module.instructions().into_iter().filter(|instruction| instruction.is(Op::Alloca)) {
+        let local = local(kernel, alloca);
+        if alloca.name().starts_with(LIBDEVICE_LOCAL) {
+            kernel.image.libdevice_locals += local.bytes;
+        }
+        kernel.image.locals.push(local);
+    }
     let is_indirect = |call: Value| call.is(Op::Call) && !call.is_asm() && call.callee().is_none();
     kernel.image.indirect_calls = kernel.module.instructions().into_iter().any(is_indirect);
     let address_taken: Vec<Value> =

@@ -97,8 +97,9 @@ fn report(kernel: &mut Kernel, builder: &Builder, call: Value, message: Message)
 
     let types: Vec<_> = arguments.iter().map(|argument| argument.ty()).collect();
     let panic = kernel.module.declare(PANIC, kernel.module.void().function(&types));
-    // It reads nothing, but what the thread stored before it still happens.
-    panic.set_inaccessible_memory_only();
+    if kernel.image.precise_outputs.is_empty() {
+        panic.set_inaccessible_memory_only();
+    }
     panic.add_flags(AttributeIndex::Function, &["noreturn", "nounwind", "cold", "nomerge"]);
     builder.call(panic, &arguments);
 }

@@ -10,20 +10,30 @@
 //! `noalias`, since the host lends them to no writer. A `Slot`'s never is, or loads would cross barriers.
 
 use crate::analysis::Flow;
-use crate::conventions::{ELEMENT_SIZE, HOST_POINTER};
+use crate::conventions::{ELEMENT_SIZE, HOST_POINTER, NUMBERS};
 use crate::ir::{AttributeIndex, Builder, Module, Op, Space, Type, Value};
 use crate::kernel::LaunchWord;
-use crate::{kernel::Kernel, marker, problem::Problem};
+use crate::problem::{Key, Problem};
+use crate::{kernel::Kernel, marker};
+use gpu_abi::manifest::PreciseOutput;
 
 /// No device has a buffer of 256 TiB, and knowing that shows that sums of indices do not wrap.
 const MAX_BUFFER_BYTES: u64 = 1 << 48;
 
-const MARKERS: [&str; 3] = ["value_parameter", "pointer_parameter", "length_parameter"];
+const MARKERS: [&str; 4] = ["pod_elements", "value_parameter", "pointer_parameter", "length_parameter"];
+
+#[derive(Clone, Copy, PartialEq)]
+enum Access {
+    Read,
+    Write,
+    /// Of elements that may have invalid values.
+    WritePrecisely,
+}
 
 enum Parameter {
     Pointer {
         align: u64,
-        read_only: bool,
+        access: Access,
     },
     Length {
         element: u64,
@@ -43,9 +53,18 @@ pub(crate) fn run(kernel: &mut Kernel) -> Result<(), Problem> {
     let old = kernel.entry();
     let found = marker::calls_to_any(&kernel.module, &MARKERS);
     let in_order = Flow::of(old).instructions().into_iter();
-    let mut parameters = Vec::new();
+    let (mut parameters, mut is_pod) = (Vec::new(), false);
     for &(call, name) in in_order.filter_map(|call| found.iter().find(|(marked, _)| *marked == call)) {
+        if name == "pod_elements" {
+            is_pod = kernel.constant_argument(call, 0)? != 0;
+            call.erase();
+            continue;
+        }
+        check_for_pointers(kernel, call, name == "pointer_parameter", is_pod)?;
         match describe(kernel, call, name)? {
+            Parameter::Pointer { align, access: Access::Write } if !is_pod && !call.has(NUMBERS) => {
+                parameters.push((call, Parameter::Pointer { align, access: Access::WritePrecisely }));
+            }
             Parameter::ByVal { size: 0, align } => {
                 call.replace(Builder::before(call).cast(
                     Op::IntToPtr,
@@ -54,6 +73,14 @@ pub(crate) fn run(kernel: &mut Kernel) -> Result<(), Problem> {
                 ));
             }
             parameter => parameters.push((call, parameter)),
+        }
+    }
+
+    for (parameter, pair) in parameters.windows(2).enumerate() {
+        if let [(_, Parameter::Pointer { access: Access::WritePrecisely, .. }), (_, Parameter::Length { element })] =
+            *pair
+        {
+            kernel.image.precise_outputs.push(PreciseOutput { parameter, element_size: element });
         }
     }
 
@@ -88,25 +115,48 @@ pub(crate) fn run(kernel: &mut Kernel) -> Result<(), Problem> {
     Ok(())
 }
 
-fn describe(kernel: &Kernel, call: Value, marker: &str) -> Result<Parameter, Problem> {
-    if let Some(pointer) = call.text(HOST_POINTER) {
-        let place = kernel.refuse(call, "").place;
-        let message = format!(
-            "kernel `{}` takes an argument that points into the host's memory: it holds {pointer}",
-            kernel.name()
-        );
-        let help = if pointer.contains("fn(") {
-            "take an `impl Fn`, which is compiled into the kernel"
-        } else {
-            "hold the value itself (a `move` closure copies what it captures), or upload it and pass a `&[T]`"
-        };
-        return Err(Problem { place, ..Problem::new(crate::problem::Key::Kernel, message) }
-            .note("an argument is copied to the GPU byte for byte, and the GPU cannot follow a host's address")
-            .help(help));
+/// `is_span` tells a span's elements from a value.
+fn check_for_pointers(kernel: &mut Kernel, call: Value, is_span: bool, is_pod: bool) -> Result<(), Problem> {
+    let Some(pointer) = call.text(HOST_POINTER) else { return Ok(()) };
+    let (name, place) = (kernel.name(), kernel.refuse(call, "").place);
+    let (takes, copied, help) = match (is_span, pointer.contains("fn(")) {
+        (false, is_function) => (
+            "an argument that points into the host's memory: it holds",
+            "an argument",
+            if is_function {
+                "take an `impl Fn`, which is compiled into the kernel"
+            } else {
+                "hold the value itself (a `move` closure copies what it captures), or upload it and pass a `&[T]`; \
+                 a struct of slices needs `#[derive(Param)]`"
+            },
+        ),
+        (true, is_function) => (
+            "a buffer whose elements point into the host's memory: each holds",
+            "a buffer",
+            if is_function {
+                "hold an enum, and `match` on it in the kernel"
+            } else {
+                "hold the value itself, or an index into another buffer"
+            },
+        ),
+    };
+    let problem = Problem { place, ..Problem::new(Key::Kernel, format!("kernel `{name}` takes {takes} {pointer}")) }
+        .note(format!("{copied} is copied to the GPU byte for byte, and the GPU cannot follow a host's address"))
+        .help(help);
+    // An `unsafe impl Pod` for such elements has always built, and they may be the device's addresses.
+    if is_span && is_pod {
+        kernel.notes.warnings.push(problem);
+        return Ok(());
     }
+    Err(problem)
+}
+
+fn describe(kernel: &Kernel, call: Value, marker: &str) -> Result<Parameter, Problem> {
     let argument = |index| kernel.constant_argument(call, index);
     Ok(match (marker, argument(0)?) {
-        ("pointer_parameter", align) => Parameter::Pointer { align, read_only: argument(1)? != 0 },
+        ("pointer_parameter", align) => {
+            Parameter::Pointer { align, access: if argument(1)? != 0 { Access::Read } else { Access::Write } }
+        }
         ("length_parameter", element) => Parameter::Length { element },
         (_, size @ (1 | 2 | 4 | 8)) => Parameter::Scalar { size, align: argument(1)? },
         (_, size) => Parameter::ByVal { size, align: argument(1)? },
@@ -134,9 +184,9 @@ impl Parameter {
         let (position, value, builder) =
             (AttributeIndex::Parameter(index), entry.parameters()[index], Builder::before(call));
         match *self {
-            Parameter::Pointer { align, read_only } => {
+            Parameter::Pointer { align, access } => {
                 entry.add_number(position, "align", align);
-                entry.add_flags(position, if read_only { &["noalias", "readonly"] } else { &[] });
+                entry.add_flags(position, if access == Access::Read { &["noalias", "readonly"] } else { &[] });
                 builder.to_space(value, Space::Generic)
             }
             Parameter::Length { element } => {

@@ -3,8 +3,8 @@
 //! Under `fast_math` its `f32` roots are approximate. It still keeps denormals, since its code for flushing them counts
 //! on comparisons that flush too.
 
-use crate::ir::{Asm, AttributeIndex, Value};
-use crate::{kernel::Kernel, problem::Problem};
+use crate::ir::{Asm, AttributeIndex, Op, Value};
+use crate::{conventions::LIBDEVICE_LOCAL, kernel::Kernel, problem::Problem};
 use gpu_toolkit::nvidia;
 
 pub(crate) fn run(kernel: &Kernel) -> Result<(), Problem> {
@@ -28,6 +28,11 @@ pub(crate) fn run(kernel: &Kernel) -> Result<(), Problem> {
                 call.add_flags(AttributeIndex::Function, &["willreturn"]);
             }
         }
+        function
+            .instructions()
+            .into_iter()
+            .filter(|each| each.is(Op::Alloca))
+            .for_each(|local| local.set_name(LIBDEVICE_LOCAL));
         if kernel.instance.fma {
             function.allow_fusion();
         }

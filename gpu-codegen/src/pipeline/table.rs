@@ -19,6 +19,7 @@ pub(crate) const LEGALISE: Stage = Stage {
     steps: &[
         Run(required!(legalise::overflow)),
         Run(required!(legalise::fma)),
+        Run(required!(note_aborts = legalise::precise_panics::note_aborts)),
         Run(required!(note_offsets = optimise::null_checks::note_offsets)),
         Group(FLATTEN),
         Run(required!(legalise::cpu_features)),
@@ -42,6 +43,7 @@ pub(crate) const LEGALISE: Stage = Stage {
         Run(required!(legalise::shims)),
         Run(required!(legalise::math)),
         Run(required!(link::libdevice)),
+        Run(required!(legalise::precise_panics)),
         Run(required!(legalise::verify)),
     ],
 };

@@ -40,7 +40,7 @@ macro_rules! scoped_ptx {
             &marker::Operation { ptx_version: $version, ..marker::Operation::new(code, $constraints, 0) }
         };
         let inputs = [$atomic.slot.as_ptr().expose_provenance() as u64, $(u64::from($input)),*];
-        // SAFETY: the slot is valid, aligned to its size, and in global or shared memory.
+        // SAFETY: the slot is valid, and aligned to its size.
         let [old] = unsafe { marker::operate(what, inputs) };
         old
     }};

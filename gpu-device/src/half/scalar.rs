@@ -134,6 +134,14 @@ macro_rules! scalar {
             }
         }
 
+        /// It adds in `f32`, and rounds once.
+        impl core::iter::Sum for $ty {
+            #[inline(always)]
+            fn sum<I: Iterator<Item = Self>>(values: I) -> Self {
+                Self::from_f32(values.map(Self::to_f32).sum())
+            }
+        }
+
         impl PartialOrd for $ty {
             #[inline(always)]
             fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
@@ -154,3 +162,25 @@ scalar!(f16, 10);
 scalar!(bf16, 7);
 arithmetic!(f16(u16), "f16", "h", since 70, sign 0x8000);
 arithmetic!(bf16(u16), "bf16", "h", since 80, sign 0x8000);
+
+/// Both crates keep the same bits, so these cost nothing.
+#[cfg(feature = "half")]
+macro_rules! conversions {
+    ($($ty:ident)*) => {$(
+        impl From<::half::$ty> for $ty {
+            #[inline(always)]
+            fn from(value: ::half::$ty) -> Self {
+                Self(value.to_bits())
+            }
+        }
+
+        impl From<$ty> for ::half::$ty {
+            #[inline(always)]
+            fn from(value: $ty) -> Self {
+                Self::from_bits(value.0)
+            }
+        }
+    )*};
+}
+#[cfg(feature = "half")]
+conversions!(f16 bf16);

@@ -2,7 +2,7 @@
 
 use super::keys::{self, Keys};
 use crate::errors::Errors;
-use crate::syntax::{as_ident, bare, slice_element};
+use crate::syntax::{bare, suggest_type};
 use quote::ToTokens;
 use syn::{Expr, FnArg, Ident, ReturnType, Signature, Type};
 
@@ -57,7 +57,7 @@ pub(super) fn signature(signature: &Signature, errors: &mut Errors) -> bool {
     if let ReturnType::Type(_, ty) = &signature.output
         && !matches!(bare(ty), Type::Tuple(unit) if unit.elems.is_empty())
     {
-        reject(ty, "a kernel returns nothing; write results to a `&[Slot<T>]` parameter");
+        reject(ty, "a kernel returns nothing; write results to an `Output<T>` parameter");
     }
     for input in &signature.inputs {
         let FnArg::Typed(typed) = input else {
@@ -72,19 +72,4 @@ pub(super) fn signature(signature: &Signature, errors: &mut Errors) -> bool {
         }
     }
     launchable
-}
-
-/// What to write in the place of a parameter's type, where rustc would give no advice or much.
-fn suggest_type(ty: &Type) -> Option<String> {
-    let shown = |element| as_ident(element).map_or("T".into(), Ident::to_string);
-    match bare(ty) {
-        Type::Reference(reference) if reference.mutability.is_some() => {
-            let element = shown(slice_element(ty).map_or(&*reference.elem, |element| element.ty));
-            Some(format!(
-                "every thread would hold this `&mut` at once; take `&[Slot<{element}>]`, and write with `set`"
-            ))
-        }
-        Type::Slice(slice) => Some(format!("a slice is passed by reference; take `&[{}]`", shown(&slice.elem))),
-        _ => None,
-    }
 }

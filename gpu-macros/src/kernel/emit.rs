@@ -3,9 +3,9 @@
 //! The host pass and the device pass must give every type the same path, or their `TypeId`s would differ. So they
 //! expand to the same items, and only the bodies of the launcher's functions vary.
 
-use super::generics::{self, Generics};
 use super::params::{self, Param};
 use super::{descriptor, keys::Keys};
+use crate::generics::{self, Generics};
 use crate::{compiled::KernelOutput, errors::Errors, quiet};
 use gpu_codegen::Pass;
 use proc_macro2::{Span, TokenStream};

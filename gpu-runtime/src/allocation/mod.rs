@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use self::locator::{MAX_BYTES, TableSlot};
 use crate::backend::{ALIGNMENT, FreePolicy, StreamHandle, TextureHandle};
+use crate::bytes::Opaque;
 use crate::engine::{Access, Engine, HistoryId, Mode, StreamId};
 use crate::error::{Error, ErrorKind, Result};
 use crate::texture_format::TextureDescriptor;
@@ -64,16 +65,21 @@ pub(crate) fn size_of_array<T>(length: usize) -> Result<usize> {
 }
 
 impl Allocation {
-    /// Device memory that `stream` zeroes.
-    pub(crate) fn zeroed(engine: &Arc<Engine>, stream: StreamId, bytes: usize) -> Result<Arc<Self>> {
+    /// Device memory that `stream` fills with `byte`, or leaves as it is.
+    pub(crate) fn on_stream(
+        engine: &Arc<Engine>,
+        stream: StreamId,
+        bytes: usize,
+        byte: Option<u8>,
+    ) -> Result<Arc<Self>> {
         Self::on_device(engine, bytes, || {
-            let (address, history) = engine.allocate_zeroed(stream, bytes)?;
+            let (address, history) = engine.allocate_on(stream, bytes, byte)?;
             Self::with_history(engine, address, bytes, Storage::Pool, history)
         })
     }
 
     /// Device memory that holds `contents` by the time this returns.
-    pub(crate) fn uploaded(engine: &Arc<Engine>, contents: &[u8]) -> Result<Arc<Self>> {
+    pub(crate) fn uploaded(engine: &Arc<Engine>, contents: &Opaque) -> Result<Arc<Self>> {
         Self::on_device(engine, contents.len(), || {
             let address = engine.retry_on_oom(|| engine.backend.allocate(contents.len(), None))?;
             let written = engine.backend.write(address, contents).map_err(|error| engine.explain(error));

@@ -11,6 +11,7 @@ use std::time::Duration;
 
 use gpu_abi::manifest::{Image, Manifest};
 
+use crate::bytes::Opaque;
 use crate::error::{Error, Result};
 use crate::kernel::Parameters;
 use crate::properties::Properties;
@@ -131,7 +132,7 @@ pub(crate) trait Backend: Streams + Any {
     /// Copies to the host and waits for that, and for no stream.
     fn read(&self, address: u64, into: &mut [u8]) -> Result<()>;
     /// Copies from the host and waits for that, and for no stream.
-    fn write(&self, address: u64, from: &[u8]) -> Result<()>;
+    fn write(&self, address: u64, from: &Opaque) -> Result<()>;
     /// Queues a small copy from the host. `from` has been read when this returns.
     fn write_async(&self, stream: StreamHandle, address: u64, from: &[u8]) -> Result<()>;
     fn transfer(&self, stream: StreamHandle, transfer: &Transfer) -> Result<()>;

@@ -6,7 +6,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use gpu_abi::manifest::{Image, Manifest};
+use gpu_abi::manifest::{Image, Manifest, PreciseOutput};
 use gpu_model::{Arch, Resources};
 use gpu_sim::{Launch, Module, Options, Profile, Simulator, TextureLayout};
 
@@ -14,6 +14,7 @@ use super::{
     Backend, EventHandle, FreePolicy, Function, GraphHandle, LaunchConfig, LoadReason, MemsetValue, Node, StreamHandle,
     Streams, TextureHandle, Transfer,
 };
+use crate::bytes::{self, Opaque};
 use crate::error::{Error, Result};
 use crate::grid::max_shared_bytes;
 use crate::kernel::Parameters;
@@ -140,12 +141,14 @@ impl Backend for Simulated {
         self.simulator.read(address, into).map_err(Error::from_simulator)
     }
 
-    fn write(&self, address: u64, from: &[u8]) -> Result<()> {
-        self.simulator.write(address, from).map_err(Error::from_simulator)
+    fn write(&self, address: u64, from: &Opaque) -> Result<()> {
+        const PIECE: usize = 1 << 16;
+        let write = |(to, piece): (u64, &Opaque)| self.simulator.write(to, bytes::freeze(&mut piece.to_vec()));
+        (address..).step_by(PIECE).zip(from.chunks(PIECE)).try_for_each(write).map_err(Error::from_simulator)
     }
 
     fn write_async(&self, _: StreamHandle, address: u64, from: &[u8]) -> Result<()> {
-        self.write(address, from)
+        self.simulator.write(address, from).map_err(Error::from_simulator)
     }
 
     fn transfer(&self, _: StreamHandle, transfer: &Transfer) -> Result<()> {
@@ -253,6 +256,26 @@ struct SimulatedKernel {
     image: &'static Image,
 }
 
+/// What an output held before a launch.
+struct Saved {
+    address: u64,
+    bytes: Vec<u8>,
+}
+
+impl SimulatedKernel {
+    /// `None` if the output is empty.
+    fn save(&self, output: &PreciseOutput, parameters: &[&[u8]]) -> Result<Option<Saved>> {
+        let [address, len] =
+            [0, 1].map(|next| bytemuck::pod_read_unaligned::<u64>(parameters[output.parameter + next]));
+        let mut bytes = vec![0; (len * output.element_size) as usize];
+        if bytes.is_empty() {
+            return Ok(None);
+        }
+        self.simulator.read(address, &mut bytes).map_err(Error::from_simulator)?;
+        Ok(Some(Saved { address, bytes }))
+    }
+}
+
 impl Function for SimulatedKernel {
     fn image(&self) -> &'static Image {
         self.image
@@ -284,7 +307,16 @@ impl Function for SimulatedKernel {
         launch.name = &self.kernel.name;
         launch.dynamic_shared = config.shared;
         launch.cooperative = self.image.cooperative;
-        match self.simulator.launch(&self.module, &launch).map_err(Error::from_simulator) {
+        // A report stops the threads anywhere, even halfway through an element. On a GPU, nothing can be read after that.
+        let saved =
+            Result::<Vec<_>>::from_iter(self.image.precise_outputs.iter().map(|each| self.save(each, &parameters)))?;
+        let outcome = self.simulator.launch(&self.module, &launch);
+        if outcome.is_err() {
+            let restored =
+                saved.iter().flatten().try_for_each(|saved| self.simulator.write(saved.address, &saved.bytes));
+            restored.map_err(Error::from_simulator)?;
+        }
+        match outcome.map_err(Error::from_simulator) {
             Err(error) if error.fault().is_some() => Ok(Some(error)),
             other => other.map(|()| None),
         }

@@ -39,13 +39,14 @@ impl Engine {
         events.into_iter().flatten().for_each(|event| drop(self.backend.sync_event(event.handle)));
     }
 
-    /// Allocates memory that `stream` zeroes.
-    pub(crate) fn allocate_zeroed(&self, stream: StreamId, bytes: usize) -> Result<(u64, HistoryId)> {
+    /// Allocates memory that `stream` fills with `byte`. Without one it still counts as written there, since it exists only
+    /// once the stream gets that far.
+    pub(crate) fn allocate_on(&self, stream: StreamId, bytes: usize, byte: Option<u8>) -> Result<(u64, HistoryId)> {
         let handle = self.lock().schedule.handle(stream);
         let address = self.retry_on_oom(|| self.backend.allocate(bytes, Some(handle)))?;
-        let zero = Transfer::Memset { to: address, word: MemsetValue::U8(0), count: bytes };
+        let fill = byte.map(|byte| Transfer::Memset { to: address, word: MemsetValue::U8(byte), count: bytes });
         let history = self.lock().add_history();
-        self.transfer(stream, &[Access::whole(history, Mode::Write)], None, &[zero]).inspect_err(|_| {
+        self.transfer(stream, &[Access::whole(history, Mode::Write)], None, fill.as_slice()).inspect_err(|_| {
             self.backend.free(address, handle);
             self.lock().release(history);
         })?;

@@ -71,7 +71,7 @@ impl Slab {
         }
         let mailboxes = backend.allocate(contents.len(), None).inspect_err(|_| backend.free_pinned(records))?;
         // This fails only if the context is lost, and with it the memory.
-        backend.write(mailboxes, &contents)?;
+        backend.write(mailboxes, crate::bytes::of(&contents))?;
         Ok(Self { mailboxes, records, slots })
     }
 }

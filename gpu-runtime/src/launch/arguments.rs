@@ -5,6 +5,8 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use crate::allocation::{Allocation, Region};
+use crate::backend::ALIGNMENT;
+use crate::bytes;
 use crate::engine::Mode;
 use crate::kernel::Parameters;
 use crate::span::Span;
@@ -29,7 +31,7 @@ impl<'a> Arguments<'a> {
     #[inline]
     pub fn value<T: Copy>(&mut self, value: T) {
         if size_of::<T>() > 0 {
-            with_bytes(&value, |bytes| self.parameters.push(bytes));
+            bytes::with(&value, |bytes| self.parameters.push(bytes));
         }
     }
 
@@ -43,6 +45,18 @@ impl<'a> Arguments<'a> {
     #[inline]
     pub fn writes<T>(&mut self, span: &'a mut Span<T>) {
         self.slice(span, Mode::Write);
+    }
+
+    /// Adds the address and length of no memory, for a span that an `Option` lacks.
+    #[inline]
+    pub fn no_span(&mut self) {
+        self.parameters.push_pair([ALIGNMENT as u64, 0]);
+    }
+
+    /// Adds zeros, for a value that an `Option` lacks.
+    #[inline]
+    pub fn no_value<T: Copy>(&mut self) {
+        self.value(std::mem::MaybeUninit::<T>::zeroed());
     }
 
     /// Adds a texture's handle.
@@ -80,17 +94,4 @@ impl<'a> Arguments<'a> {
         self.parameters.push(parameter);
         self.regions.push(region);
     }
-}
-
-/// Calls `then` with the bytes of any value, with arbitrary ones for its padding.
-#[inline]
-fn with_bytes<T: Copy, R>(value: &T, then: impl FnOnce(&[u8]) -> R) -> R {
-    let mut copy = std::mem::MaybeUninit::new(*value);
-    let pointer = copy.as_mut_ptr().cast::<u8>();
-    // SAFETY: the assembly is a comment. As far as the compiler can tell, it reads each byte and writes it back, which
-    // leaves none uninitialised; so all of `copy` may be read as bytes.
-    then(unsafe {
-        std::arch::asm!("/* {} */", in(reg) pointer, options(nostack, preserves_flags));
-        std::slice::from_raw_parts(pointer, size_of::<T>())
-    })
 }

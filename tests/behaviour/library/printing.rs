@@ -100,3 +100,29 @@ fn a_flood_drops_whole_lines_and_says_so() {
     assert!(lines.len() == (1 << 20) / (LINE.len() + 1) && lines.iter().all(|line| line == LINE));
     assert!(errors.contains("dropped"), "{errors}");
 }
+
+#[kernel(block = 2, arch = "sm_75")]
+fn inspect(mut out: Output<u32>) {
+    for (i, out) in out.iter_mut() {
+        let (high, low) = warploom::dbg!(i as u32 | 4, Some('|'));
+        *out = high + u32::from(low.is_some());
+    }
+}
+
+#[test]
+fn dbg_names_its_place_and_thread_and_returns_the_value() {
+    let Some((lines, errors)) = printed(|| {
+        let gpu = device();
+        let mut out = gpu.zeros(2)?;
+        inspect::launch(&gpu, Grid::blocks(1), &mut out)?;
+        assert_eq!(warploom::dbg!(out.to_vec()?), [5, 6]);
+        Ok(())
+    }) else {
+        return;
+    };
+    let second =
+        lines.iter().filter_map(|line| line.strip_prefix("[tests/behaviour/library/printing.rs:")?.split_once("] "));
+    let second = second.filter_map(|(_, text)| text.strip_prefix("block (0, 0, 0), thread (1, 0, 0): "));
+    assert_eq!(Vec::from_iter(second), ["i as u32 | 4 = 5", "Some('|') = Some('|')"]);
+    assert!(errors.contains("] out.to_vec()? = [5, 6]"), "{errors}");
+}

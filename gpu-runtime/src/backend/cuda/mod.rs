@@ -32,6 +32,7 @@ use super::{
     Backend, EventHandle, FreePolicy, Function, GraphHandle, LoadReason, MemsetValue, Node, StreamHandle,
     TextureHandle, Transfer,
 };
+use crate::bytes::Opaque;
 use crate::error::{ErrorKind, Result};
 use crate::properties::Properties;
 use crate::texture_format::TextureDescriptor;
@@ -185,7 +186,7 @@ impl Backend for Cuda {
         unsafe { self.copy_and_wait(into.as_mut_ptr() as u64, address, into.len()) }
     }
 
-    fn write(&self, address: u64, from: &[u8]) -> Result<()> {
+    fn write(&self, address: u64, from: &Opaque) -> Result<()> {
         // SAFETY: one side is borrowed for the call, and the other is live by the engine's rule.
         unsafe { self.copy_and_wait(address, from.as_ptr() as u64, from.len()) }
     }

@@ -1,27 +1,43 @@
-//! A kernel's generics as its launcher needs them: no lifetimes, no `impl Trait`, and the bounds that passing implies.
+//! The generics of a kernel or a `Param` struct as the host needs them: no lifetimes, no `impl Trait`, and the bounds that
+//! passing implies.
 
-use crate::syntax::{Element, array_element, as_ident, slice_element};
+use crate::syntax::{Element, array_element, as_ident, bare, buffer_element, without_wrappers};
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
 use syn::visit_mut::{self, VisitMut};
 use syn::{FnArg, GenericParam, Ident, Lifetime, Signature, Type, WherePredicate, parse_quote};
 
-pub(super) struct Generics {
+/// Whose types they are: a kernel's, or a `Param` struct's.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Role {
+    Parameter,
+    Field,
+}
+
+pub(crate) struct Generics {
     /// The types and constants that the user declared.
-    pub(super) named: Vec<GenericParam>,
+    pub(crate) named: Vec<GenericParam>,
     /// One more type for each `impl Trait` among the parameters.
-    pub(super) anonymous: Vec<GenericParam>,
+    pub(crate) anonymous: Vec<GenericParam>,
     /// The bounds on `named`.
-    pub(super) bounds: Vec<WherePredicate>,
+    pub(crate) bounds: Vec<WherePredicate>,
     /// The parameters' types as written, with `'static` for every lifetime.
-    pub(super) spelled: Vec<Type>,
+    pub(crate) spelled: Vec<Type>,
     /// The same, with a name for each `impl Trait`.
-    pub(super) types: Vec<Type>,
+    pub(crate) types: Vec<Type>,
 }
 
 impl Generics {
-    pub(super) fn of(signature: &Signature) -> Generics {
-        let mut declared = signature.generics.clone();
+    pub(crate) fn of(signature: &Signature) -> Generics {
+        let typed = signature.inputs.iter().filter_map(|input| match input {
+            FnArg::Typed(typed) => Some((*typed.ty).clone()),
+            FnArg::Receiver(_) => None,
+        });
+        Generics::new(signature.generics.clone(), typed.collect(), Role::Parameter)
+    }
+
+    /// `spelled` has the types of the parameters or fields.
+    pub(crate) fn new(mut declared: syn::Generics, mut spelled: Vec<Type>, role: Role) -> Generics {
         let mut erase = EraseLifetimes(declared.lifetimes().map(|param| param.lifetime.clone()).collect());
         erase.visit_generics_mut(&mut declared);
         let mut named: Vec<_> =
@@ -37,11 +53,6 @@ impl Generics {
             }
         }
 
-        let typed = signature.inputs.iter().filter_map(|input| match input {
-            FnArg::Typed(typed) => Some((*typed.ty).clone()),
-            FnArg::Receiver(_) => None,
-        });
-        let mut spelled: Vec<Type> = typed.collect();
         for ty in &mut spelled {
             erase.visit_type_mut(ty);
             CompleteImpls.visit_type_mut(ty);
@@ -50,67 +61,68 @@ impl Generics {
         types.iter_mut().for_each(|ty| names.visit_type_mut(ty));
 
         let mut generics = Generics { named, anonymous: Vec::new(), bounds, spelled, types };
-        generics.bounds.extend(generics.implied_bounds());
+        generics.bounds.extend(generics.implied_bounds(role));
         Generics { anonymous: names.0, ..generics }
     }
 
     /// What passing needs of the named types, so that the user need not say it.
-    fn implied_bounds(&self) -> Vec<WherePredicate> {
+    fn implied_bounds(&self, role: Role) -> Vec<WherePredicate> {
         let types = self.named.iter().filter(|param| matches!(param, GenericParam::Type(_)));
         let names: Vec<&Ident> = types.filter_map(name).collect();
         let mut bounds: Vec<WherePredicate> = names.iter().map(|name| parse_quote!(#name: 'static)).collect();
         let is_generic = |ty: &&Type| !names.is_empty() && mentions(ty.to_token_stream(), &names);
         let is_nameable = |ty: &&Type| !mentions(ty.to_token_stream(), &[&Ident::new("impl", Span::call_site())]);
-        for ty in self.spelled.iter().filter(is_generic).filter(is_nameable) {
-            if let Some(Element { ty, slot }) = slice_element(ty) {
+        for ty in self.spelled.iter().filter(is_generic).filter(is_nameable).map(without_wrappers) {
+            if let Some(Element { ty, slot }) = buffer_element(ty) {
                 // Any other element may be an alias of a `Slot`.
                 let ty = array_element(ty);
-                bounds.extend((slot || self.includes(ty)).then(|| parse_quote!(#ty: ::warploom::Pod)));
-            } else if self.includes(array_element(ty)) {
-                let ty = array_element(ty);
-                bounds.push(parse_quote!(#ty: ::core::marker::Copy + ::core::marker::Send));
+                let bound = if slot { quote!(::warploom::Pod) } else { quote!(::core::marker::Copy) };
+                bounds.extend((slot || self.includes(ty)).then(|| parse_quote!(#ty: #bound)));
+            } else if self.includes(ty) || role == Role::Field && matches!(bare(ty), Type::Tuple(_)) {
+                let send = (role == Role::Parameter).then(|| quote!(+ ::core::marker::Send));
+                bounds.push(parse_quote!(#ty: ::core::marker::Copy #send));
             }
         }
         bounds
     }
 
     /// `<T: Bound, const N: usize>`
-    pub(super) fn declaration(&self) -> TokenStream {
+    pub(crate) fn declaration(&self) -> TokenStream {
         let all = self.all();
         if self.is_empty() { TokenStream::new() } else { quote!(<#(#all),*>) }
     }
 
     /// `::<T, N>`
-    pub(super) fn arguments(&self) -> TokenStream {
+    pub(crate) fn arguments(&self) -> TokenStream {
         let names = self.all().filter_map(name);
         if self.is_empty() { TokenStream::new() } else { quote!(::<#(#names),*>) }
     }
 
-    pub(super) fn where_clause(&self) -> TokenStream {
+    pub(crate) fn where_clause(&self) -> TokenStream {
         let bounds = &self.bounds;
         if bounds.is_empty() { TokenStream::new() } else { quote!(where #(#bounds),*) }
     }
 
-    pub(super) fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.all().next().is_none()
     }
 
-    pub(super) fn all(&self) -> impl Iterator<Item = &GenericParam> {
+    pub(crate) fn all(&self) -> impl Iterator<Item = &GenericParam> {
         self.named.iter().chain(&self.anonymous)
     }
 
     /// Whether `ty` is just one of these.
-    pub(super) fn includes(&self, ty: &Type) -> bool {
+    pub(crate) fn includes(&self, ty: &Type) -> bool {
         as_ident(ty).is_some_and(|ident| self.all().filter_map(name).any(|param| param == ident))
     }
 
     /// Whether `tokens` may depend on any of these.
-    pub(super) fn appear_in(&self, tokens: impl ToTokens) -> bool {
+    pub(crate) fn appear_in(&self, tokens: impl ToTokens) -> bool {
         !self.is_empty() && mentions(tokens.into_token_stream(), &self.all().filter_map(name).collect::<Vec<_>>())
     }
 
     /// A struct with a distinct `TypeId` for each instance.
-    pub(super) fn key_struct(&self, key: &Ident) -> TokenStream {
+    pub(crate) fn key_struct(&self, key: &Ident) -> TokenStream {
         let params = self.all().map(|param| match param {
             GenericParam::Const(syn::ConstParam { ident, ty, .. }) => quote!(const #ident: #ty),
             other => name(other).map(|name| quote!(#name: ?::core::marker::Sized)).unwrap_or_default(),
@@ -120,7 +132,7 @@ impl Generics {
     }
 }
 
-pub(super) fn name(param: &GenericParam) -> Option<&Ident> {
+pub(crate) fn name(param: &GenericParam) -> Option<&Ident> {
     match param {
         GenericParam::Type(param) => Some(&param.ident),
         GenericParam::Const(param) => Some(&param.ident),

@@ -1,19 +1,23 @@
-//! Finds references, pointers and function pointers inside by-value parameters.
+//! Finds references, pointers and function pointers inside by-value parameters and the elements of spans, and elements that
+//! are plain numbers.
 //!
-//! `Copy + Send + 'static` admits them, but the GPU cannot dereference a host address. Only debug information shows
-//! them, so this runs while the types are still there, and leaves an attribute on the call that receives the value.
+//! `Copy` admits pointers, but the GPU cannot dereference a host address. Only debug information shows them, so this runs
+//! while the types are still there, and leaves attributes on the call that receives the parameter.
 
+use crate::conventions::{HOST_POINTER, NUMBERS};
 use crate::ir::{AttributeIndex, Module, Node};
-use crate::{conventions::HOST_POINTER, marker};
+use crate::marker;
 
 // DWARF's tags.
+const ARRAY: u16 = 0x01;
 const MEMBER: u16 = 0x0d;
 const POINTER: u16 = 0x0f;
 const STRUCT: u16 = 0x13;
+const BASE_TYPE: u16 = 0x24;
 const VALUE_PARAMETER: u16 = 0x30;
 
 pub(super) fn mark(module: &Module) {
-    for call in marker::calls(module, "value_parameter") {
+    for (call, _) in marker::calls_to_any(module, &["value_parameter", "pointer_parameter"]) {
         let receiver = call.frames().next().and_then(|frame| frame.subprogram());
         let parameter =
             receiver.and_then(|receiver| receiver.parts().find(|part| part.tag() == Some(Node::TYPE_PARAMETER)));
@@ -23,7 +27,18 @@ pub(super) fn mark(module: &Module) {
         };
         if let Some(found) = found {
             call.add_text(AttributeIndex::Function, HOST_POINTER, &found);
+        } else if parameter.and_then(|parameter| parameter.parts().next()).is_some_and(is_numbers) {
+            call.add_text(AttributeIndex::Function, NUMBERS, "");
         }
+    }
+}
+
+/// Whether `ty` is an integer, a float, or an array of those.
+fn is_numbers(ty: Node) -> bool {
+    match ty.tag() {
+        Some(BASE_TYPE) => ty.name().starts_with(['u', 'i', 'f']),
+        Some(ARRAY) => ty.parts().next().is_some_and(is_numbers),
+        _ => false,
     }
 }
 
