@@ -34,6 +34,12 @@ pub(crate) const HOST_POINTER: &str = "warploom-host-pointer";
 /// An attribute of the calls to markers in code that was already optimised for the host.
 pub(crate) const PRECOMPILED: &str = "warploom-precompiled";
 
+/// An attribute of a call, or of the function that it calls, which is allowed only on a CPU with some optional feature.
+pub(crate) const NEEDS_FEATURE: &str = "warploom-needs-feature";
+
+/// The function that stands for such a call, which a kernel reaches only if its choice of code goes wrong.
+pub(crate) const ABSENT_FEATURE: &str = "warploom.absent_feature";
+
 /// An attribute of the functions that came from the toolchain's rlibs.
 pub(crate) const TOOLCHAIN: &str = "warploom-toolchain";
 

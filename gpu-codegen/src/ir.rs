@@ -13,7 +13,7 @@ macro_rules! llvm {
         let declared = || -> unsafe extern "C" fn($(llvm!(@any $argument)),*) -> _ {
             #[allow(unused_imports)]
             use inkwell::llvm_sys::{
-                analysis::*, bit_reader::*, bit_writer::*, core::*, debuginfo::*, error::*, execution_engine::*,
+                analysis::*, bit_reader::*, bit_writer::*, core::*, debuginfo::*, disassembler::*, error::*, execution_engine::*,
                 ir_reader::*, linker::*, support::*, target::*, target_machine::*, transforms::pass_builder::*,
             };
             $function
@@ -57,11 +57,13 @@ mod builder;
 mod cache_hint;
 mod constant;
 mod debug;
+mod disassembler;
 mod float;
 mod global;
 mod instruction;
 mod intrinsic;
 mod library;
+mod line_table;
 mod machine;
 mod metadata;
 mod module;
@@ -72,11 +74,13 @@ pub(crate) use attribute::AttributeIndex;
 pub(crate) use block::Block;
 pub(crate) use builder::{Asm, Builder};
 pub(crate) use constant::Data;
-pub(crate) use debug::{LineTable, Location, Node};
+pub(crate) use debug::{Location, Node};
+pub(crate) use disassembler::Disassembler;
 pub(crate) use inkwell::llvm_sys::LLVMAtomicOrdering as Ordering;
 pub(crate) use instruction::{Compare, Op, Rmw};
 pub(crate) use intrinsic::Intrinsic;
 pub(crate) use library::{MISSING_FUNCTION_STATUS, bind, llvm_major, set_options};
+pub(crate) use line_table::LineTable;
 pub(crate) use machine::Machine;
 pub(crate) use module::{Context, Module};
 pub(crate) use types::{Kind, Space, Type};

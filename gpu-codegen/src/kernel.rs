@@ -47,6 +47,8 @@ pub(crate) struct Notes {
     pub(crate) limits: Option<SmallLaunch>,
     /// What must hold for the checks that a variant lacks to pass.
     pub(crate) proof: Option<Proof>,
+    /// Whether it asks which features the CPU has.
+    pub(crate) detects_features: bool,
     /// Whether it has code that a dependency optimised for a panic that aborts.
     pub(crate) has_aborting_code: bool,
     /// Whether a correct launch can fail that proof.
@@ -122,6 +124,19 @@ impl<'c> Kernel<'c> {
             notes: snapshot.notes.clone(),
             register_cap: None,
             is_specialised: Cell::new(false),
+        })
+    }
+
+    /// A copy to try changes on.
+    pub(crate) fn duplicate(&self) -> Result<Kernel<'c>, Problem> {
+        Ok(Kernel {
+            module: self.module.duplicate()?,
+            machine: Machine::new(OPTIMISED_FOR, OPTIMISED_FOR.ptx_version())?,
+            sources: Sources::new(&self.instance.manifest.at.file),
+            image: self.image.clone(),
+            notes: self.notes.clone(),
+            is_specialised: self.is_specialised.clone(),
+            ..*self
         })
     }
 

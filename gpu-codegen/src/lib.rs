@@ -57,6 +57,8 @@ mod record;
 mod source;
 #[cfg(all(test, target_os = "linux"))]
 mod tests;
+#[cfg(target_os = "linux")]
+mod x86;
 
 #[cfg(not(target_os = "linux"))]
 mod foreign_host;

@@ -1,70 +1,81 @@
 //! Step 2: finds bodies for the functions that a kernel calls but its crate only declares.
 //!
-//! The toolchain's rlibs always hold bitcode. A dependency's rlib does only under LTO.
+//! The toolchain's rlibs always hold bitcode. A dependency's rlib does under `-Cembed-bitcode=yes` or LTO.
 
+mod assembly;
 pub(crate) mod libdevice;
 mod rlib;
 
 use crate::analysis::Flow;
 use crate::analysis::{host_only::is_host_only, panic_functions::is_plain_panic};
-use crate::conventions::{PRECOMPILED, TOOLCHAIN};
-use crate::ir::{AttributeIndex, Context, Module, Value};
+use crate::conventions::{ABORTS, NEEDS_FEATURE, PRECOMPILED, TOOLCHAIN};
+use crate::ir::{AttributeIndex, Context, LineTable, Module, Value};
 use crate::{kernel::Kernel, marker, problem::Problem};
+use assembly::Refusal;
 use rlib::Rlib;
 use std::{collections::HashSet, path::PathBuf};
 
 pub(crate) struct Libraries {
+    /// Those that nearly every symbol is in come first.
     toolchain: Vec<Rlib>,
     dependencies: Vec<Rlib>,
+    /// Whether rustc's flags say that the dependencies have bitcode. A doctest's do not, even where they have.
+    expects_bitcode: bool,
 }
 
 impl Libraries {
-    pub(crate) fn new(rlibs: &[PathBuf], dependencies_have_bitcode: bool) -> Libraries {
-        let (mut toolchain, mut dependencies): (Vec<_>, Vec<_>) =
+    pub(crate) fn new(rlibs: &[PathBuf], expects_bitcode: bool) -> Libraries {
+        let (mut toolchain, dependencies): (Vec<_>, Vec<_>) =
             rlibs.iter().cloned().map(Rlib::new).partition(Rlib::is_from_toolchain);
-        toolchain.retain(|rlib| ["core", "alloc", "std"].contains(&rlib.name()));
-        toolchain.sort_by_key(|rlib| rlib.name() != "core");
-        // The markers' bodies are for the host.
-        dependencies.retain(|rlib| dependencies_have_bitcode && rlib.name() != "gpu_device");
-        Libraries { toolchain, dependencies }
+        toolchain.sort_by_key(|rlib| ["core", "alloc", "std"].iter().take_while(|&&name| name != rlib.name()).count());
+        Libraries { toolchain, dependencies, expects_bitcode }
     }
 
-    /// Links from dependencies until they define no symbol that is still missing. `prune` drops what is unreachable.
-    pub(crate) fn link_dependencies(
-        &self,
-        context: &Context,
-        module: &Module,
-        prune: impl Fn() -> Result<(), Problem>,
-    ) -> Result<(), Problem> {
-        while let Some(bitcode) = self.next_dependency(module)? {
-            let library = context.read(bitcode)?;
-            for function in library.functions().into_iter().filter(|&function| marker::name(function).is_some()) {
-                let calls = function.users().into_iter().filter(|user| user.is_instruction());
-                calls.for_each(|call| call.add_text(AttributeIndex::Function, PRECOMPILED, ""));
-            }
+    /// Links from dependencies until they define no symbol that is still missing. Returns whether it linked any.
+    pub(crate) fn link_dependencies(&self, context: &Context, module: &Module) -> Result<bool, Problem> {
+        let own: HashSet<String> = module.definitions().into_iter().map(Value::name).collect();
+        let mut linked: Vec<&Rlib> = Vec::new();
+        while let Some((rlib, bitcode)) = self.next_dependency(module, self.expects_bitcode || !linked.is_empty())? {
             let before: Vec<String> = missing(module).map(Value::name).collect();
-            module.link(library)?;
-            let after: Vec<String> = missing(module).map(Value::name).collect();
-            if before == after {
+            let library = if rlib.name() == "gpu_device" {
+                marker::without_bodies(context.read(bitcode)?)
+            } else {
+                context.read_lazily(bitcode)?
+            };
+            module.link_with_debug_info(library)?;
+            if missing(module).map(Value::name).eq(before) {
                 return Err(Problem::bug("an rlib's index names a symbol that its bitcode lacks"));
             }
+            linked.push(rlib);
         }
-        prune()
+        if linked.is_empty() {
+            return Ok(false);
+        }
+        for function in module
+            .functions()
+            .into_iter()
+            .filter(|each| each.is_declaration() && !each.is_intrinsic() && !is_rust(*each))
+        {
+            translate_assembly(module, function, &linked)?;
+        }
+        let frames = LineTable::add(module, "dependencies");
+        for function in module.definitions().into_iter().filter(|each| !own.contains(&each.name())) {
+            note_precompiled(function);
+            frames.add_frame(function);
+        }
+        Ok(true)
     }
 
-    fn next_dependency(&self, module: &Module) -> Result<Option<&[u8]>, Problem> {
-        if self.dependencies.is_empty() {
-            return Ok(None);
-        }
+    /// A symbol usually names its crate, which saves waiting for the other rlibs. But an unoptimised build also shares
+    /// instances of generics, which any crate may hold.
+    fn next_dependency(&self, module: &Module, in_any_crate: bool) -> Result<Option<(&Rlib, &[u8])>, Problem> {
         for symbol in missing(module).map(Value::name) {
-            // A symbol usually names its crate, which saves waiting for the other rlibs. But a debug build also
-            // shares instances of generics, which any crate may hold.
-            let (named, others): (Vec<_>, Vec<_>) =
-                self.dependencies.iter().partition(|rlib| symbol.contains(rlib.name()));
-            for rlib in named.into_iter().chain(&self.toolchain).chain(others) {
+            let is_named = |rlib: &&Rlib| symbol.contains(&format!("{}{}", rlib.name().len(), rlib.name()));
+            let (named, others): (Vec<_>, Vec<_>) = self.dependencies.iter().partition(is_named);
+            for rlib in named.into_iter().chain(self.toolchain.iter().chain(others).filter(|_| in_any_crate)) {
                 match rlib.bitcode_of(&symbol)? {
                     Some(_) if rlib.is_from_toolchain() => break,
-                    Some(bitcode) => return Ok(Some(bitcode)),
+                    Some(bitcode) => return Ok(Some((rlib, bitcode))),
                     None => {}
                 }
             }
@@ -91,6 +102,29 @@ impl Libraries {
     }
 }
 
+/// Defines `function`, if one of `rlibs` has it in assembly that can be translated.
+fn translate_assembly(module: &Module, function: Value, rlibs: &[&Rlib]) -> Result<(), Problem> {
+    let name = function.name();
+    let object = rlibs.iter().find_map(|rlib| rlib.machine_code_of(&name).transpose()).transpose()?;
+    if let Some(Err(Refusal::NeedsFeature)) = object.map(|object| assembly::define(module, function, object)) {
+        function.add_text(AttributeIndex::Function, NEEDS_FEATURE, "");
+    }
+    Ok(())
+}
+
+/// Notes what the host's optimiser may have assumed in a dependency's function.
+fn note_precompiled(function: Value) {
+    // rustc adds this only when it optimises.
+    let is_optimised = function.parameters().into_iter().any(|parameter| parameter.has_parameter_attribute("noundef"));
+    for (call, callee) in function.instructions().into_iter().filter_map(|call| Some((call, call.callee()?))) {
+        if marker::name(callee).is_some() {
+            call.add_text(AttributeIndex::Function, PRECOMPILED, "");
+        } else if is_optimised && function.has("nounwind") && callee.has("noreturn") {
+            function.add_text(AttributeIndex::Function, ABORTS, "");
+        }
+    }
+}
+
 /// What `core` does not inline is large and seldom hot: formatting, parsing and Unicode. Inlined and unrolled like a
 /// kernel's own code, formatting one float would cost ptxas a minute.
 fn keep_small(function: Value) {
@@ -103,8 +137,11 @@ fn keep_small(function: Value) {
 /// The Rust functions and statics that `module` uses but lacks, leaving out those that a pass will replace.
 fn missing(module: &Module) -> impl Iterator<Item = Value> {
     module.globals().into_iter().filter(|&global| {
-        let is_rust = || global.name().starts_with("_R") || global.name().starts_with("_ZN");
         let is_replaced = || global.is_function() && (marker::name(global).is_some() || is_plain_panic(global));
-        global.is_declaration() && global.is_used() && is_rust() && !is_replaced()
+        global.is_declaration() && global.is_used() && is_rust(global) && !is_replaced()
     })
+}
+
+fn is_rust(global: Value) -> bool {
+    global.name().starts_with("_R") || global.name().starts_with("_ZN")
 }

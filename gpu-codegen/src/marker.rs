@@ -17,6 +17,17 @@ pub(crate) fn name(function: Value) -> Option<String> {
     }
 }
 
+/// `gpu_device`'s own module, without the bodies that its markers have for the host.
+pub(crate) fn without_bodies(module: Module) -> Module {
+    let is_marker = |each: &Value| {
+        ["gpu_device::marker::", "gpu_device::versioned::"].iter().any(|start| each.path().starts_with(start))
+    };
+    for function in module.definitions().into_iter().filter(|each| each.has("noinline") && is_marker(each)) {
+        function.replace_global(module.add_function(function.value_type()));
+    }
+    module
+}
+
 /// Whether another version of Warploom made `descriptor`.
 pub(crate) fn is_foreign(descriptor: Data) -> bool {
     descriptor.u64() != Some(gpu_abi::FINGERPRINT)

@@ -99,6 +99,11 @@ pub(crate) fn without_modules(name: &str) -> String {
     name.split_inclusive(|c| !is_path(c)).map(|piece| piece.rsplit("::").next().unwrap_or(piece)).collect()
 }
 
+/// A function's path without the generic arguments at its end, and those.
+pub(crate) fn split_generics(path: &str) -> (&str, &str) {
+    path.strip_suffix('>').and_then(|open| open.split_once("::<")).unwrap_or((path, ""))
+}
+
 /// The folder of the package, if cargo fetched `path` from a registry or a repository.
 fn downloaded_package(path: &str) -> Option<&str> {
     let start = ["/registry/src/", "/git/checkouts/"].iter().find_map(|store| Some(path.find(store)? + store.len()))?;

@@ -5,6 +5,9 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+/// The line of cargo's configuration that lets a kernel call any function of a dependency.
+pub const EMBED_BITCODE: &str = r#"rustflags = ["-Cembed-bitcode=yes"]"#;
+
 /// The minor versions of Rust that Warploom's tests have run on.
 const TESTED: RangeInclusive<u32> = 91..=96;
 

@@ -14,7 +14,7 @@ const CRATES: [(&str, &str); 2] = [
     (
         "gpu-codegen",
         "conventions cpu invocation parallel problem record targets < instance protocol < config < environment
-         < ir < marker source < kernel < analysis < link legalise optimise emit
+         < ir < marker source x86 < kernel < analysis < link legalise optimise emit
          < assemble < budget < pipeline < child < driver < foreign_host pass",
     ),
     (

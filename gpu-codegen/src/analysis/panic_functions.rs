@@ -1,9 +1,9 @@
 //! Recognises the functions through which `core` and `std` panic.
 
-use crate::ir::Value;
+use crate::{conventions::ABSENT_FEATURE, ir::Value};
 
 /// By the last part of the function's path. `{0}` is its first argument, a `usize`.
-pub(crate) const FIXED: [(&str, &str); 21] = [
+pub(crate) const FIXED: [(&str, &str); 22] = [
     ("panic_bounds_check", "index out of bounds: the len is {1} but the index is {0}"),
     ("slice_index_fail", "range end index {1} out of range for slice of length {2}"),
     ("slice_start_index_len_fail", "range start index {0} out of range for slice of length {1}"),
@@ -25,6 +25,7 @@ pub(crate) const FIXED: [(&str, &str); 21] = [
     ("unimplemented_default_msg", "not implemented"),
     ("abort", "the kernel aborted"),
     ("llvm.trap", "the kernel aborted"),
+    (ABSENT_FEATURE, "the kernel reached code for a feature of the CPU, though it was told that there is none"),
 ];
 
 /// Those whose first two arguments are the message.
@@ -62,7 +63,7 @@ pub(crate) fn is_debug_check(path: &str) -> bool {
 
 /// The function's own name and its generic arguments.
 pub(crate) fn split(path: &str) -> (&str, &str) {
-    let (path, generics) = path.strip_suffix('>').and_then(|open| open.split_once("::<")).unwrap_or((path, ""));
+    let (path, generics) = crate::source::split_generics(path);
     (path.rsplit("::").next().unwrap_or(path), generics)
 }
 

@@ -36,8 +36,10 @@ pub(super) fn run(path: &Path, libraries: &Libraries) -> Result<Split, Problem> 
     let identities = super::identity::of_all(&module, paths);
     super::parameter_types::mark(&module);
     super::assertions::name_types(&module);
+    if libraries.link_dependencies(&context, &module)? {
+        splitter.prune(&module, &entries)?;
+    }
     splitter.machine.run(&module, "strip-nonlinetable-debuginfo")?;
-    libraries.link_dependencies(&context, &module, || splitter.prune(&module, &entries))?;
     // It counts bytes from the top of the file, so any edit above would change the hash.
     module.instructions().into_iter().filter(|call| call.is_asm()).for_each(|call| call.remove_metadata("srcloc"));
 

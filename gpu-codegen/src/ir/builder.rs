@@ -254,6 +254,10 @@ impl Builder {
         Value(llvm!(LLVMBuildCondBr(self.raw, condition.0, yes.0, no.0)))
     }
 
+    pub(crate) fn ret(&self, value: Option<Value>) {
+        llvm!(LLVMBuildRet(self.raw, value.map_or(std::ptr::null_mut(), |value| value.0)));
+    }
+
     pub(crate) fn unreachable(&self) {
         llvm!(LLVMBuildUnreachable(self.raw));
     }

@@ -39,8 +39,12 @@ impl Module<'_> {
     /// What `pointer` points to, if that is known at build time.
     pub(crate) fn data(&self, pointer: Value) -> Option<Data<'_>> {
         let (base, offset) = self.base_of(pointer);
-        let value = Some(base).filter(|base| base.is_variable() && base.is_immutable())?.initialiser()?;
-        Some(Data { module: self, value, offset })
+        self.initial_data(Some(base).filter(|base| base.is_variable() && base.is_immutable())?, offset)
+    }
+
+    /// What a variable holds at `offset` when the program starts.
+    pub(crate) fn initial_data(&self, variable: Value, offset: u64) -> Option<Data<'_>> {
+        Some(Data { module: self, value: variable.initialiser()?, offset })
     }
 
     /// The `str` with this address and length.

@@ -1,7 +1,9 @@
 //! Instructions. This is the one place that knows LLVM's opcodes, which a release may renumber.
 
 use super::{Block, Ordering, Type, Value, text};
-use inkwell::llvm_sys::{LLVMAtomicRMWBinOp, LLVMFastMathAllowContract, LLVMIntPredicate, LLVMOpcode};
+use inkwell::llvm_sys::{
+    LLVMAtomicRMWBinOp, LLVMFastMathAllowContract, LLVMInlineAsmDialect, LLVMIntPredicate, LLVMOpcode,
+};
 
 // Exactly the opcodes that legal IR may hold.
 mirror!(Op LLVMOpcode {
@@ -173,6 +175,11 @@ impl Value {
     }
 
     /// For a call to inline assembly.
+    /// Whether x86 assembly has Intel's syntax, as `asm!` does unless it is told otherwise.
+    pub(crate) fn is_intel_asm(self) -> bool {
+        llvm!(LLVMGetInlineAsmDialect(self.called().0) as u32) == LLVMInlineAsmDialect::LLVMInlineAsmDialectIntel as u32
+    }
+
     pub(crate) fn asm_constraints(self) -> String {
         let mut length = 0;
         text(llvm!(LLVMGetInlineAsmConstraintString(self.called().0, &mut length)), length)

@@ -32,6 +32,10 @@ pub(crate) fn llvm_major() -> u32 {
     library().major
 }
 
+pub(super) fn has_function(name: &CStr) -> bool {
+    library().symbol(name).is_some()
+}
+
 /// Sets LLVM's global options. It silently ignores those that it does not know.
 pub(crate) fn set_options(options: &[String]) {
     let words = ["warploom"].into_iter().chain(options.iter().map(String::as_str));

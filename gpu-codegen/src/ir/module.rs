@@ -119,8 +119,12 @@ impl<'c> Module<'c> {
 
     /// Copies in the definitions of `library` that this module refers to, without their debug information.
     pub(crate) fn link(&self, library: Module<'c>) -> Result<(), Problem> {
-        library.delete_symbol_lists();
         library.0.strip_debug_info();
+        self.link_with_debug_info(library)
+    }
+
+    pub(crate) fn link_with_debug_info(&self, library: Module<'c>) -> Result<(), Problem> {
+        library.delete_symbol_lists();
         library.0.set_inline_assembly("");
         library.0.set_triple(&self.0.get_triple());
         llvm!(LLVMSetModuleDataLayout(library.raw(), self.layout()));

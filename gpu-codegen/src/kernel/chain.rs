@@ -11,6 +11,8 @@ use std::fmt::Display;
 struct CallFrame {
     /// As a note shows it.
     function: String,
+    /// Whether it is in a crate that the user chose, and so not in the toolchain or in Warploom.
+    is_in_dependency: bool,
     /// Where it reaches the next, if that is in the user's code.
     at: Option<Position>,
     /// Whether it calls the next, and does not merely mention it.
@@ -37,14 +39,17 @@ impl Kernel<'_> {
 
         chain.retain(|link| !link.function.starts_with("`__"));
         chain.reverse();
-        for (index, CallFrame { function, at, calls }) in chain.iter().enumerate() {
-            let Some(Position { file, line, .. }) = at else { continue };
+        for (index, CallFrame { function, is_in_dependency, at, calls }) in chain.iter().enumerate() {
+            if at.is_none() && !is_in_dependency {
+                continue;
+            }
             let leads = match chain.get(index + 1) {
                 Some(next) if *calls => format!("calls {}", next.function),
                 Some(next) => format!("makes a `dyn` or a pointer that leads to {}", next.function),
                 None => "does so".into(),
             };
-            problem = problem.note(format!("{function} {leads} at {file}:{line}"));
+            let place = at.as_ref().map(|Position { file, line, .. }| format!(" at {file}:{line}")).unwrap_or_default();
+            problem = problem.note(format!("{function} {leads}{place}"));
         }
         problem
     }
@@ -71,12 +76,15 @@ impl Kernel<'_> {
     /// The functions that were inlined around `instruction`, innermost first.
     fn inlined_frames(&self, instruction: Value, calls: bool) -> Vec<CallFrame> {
         let link = |frame: Location| {
-            let name = frame.subprogram().map(|function| function.name()).unwrap_or_default();
-            let function =
-                display_name(name.split('<').next().unwrap_or_default(), self.sources.library_of(frame).as_deref());
-            CallFrame { function, at: self.sources.user_position(frame), calls: true }
+            let function = frame.subprogram()?;
+            let name = function.name();
+            if name.is_empty() {
+                return CallFrame::of_path(&function.linkage_path());
+            }
+            let own = CallFrame::new(name.split('<').next()?, self.sources.library_of(frame).as_deref());
+            Some(CallFrame { at: self.sources.user_position(frame), ..own })
         };
-        let mut chain: Vec<CallFrame> = instruction.frames().map(link).collect();
+        let mut chain: Vec<CallFrame> = instruction.frames().filter_map(link).collect();
         if chain.is_empty() {
             chain.extend(frame_without_debug_info(instruction.block().function()));
         } else if let Some(users) = chain.iter().position(|link| link.at.is_some()).filter(|_| !calls) {
@@ -90,19 +98,31 @@ impl Kernel<'_> {
 
 /// The frame for a function without debug information, unless only a macro or a pass would call it.
 fn frame_without_debug_info(function: Value) -> Option<CallFrame> {
-    let path = function.path();
-    let own = path.rsplit("::").next()?;
-    if function.is_intrinsic() || own.starts_with('_') || crate::marker::name(function).is_some() {
-        return None;
-    }
-    // `<a::B as c::D>::e` is `B::e`.
-    let owner = path.strip_prefix('<').and_then(|rest| rest.split(['<', '>', ' ']).next()).map(without_modules);
-    let name = owner.map_or_else(|| own.to_owned(), |owner| format!("{owner}::{own}"));
-    let library = path.split_once("::").map(|(library, _)| library.trim_start_matches(['<', '&', '[']));
-    Some(CallFrame { function: display_name(&name, library), at: None, calls: true })
+    let is_hidden = function.is_intrinsic() || crate::marker::name(function).is_some();
+    if is_hidden { None } else { CallFrame::of_path(&function.path()) }
 }
 
-fn display_name(name: &str, library: Option<&str>) -> String {
-    let name = if name.starts_with('{') { "a closure".into() } else { format!("`{name}`") };
-    library.map_or(name.clone(), |library| format!("{name} (from `{library}`)"))
+impl CallFrame {
+    fn new(name: &str, library: Option<&str>) -> CallFrame {
+        let name = if name.starts_with('{') { "a closure".into() } else { format!("`{name}`") };
+        let function = library.map_or(name.clone(), |library| format!("{name} (from `{library}`)"));
+        let given = ["core", "alloc", "std", "std_detect", "stdarch", "warploom", "gpu_device"];
+        CallFrame {
+            function,
+            is_in_dependency: library.is_some_and(|library| !given.contains(&library)),
+            at: None,
+            calls: true,
+        }
+    }
+
+    fn of_path(path: &str) -> Option<CallFrame> {
+        let (path, _) = crate::source::split_generics(path);
+        let own = path.rsplit("::").next().filter(|own| !own.starts_with('_'))?;
+        // `<a::B as c::D>::e` is `B::e`.
+        let owner = path.strip_prefix('<').and_then(|rest| rest.split(['<', '>', ' ']).next()).map(without_modules);
+        let name =
+            owner.filter(|_| !own.starts_with('{')).map_or_else(|| own.to_owned(), |owner| format!("{owner}::{own}"));
+        let library = path.split_once("::").and_then(|(start, _)| start.rsplit(['<', '&', '[', '(', ' ']).next());
+        Some(CallFrame::new(&name, library))
+    }
 }

@@ -5,10 +5,13 @@
 //! arithmetic.
 
 mod arm_assembly;
+mod arm_integers;
+mod barriers;
 mod neon;
 mod sse;
+mod x86_assembly;
 
-use crate::ir::Value;
+use crate::ir::{Builder, Type, Value};
 use crate::{cpu::Cpu, kernel::Kernel, problem::Problem};
 
 pub(crate) fn run(kernel: &Kernel) -> Result<(), Problem> {
@@ -20,11 +23,36 @@ pub(crate) fn run(kernel: &Kernel) -> Result<(), Problem> {
             function.calls().into_iter().filter(is_hint).for_each(Value::erase);
         }
     }
+    barriers::lower(&kernel.module, cpu);
     match cpu {
-        Cpu::X86_64 => sse::lower(kernel),
+        Cpu::X86_64 => {
+            x86_assembly::lower(&kernel.module);
+            sse::lower(kernel)
+        }
         Cpu::Aarch64 => {
             arm_assembly::lower(&kernel.module);
+            arm_integers::lower(&kernel.module);
             neon::lower(kernel)
         }
+    }
+}
+
+/// The statements of a block of assembly, without comments. One that runs to its line's end begins with `//` or `comment`.
+fn lines(template: &str, comment: &str) -> Vec<String> {
+    let mut pieces = template.split("/*");
+    let start = pieces.next().unwrap_or_default().to_owned();
+    let text = pieces.fold(start, |text, piece| text + " " + piece.split_once("*/").map_or(piece, |(_, after)| after));
+    let code = text.lines().filter_map(|line| line.split("//").next()?.split(comment).next());
+    code.flat_map(|line| line.split(';')).map(str::trim).filter(|line| !line.is_empty()).map(String::from).collect()
+}
+
+/// What a block of assembly of type `ty` gives for these `outputs`.
+fn result(builder: &Builder, ty: Type, outputs: &[Value]) -> Option<Value> {
+    match *outputs {
+        [] => None,
+        [only] if only.ty() == ty => Some(only),
+        _ => Some(
+            outputs.iter().enumerate().fold(ty.poison(), |all, (index, &each)| builder.with_field(all, index, each)),
+        ),
     }
 }

@@ -1,25 +1,63 @@
-//! Answers `is_x86_feature_detected!` and `is_aarch64_feature_detected!`, which crates use to choose an implementation.
+//! Answers a crate that asks which features the CPU has, so that it takes its portable path.
 //!
-//! The GPU has none of a CPU's features, so they take their portable paths. The exception is half precision, whose
-//! conversions are one instruction each on a GPU too, where portable code takes hundreds.
+//! The GPU has none of them. The exception is half precision, whose conversions are one instruction each on a GPU too, where
+//! portable code takes hundreds.
+//!
+//! The crate's choice usually folds to a constant, and the other paths go. Where it passes through memory and stays, what
+//! cannot run on those paths becomes a panic.
 
-use crate::ir::Op;
-use crate::kernel::Kernel;
+mod caches;
+mod questions;
 
-/// The bit by which a word of the standard library's cache says that it is initialised.
-const INITIALISED: u64 = 1 << 63;
+use crate::conventions::{ABSENT_FEATURE, NEEDS_FEATURE};
+use crate::ir::{Asm, AttributeIndex, Builder, Op, Value};
+use crate::{kernel::Kernel, problem::Problem};
+use std::collections::BTreeSet;
 
-pub(crate) fn run(kernel: &Kernel) {
-    let (module, feature) = (&kernel.module, kernel.instance.cpu.half_precision_feature());
-    let is_cache =
-        |variable: &crate::ir::Value| variable.is_declaration() && variable.path().ends_with("detect::cache::CACHE");
-    let Some(cache) = module.variables().into_iter().find(is_cache) else { return };
-    for load in module.instructions().into_iter().filter(|instruction| instruction.is(Op::Load)) {
-        if module.base_of(load.operand(0)).0 == cache && load.ty().int_bits() == Some(64) {
-            // The macro calls a function that is named after the feature.
-            let is_present =
-                load.frames().filter_map(|frame| frame.subprogram()).any(|function| function.name() == feature);
-            load.replace(load.ty().constant(if is_present { u64::MAX } else { INITIALISED }.into()));
+/// Marks the calls in functions with a `#[target_feature]`, before that attribute is stripped and they are inlined.
+pub(crate) fn note_needs(kernel: &Kernel) {
+    let features = |function: Value| {
+        BTreeSet::from_iter(function.text("target-features").unwrap_or_default().split(',').map(String::from))
+    };
+    let (everywhere, half) = (features(kernel.entry()), format!("+{}", kernel.instance.cpu.half_precision_feature()));
+    for function in kernel.module.definitions() {
+        let own = features(function);
+        // Half precision implies the features before AVX2.
+        let is_present = own.contains(&half) && !own.contains("+avx2");
+        if !is_present && own.difference(&everywhere).any(|feature| feature.starts_with('+')) {
+            let calls = function.instructions().into_iter().filter(|each| each.is(Op::Call));
+            calls.for_each(|call| call.add_text(AttributeIndex::Function, NEEDS_FEATURE, ""));
         }
     }
+}
+
+pub(crate) fn run(kernel: &mut Kernel) -> Result<(), Problem> {
+    kernel.notes.detects_features = questions::are_asked(kernel);
+    caches::settle(kernel)?;
+    questions::answer(kernel);
+    Ok(())
+}
+
+/// Turns the calls that need a feature and were not lowered into panics, if the kernel asks for features. Returns whether
+/// there were any.
+pub(crate) fn cut_absent(kernel: &Kernel) -> bool {
+    let (module, cpu) = (&kernel.module, kernel.instance.cpu);
+    let is_absent = |call: &Value| match call.callee() {
+        Some(callee) => callee.has(NEEDS_FEATURE) || call.has(NEEDS_FEATURE) && cpu.intrinsic(&callee.name()).is_some(),
+        None => call.is_asm() && !call.has(Asm::OURS) && call.has(NEEDS_FEATURE),
+    };
+    if !kernel.notes.detects_features {
+        return false;
+    }
+    let calls = Vec::from_iter(module.instructions().into_iter().filter(is_absent));
+    for &call in &calls {
+        let panic = module.declare(ABSENT_FEATURE, module.void().function(&[]));
+        panic.add_flags(AttributeIndex::Function, &["noreturn"]);
+        Builder::before(call).call(panic, &[]);
+        if call.is_used() {
+            call.replace_uses(call.ty().poison());
+        }
+        call.erase();
+    }
+    !calls.is_empty()
 }

@@ -16,7 +16,7 @@ mod message;
 
 use crate::analysis::host_only::is_host_only;
 use crate::analysis::panic_functions::{is_debug_check, is_known, is_panic, is_plain_panic};
-use crate::conventions::PANIC;
+use crate::conventions::{ABSENT_FEATURE, PANIC};
 use crate::ir::{AttributeIndex, Builder, Compare, Value};
 use crate::kernel::Kernel;
 use gpu_abi::mailbox::PANIC_VALUES;
@@ -70,7 +70,7 @@ fn never_returns(callee: Value) -> bool {
     }
     // A dependency's cold helper that has no IR can only be on its way to a panic too.
     let is_from_dependency = || callee.path() != callee.name() && !is_host_only(callee);
-    is_panic(callee) || callee.name() == "llvm.trap" || is_from_dependency()
+    is_panic(callee) || ["llvm.trap", ABSENT_FEATURE].contains(&&*callee.name()) || is_from_dependency()
 }
 
 fn report(kernel: &mut Kernel, builder: &Builder, call: Value, message: Message) {

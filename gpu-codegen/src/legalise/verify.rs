@@ -13,6 +13,7 @@
 use crate::analysis::host_only;
 use crate::ir::{Asm, Kind, Op, Space, Value};
 use crate::{kernel::Kernel, marker, problem::Problem};
+use gpu_toolkit::rustc::EMBED_BITCODE;
 use rustc_hash::FxHashSet;
 
 /// What the back end lowers exactly, by the word after `llvm.`.
@@ -79,7 +80,8 @@ fn check_instruction(kernel: &Kernel, instruction: Value) -> Result<(), Problem>
 }
 
 fn cpu_code(kernel: &Kernel, at: Value, what: &str) -> Problem {
-    let help = "use portable Rust; a crate may have a feature for that, as `libm` has with `default-features = false`";
+    let help =
+        "use portable Rust; a crate may have a feature that chooses it, such as `force-soft`, `pure` or `no-asm`";
     kernel.refuse(at, format!("reaches {} {what}, which a GPU cannot run", kernel.instance.cpu)).help(help)
 }
 
@@ -115,7 +117,8 @@ fn missing(kernel: &Kernel, global: Value, at: Value) -> Problem {
     let fix = if global.is_function() { "mark the function `#[inline]`" } else { "make the static a `const`" };
     kernel
         .refuse(at, format!("{verb} `{path}`, which its crate compiled only for the host"))
-        .help(format!("{fix}, or set `lto = \"thin\"` in the profile of your Cargo.toml"))
+        .help(format!("keep the IR of dependencies, with `{EMBED_BITCODE}` under `[build]` in `.cargo/config.toml`"))
+        .help(format!("or, if the crate is yours, {fix}"))
 }
 
 fn check_variable(kernel: &Kernel, variable: Value) -> Result<(), Problem> {

@@ -37,21 +37,24 @@ impl Rlib {
 
     /// The module that defines `symbol`, if this rlib has it as bitcode.
     pub(super) fn bitcode_of(&self, symbol: &str) -> Result<Option<&[u8]>, Problem> {
+        Ok(self.member_with(symbol)?.and_then(bitcode_in))
+    }
+
+    /// The object file that defines `symbol`, if this rlib has it only as machine code.
+    pub(super) fn machine_code_of(&self, symbol: &str) -> Result<Option<&[u8]>, Problem> {
+        Ok(self.member_with(symbol)?.filter(|member| bitcode_in(member).is_none()))
+    }
+
+    fn member_with(&self, symbol: &str) -> Result<Option<&[u8]>, Problem> {
         let read = || self.read().map_err(|error| format!("could not read {}: {error}", self.path.display()));
         let contents = self
             .contents
             .get_or_init(read)
             .as_ref()
             .map_err(|message| Problem::new(crate::problem::Key::Kernel, message))?;
-        let bitcode = || {
-            let (bytes, offset) = (&contents.bytes[..], *contents.members.get(symbol.as_bytes())?);
-            let member = ArchiveFile::parse(bytes).ok()?.member(offset).ok()?.data(bytes).ok()?;
-            if member.starts_with(b"BC\xc0\xde") {
-                return Some(member);
-            }
-            object::File::parse(member).ok()?.section_by_name(".llvmbc")?.data().ok()
-        };
-        Ok(bitcode().filter(|bitcode| !bitcode.is_empty()))
+        let bytes = &contents.bytes[..];
+        let member = |&offset| ArchiveFile::parse(bytes).ok()?.member(offset).ok()?.data(bytes).ok();
+        Ok(contents.members.get(symbol.as_bytes()).and_then(member))
     }
 
     fn read(&self) -> io::Result<Contents> {
@@ -76,4 +79,11 @@ impl Rlib {
         }
         Ok(())
     }
+}
+
+fn bitcode_in(member: &[u8]) -> Option<&[u8]> {
+    if member.starts_with(b"BC\xc0\xde") {
+        return Some(member);
+    }
+    object::File::parse(member).ok()?.section_by_name(".llvmbc")?.data().ok().filter(|bitcode| !bitcode.is_empty())
 }

@@ -21,6 +21,7 @@ pub(crate) const LEGALISE: Stage = Stage {
         Run(required!(legalise::fma)),
         Run(required!(note_aborts = legalise::precise_panics::note_aborts)),
         Run(required!(note_offsets = optimise::null_checks::note_offsets)),
+        Run(required!(note_features = legalise::cpu_features::note_needs)),
         Group(FLATTEN),
         Run(required!(legalise::cpu_features)),
         Run(required!(legalise::positions)),
@@ -34,12 +35,13 @@ pub(crate) const LEGALISE: Stage = Stage {
         // Panics go first, or the formatting code that they mention would be linked.
         If(KNOWN_PANICS, CLEAN_UP),
         While(LINK_TOOLCHAIN, usize::MAX, &[Run(TABLES), Group(FLATTEN), If(KNOWN_PANICS, CLEAN_UP)]),
-        If(required!(other_panics = legalise::panics::lower_rest), CLEAN_UP),
+        If(OTHER_PANICS, CLEAN_UP),
         Run(TABLES),
         Run(required!(legalise::atomics)),
         Run(required!(legalise::unroll)),
         Run(required!(legalise::wide_casts)),
         Run(required!(legalise::cpu_code)),
+        If(required!(absent_features = legalise::cpu_features::cut_absent), &[If(OTHER_PANICS, CLEAN_UP)]),
         Run(required!(legalise::shims)),
         Run(required!(legalise::math)),
         Run(required!(link::libdevice)),
@@ -55,6 +57,7 @@ const FLATTEN: &[Step] = &[
 ];
 const CLEAN_UP: &[Step] = &[Llvm(legalise::CLEAN_UP), Llvm("globaldce")];
 const KNOWN_PANICS: PassEntry = required!(known_panics = legalise::panics::lower_plain);
+const OTHER_PANICS: PassEntry = required!(other_panics = legalise::panics::lower_rest);
 const LINK_TOOLCHAIN: PassEntry =
     PassEntry { name: "link_toolchain", is_optional: false, run: |kernel, libraries| libraries.link_toolchain(kernel) };
 const TABLES: PassEntry = required!(legalise::tables);

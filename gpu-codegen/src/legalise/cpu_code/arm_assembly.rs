@@ -88,13 +88,9 @@ impl Program {
             registers.set(register, argument);
         }
         self.instructions.iter().for_each(|instruction| instruction.translate(module, &mut registers));
-        let mut outputs =
-            self.outputs.iter().enumerate().map(|(register, &ty)| (register, registers.get(register, ty)));
-        match outputs.next() {
-            Some((_, only)) if only.ty() == call.ty() => only,
-            first => (first.into_iter().chain(outputs))
-                .fold(call.ty().poison(), |all, (index, output)| registers.builder.with_field(all, index, output)),
-        }
+        let outputs =
+            Vec::from_iter(self.outputs.iter().enumerate().map(|(register, &ty)| registers.get(register, ty)));
+        super::result(&registers.builder, call.ty(), &outputs).unwrap_or_else(|| call.ty().poison())
     }
 }
 

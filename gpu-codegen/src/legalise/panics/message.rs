@@ -1,6 +1,7 @@
 //! What each of `core`'s panics would say, as text and the values to fill in.
 
 use crate::analysis::panic_functions::{FIXED, WITH_TEXT, is_panic, split};
+use crate::conventions::ABSENT_FEATURE;
 use crate::ir::{Builder, Compare, Module, Value};
 use crate::kernel::Kernel;
 use gpu_abi::manifest::{Notation, Piece, Shown, Style};
@@ -41,7 +42,7 @@ impl Message {
         let message = Message { pieces: Vec::new(), values: Vec::new(), alternatives: Vec::new() };
         let mut writer =
             Writer { module: &kernel.module, builder, message, known_layouts: kernel.options.known_panic_layouts };
-        let is_core = path == "llvm.trap" || call.callee().is_some_and(is_panic);
+        let is_core = ["llvm.trap", ABSENT_FEATURE].contains(&path) || call.callee().is_some_and(is_panic);
         // Code that was already optimised may have lost arguments, or made them unrecognisable.
         if (!is_core || writer.write(path, &call.arguments()).is_none()) && writer.message.pieces.is_empty() {
             writer.text(&if is_core { UNKNOWN.into() } else { format!("a panic in `{path}`") });
