@@ -2,26 +2,27 @@
 
 use warploom::prelude::*;
 
+/// An `Output` gives each thread `&mut` to its own elements: here one, or none for the spare threads of the last block.
+#[kernel(max_registers = 24)]
+fn saxpy(a: f32, x: &[f32], mut y: Output<f32>) {
+    if let (i, Some(y)) = (y.index(), y.get_mut()) {
+        *y += a * x[i];
+    }
+}
+
 /// Four floats, aligned so that the GPU moves them in one access.
+///
+/// It is `Pod`, plain old data: any bits are a valid value. An `Output` needs only `Copy`, but `cast` needs this.
 #[derive(Clone, Copy, Pod)]
 #[repr(C, align(16))]
 struct Four([f32; 4]);
 
-/// Each thread takes one element. The last block has more threads than there are elements, hence `get`.
-#[kernel(max_registers = 24)]
-fn saxpy(a: f32, x: &[f32], y: &[Slot<f32>]) {
-    let i = thread::global_index().x;
-    if let (Some(x), Some(y)) = (x.get(i), y.get(i)) {
-        y.set(a * x + y.get());
-    }
-}
-
 /// The same, four per thread, which is what it takes to fill the memory bus.
 #[kernel(max_registers = 24)]
-fn saxpy_by_fours(a: f32, x: &[Four], y: &[Slot<Four>]) {
-    let i = thread::global_index().x;
-    if let (Some(Four(x)), Some(y)) = (x.get(i), y.get(i)) {
-        y.update(|Four(y)| Four(std::array::from_fn(|k| a * x[k] + y[k])));
+fn saxpy_by_fours(a: f32, x: &[Four], mut y: Output<Four>) {
+    if let (i, Some(y)) = (y.index(), y.get_mut()) {
+        let (Four(x), Four(old)) = (x[i], *y);
+        *y = Four(std::array::from_fn(|k| a * x[k] + old[k]));
     }
 }
 
@@ -36,10 +37,9 @@ fn main() -> warploom::Result<()> {
     saxpy::launch(&gpu, Grid::cover(n), a, &gpu.upload(&x)?, &mut result)?;
     assert_eq!(result.to_vec()?, expected);
 
-    let fours = |values: &[f32]| values.as_chunks().0.iter().copied().map(Four).collect::<Vec<_>>();
-    let mut result = gpu.upload(&fours(&y))?;
-    saxpy_by_fours::launch(&gpu, Grid::cover(n / 4), a, &gpu.upload(&fours(&x))?, &mut result)?;
-    assert!(result.to_vec()?.iter().flat_map(|four| four.0).eq(expected));
+    result.write(&y)?;
+    saxpy_by_fours::launch(&gpu, Grid::cover(n / 4), a, gpu.upload(&x)?.cast()?, result.cast_mut()?)?;
+    assert_eq!(result.to_vec()?, expected);
 
     println!("saxpy of {n} floats on {} agrees with the CPU", gpu.properties().name);
     Ok(())

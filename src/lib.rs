@@ -8,16 +8,16 @@
 //!
 //! /// Smooths `input` within each block of 256 values.
 //! #[kernel(block = 256, max_registers = 32, max_shared = 2048)]
-//! fn smooth(gain: f32, input: &[f32], output: &[Slot<f32>]) {
+//! fn smooth(gain: f32, input: &[f32], mut output: Output<f32>) {
 //!     #[shared]
 //!     let tile: [f32; 256];
 //!
 //!     let (t, i) = (thread::index().x, thread::global_index().x);
 //!     tile[t].set(input.get(i).copied().unwrap_or(0.0));
 //!     block::sync();
-//!     if let Some(out) = output.get(i) {
+//!     if let Some(out) = output.get_mut() {
 //!         let around = [t.saturating_sub(1), t, (t + 1).min(255)];
-//!         out.set(gain * around.iter().zip(WEIGHTS.iter()).map(|(&j, w)| tile[j].get() * w).sum::<f32>());
+//!         *out = gain * around.iter().zip(WEIGHTS.iter()).map(|(&j, w)| tile[j].get() * w).sum::<f32>();
 //!     }
 //! }
 //!

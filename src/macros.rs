@@ -15,7 +15,7 @@
 ///
 /// | Parameter | At the launch |
 /// | --- | --- |
-/// | `T: Copy + Send + 'static`, with no host pointer inside | `T` |
+/// | `T: Copy + Send`, with no host pointer inside | `T` |
 /// | `&[T]` | `&Span<T>` |
 /// | [`Output<T>`](crate::Output), `&[Slot<T>]` | `&mut Span<T>` |
 /// | [`View2d<T>`](crate::View2d) | `span.rows(width)?` |
@@ -45,9 +45,9 @@
 /// use warploom::prelude::*;
 ///
 /// #[kernel(block = 128, max_registers = 32)]
-/// fn map<T: Pod, F: Fn(T) -> T>(f: F, values: &[Slot<T>]) {
-///     if let Some(value) = values.get(thread::global_index().x) {
-///         value.update(f);
+/// fn map<T: Copy, F: Fn(T) -> T>(f: F, mut values: Output<T>) {
+///     for (_, value) in values.iter_mut() {
+///         *value = f(*value);
 ///     }
 /// }
 ///

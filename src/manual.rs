@@ -16,6 +16,8 @@ mod host {}
 mod memory {}
 #[doc = include_str!("../docs/model.md")]
 mod model {}
+#[doc = include_str!("../docs/parameters.md")]
+mod parameters {}
 #[doc = include_str!("../docs/performance.md")]
 mod performance {}
 #[doc = include_str!("../docs/profiling.md")]
@@ -30,3 +32,5 @@ mod tensor_cores {}
 mod testing {}
 #[doc = include_str!("../docs/tool.md")]
 mod tool {}
+#[doc = include_str!("../docs/tutorial.md")]
+mod tutorial {}

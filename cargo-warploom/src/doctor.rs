@@ -1,5 +1,6 @@
 //! `cargo warploom doctor`: what this machine has, and the fix for what it lacks.
 
+mod bitcode;
 mod nvcc;
 
 use crate::requirement::Requirement;
@@ -13,6 +14,11 @@ use std::{env, path::Path};
 
 enum Verdict {
     Fine(String),
+    /// Only some programs need it.
+    Note {
+        found: String,
+        fix: String,
+    },
     /// Kernels still build and run, if only on the simulator.
     Warning {
         found: String,
@@ -38,6 +44,7 @@ pub(crate) fn run() -> Result<()> {
     let mut checks = toolchain();
     checks.extend([("ptxas", file(assembler)), ("libdevice", file(Requirement::Libdevice))]);
     checks.extend(targets::from_environment().err().map(|Finding { what, fix }| ("targets", problem(what, fix))));
+    checks.push(("rustflags", bitcode::check()));
     checks.extend(nvcc::check().map(|verdict| ("nvcc", verdict)));
     let unusable = |why: Unusable| warning(format!("{why}; programs use the simulator"), why.fix());
     match Driver::open().and_then(|driver| driver.check_functions().map(|()| driver)) {
@@ -56,6 +63,7 @@ pub(crate) fn run() -> Result<()> {
     for (subject, verdict) in &checks {
         let (status, found, fix) = match verdict {
             Verdict::Fine(found) => ("ok", found, None),
+            Verdict::Note { found, fix } => ("note", found, Some(fix)),
             Verdict::Warning { found, fix } => ("warning", found, Some(fix)),
             Verdict::Problem { found, fix } => ("problem", found, Some(fix)),
         };

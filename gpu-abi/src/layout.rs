@@ -12,6 +12,8 @@ pub struct Layout<const RANK: usize> {
     origin: usize,
     shape: [usize; RANK],
     strides: [isize; RANK],
+    /// The product of the shape. A kernel's narrow variant can assume that it is small only if it is a parameter.
+    count: usize,
 }
 
 impl<const RANK: usize> Layout<RANK> {
@@ -23,14 +25,15 @@ impl<const RANK: usize> Layout<RANK> {
             strides[axis] = inner.cast_signed();
             inner = inner.wrapping_mul(shape[axis]);
         }
-        (count(shape)? == len).then_some(Layout { origin: 0, shape, strides })
+        (count(shape)? == len).then_some(Layout { origin: 0, shape, strides, count: len })
     }
 
     /// With its lowest offset at zero, if its highest is below `len`.
     #[inline(always)]
     pub fn strided(len: usize, shape: [usize; RANK], strides: [isize; RANK]) -> Option<Self> {
-        if count(shape)? == 0 {
-            return Some(Layout { origin: 0, shape, strides });
+        let count = count(shape)?;
+        if count == 0 {
+            return Some(Layout { origin: 0, shape, strides, count });
         }
         let (mut origin, mut highest) = (0, 0usize);
         for axis in 0..RANK {
@@ -38,7 +41,7 @@ impl<const RANK: usize> Layout<RANK> {
             highest = highest.checked_add(extent)?;
             origin += if strides[axis] < 0 { extent } else { 0 };
         }
-        (highest < len).then_some(Layout { origin, shape, strides })
+        (highest < len).then_some(Layout { origin, shape, strides, count })
     }
 
     /// The length of each axis.
@@ -56,7 +59,13 @@ impl<const RANK: usize> Layout<RANK> {
     /// The number of positions.
     #[inline(always)]
     pub fn count(&self) -> usize {
-        self.shape.iter().fold(1, |count, &length| count.wrapping_mul(length))
+        self.count
+    }
+
+    /// For a shape that has shrunk.
+    #[inline(always)]
+    fn recounted(self) -> Self {
+        Layout { count: self.shape.iter().fold(1, |count, &length| count.wrapping_mul(length)), ..self }
     }
 
     /// Whether `position` is within the shape.
@@ -108,7 +117,7 @@ impl<const RANK: usize> Layout<RANK> {
             return None;
         }
         (self.origin, self.shape[axis]) = (self.advance(self.origin, axis, start), end - start);
-        Some(self)
+        Some(self.recounted())
     }
 
     /// Every `step`th index of `axis`, from the last if `step` is negative. `None` for no such axis, or a step of zero.
@@ -120,7 +129,7 @@ impl<const RANK: usize> Layout<RANK> {
         }
         self.shape[axis] = length.div_ceil(step.unsigned_abs());
         self.strides[axis] = self.strides[axis].wrapping_mul(step);
-        Some(self)
+        Some(self.recounted())
     }
 
     /// With `axes[i]` as its axis `i`, if that names each once.
@@ -156,7 +165,7 @@ impl<const RANK: usize> Layout<RANK> {
             let from = to + usize::from(to >= axis);
             (shape[to], strides[to]) = (self.shape[from], self.strides[from]);
         }
-        Some(Layout { origin: self.advance(self.origin, axis, index), shape, strides })
+        Some(Layout { origin: self.advance(self.origin, axis, index), shape, strides, count: 0 }.recounted())
     }
 
     /// Repeated to fill `shape`, if each axis has the length of its counterpart at the end of that, or length one.
@@ -172,7 +181,7 @@ impl<const RANK: usize> Layout<RANK> {
                 _ => return None,
             }
         }
-        count(shape).map(|_| Layout { origin: self.origin, shape, strides })
+        count(shape).map(|count| Layout { origin: self.origin, shape, strides, count })
     }
 
     /// Whether two positions may have one offset. It is false if each stride is longer than all the shorter axes reach.

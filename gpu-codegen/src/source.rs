@@ -81,10 +81,10 @@ fn is_distribution_library(path: &str) -> bool {
     })
 }
 
-/// The folder of Warploom's own device library, if `path` is in it.
+/// The folder of one of Warploom's own libraries for kernels, if `path` is in it.
 fn device_library(path: &str) -> Option<&str> {
     let (package, _) = path.rsplit_once("/src/")?;
-    (without_version(package.rsplit('/').next()?) == "gpu-device").then_some(package)
+    ["gpu-device", "gpu-abi"].contains(&without_version(package.rsplit('/').next()?)).then_some(package)
 }
 
 fn without_version(folder: &str) -> &str {

@@ -24,7 +24,7 @@ use core::{marker::PhantomData, ptr::NonNull, slice};
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot take `{Self}`",
     label = "not a kernel parameter",
-    note = "a kernel takes `&[T]` to read, `Output<T>` or `&[Slot<T>]` to write, and `Copy + Send + 'static` values",
+    note = "a kernel takes `&[T]` to read, `Output<T>` or `&[Slot<T>]` to write, and `Copy + Send` values",
     note = "a struct of those needs `#[derive(Param)]`"
 )]
 pub unsafe trait Param<const REFERENCE: bool>: Sized {
@@ -87,9 +87,10 @@ impl Rectangle {
     }
 }
 
-// SAFETY: one parameter of the value's size on both sides.
+// SAFETY: one parameter of the value's size on both sides. The compiler refuses a reference in it, with better advice than
+// a `'static` bound would get.
 #[diagnostic::do_not_recommend]
-unsafe impl<T: Copy + Send + 'static> Param<false> for T {
+unsafe impl<T: Copy + Send> Param<false> for T {
     type Passing = ByValue<T>;
 
     #[inline(always)]

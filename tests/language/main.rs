@@ -6,6 +6,7 @@
 #[cfg(target_arch = "aarch64")]
 mod arm;
 mod atomics;
+mod dispatch;
 mod floats;
 mod hangs;
 mod integers;
@@ -15,6 +16,8 @@ mod panics;
 mod pitfalls;
 mod pointers;
 mod types;
+#[cfg(target_arch = "x86_64")]
+mod x86;
 
 use std::fmt::Debug;
 use warploom::prelude::*;

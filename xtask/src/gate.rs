@@ -38,10 +38,12 @@ const STEPS: &[Step] = &[
     Step::lint("clippy", || {
         run(&mut cargo(&["clippy", "--workspace", "--all-targets", "--all-features", "--", "-Dwarnings"]))
     }),
+    Step::lint("rustfmt and clippy on the other workspaces", crate::published::lint),
     Step::new("cargo check", || run(&mut cargo(&["check", "--workspace", "--examples", "--all-features"]))),
     Step::new("tests and doctests", || run(&mut cargo(&["test", "--workspace", "--all-features", "--no-fail-fast"]))),
-    Step::new("kernels in a release build", test_release),
     Step::new("examples", run_examples),
+    Step::new("kernels in a release build", test_release),
+    Step::new("published crates and the tracer", crate::published::test),
     Step::new("kernels through the newest LLVM", crate::newest_llvm::test),
 ];
 
@@ -75,15 +77,18 @@ fn install_components() -> Result<()> {
 
 /// Only an optimised build has the narrow and proved variants, which nearly every launch that users ship runs.
 fn test_release() -> Result<()> {
-    let tests = || cargo(&["test", "--release", "--workspace", "--all-features", "--no-fail-fast"]);
-    run(tests().args(["--test=behaviour", "--test=language"]))?;
-    // These have hundreds of kernels, each of whose variants ptxas assembles for every architecture.
-    run(tests().args(["--bin=random-tests", "--test=kernels"]).env("WARPLOOM_ARCH", "sm_90"))
+    let mut tests = cargo(&["test", "--release", "--workspace", "--all-features", "--no-fail-fast"]);
+    // These have hundreds of kernels, each of whose variants ptxas would assemble for every architecture.
+    run(tests
+        .args(["--test=behaviour", "--test=language", "--bin=random-tests", "--test=kernels"])
+        .env("WARPLOOM_ARCH", "sm_90"))
 }
 
 /// Each example checks itself against the CPU.
 fn run_examples() -> Result<()> {
-    for example in executables(&mut cargo(&["build", "--workspace", "--all-features", "--examples"]))? {
+    // The tests' own build has them already.
+    let built = executables(&mut cargo(&["test", "--workspace", "--all-features", "--no-run"]))?;
+    for example in built.into_iter().filter(|program| program.kind == "example") {
         eprintln!("-- {}", example.name);
         let folder = example.path.with_file_name("output");
         std::fs::create_dir_all(&folder)?;

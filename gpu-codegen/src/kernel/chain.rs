@@ -106,7 +106,7 @@ impl CallFrame {
     fn new(name: &str, library: Option<&str>) -> CallFrame {
         let name = if name.starts_with('{') { "a closure".into() } else { format!("`{name}`") };
         let function = library.map_or(name.clone(), |library| format!("{name} (from `{library}`)"));
-        let given = ["core", "alloc", "std", "std_detect", "stdarch", "warploom", "gpu_device"];
+        let given = ["core", "alloc", "std", "std_detect", "stdarch", "warploom", "gpu_device", "gpu_abi"];
         CallFrame {
             function,
             is_in_dependency: library.is_some_and(|library| !given.contains(&library)),

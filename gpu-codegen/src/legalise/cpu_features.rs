@@ -32,7 +32,7 @@ pub(crate) fn note_needs(kernel: &Kernel) {
 }
 
 pub(crate) fn run(kernel: &mut Kernel) -> Result<(), Problem> {
-    kernel.notes.detects_features = questions::are_asked(kernel);
+    kernel.notes.detects_features = !questions::askers(kernel).is_empty();
     caches::settle(kernel)?;
     questions::answer(kernel);
     Ok(())

@@ -10,11 +10,18 @@
 //! That is a `for` over `filter` or `filter_map`. Nested, each thread of a warp searches ahead on its own, and the warp
 //! waits for the slowest at every item. Flat, they walk the items together, and the loop has a trip count.
 //!
-//! The outer header does nothing, so it is the same whether the inner backedges lead there or past it.
+//! It is also a loop with a `continue` in a dependency, which the host's optimiser has split in two and hoisted some work out
+//! of.
+//!
+//! The outer header only computes from its own variables, which the inner backedges leave as they are. So it is the same
+//! whether those lead there or past it.
 
-use crate::analysis::{Flow, Loop, effects::is_collective};
-use crate::ir::{Block, Op, Value};
+use crate::analysis::{Flow, Loop, effects::is_collective, speculation};
+use crate::ir::{Block, Builder, Op, Value};
 use crate::kernel::Kernel;
+
+/// Each iteration of the inner loop repeats up to this many instructions of the outer header.
+const MAX_HOISTED: usize = 6;
 
 pub(crate) fn run(kernel: &Kernel) {
     for function in kernel.module.definitions() {
@@ -33,10 +40,21 @@ fn resumed_loop<'a>(outer: &Loop, flow: &'a Flow) -> Option<&'a Loop> {
     let [next] = header.successors()[..] else { return None };
     let inner = flow.loop_of(next).filter(|inner| inner.header == next && outer.encloses(inner))?;
     let is_held = |phi: Value| {
-        let start = incoming_from(phi, header);
-        start.instruction_op() == Some(Op::Phi) && start.block() == header && start.users() == [phi]
+        let (start, is_hoisted) =
+            (incoming_from(phi, header), |user: Value| user.block() == header && !user.is(Op::Phi));
+        start.instruction_op() == Some(Op::Phi)
+            && start.block() == header
+            && start.users().into_iter().all(|user| user == phi || is_hoisted(user))
     };
-    let is_resumed = header.after_phis() == header.terminator()
+    let work = Vec::from_iter(
+        header.instructions().into_iter().filter(|&each| !each.is(Op::Phi) && each != header.terminator()),
+    );
+    let is_hoisted = |&each: &Value| {
+        let is_inside = |user: Value| user.block() == header && !user.is(Op::Phi) || inner.contains(user.block());
+        speculation::inputs(each).is_some() && !each.is(Op::Freeze) && each.users().into_iter().all(is_inside)
+    };
+    let is_resumed = work.len() <= MAX_HOISTED
+        && work.iter().all(is_hoisted)
         && next.predecessors().into_iter().all(|from| from == header || inner.contains(from))
         && !inner.latches.iter().any(|latch| outer.latches.contains(latch))
         && !inner.backedges().into_iter().any(Value::has_loop_metadata)
@@ -52,13 +70,18 @@ fn incoming_from(phi: Value, source: Block) -> Value {
 
 fn merge(header: Block, inner: &Loop) {
     let backedges = Vec::from_iter(inner.header.predecessors().into_iter().filter(|&from| from != header));
-    let holders = Vec::from_iter(inner.header.phis().into_iter().map(|phi| incoming_from(phi, header)));
-    for phi in header.phis().into_iter().filter(|phi| !holders.contains(phi)) {
-        backedges.iter().for_each(|&from| phi.add_incoming(phi, from));
+    let own = header.phis();
+    for phi in inner.header.phis() {
+        let (holder, carried) = (incoming_from(phi, header), Builder::before(own[0]).phi(phi.ty()));
+        holder.incoming().into_iter().for_each(|(value, from)| carried.add_incoming(value, from));
+        backedges.iter().for_each(|&from| carried.add_incoming(incoming_from(phi, from), from));
+        phi.replace(carried);
     }
-    for (phi, holder) in inner.header.phis().into_iter().zip(holders) {
-        backedges.iter().for_each(|&from| holder.add_incoming(incoming_from(phi, from), from));
-        phi.replace(holder);
+    for phi in own {
+        backedges.iter().for_each(|&from| phi.add_incoming(phi, from));
+        if phi.users().iter().all(|&user| user == phi) {
+            phi.replace(phi.ty().poison());
+        }
     }
     backedges.into_iter().for_each(|from| from.redirect(inner.header, header));
 }

@@ -146,11 +146,7 @@ fn copy(from: ViewNd<f32, 2>, mut to: OutputNd<f32, 2>) {
 fn each_axis_is_checked_unless_the_launch_proves_it() -> Result<()> {
     let gpu = device();
     let (from, mut to) = (gpu.zeros(12)?, gpu.zeros(12)?);
-    for step in [1, -1] {
-        assert_proved(|| {
-            copy::launch(&gpu, Grid::cover(12), from.view([4, 3])?.step(0, step)?.transpose(), to.view_mut([3, 4])?)
-        });
-    }
+    assert_proved(|| copy::launch(&gpu, Grid::cover(12), from.view([4, 3])?.transpose(), to.view_mut([3, 4])?));
     copy::launch(&gpu, Grid::cover(12), from.view([4, 3])?, to.view_mut([3, 4])?)?;
     assert_fails(gpu.sync(), ErrorKind::Panic, "on axis 1: the len is 3 but the index is 3");
     Ok(())

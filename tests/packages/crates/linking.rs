@@ -28,7 +28,7 @@ fn project(name: &str, main: &str, others: &str) -> Project {
 
 #[test]
 fn with_lto_they_run_wrap_and_panic() {
-    let others = "glam = '0.30'\nlibm = { version = '0.2', default-features = false }";
+    let others = "glam = '0.30'\nlibm = '0.2'";
     let project = project("lto-runs", include_str!("sources/runs.rs"), others);
     let printed = Outcome::of(project.cargo("run").arg("--profile=lto")).success();
     let panics: Vec<_> = printed.lines().filter_map(|line| Some(line.split_once(" panicked at ")?.1)).collect();
@@ -46,26 +46,25 @@ fn with_lto_they_run_wrap_and_panic() {
 #[test]
 fn with_lto_assembly_and_barriers_in_them_are_refused() {
     let main = "#[warploom::kernel(arch = \"sm_75\")]
-        fn root(out: &[warploom::Slot<f32>]) { out[0].set(libm::sqrtf(out[1].get())) }
+        fn stamped(out: &[warploom::Slot<u32>]) { out[0].update(helpers::stamp) }
         #[warploom::kernel(arch = \"sm_75\")]
         fn wait() { helpers::wait() }
         fn main() {}";
-    let said =
-        Outcome::of(project("lto-refuses", main, "libm = '0.2'").cargo("build").arg("--profile=lto")).failure("error");
+    let said = Outcome::of(project("lto-refuses", main, "").cargo("build").arg("--profile=lto")).failure("error");
     let cpu = if cfg!(target_arch = "aarch64") { "Arm" } else { "x86" };
-    let assembly = format!("kernel `root` reaches {cpu} assembly");
-    for told in [&assembly, "default-features = false", "kernel `wait` reaches a barrier"] {
+    let assembly = format!("kernel `stamped` reaches {cpu} assembly");
+    for told in [&assembly, "`stamp` calls `ticks` at", "`ticks` does so at", "kernel `wait` reaches a barrier"] {
         assert!(said.contains(told), "{said}");
     }
 }
 
 #[test]
-fn without_lto_the_error_names_the_function_and_both_fixes() {
+fn without_their_ir_the_error_names_the_function_and_both_fixes() {
     let main = "#[warploom::kernel(arch = \"sm_75\")]
         fn hashed(out: &[warploom::Slot<u32>]) { out[0].set(helpers::hash(out[1].get())) }
         fn main() {}";
     let said = Outcome::of(&mut project("no-lto", main, "").cargo("build")).failure("calls `helpers::hash`");
-    for told in ["src/main.rs:2", "`#[inline]`", "`lto = \"thin\"`"] {
+    for told in ["src/main.rs:2", "`#[inline]`", "-Cembed-bitcode=yes"] {
         assert!(said.contains(told), "{said}");
     }
 }

@@ -8,7 +8,7 @@
 //! Any other mutable static must stay an error, since the host may have changed it. So a trial copy of the module runs
 //! each static's first use: its loads give the initial value. A static is a cache if the code reads it, and what the trial
 //! stores in it becomes constant by the answers about features, and not before. So is one that begins as a pointer to the
-//! function which replaces it.
+//! function which replaces it, and a `Once` whose closure asks.
 //!
 //! The kernel then behaves as every call after the first does on that CPU, and the host's static is never touched.
 
@@ -79,16 +79,16 @@ fn find(kernel: &Kernel) -> Result<Stores, Problem> {
     let (module, mut read) = (&trial.module, BTreeSet::new());
     // Or LLVM would drop a static that is only written.
     module.variables().into_iter().filter(|&variable| is_mutable(variable)).for_each(Value::make_external);
-    let mut replace_themselves = BTreeSet::new();
+    let mut evident = BTreeSet::new();
     for Access { instruction, variable, offset, .. } in accesses(module).into_iter().filter(|each| !each.is_read) {
         if module.initial_data(variable, offset).and_then(|data| data.pointer()) == Some(instruction.block().function())
         {
-            replace_themselves.insert(variable.name());
+            evident.insert(variable.name());
         }
     }
     // Each round can uncover another call on the way to the stores.
     for _ in 0..4 {
-        run_once_closures(module);
+        evident.extend(run_once_closures(&trial));
         assume_first_use(module, &mut read);
         let called = module
             .definitions()
@@ -102,7 +102,7 @@ fn find(kernel: &Kernel) -> Result<Stores, Problem> {
     trial.run(&format!("ipsccp,{CLEAN_UP},{CLEAN_UP}"))?;
     let mut answered = stores(module);
     answered.retain(|name, stores| {
-        let is_from_answers = asking.get(name) != Some(stores) || replace_themselves.contains(name);
+        let is_from_answers = asking.get(name) != Some(stores) || evident.contains(name);
         read.contains(name) && is_from_answers && Contents::of(stores).is_some()
     });
     Ok(answered)
@@ -114,10 +114,12 @@ fn leads_to_cache(module: &Module, function: Value) -> bool {
     function.has("cold") || function.calls().into_iter().any(is_given)
 }
 
-/// Replaces the call through which `Once`, `OnceLock` and `LazyLock` run their closure with what it does.
-fn run_once_closures(module: &Module) {
+/// Replaces the call through which `Once`, `OnceLock` and `LazyLock` run their closure with what it does. Returns the
+/// statics whose closures ask for features.
+fn run_once_closures(kernel: &Kernel) -> Vec<String> {
     /// In a vtable, after the drop function, the size, the alignment and `call_once`.
     const CALL_MUT: usize = 32;
+    let (module, askers, mut asking) = (&kernel.module, questions::askers(kernel), Vec::new());
     let is_once = |function: &Value| {
         function.is_declaration() && function.path().replace(['<', '>'], "").ends_with("once::futex::Once::call")
     };
@@ -134,8 +136,12 @@ fn run_once_closures(module: &Module) {
         // Zero is "complete". Were it not, the call would stay in the kernel, and be refused.
         builder.store(module.int(32).zero(), once);
         function.add_flags(AttributeIndex::Function, &["cold"]);
+        if askers.contains(&function) {
+            asking.push(module.base_of(once).0.name());
+        }
         call.erase();
     }
+    asking
 }
 
 /// Gives the loads that decide whether to fill a cache their initial values. Those of its contents are left to find what

@@ -9,8 +9,9 @@ const INITIALISED: u64 = 1 << 63;
 /// `getauxval`'s keys for the words of capabilities.
 const CAPABILITIES: [u64; 2] = [16, 26];
 
-pub(super) fn are_asked(kernel: &Kernel) -> bool {
-    !with_answers(kernel).is_empty()
+/// The functions that ask, each as often as it does.
+pub(super) fn askers(kernel: &Kernel) -> Vec<Value> {
+    with_answers(kernel).into_iter().map(|(question, _)| question.block().function()).collect()
 }
 
 pub(super) fn answer(kernel: &Kernel) {

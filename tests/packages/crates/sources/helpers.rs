@@ -30,10 +30,33 @@ pub fn prime(index: usize) -> u32 {
 #[inline(never)]
 #[track_caller]
 pub fn even(n: u32) -> u32 {
-    assert!(n % 2 == 0, "{n} is odd");
+    assert!(n.is_multiple_of(2), "{n} is odd");
     n
 }
 
 pub fn wait() {
     warploom::block::sync();
+}
+
+pub fn pad(bytes: &[u8]) -> [u8; 8] {
+    let mut padded = [0; 8];
+    padded[..bytes.len()].copy_from_slice(bytes);
+    padded
+}
+
+pub fn stamp(n: u32) -> u32 {
+    n ^ ticks()
+}
+
+#[inline(never)]
+fn ticks() -> u32 {
+    let ticks: u64;
+    // SAFETY: it only reads the clock.
+    unsafe {
+        #[cfg(target_arch = "x86_64")]
+        std::arch::asm!("rdtsc", out("rax") ticks, out("rdx") _);
+        #[cfg(target_arch = "aarch64")]
+        std::arch::asm!("mrs {}, cntvct_el0", out(reg) ticks);
+    }
+    ticks as u32
 }

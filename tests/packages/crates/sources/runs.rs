@@ -19,7 +19,7 @@ fn maths(x: f64) -> [f64; 8] {
 fn compute(inputs: &[f64], reals: &[Slot<[f64; 8]>], hashes: &[Slot<u32>]) {
     let t = thread::index().x;
     reals[t].set(maths(inputs[t]));
-    hashes[t].set(helpers::hash(inputs[t] as u32) + helpers::PRIMES[t]);
+    hashes[t].set(helpers::hash(inputs[t] as u32) + helpers::PRIMES[t] + u32::from(helpers::pad(&[0, 0, 9][..t])[2]));
 }
 
 #[kernel(block = 1, arch = "sm_75")]
@@ -40,7 +40,7 @@ fn main() -> warploom::Result<()> {
     assert_eq!(reals.to_vec()?, inputs.map(maths));
     assert_eq!(
         hashes.to_vec()?,
-        [0, 1, 2, 3].map(|t| helpers::hash(inputs[t] as u32).wrapping_add(helpers::PRIMES[t]))
+        [0, 1, 2, 3].map(|t| helpers::hash(inputs[t] as u32).wrapping_add(helpers::PRIMES[t] + 9 * u32::from(t == 3)))
     );
     overflow::launch(&gpu, one, i32::MAX, &mut wrapped)?;
     assert_eq!(wrapped.to_vec()?, [[-2, 2, 1, i32::MIN, i32::MIN]]);

@@ -40,6 +40,11 @@ const THEMES: [Theme; 8] = [
 fn main() {
     println!("cargo::rerun-if-env-changed={VARIABLE}");
     println!("cargo::rerun-if-env-changed={ONLY_SHAPES}");
+    // The architectures share all that the optimiser does, and ptxas takes most of the time.
+    println!("cargo::rerun-if-env-changed=WARPLOOM_ARCH");
+    if env::var_os("WARPLOOM_ARCH").is_none() {
+        println!("cargo::rustc-env=WARPLOOM_ARCH=sm_90");
+    }
     let parse = |text: String| {
         let (first, end) = text.split_once("..")?;
         Some(first.parse().ok()?..end.parse().ok()?)

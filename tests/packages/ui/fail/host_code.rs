@@ -3,7 +3,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use warploom::prelude::*;
 
 fn root(mut x: f32) -> f32 {
-    unsafe { std::arch::asm!("sqrtss {0}, {0}", inout(xmm_reg) x, options(pure, nomem, nostack)) };
+    unsafe { std::arch::asm!("rsqrtss {0}, {0}", inout(xmm_reg) x, options(pure, nomem, nostack)) };
     x
 }
 
@@ -38,6 +38,15 @@ fn static_mut(out: &[Slot<u32>]) {
 #[kernel(arch = "sm_75")]
 fn static_atomic() {
     COUNTER.fetch_add(1, Ordering::Relaxed);
+}
+
+static LEVEL: AtomicU32 = AtomicU32::new(0);
+
+/// It asks for a feature, but the host may have changed what it keeps.
+#[kernel(arch = "sm_75")]
+fn no_cache(out: &[Slot<u32>]) {
+    out[0].set(LEVEL.load(Ordering::Relaxed) + u32::from(is_x86_feature_detected!("avx2")));
+    LEVEL.store(1, Ordering::Relaxed);
 }
 
 struct Ring(u32, &'static Ring);
