@@ -185,7 +185,7 @@ mod tests {
     fn fix(verdict: Verdict) -> Option<String> {
         match verdict {
             Verdict::Fine(_) => None,
-            Verdict::Warning { fix, .. } | Verdict::Problem { fix, .. } => Some(fix),
+            Verdict::Note { fix, .. } | Verdict::Warning { fix, .. } | Verdict::Problem { fix, .. } => Some(fix),
         }
     }
 

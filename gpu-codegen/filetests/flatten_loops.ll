@@ -6,7 +6,7 @@ declare i1 @test(i64)
 !1 = !{!"llvm.loop.unroll.count", i32 2}
 
 define i64 @filter() {
-  ; check: %held = phi i64 [ 0, %entry ], [ %next, %body ], [ %next, %search ]
+  ; check: %i = phi i64 [ 0, %entry ], [ %next, %body ], [ %next, %search ]
   ; check: %sum = phi i64 [ 0, %entry ], [ %more, %body ], [ %sum, %search ]
   ; check: br i1 %found, label %body, label %outer
   ; count 2: phi
@@ -27,6 +27,52 @@ body:
   br i1 %again, label %outer, label %done
 done:
   ret i64 %more
+}
+
+; The test still sees where the search began.
+define void @hoisted_test() {
+  ; check: %i = phi i64 [ 0, %entry ], [ %next, %body ], [ %next, %search ]
+  ; check: %held = phi i64 [ 0, %entry ], [ %next, %body ], [ %held, %search ]
+  ; check: %small = icmp ult i64 %held, 33
+  ; check: br i1 %found, label %body, label %outer
+entry:
+  br label %outer
+outer:
+  %held = phi i64 [ 0, %entry ], [ %next, %body ]
+  %small = icmp ult i64 %held, 33
+  br label %search
+search:
+  %i = phi i64 [ %held, %outer ], [ %next, %search ]
+  %next = add i64 %i, 1
+  %passes = call i1 @test(i64 %i)
+  %found = and i1 %passes, %small
+  br i1 %found, label %body, label %search
+body:
+  %again = call i1 @test(i64 %i)
+  br i1 %again, label %outer, label %done
+done:
+  ret void
+}
+
+define void @loads_before_the_search(ptr %limit) {
+  ; check: br i1 %found, label %body, label %search
+entry:
+  br label %outer
+outer:
+  %held = phi i64 [ 0, %entry ], [ %next, %body ]
+  %end = load i64, ptr %limit
+  br label %search
+search:
+  %i = phi i64 [ %held, %outer ], [ %next, %search ]
+  %next = add i64 %i, 1
+  store i64 %i, ptr %limit
+  %found = call i1 @test(i64 %end)
+  br i1 %found, label %body, label %search
+body:
+  %again = call i1 @test(i64 %i)
+  br i1 %again, label %outer, label %done
+done:
+  ret void
 }
 
 define void @starts_again() {

@@ -113,7 +113,7 @@ fn translate_assembly(module: &Module, function: Value, rlibs: &[&Rlib]) -> Resu
 }
 
 /// Notes what the host's optimiser may have assumed in a dependency's function.
-fn note_precompiled(function: Value) {
+pub(crate) fn note_precompiled(function: Value) {
     // rustc adds this only when it optimises.
     let is_optimised = function.parameters().into_iter().any(|parameter| parameter.has_parameter_attribute("noundef"));
     for (call, callee) in function.instructions().into_iter().filter_map(|call| Some((call, call.callee()?))) {

@@ -7,9 +7,18 @@ mod scene;
 mod trace;
 
 use self::scene::{Camera, Hittable, Kind, Material, Node, Ray, Rng, Scene, SceneArgs, Sphere, V3, World, v3};
-use crate::harness::{Bench, Outcome, Tolerance, Work, arguments};
+use crate::harness::{Bench, Element, Outcome, Tolerance, Work, arguments};
 use anyhow::Result;
 use warploom::prelude::*;
+
+impl Element for [f32; 3] {
+    const LANES: usize = 3;
+
+    #[inline]
+    fn lane(self, lane: usize) -> f64 {
+        self[lane].into()
+    }
+}
 
 #[kernel(block = 128, fma = false)]
 fn tracer(scene: Scene, camera: Camera, mut image: Output<[f32; 3]>) {

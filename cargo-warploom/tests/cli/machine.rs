@@ -257,3 +257,19 @@ fn the_toolchain_that_runs_the_tests_is_no_problem_unless_a_variable_is_wrong() 
     assert!(misnamed.stdout.contains("WARPLOOM_LLVM names /gone, which does not exist"), "{}", misnamed.stdout);
     misnamed.failure("LLVM");
 }
+
+#[test]
+fn doctor_says_whether_dependencies_keep_their_ir() {
+    let machine = Machine::new("rustflags");
+    machine.file("with/.cargo/config.toml", b"[build]\nrustflags = ['-C', 'embed-bitcode=yes']");
+    machine.file("without/Cargo.toml", b"");
+    let said = |folder: &str, flags: Option<&str>| {
+        let mut doctor = machine.tool(&["doctor"]);
+        doctor.current_dir(machine.0.join(folder)).env("PATH", std::env::var_os("PATH").unwrap());
+        doctor.envs(["HOME", "RUSTUP_HOME"].into_iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
+        Outcome::of(doctor.envs(flags.map(|flags| ("RUSTFLAGS", flags)))).stdout
+    };
+    assert!(said("with", None).contains("ok       rustflags"));
+    assert!(said("without", None).contains("under `[build]` in `.cargo/config.toml`"));
+    assert!(said("with", Some("-Ctarget-cpu=native")).contains("add `-Cembed-bitcode=yes` to RUSTFLAGS"));
+}

@@ -75,7 +75,9 @@ fn merge(header: Block, inner: &Loop) {
         let (holder, carried) = (incoming_from(phi, header), Builder::before(own[0]).phi(phi.ty()));
         holder.incoming().into_iter().for_each(|(value, from)| carried.add_incoming(value, from));
         backedges.iter().for_each(|&from| carried.add_incoming(incoming_from(phi, from), from));
+        let name = phi.name();
         phi.replace(carried);
+        carried.set_name(&name);
     }
     for phi in own {
         backedges.iter().for_each(|&from| phi.add_incoming(phi, from));

@@ -1,7 +1,7 @@
 //! Panics in the shapes of other Rust releases than the one that runs the tests.
 
 use super::{legalise, with_kernel};
-use crate::{config::Options, conventions::ENTRY};
+use crate::{config::Options, conventions::ABORTS, conventions::ENTRY};
 
 const LOCATION: &str = r#"
     @file = private constant [10 x i8] c"src/lib.rs"
@@ -84,4 +84,20 @@ fn a_format_in_an_unknown_layout_loses_only_its_values() {
         call void @"core::panicking::panic_fmt"(ptr @template, ptr %values, ptr @location)"#;
     assert!(messages(items, call, true)[0].starts_with("got 42 from a sensor"));
     assert_eq!(messages(items, call, false), ["got {…} from a sensor that has not settled {…}"]);
+}
+
+#[test]
+fn code_that_was_optimised_for_an_abort_is_noted() {
+    let text = format!(
+        "declare void @fail() noreturn
+        define void @{ENTRY}() {{ ret void }}
+        define void @aborts(ptr noundef %out) nounwind {{ call void @fail() unreachable }}
+        define void @unwinds(ptr noundef %out) {{ call void @fail() unreachable }}
+        define void @unoptimised(ptr %out) nounwind {{ call void @fail() unreachable }}"
+    );
+    let noted = with_kernel(&text, Options::default(), |kernel| {
+        kernel.module.definitions().into_iter().for_each(crate::link::note_precompiled);
+        Vec::from_iter(kernel.module.definitions().into_iter().filter(|each| each.has(ABORTS)).map(|each| each.name()))
+    });
+    assert_eq!(noted.unwrap(), ["aborts"]);
 }

@@ -87,9 +87,9 @@ fn three_steps(out: &mut Shape, table: &[u32], at: [usize; 2]) -> u32 {
 }
 
 fn many_steps(out: &mut Shape, table: &[u32], steps: usize) {
-    for i in 0..steps {
-        *out = Shape::nth(i + 1);
-        if table[i] == 0 {
+    for step in 1..steps + 1 {
+        *out = Shape::nth(step);
+        if table[step - 1] == 0 {
             *out = Shape::Point;
         }
     }

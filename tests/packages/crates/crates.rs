@@ -199,3 +199,15 @@ fn nalgebra_of_fixed_size() {
         [product[(2, 1)], (inverse * v).norm(), m.determinant(), solved.x, solved.dot(&v.normalize())]
     });
 }
+
+#[test]
+fn halves_convert_to_ours_and_back_bit_for_bit() {
+    agree(&[0u16, 0x3c00, 0x7e01, 0x8001, 0xfc00], |bits| {
+        let ours = (warploom::f16::from(half::f16::from_bits(bits)), warploom::bf16::from(half::bf16::from_bits(bits)));
+        let back = (half::f16::from(ours.0), half::bf16::from(ours.1));
+        assert!([ours.0.to_bits(), ours.1.to_bits(), back.0.to_bits(), back.1.to_bits()] == [bits; 4]);
+        bits
+    });
+    let theirs = Device::open().unwrap().upload(&[half::f16::from_f32(1.5)]).unwrap();
+    assert_eq!(theirs.cast::<warploom::f16>().unwrap().to_vec().unwrap()[0].to_f32(), 1.5);
+}
