@@ -20,6 +20,12 @@ define i64 @stack() {
   ret i64 %r
 }
 
+define i32 @maybe_volatile(ptr %at) {
+  ; check: asm
+  %r = call i32 asm sideeffect inteldialect "mov ${0:k}, dword ptr [${1:q}]", "=r,r"(ptr %at)
+  ret i32 %r
+}
+
 define i64 @segment() {
   ; check: asm
   %r = call i64 asm inteldialect "mov ${0:q}, qword ptr fs:[0]", "=r"()

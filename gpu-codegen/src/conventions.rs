@@ -25,7 +25,7 @@ pub(crate) const NUMBERS: &str = "warploom-numbers";
 /// An attribute of the functions of a kernel whose panics must leave memory as the source has it at that point.
 pub(crate) const PRECISE_PANICS: &str = "warploom-precise-panics";
 
-/// An attribute of a dependency's function that was optimised for a panic that aborts.
+/// An attribute of a dependency's function that was optimised for a panic that cannot unwind.
 pub(crate) const ABORTS: &str = "warploom-aborts";
 
 /// An attribute of the call that receives a value or a span which holds a host pointer. It describes the pointer.
@@ -33,6 +33,9 @@ pub(crate) const HOST_POINTER: &str = "warploom-host-pointer";
 
 /// An attribute of the calls to markers in code that was already optimised for the host.
 pub(crate) const PRECOMPILED: &str = "warploom-precompiled";
+
+/// An attribute of a function that had a `#[target_feature]`.
+pub(crate) const HAS_FEATURES: &str = "warploom-has-features";
 
 /// An attribute of a call, or of the function that it calls, which is allowed only on a CPU with some optional feature.
 pub(crate) const NEEDS_FEATURE: &str = "warploom-needs-feature";

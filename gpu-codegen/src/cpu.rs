@@ -78,6 +78,34 @@ impl Cpu {
         )
     }
 
+    /// LLVM's names for the features that every such CPU has.
+    pub(crate) fn baseline_features(self) -> &'static [&'static str] {
+        match self {
+            Cpu::X86_64 => &["+fxsr", "+sse", "+sse2"],
+            Cpu::Aarch64 => &["+fp-armv8", "+neon"],
+        }
+    }
+
+    /// What begins a comment in its assembly, besides `//` and `/*`.
+    fn comment(self) -> &'static str {
+        match self {
+            Cpu::X86_64 => "#",
+            Cpu::Aarch64 => "//",
+        }
+    }
+
+    /// The statements of a block of its assembly, without comments.
+    pub(crate) fn statements(self, mut template: &str) -> Vec<String> {
+        let (mut code, comments) =
+            (String::new(), [("/*", "*/", " "), ("//", "\n", "\n"), (self.comment(), "\n", "\n")]);
+        let first_comment = |text: &str| comments.iter().filter_map(|&each| Some((text.find(each.0)?, each))).min();
+        while let Some((at, (open, close, gap))) = first_comment(template) {
+            code.extend([&template[..at], gap]);
+            template = template[at + open.len()..].split_once(close).map_or("", |(_, after)| after);
+        }
+        (code + template).split(['\n', ';']).map(str::trim).filter(|line| !line.is_empty()).map(String::from).collect()
+    }
+
     /// The feature that has half-precision floats, as `is_x86_feature_detected!` or its like names it.
     pub(crate) fn half_precision_feature(self) -> &'static str {
         match self {
@@ -100,6 +128,13 @@ impl fmt::Display for Cpu {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_comment_that_opens_first_wins() {
+        let template = "# a /* b\nadd x, 1 /* # c\n */; neg x // d */";
+        assert_eq!(Cpu::X86_64.statements(template), ["add x, 1", "neg x"]);
+        assert_eq!(Cpu::Aarch64.statements("cmp x, #1 // a"), ["cmp x, #1"]);
+    }
 
     #[test]
     fn any_vendors_linux_is_accepted() {

@@ -4,12 +4,13 @@
 
 mod assembly;
 pub(crate) mod libdevice;
+pub(crate) mod precompiled;
 mod rlib;
 
 use crate::analysis::Flow;
 use crate::analysis::{host_only::is_host_only, panic_functions::is_plain_panic};
-use crate::conventions::{ABORTS, NEEDS_FEATURE, PRECOMPILED, TOOLCHAIN};
-use crate::ir::{AttributeIndex, Context, LineTable, Module, Value};
+use crate::conventions::{NEEDS_FEATURE, TOOLCHAIN};
+use crate::ir::{AttributeIndex, Context, Module, Value};
 use crate::{kernel::Kernel, marker, problem::Problem};
 use assembly::Refusal;
 use rlib::Rlib;
@@ -23,6 +24,13 @@ pub(crate) struct Libraries {
     expects_bitcode: bool,
 }
 
+/// The module in which a dependency defines a symbol.
+struct Definition<'a> {
+    symbol: String,
+    rlib: &'a Rlib,
+    bitcode: &'a [u8],
+}
+
 impl Libraries {
     pub(crate) fn new(rlibs: &[PathBuf], expects_bitcode: bool) -> Libraries {
         let (mut toolchain, dependencies): (Vec<_>, Vec<_>) =
@@ -31,51 +39,62 @@ impl Libraries {
         Libraries { toolchain, dependencies, expects_bitcode }
     }
 
-    /// Links from dependencies until they define no symbol that is still missing. Returns whether it linked any.
-    pub(crate) fn link_dependencies(&self, context: &Context, module: &Module) -> Result<bool, Problem> {
+    /// Links from dependencies until they define no symbol that is still missing. `prune` drops what is unreachable.
+    pub(crate) fn link_dependencies(
+        &self,
+        context: &Context,
+        module: &Module,
+        prune: impl Fn() -> Result<(), Problem>,
+    ) -> Result<(), Problem> {
         let own: HashSet<String> = module.definitions().into_iter().map(Value::name).collect();
-        let mut linked: Vec<&Rlib> = Vec::new();
-        while let Some((rlib, bitcode)) = self.next_dependency(module, self.expects_bitcode || !linked.is_empty())? {
-            let before: Vec<String> = missing(module).map(Value::name).collect();
+        // A symbol that stays missing once its bitcode is linked is a naked function's.
+        let mut tried = HashSet::new();
+        while let Some(Definition { symbol, rlib, bitcode }) = self.next_dependency(module, &tried)? {
             let library = if rlib.name() == "gpu_device" {
                 marker::without_bodies(context.read(bitcode)?)
             } else {
                 context.read_lazily(bitcode)?
             };
             module.link_with_debug_info(library)?;
-            if missing(module).map(Value::name).eq(before) {
-                return Err(Problem::bug("an rlib's index names a symbol that its bitcode lacks"));
+            tried.insert(symbol);
+        }
+        if tried.is_empty() && !self.expects_bitcode {
+            return Ok(());
+        }
+        prune()?;
+        for function in module.functions().into_iter().filter(|each| each.is_declaration() && !each.is_intrinsic()) {
+            if !is_rust(function) && !function.calls().is_empty() || tried.contains(&function.name()) {
+                self.translate_assembly(module, function)?;
             }
-            linked.push(rlib);
         }
-        if linked.is_empty() {
-            return Ok(false);
+        precompiled::note(
+            module,
+            &Vec::from_iter(module.definitions().into_iter().filter(|each| !own.contains(&each.name()))),
+        );
+        Ok(())
+    }
+
+    /// Defines `function`, if a dependency has it in machine code that can be translated.
+    fn translate_assembly(&self, module: &Module, function: Value) -> Result<(), Problem> {
+        let name = function.name();
+        let object = self.dependencies.iter().find_map(|rlib| rlib.member_with(&name).transpose()).transpose()?;
+        if let Some(Err(Refusal::NeedsFeature)) = object.map(|object| assembly::define(module, function, object)) {
+            function.add_text(AttributeIndex::Function, NEEDS_FEATURE, "");
         }
-        for function in module
-            .functions()
-            .into_iter()
-            .filter(|each| each.is_declaration() && !each.is_intrinsic() && !is_rust(*each))
-        {
-            translate_assembly(module, function, &linked)?;
-        }
-        let frames = LineTable::add(module, "dependencies");
-        for function in module.definitions().into_iter().filter(|each| !own.contains(&each.name())) {
-            note_precompiled(function);
-            frames.add_frame(function);
-        }
-        Ok(true)
+        Ok(())
     }
 
     /// A symbol usually names its crate, which saves waiting for the other rlibs. But an unoptimised build also shares
     /// instances of generics, which any crate may hold.
-    fn next_dependency(&self, module: &Module, in_any_crate: bool) -> Result<Option<(&Rlib, &[u8])>, Problem> {
-        for symbol in missing(module).map(Value::name) {
+    fn next_dependency(&self, module: &Module, tried: &HashSet<String>) -> Result<Option<Definition<'_>>, Problem> {
+        let in_any_crate = self.expects_bitcode || !tried.is_empty();
+        for symbol in missing(module).map(Value::name).filter(|symbol| !tried.contains(symbol)) {
             let is_named = |rlib: &&Rlib| symbol.contains(&format!("{}{}", rlib.name().len(), rlib.name()));
             let (named, others): (Vec<_>, Vec<_>) = self.dependencies.iter().partition(is_named);
             for rlib in named.into_iter().chain(self.toolchain.iter().chain(others).filter(|_| in_any_crate)) {
                 match rlib.bitcode_of(&symbol)? {
                     Some(_) if rlib.is_from_toolchain() => break,
-                    Some(bitcode) => return Ok(Some((rlib, bitcode))),
+                    Some(bitcode) => return Ok(Some(Definition { symbol, rlib, bitcode })),
                     None => {}
                 }
             }
@@ -99,29 +118,6 @@ impl Libraries {
             }
         }
         Ok(false)
-    }
-}
-
-/// Defines `function`, if one of `rlibs` has it in assembly that can be translated.
-fn translate_assembly(module: &Module, function: Value, rlibs: &[&Rlib]) -> Result<(), Problem> {
-    let name = function.name();
-    let object = rlibs.iter().find_map(|rlib| rlib.machine_code_of(&name).transpose()).transpose()?;
-    if let Some(Err(Refusal::NeedsFeature)) = object.map(|object| assembly::define(module, function, object)) {
-        function.add_text(AttributeIndex::Function, NEEDS_FEATURE, "");
-    }
-    Ok(())
-}
-
-/// Notes what the host's optimiser may have assumed in a dependency's function.
-pub(crate) fn note_precompiled(function: Value) {
-    // rustc adds this only when it optimises.
-    let is_optimised = function.parameters().into_iter().any(|parameter| parameter.has_parameter_attribute("noundef"));
-    for (call, callee) in function.instructions().into_iter().filter_map(|call| Some((call, call.callee()?))) {
-        if marker::name(callee).is_some() {
-            call.add_text(AttributeIndex::Function, PRECOMPILED, "");
-        } else if is_optimised && function.has("nounwind") && callee.has("noreturn") {
-            function.add_text(AttributeIndex::Function, ABORTS, "");
-        }
     }
 }
 

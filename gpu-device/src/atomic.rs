@@ -5,8 +5,8 @@ mod value;
 
 pub use value::{AtomicInteger, AtomicValue};
 
-use crate::Slot;
 use crate::marker::{self, AtomicOp};
+use crate::{Slot, window};
 use core::sync::atomic::Ordering;
 use value::scoped_ptx;
 
@@ -102,8 +102,8 @@ impl<T: AtomicValue> Atomic<'_, T> {
     #[inline(always)]
     pub fn compare_exchange(self, expected: T, new: T) -> Result<T, T> {
         let (expected, new) = (to_bits(expected), to_bits(new));
-        let old = if !marker::in_kernel() {
-            self.on_host(|old| if old == expected { new } else { old })
+        let old = if !marker::in_kernel() || size_of::<T>() == 2 && self.is_private() {
+            self.privately(|old| if old == expected { new } else { old })
         } else if size_of::<T>() == 2 {
             // LLVM would swap the whole 32-bit word, half of which may lie outside the buffer.
             scoped_ptx!(self, "cas.b16 $0, [$1], $2, $3;", "=h,l,h,h", 63; expected, new)
@@ -170,13 +170,20 @@ impl<T: AtomicValue> Atomic<'_, T> {
         let value = to_bits(value);
         from_bits(match marker::in_kernel() {
             true => self.access(op, value, 0),
-            false => self.on_host(|old| host::combine(op, size_of::<T>(), old, value)),
+            false => self.privately(|old| host::combine(op, size_of::<T>(), old, value)),
         })
     }
 
-    /// Changes the slot's bits and returns the old ones. On the host, no other thread has the slot.
+    /// Whether no other thread can have the slot: it is on the host, or in local memory, where `atom` would fault. The
+    /// compiler sees to that for its own atomics, and not for inline PTX.
     #[inline(always)]
-    fn on_host(self, change: impl FnOnce(u64) -> u64) -> u64 {
+    fn is_private(self) -> bool {
+        !marker::in_kernel() || window::is_local(self.slot.as_ptr())
+    }
+
+    /// Changes the bits of a private slot, and returns the old ones.
+    #[inline(always)]
+    fn privately(self, change: impl FnOnce(u64) -> u64) -> u64 {
         let old = to_bits(self.slot.get());
         self.slot.set(from_bits(change(old)));
         old
@@ -214,7 +221,7 @@ impl Atomic<'_, u32> {
     /// Counts up, and from `last` or above back to 0: CUDA's `atomicInc`.
     #[inline(always)]
     pub fn fetch_inc(self, last: u32) -> u32 {
-        if !marker::in_kernel() {
+        if self.is_private() {
             return self.cas_loop(|old| if old >= last { 0 } else { old + 1 });
         }
         scoped_ptx!(self, "inc.u32 $0, [$1], $2;", "=r,l,r", 60; last) as u32
@@ -223,7 +230,7 @@ impl Atomic<'_, u32> {
     /// Counts down, and from 0 or above `last` back to `last`: CUDA's `atomicDec`.
     #[inline(always)]
     pub fn fetch_dec(self, last: u32) -> u32 {
-        if !marker::in_kernel() {
+        if self.is_private() {
             return self.cas_loop(|old| if old == 0 || old > last { last } else { old - 1 });
         }
         scoped_ptx!(self, "dec.u32 $0, [$1], $2;", "=r,l,r", 60; last) as u32

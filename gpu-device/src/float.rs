@@ -38,7 +38,7 @@ macro_rules! provided {
 /// this crate.
 ///
 /// ```
-/// use warploom::{Float, bf16, prelude::*};
+/// use warploom::{bf16, float::Float, prelude::*};
 ///
 /// #[kernel]
 /// fn silu<T: Float>(mut values: Output<T>) {

@@ -18,7 +18,7 @@ pub mod cp_async;
 pub mod declare;
 mod dim;
 pub mod fast;
-mod float;
+pub mod float;
 pub mod grid;
 mod half;
 #[doc(hidden)]
@@ -52,7 +52,6 @@ mod window;
 
 pub use atomic::{Atomic, AtomicInteger, AtomicValue, Scope, fence, fence_in};
 pub use dim::Dim3;
-pub use float::Float;
 pub use half::{bf16, bf16x2, f16, f16x2};
 pub use mbarrier::Mbarrier;
 pub use mma::element::tf32;

@@ -13,12 +13,41 @@ pub use strided::OutputNd;
 
 use crate::param::{self, Borrowed, Param, Rectangle, Writes, WritesRows};
 use crate::{grid, thread};
-use core::{iter, ptr::NonNull, slice};
+use core::{iter, marker::PhantomData, ptr::NonNull, slice};
+
+/// The address of an output's first element. It is invariant in `T`, as a `&mut T` is.
+#[derive(Debug)]
+struct Exclusive<T>(NonNull<T>, PhantomData<*mut T>);
+
+impl<T> Exclusive<T> {
+    #[inline(always)]
+    fn new(start: NonNull<T>) -> Self {
+        Exclusive(start, PhantomData)
+    }
+
+    /// # Safety
+    ///
+    /// `index` is at most the span's length.
+    #[inline(always)]
+    unsafe fn add(self, index: usize) -> NonNull<T> {
+        // SAFETY: the caller's guarantee.
+        unsafe { self.0.add(index) }
+    }
+}
+
+impl<T> Clone for Exclusive<T> {
+    #[inline(always)]
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Exclusive<T> {}
 
 /// A kernel parameter that hands each thread `&mut` to its own elements. The launch passes a `&mut Span<T>`.
 ///
-/// `T` is any `Copy` type that holds no pointer. The elements are partitioned into chunks of `N`, which go to the threads round-robin, in the order of
-/// [`thread::global_linear_index`]. So no launch of any shape can race on it.
+/// `T` is any `Copy` type that holds no pointer. The elements are partitioned into chunks of `N`, which go to the threads
+/// round-robin, in the order of [`thread::global_linear_index`]. So no launch of any shape can race on it.
 ///
 /// ```
 /// use warploom::prelude::*;
@@ -48,7 +77,7 @@ use core::{iter, ptr::NonNull, slice};
 /// ```
 #[derive(Debug)]
 pub struct Output<T, const N: usize = 1> {
-    start: NonNull<T>,
+    start: Exclusive<T>,
     len: usize,
 }
 
@@ -61,7 +90,7 @@ unsafe impl<T: Copy, const N: usize, const REFERENCE: bool> Param<REFERENCE> for
         const { assert!(0 < N && N <= isize::MAX as usize, "the chunks of an `Output` cannot be empty") };
         // SAFETY: the caller's guarantee.
         let (start, len) = unsafe { param::receive_span(false) };
-        Output { start, len }
+        Output { start: Exclusive::new(start), len }
     }
 }
 
@@ -128,7 +157,7 @@ impl<T> Output<T> {
 /// element has exactly one owner. [`View2d`](crate::View2d) has an example.
 #[derive(Debug)]
 pub struct Output2d<T> {
-    start: NonNull<T>,
+    start: Exclusive<T>,
     shape: Rectangle,
 }
 
@@ -139,7 +168,7 @@ unsafe impl<T: Copy, const REFERENCE: bool> Param<REFERENCE> for Output2d<T> {
     #[inline(always)]
     unsafe fn receive() -> Self {
         // SAFETY: the caller's guarantee.
-        unsafe { Output2d { start: param::receive_span(false).0, shape: param::receive_value() } }
+        unsafe { Output2d { start: Exclusive::new(param::receive_span(false).0), shape: param::receive_value() } }
     }
 }
 

@@ -37,3 +37,10 @@ pub(crate) fn global<T>(pointer: *const T) -> u64 {
         marker::address_in(Space::Global, pointer.cast())
     }
 }
+
+#[inline(always)]
+pub(crate) fn is_local<T>(pointer: *const T) -> bool {
+    const IS_LOCAL: &Operation = &Operation::new("llvm.nvvm.isspacep.local", "", Operation::PURE);
+    // SAFETY: it only looks at the address.
+    unsafe { marker::operate(IS_LOCAL, [pointer as u64]) != [0] }
+}

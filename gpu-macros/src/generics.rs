@@ -15,6 +15,8 @@ pub(crate) enum Role {
 }
 
 pub(crate) struct Generics {
+    /// The kernel or the struct.
+    pub(crate) owner: Ident,
     /// The types and constants that the user declared.
     pub(crate) named: Vec<GenericParam>,
     /// One more type for each `impl Trait` among the parameters.
@@ -33,11 +35,11 @@ impl Generics {
             FnArg::Typed(typed) => Some((*typed.ty).clone()),
             FnArg::Receiver(_) => None,
         });
-        Generics::new(signature.generics.clone(), typed.collect(), Role::Parameter)
+        Generics::new(&signature.ident, signature.generics.clone(), typed.collect(), Role::Parameter)
     }
 
     /// `spelled` has the types of the parameters or fields.
-    pub(crate) fn new(mut declared: syn::Generics, mut spelled: Vec<Type>, role: Role) -> Generics {
+    pub(crate) fn new(owner: &Ident, mut declared: syn::Generics, mut spelled: Vec<Type>, role: Role) -> Generics {
         let mut erase = EraseLifetimes(declared.lifetimes().map(|param| param.lifetime.clone()).collect());
         erase.visit_generics_mut(&mut declared);
         let mut named: Vec<_> =
@@ -60,7 +62,7 @@ impl Generics {
         let (mut types, mut names) = (spelled.clone(), NameImpls(Vec::new()));
         types.iter_mut().for_each(|ty| names.visit_type_mut(ty));
 
-        let mut generics = Generics { named, anonymous: Vec::new(), bounds, spelled, types };
+        let mut generics = Generics { owner: owner.clone(), named, anonymous: Vec::new(), bounds, spelled, types };
         generics.bounds.extend(generics.implied_bounds(role));
         Generics { anonymous: names.0, ..generics }
     }

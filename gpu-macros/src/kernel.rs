@@ -3,7 +3,6 @@
 mod check;
 mod descriptor;
 mod emit;
-mod in_impl;
 mod keys;
 mod params;
 
@@ -20,8 +19,10 @@ pub(crate) fn expand(keys: TokenStream, item: TokenStream) -> TokenStream {
         return errors::with_item("`#[kernel]` goes on a function", item);
     };
     let name = &function.sig.ident;
-    if in_impl::holds(name) {
-        return errors::with_item(in_impl::MESSAGE, function.into_token_stream());
+    if crate::surroundings::is_in_impl(name) {
+        let message = "a kernel is a free function, and cannot be inside an `impl` or a trait; \
+                       move it out, and launch it from a method";
+        return errors::with_item(message, function.into_token_stream());
     }
     let origin = compiled::origin(name, &keys.to_string(), &text);
     let keys = Keys::parse(keys, &mut errors);

@@ -15,6 +15,7 @@ mod pod;
 mod ptx;
 mod quiet;
 mod spans;
+mod surroundings;
 mod syntax;
 
 use proc_macro::TokenStream;

@@ -15,8 +15,12 @@ pub(crate) fn derive(item: TokenStream) -> syn::Result<TokenStream> {
     if let Some((field, message)) = fields.iter().find_map(|field| Some((field, suggest_type(&field.ty)?))) {
         return Err(Error::new_spanned(&field.ty, message));
     }
-    let generics =
-        Generics::new(item.generics.clone(), fields.iter().map(|field| field.ty.clone()).collect(), Role::Field);
+    let generics = Generics::new(
+        &item.ident,
+        item.generics.clone(),
+        fields.iter().map(|field| field.ty.clone()).collect(),
+        Role::Field,
+    );
     let passing = |(index, ty)| {
         let constant = format_ident!("__WARPLOOM_{}_{index}", item.ident.unraw(), span = Span::call_site());
         Passing::new(ty, Role::Field, &generics, &TokenStream::new(), &constant)

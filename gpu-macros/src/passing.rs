@@ -4,11 +4,11 @@
 //! rustdoc shows and inference needs; a wrong guess there is a type error.
 
 use crate::generics::{Generics, Role};
-use crate::quiet;
 use crate::syntax::{
     BUFFERS, Element, argument_of, arguments, bare, buffer_element, is_number, is_primitive, last_segment,
     slice_element, without_wrappers,
 };
+use crate::{quiet, surroundings::Surroundings};
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::{GenericArgument, Ident, PathArguments, Type, spanned::Spanned};
@@ -60,7 +60,9 @@ impl<'a> Passing<'a> {
         // A parameter's element may be an alias of a `Slot`, and its type may be a user's own with one of our names.
         let is_sure = match &*name {
             "" => slot || self.is_plain(element),
-            "View2d" | "ViewNd" => !slot && self.generics.includes(element),
+            "View2d" | "ViewNd" => {
+                !slot && (name == "View2d" || is_strided_view(ty)) && self.generics.includes(element)
+            }
             _ => false,
         };
         if !is_sure && !is_field {
@@ -136,7 +138,7 @@ impl Reference {
             Reference::by_trait(ty)
         } else if !generics.appear_in(inner) {
             Reference::by_trait(inner)
-        } else if matches!(bare(inner), Type::Reference(_)) || is_named(&["ViewNd"]) {
+        } else if matches!(bare(inner), Type::Reference(_)) || is_strided_view(inner) {
             Reference::Known(true)
         } else if is_named(&BUFFERS) || is_named(&["TextureView"]) {
             // Alone, these are parameters either way, and a user's own type may have one of their names.
@@ -170,9 +172,17 @@ impl Reference {
         let mut path = path.clone();
         path.segments.iter_mut().for_each(|segment| segment.arguments = PathArguments::None);
         let has_lifetime = arguments(ty).any(|argument| matches!(argument, GenericArgument::Lifetime(_)));
-        // rustc finds an import of a macro-made type ambiguous if that shadows a glob's, such as the prelude's `Vector`.
-        if generics.appear_in(&path) || path.is_ident("Vector") && !has_lifetime {
+        if generics.appear_in(&path) {
             return Reference::Known(false);
+        }
+        // A bare name in an import is ambiguous if it shadows a glob's, which would break a kernel that takes a value.
+        if let Some(name) = path.get_ident().filter(|_| !has_lifetime) {
+            let file = Surroundings::of(&generics.owner);
+            path = match (file.is_in_module(name, &generics.owner), file.derives_param(name)) {
+                (true, _) => syn::parse_quote!(self::#name),
+                (false, true) => path,
+                (false, false) => return Reference::Known(false),
+            };
         }
         Reference::Asked(quote!({
             use ::warploom::__private::by_value as __warploom_probe;
@@ -182,4 +192,10 @@ impl Reference {
             }
         }))
     }
+}
+
+/// A user's own type may have this name, but hardly an element and a rank too.
+fn is_strided_view(ty: &Type) -> bool {
+    let others = arguments(ty).filter(|argument| !matches!(argument, GenericArgument::Lifetime(_)));
+    argument_of(ty, "ViewNd").is_some() && others.count() == 2
 }

@@ -15,7 +15,8 @@ use crate::span::Span;
 pub struct Buffer<T> {
     allocation: Arc<Allocation>,
     len: usize,
-    elements: PhantomData<T>,
+    /// Invariant, since a graph may still copy from the buffer as the type that it had when captured.
+    elements: PhantomData<(T, fn(T))>,
 }
 
 impl<T> Buffer<T> {

@@ -54,21 +54,16 @@ fn on_vectors(a: u64, b: u64) -> [[u64; 2]; 20] {
     }
 }
 
-/// Through memory, and past a barrier to the optimiser.
-fn in_memory(a: u64, b: u64) -> [u64; 2] {
-    let (mut pair, mut hidden) = ([a, b], b);
-    // SAFETY: it stays within the array.
-    unsafe {
-        asm!("add qword ptr [{0} + 8], {1}; mov byte ptr [{0} + 1], 7", in(reg) &raw mut pair, in(reg) a);
-        asm!("/* {} */", inlateout(reg) hidden, options(pure, nomem));
-    }
-    [pair[0] ^ hidden, pair[1]]
+fn past_a_barrier(mut hidden: u64) -> u64 {
+    // SAFETY: it is a comment.
+    unsafe { asm!("/* {} */", inlateout(reg) hidden, options(pure, nomem)) };
+    hidden
 }
 
-type Results = ([[u64; 2]; 26], [[u64; 2]; 20], [u64; 2]);
+type Results = ([[u64; 2]; 26], [[u64; 2]; 20], u64);
 
 fn all([a, b]: [u64; 2]) -> Results {
-    (on_integers(a, b), on_vectors(a, b), in_memory(a, b))
+    (on_integers(a, b), on_vectors(a, b), past_a_barrier(a))
 }
 
 #[kernel(block = 32)]

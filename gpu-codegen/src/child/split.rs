@@ -31,14 +31,15 @@ pub(super) fn run(path: &Path, libraries: &Libraries) -> Result<Split, Problem> 
     // Any machine can drop what is unused.
     let splitter = Splitter { machine: Machine::new(Arch::Sm75, Arch::Sm75.ptx_version())? };
     splitter.machine.adopt(&module);
-    splitter.prune(&module, &entries)?;
-    splitter.machine.run(&module, "function(lower-invoke,unreachableblockelim),globaldce")?;
+    let drop_unreachable = || {
+        splitter.prune(&module, &entries)?;
+        splitter.machine.run(&module, "function(lower-invoke,unreachableblockelim),globaldce")
+    };
+    drop_unreachable()?;
     let identities = super::identity::of_all(&module, paths);
     super::parameter_types::mark(&module);
     super::assertions::name_types(&module);
-    if libraries.link_dependencies(&context, &module)? {
-        splitter.prune(&module, &entries)?;
-    }
+    libraries.link_dependencies(&context, &module, drop_unreachable)?;
     splitter.machine.run(&module, "strip-nonlinetable-debuginfo")?;
     // It counts bytes from the top of the file, so any edit above would change the hash.
     module.instructions().into_iter().filter(|call| call.is_asm()).for_each(|call| call.remove_metadata("srcloc"));

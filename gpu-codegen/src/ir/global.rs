@@ -129,6 +129,12 @@ impl Value {
         new.set_name(&name);
     }
 
+    /// Whether a function has C's calling convention, or names the one that this is on x86-64 Linux.
+    pub(crate) fn has_c_convention(self) -> bool {
+        const SYSTEM_V: u32 = 78;
+        matches!(llvm!(LLVMGetFunctionCallConv(self.0)), 0 | SYSTEM_V)
+    }
+
     /// For a function or a call. 0 is C's.
     pub(crate) fn set_convention(self, convention: u32) {
         if self.is(Op::Call) {

@@ -174,12 +174,12 @@ impl Value {
         text(llvm!(LLVMGetInlineAsmAsmString(self.called().0, &mut length)), length)
     }
 
-    /// For a call to inline assembly.
     /// Whether x86 assembly has Intel's syntax, as `asm!` does unless it is told otherwise.
     pub(crate) fn is_intel_asm(self) -> bool {
         llvm!(LLVMGetInlineAsmDialect(self.called().0) as u32) == LLVMInlineAsmDialect::LLVMInlineAsmDialectIntel as u32
     }
 
+    /// For a call to inline assembly.
     pub(crate) fn asm_constraints(self) -> String {
         let mut length = 0;
         text(llvm!(LLVMGetInlineAsmConstraintString(self.called().0, &mut length)), length)

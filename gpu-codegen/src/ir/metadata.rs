@@ -107,6 +107,10 @@ impl Value {
         self.set_metadata("prof", llvm!(LLVMMDNodeInContext2(context, operands.as_mut_ptr(), operands.len())));
     }
 
+    pub(crate) fn has_metadata(self, kind: &str) -> bool {
+        self.metadata(kind).is_some()
+    }
+
     pub(crate) fn remove_metadata(self, kind: &str) {
         llvm!(LLVMSetMetadata(self.0, self.metadata_kind(kind), std::ptr::null_mut()));
     }

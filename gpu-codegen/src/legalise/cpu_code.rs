@@ -37,15 +37,6 @@ pub(crate) fn run(kernel: &Kernel) -> Result<(), Problem> {
     }
 }
 
-/// The statements of a block of assembly, without comments. One that runs to its line's end begins with `//` or `comment`.
-fn lines(template: &str, comment: &str) -> Vec<String> {
-    let mut pieces = template.split("/*");
-    let start = pieces.next().unwrap_or_default().to_owned();
-    let text = pieces.fold(start, |text, piece| text + " " + piece.split_once("*/").map_or(piece, |(_, after)| after));
-    let code = text.lines().filter_map(|line| line.split("//").next()?.split(comment).next());
-    code.flat_map(|line| line.split(';')).map(str::trim).filter(|line| !line.is_empty()).map(String::from).collect()
-}
-
 /// What a block of assembly of type `ty` gives for these `outputs`.
 fn result(builder: &Builder, ty: Type, outputs: &[Value]) -> Option<Value> {
     match *outputs {

@@ -8,22 +8,28 @@
 
 mod caches;
 mod questions;
+mod statics;
+mod trial;
 
-use crate::conventions::{ABSENT_FEATURE, NEEDS_FEATURE};
+use crate::conventions::{ABSENT_FEATURE, HAS_FEATURES, NEEDS_FEATURE};
 use crate::ir::{Asm, AttributeIndex, Builder, Op, Value};
 use crate::{kernel::Kernel, problem::Problem};
 use std::collections::BTreeSet;
 
-/// Marks the calls in functions with a `#[target_feature]`, before that attribute is stripped and they are inlined.
+/// Marks the functions with a `#[target_feature]` and their calls, before that attribute is stripped and they are inlined.
 pub(crate) fn note_needs(kernel: &Kernel) {
-    let features = |function: Value| {
-        BTreeSet::from_iter(function.text("target-features").unwrap_or_default().split(',').map(String::from))
-    };
-    let (everywhere, half) = (features(kernel.entry()), format!("+{}", kernel.instance.cpu.half_precision_feature()));
+    let features = |function: Value| function.text("target-features").unwrap_or_default();
+    let (cpu, programs) = (kernel.instance.cpu, features(kernel.entry()));
+    let everywhere = BTreeSet::from_iter(programs.split(',').chain(cpu.baseline_features().iter().copied()));
+    let half = format!("+{}", cpu.half_precision_feature());
     for function in kernel.module.definitions() {
-        let own = features(function);
+        let listed = features(function);
+        if listed.len() > programs.len() {
+            function.add_text(AttributeIndex::Function, HAS_FEATURES, "");
+        }
+        let own = BTreeSet::from_iter(listed.split(','));
         // Half precision implies the features before AVX2.
-        let is_present = own.contains(&half) && !own.contains("+avx2");
+        let is_present = own.contains(&*half) && !own.contains("+avx2");
         if !is_present && own.difference(&everywhere).any(|feature| feature.starts_with('+')) {
             let calls = function.instructions().into_iter().filter(|each| each.is(Op::Call));
             calls.for_each(|call| call.add_text(AttributeIndex::Function, NEEDS_FEATURE, ""));

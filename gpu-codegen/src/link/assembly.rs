@@ -15,6 +15,9 @@ const ARGUMENTS: [u32; 6] = [7, 6, 2, 1, 8, 9];
 /// A function that calls no other may use this many bytes below its stack pointer.
 const RED_ZONE: i64 = 128;
 
+/// A thread has 512 KiB of local memory.
+const MAX_FRAME: i64 = 1 << 19;
+
 pub(super) enum Refusal {
     /// It has an instruction that only some CPUs do, so a program calls it only where it has detected that.
     NeedsFeature,
@@ -44,6 +47,9 @@ impl Decoded {
 
 /// Gives `declaration` the body that it has in the ELF file `object`.
 pub(super) fn define(module: &Module, declaration: Value, object: &[u8]) -> Result<(), Refusal> {
+    if !declaration.has_c_convention() {
+        return Err(Refusal::Unknown);
+    }
     let file =
         File::parse(object).ok().filter(|file| file.architecture() == Architecture::X86_64).ok_or(Refusal::Unknown)?;
     let symbol = file.symbol_by_name(&declaration.name()).ok_or(Refusal::Unknown)?;
@@ -165,18 +171,35 @@ impl Source<'_> {
         Some(())
     }
 
-    /// A bound on how far the stack pointer moves down, if it changes only as in a prologue or an epilogue.
+    /// How far the stack pointer moves down, if it does so only in a prologue that runs once, and otherwise only returns to
+    /// where it has been.
     fn frame_size(&self) -> Option<i64> {
-        let is_stack =
-            |operand: &Operand| matches!(operand, Operand::Register(register) if register.is(Register::STACK));
-        let growth = |Decoded { instruction, .. }: &Decoded| match (&*instruction.mnemonic, &instruction.operands[..]) {
-            ("push", _) => Some(8),
-            ("sub" | "add" | "and", [to, Operand::Immediate(bytes)]) if is_stack(to) => bytes.checked_abs(),
-            ("mov", [to, Operand::Register(Register { number: 5, bits: 64 })]) if is_stack(to) => Some(0),
-            (_, [to, ..]) if is_stack(to) => None,
-            _ => Some(0),
+        const FRAME: Operand = Operand::Register(Register { number: 5, bits: 64 });
+        const STACK: Operand = Operand::Register(Register::STACK);
+        let jumps = self.code.iter().filter_map(|(&offset, each)| Some([offset, each.target()?]));
+        let prologue = self.start..jumps.flatten().filter(|&offset| offset >= self.start).min().unwrap_or(u64::MAX);
+        let instructions = || self.code.iter().map(|(offset, each)| (prologue.contains(offset), &each.instruction));
+        let writes = |instruction: &Instruction, whole: &Operand| {
+            let mut written = instruction.operands.iter().take(if instruction.mnemonic == "xchg" { 2 } else { 1 });
+            let is_part =
+                |each: &Operand| matches!((each, whole), (Operand::Register(a), Operand::Register(b)) if a.is(*b));
+            instruction.mnemonic != "push" && written.any(is_part)
         };
-        self.code.values().map(growth).sum()
+        let sets_frame = |(is_first, each): (bool, &Instruction)| {
+            is_first && each.mnemonic == "mov" && each.operands == [FRAME, STACK]
+        };
+        let mut frame_writes = instructions().filter(|(_, each)| writes(each, &FRAME) && each.mnemonic != "pop");
+        let has_frame = frame_writes.next().is_some_and(sets_frame) && frame_writes.next().is_none();
+        let growth =
+            |(is_first, instruction): (bool, &Instruction)| match (&*instruction.mnemonic, &instruction.operands[..]) {
+                ("push", _) => is_first.then_some(8),
+                ("sub", [STACK, Operand::Immediate(bytes @ 0..=MAX_FRAME)]) => is_first.then_some(*bytes),
+                ("and", [STACK, Operand::Immediate(mask @ -4096..0)]) => is_first.then_some(-mask),
+                ("add", [STACK, Operand::Immediate(0..)]) => Some(0),
+                ("mov", [STACK, FRAME]) => has_frame.then_some(0),
+                _ => (!writes(instruction, &STACK)).then_some(0),
+            };
+        instructions().map(growth).sum()
     }
 
     /// The read-only data that an instruction refers to, by a `relocation` this many bytes before its end.

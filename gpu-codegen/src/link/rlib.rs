@@ -40,12 +40,8 @@ impl Rlib {
         Ok(self.member_with(symbol)?.and_then(bitcode_in))
     }
 
-    /// The object file that defines `symbol`, if this rlib has it only as machine code.
-    pub(super) fn machine_code_of(&self, symbol: &str) -> Result<Option<&[u8]>, Problem> {
-        Ok(self.member_with(symbol)?.filter(|member| bitcode_in(member).is_none()))
-    }
-
-    fn member_with(&self, symbol: &str) -> Result<Option<&[u8]>, Problem> {
+    /// The file that defines `symbol`, if this rlib has it.
+    pub(super) fn member_with(&self, symbol: &str) -> Result<Option<&[u8]>, Problem> {
         let read = || self.read().map_err(|error| format!("could not read {}: {error}", self.path.display()));
         let contents = self
             .contents

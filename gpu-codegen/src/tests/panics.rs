@@ -91,13 +91,18 @@ fn code_that_was_optimised_for_an_abort_is_noted() {
     let text = format!(
         "declare void @fail() noreturn
         define void @{ENTRY}() {{ ret void }}
-        define void @aborts(ptr noundef %out) nounwind {{ call void @fail() unreachable }}
-        define void @unwinds(ptr noundef %out) {{ call void @fail() unreachable }}
+        define void @checks(i32 %n) nounwind {{ call void @fail() unreachable }}
+        define void @spins() nounwind {{ ret void }}
+        define void @directly(ptr noalias %out) nounwind {{ call void @fail() unreachable }}
+        define void @in_a_callee(ptr noalias %out) {{ call void @checks(i32 0) ret void }}
+        define void @by_pointer(ptr noalias %out, ptr %f) {{ call void %f() nounwind ret void }}
+        define void @unwinds(ptr noalias %out) {{ call void @fail() unreachable }}
+        define void @cannot_panic(ptr noalias %out) nounwind {{ call void @spins() ret void }}
         define void @unoptimised(ptr %out) nounwind {{ call void @fail() unreachable }}"
     );
     let noted = with_kernel(&text, Options::default(), |kernel| {
-        kernel.module.definitions().into_iter().for_each(crate::link::note_precompiled);
+        crate::link::precompiled::note(&kernel.module, &kernel.module.definitions());
         Vec::from_iter(kernel.module.definitions().into_iter().filter(|each| each.has(ABORTS)).map(|each| each.name()))
     });
-    assert_eq!(noted.unwrap(), ["aborts"]);
+    assert_eq!(noted.unwrap(), ["directly", "in_a_callee", "by_pointer"]);
 }

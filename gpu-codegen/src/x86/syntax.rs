@@ -4,7 +4,7 @@
 const FIRST_REGISTERS: [&str; 8] = ["ax", "cx", "dx", "bx", "sp", "bp", "si", "di"];
 
 /// How the instructions of the extensions after SSE2 begin.
-const EXTENSIONS: &str = "v k aes sha gf2 pclmul crc32 mulx adcx adox andn bzhi pdep pext rorx shlx shrx sarx lzcnt tzcnt \
+const EXTENSIONS: &str = "v k aes sha gf2 pclmul crc32 mulx adcx adox bzhi pdep pext rorx shlx shrx sarx lzcnt tzcnt \
     popcnt movbe pshufb palignr pblend blend pinsrb pinsrd pinsrq insertps extractps pmovzx pmovsx pmulld ptest pabs \
     pmaddubsw phadd lddqu pcmpeqq pcmpgtq pcmpestr pcmpistr";
 

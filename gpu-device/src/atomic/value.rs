@@ -40,7 +40,7 @@ macro_rules! scoped_ptx {
             &marker::Operation { ptx_version: $version, ..marker::Operation::new(code, $constraints, 0) }
         };
         let inputs = [$atomic.slot.as_ptr().expose_provenance() as u64, $(u64::from($input)),*];
-        // SAFETY: the slot is valid, and aligned to its size.
+        // SAFETY: the slot is valid, aligned to its size, and not private, so in global or shared memory.
         let [old] = unsafe { marker::operate(what, inputs) };
         old
     }};
@@ -88,7 +88,7 @@ macro_rules! floats {
 
 macro_rules! add_halves {
     ($atomic:ident, $value:ident, $ty:literal, $class:literal, since $arch:literal, $version:literal) => {
-        if marker::arch() >= $arch {
+        if marker::arch() >= $arch && !$atomic.is_private() {
             from_bits(scoped_ptx!(
                 $atomic,
                 concat!("add.noftz.", $ty, " $0, [$1], $2;"),

@@ -1,5 +1,6 @@
 //! An output that is split at given offsets.
 
+use super::Exclusive;
 use crate::param::{self, Borrowed, Param, WritesSegments};
 use crate::{grid, thread};
 use core::{ptr::NonNull, slice};
@@ -28,7 +29,7 @@ pub use gpu_abi::Offset;
 /// ```
 #[derive(Debug)]
 pub struct OutputSegments<T, O = u32> {
-    start: NonNull<T>,
+    start: Exclusive<T>,
     /// At least one. They never decrease, and none is past the span's end.
     offsets: NonNull<[O]>,
 }
@@ -41,7 +42,10 @@ unsafe impl<T: Copy, O: Offset, const REFERENCE: bool> Param<REFERENCE> for Outp
     unsafe fn receive() -> Self {
         // SAFETY: the caller's guarantee.
         unsafe {
-            OutputSegments { start: param::receive_span(false).0, offsets: <&[O] as Param<true>>::receive().into() }
+            OutputSegments {
+                start: Exclusive::new(param::receive_span(false).0),
+                offsets: <&[O] as Param<true>>::receive().into(),
+            }
         }
     }
 }

@@ -1,8 +1,8 @@
 //! An output of any rank, with a stride for each axis.
 
+use super::Exclusive;
 use crate::param::{self, Borrowed, Param, WithLayout, Writes};
 use crate::{grid, thread};
-use core::ptr::NonNull;
 use gpu_abi::layout::Layout;
 
 /// An [`Output`](crate::Output) of `RANK` strided axes, outermost first. The launch passes `span.view_mut(shape)?`, or
@@ -13,7 +13,7 @@ use gpu_abi::layout::Layout;
 /// [`ViewNd`](crate::ViewNd) has an example.
 #[derive(Debug)]
 pub struct OutputNd<T, const RANK: usize> {
-    start: NonNull<T>,
+    start: Exclusive<T>,
     /// Made for the span at `start`, and without overlap.
     layout: Layout<RANK>,
 }
@@ -25,7 +25,7 @@ unsafe impl<T: Copy, const RANK: usize, const REFERENCE: bool> Param<REFERENCE> 
     #[inline(always)]
     unsafe fn receive() -> Self {
         // SAFETY: the caller's guarantee.
-        unsafe { OutputNd { start: param::receive_span(false).0, layout: param::receive_value() } }
+        unsafe { OutputNd { start: Exclusive::new(param::receive_span(false).0), layout: param::receive_value() } }
     }
 }
 

@@ -6,6 +6,7 @@ use std::sync::{MutexGuard, PoisonError};
 
 use super::view::{Action, Extent, View};
 use super::{Outcome, Runner};
+use crate::fault::FaultKind;
 use crate::lanes::{Lanes, Mask, WARP, first, for_lanes, lanes, mix};
 use crate::program::{Access, Instr, Reg, SINK, Space, Update};
 
@@ -96,6 +97,10 @@ impl<'a> Runner<'a> {
         let (mut left, bytes, count) = (mask, access.element_bytes(), access.count as usize);
         while left != 0 {
             let (extent, group) = self.next_group(access, &addresses, &mut left, Action::Update)?;
+            if extent.space == Space::Local {
+                let detail = "only global and shared memory have atomic operations, and the address is in local memory";
+                return Err(self.fault(FaultKind::IllegalOperand, "atomic operation", first(group), detail));
+            }
             let _lock = self.lock(access, extent);
             let view = Self::view(self.cx, &self.block.shared, &self.warp.local, extent);
             for lane in lanes(group) {

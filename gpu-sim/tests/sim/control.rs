@@ -53,6 +53,12 @@ fn endless_recursion_and_wild_calls_are_faults() {
 }
 
 #[test]
+fn an_atomic_operation_on_the_stack_is_a_fault() {
+    let body = ".local .u32 own; cvta.local.u64 %d1, own; atom.add.u32 %r0, [%d1], 1;";
+    assert_eq!(grid(1, 32).fault(body).kind, FaultKind::IllegalOperand);
+}
+
+#[test]
 fn a_jump_table_sends_each_lane_its_way() {
     let body = |count| {
         format!(

@@ -2,7 +2,7 @@
 
 use super::assert_fails;
 use crate::device;
-use warploom::{ErrorKind, Float, Ordering, Result, bf16, cache, f16, prelude::*};
+use warploom::{ErrorKind, Ordering, Result, bf16, cache, f16, float::Float, prelude::*};
 
 #[derive(Clone, Copy, Debug, PartialEq, Pod)]
 #[repr(C)]
@@ -36,6 +36,13 @@ fn tally(totals: &[Slot<Totals>]) {
     record(&totals[1], thread::global_index().x as u32);
 }
 
+#[kernel(block = 1)]
+fn tally_privately(calls: u32, mut totals: Output<Totals>) {
+    let mut own = [Totals::zeroed(); 2];
+    (0..calls).for_each(|i| record(&Slot::from_mut_slice(&mut own)[calls as usize / 64], i));
+    totals.iter_mut().for_each(|(i, out)| *out = own[i]);
+}
+
 #[test]
 fn fields_have_their_own_atomics_on_both_sides() -> Result<()> {
     let (gpu, mut here) = (device(), [Totals::zeroed(); 2]);
@@ -46,6 +53,10 @@ fn fields_have_their_own_atomics_on_both_sides() -> Result<()> {
     let expected =
         Totals { wide: -504.0, low: -43, bins: [992, 1024, squares], high: 43, sum: 2016.0, ticks: [1, 6], halves };
     assert_eq!(here, [Totals::zeroed(), expected]);
+    assert_eq!(there.to_vec()?, here);
+
+    there.fill(Totals::zeroed())?;
+    tally_privately::launch(&gpu, Grid::blocks(1), 64, &mut there)?;
     assert_eq!(there.to_vec()?, here);
     Ok(())
 }

@@ -113,9 +113,9 @@ where
     out: Output<T>,
 }
 
-/// Like `Factors` to the macro, but passed by value. It shadows the prelude's.
+/// These look like `Factors` to the macro, but are passed by value. They shadow the prelude's.
 #[derive(Clone, Copy, Default)]
-struct Grid2<T>(T, T);
+struct Buffer<T>(T, T);
 
 #[derive(Clone, Copy, Default)]
 struct Vector<T>(T);
@@ -124,7 +124,7 @@ struct Vector<T>(T);
 fn multiply<T: Copy + Send + Mul<Output = T>, const N: usize>(
     mut product: Product<T>,
     more: Option<library::Factors<T, N>>,
-    pair: Grid2<T>,
+    pair: Buffer<T>,
     own: Vector<T>,
     rest: [Option<&[T]>; 2],
 ) {
@@ -142,12 +142,37 @@ fn generic_ones_are_told_from_generic_values() -> Result<()> {
     let (row, mut out, one) = (gpu.upload(&[2i64, 3])?, gpu.zeros(2)?, Grid::blocks(1));
     let factors = FactorsArgs { rows: [&*row; 3], scale: 5 };
     let (product, more) = (ProductArgs { factors, mask: None, out: &mut out }, FactorsArgs { rows: [&*row], scale: 7 });
-    multiply::launch(&gpu, one, product, Some(more), Grid2(11, 13), Vector(-1), [None, Some(&row)])?;
+    multiply::launch(&gpu, one, product, Some(more), Buffer(11, 13), Vector(-1), [None, Some(&row)])?;
     assert_eq!(out.to_vec()?, [2i64, 3].map(|x| -x.pow(5) * 5 * 7 * 11));
 
     let product = ProductArgs { factors, mask: Some(row.view([2])?), out: &mut out };
-    multiply::launch::<_, 1>(&gpu, one, product, None, Grid2(11, 13), Default::default(), [None; 2])?;
+    multiply::launch::<_, 1>(&gpu, one, product, None, Buffer(11, 13), Default::default(), [None; 2])?;
     assert_eq!(out.to_vec()?, [0, 0]);
+    Ok(())
+}
+
+#[test]
+fn so_are_those_in_a_function() -> Result<()> {
+    #[derive(Clone, Copy, Param)]
+    struct Input<'a, T>(&'a [T]);
+
+    #[derive(Clone, Copy)]
+    struct Stream<T>(T);
+
+    #[kernel(block = 1)]
+    fn scale<T: Copy + Send + Mul<Output = T>>(
+        input: Input<T>,
+        by: Stream<T>,
+        more: Factors<'_, T, 0>,
+        mut out: Output<T>,
+    ) {
+        out.iter_mut().for_each(|(i, out)| *out = input.0[i] * by.0 * more.scale);
+    }
+
+    let gpu = device();
+    let (input, mut out) = (gpu.upload(&[2, 3])?, gpu.zeros(2)?);
+    scale::launch(&gpu, Grid::blocks(1), InputArgs(&input), Stream(5), FactorsArgs { rows: [], scale: 7 }, &mut out)?;
+    assert_eq!(out.to_vec()?, [70, 105]);
     Ok(())
 }
 

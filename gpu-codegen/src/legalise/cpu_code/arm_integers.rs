@@ -4,6 +4,7 @@
 //! asm "tst ${2:w}, 255; csel ${0:x}, ${3:x}, ${1:x}, ne"   =>   select (icmp ne (and %c, 255), 0), %new, %old
 //! ```
 
+use crate::cpu::Cpu;
 use crate::ir::{Asm, Builder, Compare, Module, Op, Value};
 
 pub(super) fn lower(module: &Module) {
@@ -29,7 +30,10 @@ fn translate(call: Value) -> Option<Value> {
         let register = if *class == "r" { own } else { class.parse().ok()? };
         *block.registers.get_mut(register)? = block.builder.to_word(argument);
     }
-    super::lines(&call.asm_template().to_ascii_lowercase(), "//").iter().try_for_each(|line| block.translate(line))?;
+    Cpu::Aarch64
+        .statements(&call.asm_template().to_ascii_lowercase())
+        .iter()
+        .try_for_each(|line| block.translate(line))?;
     let values =
         Vec::from_iter(outputs.iter().zip(&block.registers).map(|(&ty, &word)| block.builder.word_as(word, ty)));
     super::result(&block.builder, call.ty(), &values)

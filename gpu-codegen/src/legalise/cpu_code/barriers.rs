@@ -8,9 +8,8 @@ use crate::cpu::Cpu;
 use crate::ir::{Asm, Builder, Module, Value};
 
 pub(super) fn lower(module: &Module, cpu: Cpu) {
-    let comment = if cpu == Cpu::X86_64 { "#" } else { "//" };
     let is_empty =
-        |call: &Value| call.is_asm() && !call.has(Asm::OURS) && super::lines(&call.asm_template(), comment).is_empty();
+        |call: &Value| call.is_asm() && !call.has(Asm::OURS) && cpu.statements(&call.asm_template()).is_empty();
     for call in module.instructions().into_iter().filter(is_empty) {
         let (builder, constraints) = (Builder::before(call), call.asm_constraints());
         let (outputs, inputs): (Vec<_>, Vec<_>) =

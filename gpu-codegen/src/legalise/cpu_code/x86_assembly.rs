@@ -1,5 +1,8 @@
-//! Translates x86-64 inline assembly that has no jumps and does not touch the stack, such as a constant-time crate's.
+//! Translates x86-64 inline assembly that has no jumps and works on registers alone, such as a constant-time crate's.
+//!
+//! An access to memory is refused, since it may stand for a volatile or an atomic one.
 
+use crate::cpu::Cpu;
 use crate::ir::{Asm, AttributeIndex, Builder, Module, Value};
 use crate::x86::{Instruction, Operand, Register, Translator};
 
@@ -28,10 +31,13 @@ fn translate(module: &Module, call: Value, function: Value) -> Option<()> {
     for (&register, argument) in registers.get(outputs.len()..)?.iter().zip(function.parameters()) {
         translator.pass_in(register, argument)?;
     }
-    for line in super::lines(&substitute(&call.asm_template(), &registers)?, "#") {
+    for line in Cpu::X86_64.statements(&substitute(&call.asm_template(), &registers)?) {
         let instruction = Instruction::read(&line)?;
         let is_stack = |operand: &Operand| operand.registers().any(|register| register.is(Register::STACK));
-        if ["push", "pop"].contains(&&*instruction.mnemonic) || instruction.operands.iter().any(is_stack) {
+        let has_address = instruction.operands.iter().any(|operand| matches!(operand, Operand::Memory(_)));
+        let is_access =
+            has_address && instruction.mnemonic != "lea" || ["push", "pop"].contains(&&*instruction.mnemonic);
+        if is_access || instruction.operands.iter().any(is_stack) {
             return None;
         }
         translator.translate(&instruction)?;

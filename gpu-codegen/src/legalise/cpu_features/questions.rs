@@ -1,7 +1,7 @@
 //! The ways in which code asks for the CPU's features: the standard library's macros, `cpuid`, and Linux's `getauxval`.
 
 use crate::ir::{Op, Value};
-use crate::kernel::Kernel;
+use crate::{cpu::Cpu, kernel::Kernel};
 
 /// The bit by which a word of the standard library's cache says that it is initialised.
 const INITIALISED: u64 = 1 << 63;
@@ -42,11 +42,10 @@ fn with_answers(kernel: &Kernel) -> Vec<(Value, Value)> {
 fn asks_hardware(call: Value) -> bool {
     if call.is_asm() {
         // `rbx` is reserved, so it is saved around the instruction.
-        let template = call.asm_template();
-        let mut mnemonics = template.split(['\n', ';']).filter_map(|line| line.split_whitespace().next());
-        return template.contains("cpuid")
-            && !call.ty().is_void()
-            && mnemonics.all(|each| ["cpuid", "mov", "xchg"].contains(&each));
+        let saves = |line: &String| (line.starts_with("mov") || line.starts_with("xchg")) && line.contains("bx");
+        let mut statements = Cpu::X86_64.statements(&call.asm_template());
+        statements.retain(|line| !saves(line));
+        return statements == ["cpuid"] && !call.ty().is_void();
     }
     match call.callee().filter(|callee| callee.is_declaration()).map(Value::name).as_deref() {
         Some("llvm.x86.xgetbv") => true,

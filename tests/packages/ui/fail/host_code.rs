@@ -1,5 +1,6 @@
 use std::arch::x86_64::{__m128, _mm_rcp_ps};
 use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{LazyLock, OnceLock};
 use warploom::prelude::*;
 
 fn root(mut x: f32) -> f32 {
@@ -47,6 +48,26 @@ static LEVEL: AtomicU32 = AtomicU32::new(0);
 fn no_cache(out: &[Slot<u32>]) {
     out[0].set(LEVEL.load(Ordering::Relaxed) + u32::from(is_x86_feature_detected!("avx2")));
     LEVEL.store(1, Ordering::Relaxed);
+}
+
+static CHOSEN: LazyLock<u32> =
+    LazyLock::new(|| LEVEL.load(Ordering::Relaxed) + u32::from(is_x86_feature_detected!("avx2")));
+
+#[kernel(arch = "sm_75")]
+fn cache_of_more_than_features(out: &[Slot<u32>]) {
+    out[0].set(*CHOSEN);
+}
+
+static SETTING: OnceLock<u32> = OnceLock::new();
+
+#[inline(never)]
+fn default_setting() -> u32 {
+    7
+}
+
+#[kernel(arch = "sm_75")]
+fn lazy_setting(out: &[Slot<u32>]) {
+    out[0].set(*SETTING.get_or_init(default_setting) + u32::from(is_x86_feature_detected!("avx2")));
 }
 
 struct Ring(u32, &'static Ring);
