@@ -12,22 +12,33 @@ macro_rules! functions {
         $item!("2 to the power of it." exp2);
         $item!("The natural logarithm." ln);
         $item!("The logarithm to base 2." log2);
+        $item!("The logarithm to base 10." log10);
+        $item!("`exp(self) - 1`, accurate near zero." exp_m1);
+        $item!("`ln(1 + self)`, accurate near zero." ln_1p);
         $item!("The sine." sin);
         $item!("The cosine." cos);
+        $item!("The tangent." tan);
         $item!("The hyperbolic tangent." tanh);
         $item!("`1 / self`." recip);
         $item!("The nearest whole number that is no greater." floor);
         $item!("The nearest whole number that is no less." ceil);
         $item!("The nearest whole number, with halves away from zero." round);
+        $item!("The whole part." trunc);
+        $item!("1 with its sign, or NaN for a NaN." signum);
+        $item!("`self` to the power of `exponent`." powf exponent);
+        $item!("The angle of the point `(x, self)`." atan2 x);
+        $item!("The length of the vector `(self, other)`." hypot other);
+        $item!("Its magnitude, with the sign of `sign`." copysign sign);
+        $item!("The least remainder that is not negative." rem_euclid divisor);
     };
 }
 
 macro_rules! provided {
-    ($doc:literal $name:ident) => {
+    ($doc:literal $name:ident $($other:ident)?) => {
         #[doc = $doc]
         #[inline(always)]
-        fn $name(self) -> Self {
-            Self::from_f32(self.to_f32().$name())
+        fn $name(self $(, $other: Self)?) -> Self {
+            Self::from_f32(self.to_f32().$name($($other.to_f32())?))
         }
     };
 }
@@ -112,8 +123,15 @@ pub trait Float:
 
     /// `self` to the power of `exponent`.
     #[inline(always)]
-    fn powf(self, exponent: Self) -> Self {
-        Self::from_f32(self.to_f32().powf(exponent.to_f32()))
+    fn powi(self, exponent: i32) -> Self {
+        Self::from_f32(self.to_f32().powi(exponent))
+    }
+
+    /// The nearest value from `min` to `max`. A NaN stays one.
+    #[inline(always)]
+    fn clamp(self, min: Self, max: Self) -> Self {
+        let raised = if self < min { min } else { self };
+        if raised > max { max } else { raised }
     }
 
     functions!(provided);
@@ -121,8 +139,8 @@ pub trait Float:
 
 /// Methods that call the type's own of the same name.
 macro_rules! inherent {
-    ($doc:literal $name:ident) => {
-        inherent!($name() -> Self;);
+    ($doc:literal $name:ident $($other:ident)?) => {
+        inherent!($name($($other)?) -> Self;);
     };
     ($($name:ident($($argument:ident),*) -> $result:ty;)*) => {$(
         #[inline(always)]
@@ -180,4 +198,11 @@ macro_rules! float {
 float!(f16, f16::ZERO, f16::ONE, f16::from_f32, f16::from_f64, f32::from;);
 float!(bf16, bf16::ZERO, bf16::ONE, bf16::from_f32, bf16::from_f64, f32::from;);
 float!(f32, 0.0, 1.0, f32::from, |value| value as f32, f32::from;);
-float!(f64, 0.0, 1.0, f64::from, f64::from, |value| value as f32; inherent!(powf(exponent) -> Self;); functions!(inherent););
+float!(f64, 0.0, 1.0, f64::from, f64::from, |value| value as f32;
+    functions!(inherent);
+
+    #[inline(always)]
+    fn powi(self, exponent: i32) -> Self {
+        Self::powi(self, exponent)
+    }
+);

@@ -7,6 +7,7 @@
 
 mod segments;
 mod strided;
+mod unindexed;
 
 pub use segments::{Offset, OutputSegments};
 pub use strided::OutputNd;

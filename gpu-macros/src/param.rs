@@ -87,7 +87,8 @@ impl Derive<'_> {
         });
         let body = match fields {
             Fields::Unnamed(_) => quote!((#(#declared),*) where #bounds;),
-            _ => quote!(where #bounds { #(#declared),* }),
+            Fields::Named(_) => quote!(where #bounds { #(#declared),* }),
+            Fields::Unit => quote!(where #bounds;),
         };
         let (visibility, doc) = (&item.vis, format!("What a launch passes for a [`{}`].", item.ident.unraw()));
         let (arguments, passing) = (self.arguments(&a), self.arguments(&quote!('static)));

@@ -6,6 +6,7 @@
 #[cfg(target_arch = "aarch64")]
 mod arm;
 mod atomics;
+mod back_end;
 mod dispatch;
 mod floats;
 mod hangs;
@@ -15,6 +16,8 @@ mod loops;
 mod panics;
 mod pitfalls;
 mod pointers;
+#[cfg(target_arch = "x86_64")]
+mod sse;
 mod types;
 #[cfg(target_arch = "x86_64")]
 mod x86;

@@ -1,15 +1,17 @@
-//! Lowers the few intrinsics and instructions of the program's CPU that portable crates reach. `verify` refuses any
+//! Lowers the intrinsics and instructions of the program's CPU that portable crates reach. `verify` refuses any
 //! other.
 //!
 //! Each gives the CPU's result, except for the bits of a NaN that it makes, which Rust leaves unspecified for all
-//! arithmetic.
+//! arithmetic, and of an estimate.
 
 mod arm_assembly;
 mod arm_integers;
 mod barriers;
 mod neon;
-mod sse;
+mod sse_floats;
+mod sse_integers;
 mod x86_assembly;
+mod x86_intrinsics;
 
 use crate::ir::{Builder, Type, Value};
 use crate::{cpu::Cpu, kernel::Kernel, problem::Problem};
@@ -27,7 +29,7 @@ pub(crate) fn run(kernel: &Kernel) -> Result<(), Problem> {
     match cpu {
         Cpu::X86_64 => {
             x86_assembly::lower(&kernel.module);
-            sse::lower(kernel)
+            x86_intrinsics::lower(kernel)
         }
         Cpu::Aarch64 => {
             arm_assembly::lower(&kernel.module);
@@ -46,4 +48,13 @@ fn result(builder: &Builder, ty: Type, outputs: &[Value]) -> Option<Value> {
             outputs.iter().enumerate().fold(ty.poison(), |all, (index, &each)| builder.with_field(all, index, each)),
         ),
     }
+}
+
+fn lanes(builder: &Builder, vector: Value) -> Vec<Value> {
+    (0..vector.ty().lanes().unwrap_or(1)).map(|lane| builder.lane(vector, lane)).collect()
+}
+
+/// `vector`, with `lanes` in place of its first ones.
+fn with_lanes(builder: &Builder, vector: Value, lanes: &[Value]) -> Value {
+    (0..).zip(lanes).fold(vector, |whole, (index, &lane)| builder.with_lane(whole, index, lane))
 }

@@ -127,7 +127,7 @@ fn check_for_pointers(kernel: &mut Kernel, call: Value, is_span: bool, is_pod: b
                 "take an `impl Fn`, which is compiled into the kernel"
             } else {
                 "hold the value itself (a `move` closure copies what it captures), or upload it and pass a `&[T]`; \
-                 a struct of slices needs `#[derive(Param)]`"
+                 slices can be grouped in a struct with `#[derive(Param)]`, but not in a tuple or an enum"
             },
         ),
         (true, is_function) => (

@@ -222,6 +222,8 @@ pub(crate) const EMIT: Stage = Stage {
         Run(required!(emit::calls)),
         Run(required!(emit::skippable_exits)),
         Run(required!(emit::undefined)),
+        Run(required!(emit::shifts)),
+        Run(required!(emit::extended_indices)),
         Run(required!(hide_generic_pointers = address_spaces::hide_from_back_end)),
         Run(required!(emit::launch_bounds)),
         Run(required!(emit::names)),

@@ -100,14 +100,16 @@ fn fast_maths_on_the_host_is_close_to_the_gpus() -> Result<()> {
     Ok(())
 }
 
-fn norm<T: Float>(row: &[T]) -> [T; 3] {
+fn norm<T: Float>(row: &[T]) -> [T; 4] {
     let length = row.iter().map(|&x| x * x).sum::<T>().sqrt();
     let highest = row.iter().fold(T::NEG_INFINITY, |highest, &x| highest.max(x.abs()));
-    [length, highest.mul_add(T::from_f32(0.5), T::ONE).floor(), (length.ln().exp() / length).powf(highest).round()]
+    let one = (length.ln().exp() / length).powf(highest).round();
+    let signed = row[0].powi(5).clamp(T::ZERO, length).rem_euclid(row[1]).copysign(row[1]);
+    [length, highest.mul_add(T::from_f32(0.5), T::ONE).floor(), one, signed]
 }
 
 #[kernel(block = 1)]
-fn norms<T: Float>(row: &[T], mut out: Output<[T; 3]>) {
+fn norms<T: Float>(row: &[T], mut out: Output<[T; 4]>) {
     out.iter_mut().for_each(|(_, out)| *out = norm(row));
 }
 
@@ -116,8 +118,8 @@ fn one_kernel_serves_every_float() -> Result<()> {
     fn check<T: Float>(gpu: &Device) -> Result<()> {
         let (row, mut out) = ([2.0, -7.0, 26.0].map(T::from_f64), gpu.zeros(1)?);
         norms::launch(gpu, Grid::blocks(1), &gpu.upload(&row)?, &mut out)?;
-        assert_eq!(out.to_vec()?[0].map(T::to_f64), [27.0, 14.0, 1.0]);
-        assert_eq!(norm(&row).map(T::to_f32), [27.0, 14.0, 1.0]);
+        assert_eq!(out.to_vec()?[0].map(T::to_f64), [27.0, 14.0, 1.0, -6.0]);
+        assert_eq!(norm(&row).map(T::to_f32), [27.0, 14.0, 1.0, -6.0]);
         Ok(())
     }
     [check::<f16>, check::<bf16>, check::<f32>, check::<f64>].iter().try_for_each(|check| check(&device()))

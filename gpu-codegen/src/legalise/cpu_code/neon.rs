@@ -30,10 +30,7 @@ pub(super) fn lower(kernel: &Kernel) -> Result<(), Problem> {
             let (builder, first) = (Builder::before(call), call.operand(0));
             let result = match shape {
                 Shape::Elementwise => operation.apply(kernel, &builder, first, call.operand(1))?,
-                Shape::Reduction => {
-                    let lanes = (0..first.ty().lanes().unwrap_or(1)).map(|lane| builder.lane(first, lane));
-                    operation.reduce(kernel, &builder, &Vec::from_iter(lanes))?
-                }
+                Shape::Reduction => operation.reduce(kernel, &builder, &super::lanes(&builder, first))?,
             };
             call.replace(result);
         }

@@ -25,4 +25,9 @@ impl Simulation {
     fn step(_values: Output<f32>) {}
 }
 
+#[kernel]
+fn indexed(mut out: Output<f32>) {
+    out[thread::global_linear_index()] = 1.0;
+}
+
 fn main() {}
