@@ -41,7 +41,8 @@ pub(crate) fn run(kernel: &Kernel) {
         };
         // Inner loops first, so that each gets an index from its own start. A pointer that has been replaced stays
         // marked, since other tests may still have to be.
-        let (tests, mut replaced) = (flow.instructions(), FxHashSet::default());
+        let tests = Vec::from_iter(flow.instructions().into_iter().filter(|&test| compared(test).is_some()));
+        let mut replaced = FxHashSet::default();
         let tests = flow.loops().iter().flat_map(|cycle| tests.iter().filter(|test| cycle.defines(**test)));
         let (mut seen, mut ranges) = (FxHashSet::default(), None);
         for &test in Vec::from_iter(tests.filter(|&&test| seen.insert(test))) {

@@ -1,4 +1,4 @@
-use std::arch::x86_64::{__m128, _mm_hadd_ps};
+use std::arch::x86_64::{__m128, _mm_dp_ps};
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{LazyLock, OnceLock};
 use warploom::prelude::*;
@@ -16,7 +16,7 @@ fn assembly(out: &[Slot<f32>]) {
 #[kernel(arch = "sm_75")]
 fn intrinsic(out: &[Slot<[f32; 4]>]) {
     let lanes: __m128 = unsafe { std::mem::transmute(out[0].get()) };
-    out[0].set(unsafe { std::mem::transmute(_mm_hadd_ps(lanes, lanes)) });
+    out[0].set(unsafe { std::mem::transmute(_mm_dp_ps::<0xff>(lanes, lanes)) });
 }
 
 unsafe extern "C" {
