@@ -31,12 +31,14 @@ macro_rules! cases {
     };
 }
 
+type Launch = fn(&Device, &Span<u8>, &Span<[usize; 2]>, &mut Span<[u8; 32]>) -> warploom::Result<()>;
+
 struct Case {
     name: &'static str,
     /// In hexadecimal. It is empty where the host is the only reference.
     answer: &'static str,
     on_host: fn(&[u8]) -> [u8; 32],
-    launch: fn(&Device, &Span<u8>, &Span<[usize; 2]>, &mut Span<[u8; 32]>) -> warploom::Result<()>,
+    launch: Launch,
 }
 
 /// The length, as a number of `N` bytes with the low one first.
