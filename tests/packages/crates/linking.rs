@@ -53,7 +53,12 @@ fn with_lto_assembly_and_barriers_in_them_are_refused() {
     let said = Outcome::of(project("lto-refuses", main, "").cargo("build").arg("--profile=lto")).failure("error");
     let cpu = if cfg!(target_arch = "aarch64") { "Arm" } else { "x86" };
     let assembly = format!("kernel `stamped` reaches {cpu} assembly");
-    for told in [&assembly, "`stamp` calls `ticks` at", "`ticks` does so at", "kernel `wait` reaches a barrier"] {
+    for told in [
+        &assembly,
+        "`stamp` (from `helpers`) calls `ticks`",
+        "`ticks` (from `helpers`) does so",
+        "kernel `wait` reaches a barrier",
+    ] {
         assert!(said.contains(told), "{said}");
     }
 }

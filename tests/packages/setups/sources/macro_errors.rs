@@ -9,10 +9,10 @@ fn mutable(out: &mut [u32]) { // error: Slot
 }
 
 #[kernel]
-fn mutable_slots(_out: &mut [Slot<u32>]) {} // error: take `&[Slot<u32>]`
+fn mutable_slots(_out: &mut [Slot<u32>]) {} // error: or `&[Slot<u32>]`
 
 #[kernel]
-fn mutable_vector(_out: &mut Vec<u32>) {} // error: take `&[Slot<T>]`
+fn mutable_vector(_out: &mut Vec<u32>) {} // error: take `Output<T>`
 
 #[kernel]
 fn returns() -> u32 { // error: returns nothing

@@ -13,7 +13,7 @@ fn inside(out: &[Slot<u32>]) {
 fn owned(_values: Vec<u32>) {} // error: Vec<u32>
 
 #[kernel]
-fn not_pod(_values: &[bool]) {} // error: bool
+fn not_pod(_values: &[bool]) {}
 
 #[kernel]
 fn not_pod_slots(_values: &[Slot<bool>]) {} // error: bool
@@ -30,7 +30,7 @@ fn own_type(_value: NotCopy) {} // error: cannot take `NotCopy`
 fn own_elements(_values: &[NotCopy]) {} // error: cannot be an element
 
 #[kernel]
-fn hidden_lifetime(_view: View2d<bool>) {} // error: View2d<'_, bool>
+fn hidden_lifetime(_view: View2d<NotCopy>) {} // error: NotCopy
 
 #[kernel]
 fn beside_generics<T>(_value: T, _other: Option<NotCopy>) {} // error: cannot take `Option<NotCopy>`
