@@ -36,6 +36,7 @@ jobs:
       # The tests fetch a second LLVM with it.
       - uses: mamba-org/setup-micromamba@v2
       - run: .ci/run ${{ matrix.rust != '1.95' && '--no-lints' || '' }}
+      - run: .ci/run --extended
       - name: Random functions that no run has seen
         if: github.event_name == 'schedule' || github.event_name == 'workflow_dispatch'
         env:

@@ -2,7 +2,7 @@
 
 use crate::cargo::{cargo, command, executables, run, tool};
 use anyhow::{Context, Result};
-use std::time::Instant;
+use std::{process::Command, time::Instant};
 
 struct Step {
     name: &'static str,
@@ -40,12 +40,18 @@ const STEPS: &[Step] = &[
     }),
     Step::lint("rustfmt and clippy on the other workspaces", crate::published::lint),
     Step::new("cargo check", || run(&mut cargo(&["check", "--workspace", "--examples", "--all-features"]))),
-    Step::new("tests and doctests", || run(&mut cargo(&["test", "--workspace", "--all-features", "--no-fail-fast"]))),
+    Step::new("tests and doctests", || run(debug_tests().arg("--no-fail-fast"))),
     Step::new("examples", run_examples),
     Step::new("kernels in a release build", test_release),
-    Step::new("published crates and the tracer", crate::published::test),
-    Step::new("kernels through the newest LLVM", crate::newest_llvm::test),
+    Step::new("published crates and the tracer", || crate::published::test("dev")),
 ];
+
+/// The checks that would take [`pass`] over half an hour on two cores.
+pub(crate) fn pass_extended() -> Result<()> {
+    run(tool()?.args(["setup", "--force"]))?;
+    crate::published::test("release")?;
+    crate::newest_llvm::test()
+}
 
 pub(crate) fn pass(lints: Lints) -> Result<()> {
     let mut times = String::new();
@@ -63,6 +69,11 @@ pub(crate) fn pass(lints: Lints) -> Result<()> {
         );
     }
     Ok(())
+}
+
+/// The benchmarks' kernels are many, and are tested as they are timed, in the release build.
+pub(crate) fn debug_tests() -> Command {
+    cargo(&["test", "--workspace", "--exclude=benchmarks", "--all-features"])
 }
 
 fn install_components() -> Result<()> {
@@ -87,7 +98,7 @@ fn test_release() -> Result<()> {
 /// Each example checks itself against the CPU.
 fn run_examples() -> Result<()> {
     // The tests' own build has them already.
-    let built = executables(&mut cargo(&["test", "--workspace", "--all-features", "--no-run"]))?;
+    let built = executables(debug_tests().arg("--no-run"))?;
     for example in built.into_iter().filter(|program| program.kind == "example") {
         eprintln!("-- {}", example.name);
         let folder = example.path.with_file_name("output");

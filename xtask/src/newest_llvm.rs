@@ -1,6 +1,7 @@
 //! A short run of the tests through the newest LLVM that Warploom knows, for a toolchain that has an older one.
 
-use crate::cargo::{cargo, command, executables, root, run, rustc};
+use crate::cargo::{command, executables, root, run, rustc};
+use crate::gate::debug_tests;
 use anyhow::{Context, Result};
 use gpu_toolkit::{llvm, nvidia, rustc::Rustc};
 use std::fs;
@@ -18,12 +19,12 @@ pub(crate) fn test() -> Result<()> {
         return Ok(());
     };
     let suites = ["--test=behaviour", "--test=language", "--test=proofs", "--bin=random-tests"];
-    let mut tests = cargo(&["test", "--workspace", "--all-features", "--no-fail-fast"]);
-    // `--lib` would compile the benchmarks' kernels again, and the compiler's own tests find LLVM as they run.
-    let built = executables(&mut cargo(&["test", "--workspace", "--all-features", "--no-run"]))?;
+    let mut tests = debug_tests();
+    // The compiler's own tests find LLVM as they run.
+    let built = executables(debug_tests().args(["--lib", "--no-run"]))?;
     let compiler = built.iter().find(|program| program.name == "gpu_codegen").context("the compiler has no tests")?;
     run(command(&compiler.path).current_dir(root().join("gpu-codegen")).env(llvm::VARIABLE, &library))?;
-    run(tests.args(suites).env(llvm::VARIABLE, library).env("WARPLOOM_ARCH", "sm_80,sm_90"))
+    run(tests.arg("--no-fail-fast").args(suites).env(llvm::VARIABLE, library).env("WARPLOOM_ARCH", "sm_80,sm_90"))
 }
 
 /// The library in Warploom's cache. `None` if it is not there, and there is no micromamba to fetch it.

@@ -21,12 +21,10 @@ pub(crate) fn lint() -> Result<()> {
 }
 
 /// Each program checks itself. They test what reaches the compiler, so one architecture and one variant will do.
-pub(crate) fn test() -> Result<()> {
-    for profile in ["dev", "release"] {
-        for program in ["published", "render"] {
-            let mut command = cargo_in(PUBLISHED, &["run", "--profile", profile, "--bin", program]);
-            run(command.env("WARPLOOM_ARCH", "sm_90").env("WARPLOOM_DISABLE", "narrow,proved"))?;
-        }
+pub(crate) fn test(profile: &str) -> Result<()> {
+    for program in ["published", "render"] {
+        let mut command = cargo_in(PUBLISHED, &["run", "--profile", profile, "--bin", program]);
+        run(command.env("WARPLOOM_ARCH", "sm_90").env("WARPLOOM_DISABLE", "narrow,proved"))?;
     }
     Ok(())
 }
