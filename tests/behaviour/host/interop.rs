@@ -119,6 +119,8 @@ fn graphs_build_while_another_library_synchronises_the_context() -> Result<()> {
         });
         while !builder.is_finished() {
             theirs.context().synchronize().unwrap();
+            // The driver's lock is not fair, so an unbroken loop can starve every other thread.
+            std::thread::sleep(std::time::Duration::from_micros(50));
         }
         builder.join().unwrap()
     })?;
