@@ -43,7 +43,5 @@ fn is_wide_guard(test: Value) -> bool {
 /// `number` in each lane of `like`'s type.
 fn splat(like: Value, number: u128) -> Value {
     let (builder, lane) = (Builder::before(like), like.ty().scalar().constant(number));
-    like.ty()
-        .lanes()
-        .map_or(lane, |lanes| (0..lanes).fold(like.ty().zero(), |all, at| builder.with_lane(all, at, lane)))
+    like.ty().lanes().map_or(lane, |lanes| builder.with_lanes(like.ty().zero(), &vec![lane; lanes as usize]))
 }

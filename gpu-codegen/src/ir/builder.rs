@@ -147,6 +147,15 @@ impl Builder {
         Value(llvm!(LLVMBuildInsertElement(self.raw, vector.0, value.0, index.0, UNNAMED)))
     }
 
+    pub(crate) fn lanes(&self, vector: Value) -> Vec<Value> {
+        (0..vector.ty().lanes().unwrap_or(1)).map(|index| self.lane(vector, index)).collect()
+    }
+
+    /// `vector`, with `lanes` in place of its first ones.
+    pub(crate) fn with_lanes(&self, vector: Value, lanes: &[Value]) -> Value {
+        (0..).zip(lanes).fold(vector, |whole, (index, &lane)| self.with_lane(whole, index, lane))
+    }
+
     pub(crate) fn alloca(&self, ty: Type) -> Value {
         Value(llvm!(LLVMBuildAlloca(self.raw, ty.0, UNNAMED)))
     }

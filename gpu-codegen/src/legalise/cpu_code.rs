@@ -49,12 +49,3 @@ fn result(builder: &Builder, ty: Type, outputs: &[Value]) -> Option<Value> {
         ),
     }
 }
-
-fn lanes(builder: &Builder, vector: Value) -> Vec<Value> {
-    (0..vector.ty().lanes().unwrap_or(1)).map(|lane| builder.lane(vector, lane)).collect()
-}
-
-/// `vector`, with `lanes` in place of its first ones.
-fn with_lanes(builder: &Builder, vector: Value, lanes: &[Value]) -> Value {
-    (0..).zip(lanes).fold(vector, |whole, (index, &lane)| builder.with_lane(whole, index, lane))
-}

@@ -136,8 +136,7 @@ impl Translator<'_> {
     pub(super) fn set_lanes(&self, operand: &Operand, lanes: &[Value]) -> Option<()> {
         let (Operand::Register(register), true) = (operand, operand.is_vector()) else { return None };
         let empty = lanes[0].ty().vector(128 / lanes[0].ty().int_bits()?).zero();
-        let whole = (0..).zip(lanes).fold(empty, |whole, (index, &lane)| self.builder.with_lane(whole, index, lane));
-        self.set(Cell::Vector(register.number), whole);
+        self.set(Cell::Vector(register.number), self.builder.with_lanes(empty, lanes));
         Some(())
     }
 }

@@ -30,7 +30,7 @@ pub(super) fn lower(kernel: &Kernel) -> Result<(), Problem> {
             let (builder, first) = (Builder::before(call), call.operand(0));
             let result = match shape {
                 Shape::Elementwise => operation.apply(kernel, &builder, first, call.operand(1))?,
-                Shape::Reduction => operation.reduce(kernel, &builder, &super::lanes(&builder, first))?,
+                Shape::Reduction => operation.reduce(kernel, &builder, &builder.lanes(first))?,
             };
             call.replace(result);
         }

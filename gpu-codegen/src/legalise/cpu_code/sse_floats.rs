@@ -1,6 +1,5 @@
 //! SSE's operations on floats, lane by lane.
 
-use super::{lanes, with_lanes};
 use crate::ir::{Builder, Module, Op, Type, Value};
 use llvm_sys::LLVMRealPredicate::{
     self, LLVMRealOEQ, LLVMRealOGE, LLVMRealOGT, LLVMRealOLE, LLVMRealOLT, LLVMRealORD, LLVMRealUGE, LLVMRealUGT,
@@ -17,9 +16,9 @@ pub(super) fn lower(module: &Module, builder: &Builder, stem: &str, is_scalar: b
     let (first, ty) = (*operands.first().filter(|first| first.ty().lanes().is_some())?, call.ty());
     let apply = |name, x: Value| Some(builder.call(module.intrinsic(name, &[x.ty()]).ok()?, &[x]));
     let each = |compute: &dyn Fn(Value, Value) -> Option<Value>| {
-        let pairs = lanes(builder, first).into_iter().zip(lanes(builder, *operands.get(1).unwrap_or(&first)));
+        let pairs = builder.lanes(first).into_iter().zip(builder.lanes(*operands.get(1).unwrap_or(&first)));
         let results = pairs.take(if is_scalar { 1 } else { usize::MAX }).map(|(a, b)| compute(a, b));
-        Some(with_lanes(builder, first, &results.collect::<Option<Vec<_>>>()?))
+        Some(builder.with_lanes(first, &results.collect::<Option<Vec<_>>>()?))
     };
     let reciprocal = |x: Value| builder.binary(Op::FDiv, x.ty().real(1.0), x);
     let to_integers = |rounding| {
@@ -30,8 +29,8 @@ pub(super) fn lower(module: &Module, builder: &Builder, stem: &str, is_scalar: b
         if ty.lanes().is_none() {
             return convert(builder.lane(first, 0));
         }
-        let all = lanes(builder, first).into_iter().map(convert).collect::<Option<Vec<_>>>()?;
-        Some(with_lanes(builder, ty.zero(), &all))
+        let all = builder.lanes(first).into_iter().map(convert).collect::<Option<Vec<_>>>()?;
+        Some(builder.with_lanes(ty.zero(), &all))
     };
     let narrow = |x| builder.cast(Op::FpTrunc, x, ty.scalar());
     match stem {
@@ -53,7 +52,7 @@ pub(super) fn lower(module: &Module, builder: &Builder, stem: &str, is_scalar: b
         }
         "cvtsd2ss" => Some(builder.with_lane(first, 0, narrow(builder.lane(*operands.get(1)?, 0)))),
         "cvtpd2ps" => {
-            Some(with_lanes(builder, ty.zero(), &Vec::from_iter(lanes(builder, first).into_iter().map(narrow))))
+            Some(builder.with_lanes(ty.zero(), &Vec::from_iter(builder.lanes(first).into_iter().map(narrow))))
         }
         _ => {
             let predicate = match stem.trim_start_matches('u').strip_prefix("comi")? {

@@ -1,6 +1,5 @@
 //! SSE2's operations on packed integers, lane by lane.
 
-use super::{lanes, with_lanes};
 use crate::ir::{Builder, Compare, Op, Value};
 
 /// The result of `call`, whose intrinsic has a `stem` such as `psll`.
@@ -9,7 +8,7 @@ pub(super) fn lower(builder: &Builder, stem: &str, call: Value) -> Option<Value>
     let (lane, word) = (call.ty().scalar(), builder.int(32));
     let bits = lane.int_bits()?;
     // What follows the shifts has lanes of at most 32 bits, and computes in words.
-    let words = |vector, signed| lanes(builder, vector).into_iter().map(move |x| builder.resize(x, word, signed));
+    let words = |vector, signed| builder.lanes(vector).into_iter().map(move |x| builder.resize(x, word, signed));
     let pairs = |signed| words(left, signed).zip(words(right, signed));
     let products = |signed| pairs(signed).map(|(a, b)| builder.binary(Op::Mul, a, b));
     let add = |a, b| builder.binary(Op::Add, a, b);
@@ -36,7 +35,7 @@ pub(super) fn lower(builder: &Builder, stem: &str, call: Value) -> Option<Value>
         _ => return None,
     };
     let results = Vec::from_iter(results.into_iter().map(|result| builder.resize(result, lane, false)));
-    Some(with_lanes(builder, call.ty().zero(), &results))
+    Some(builder.with_lanes(call.ty().zero(), &results))
 }
 
 /// `count` is a number, or a vector whose low 64 bits are one. A lane's width or more shifts all its bits out.
@@ -52,5 +51,5 @@ fn shifted(builder: &Builder, op: Op, vector: Value, mut count: Value) -> Option
         Op::AShr => builder.binary(op, x, count),
         _ => builder.select(is_within, builder.binary(op, x, count), lane.zero()),
     };
-    Some(lanes(builder, vector).into_iter().map(shift).collect())
+    Some(builder.lanes(vector).into_iter().map(shift).collect())
 }
