@@ -36,12 +36,16 @@ struct Results {
 fn carries(a: Bits, b: Bits) -> [[u64; 2]; 4] {
     let ([x, _], [y, _]) = (bytemuck::cast::<_, [u64; 2]>(a), bytemuck::cast::<_, [u64; 2]>(b));
     let (carry, mut words, mut longs) = (b[2] as u8, [0; 2], [0; 2]);
-    [
-        [_addcarry_u32(carry, a[0], b[0], &mut words[0]).into(), words[0].into()],
-        [_subborrow_u32(carry, a[0], b[0], &mut words[1]).into(), words[1].into()],
-        [_addcarry_u64(carry, x, y, &mut longs[0]).into(), longs[0]],
-        [_subborrow_u64(carry, x, y, &mut longs[1]).into(), longs[1]],
-    ]
+    // SAFETY: every x86-64 CPU has them. Older releases of Rust declare them unsafe.
+    #[allow(unused_unsafe)]
+    unsafe {
+        [
+            [_addcarry_u32(carry, a[0], b[0], &mut words[0]).into(), words[0].into()],
+            [_subborrow_u32(carry, a[0], b[0], &mut words[1]).into(), words[1].into()],
+            [_addcarry_u64(carry, x, y, &mut longs[0]).into(), longs[0]],
+            [_subborrow_u64(carry, x, y, &mut longs[1]).into(), longs[1]],
+        ]
+    }
 }
 
 fn all([a, b]: [Bits; 2]) -> Results {
