@@ -50,6 +50,7 @@ mod slow_path;
 pub(crate) mod small_launch;
 mod speculator;
 pub(crate) mod split_locals;
+pub(crate) mod split_overlaps;
 mod sums;
 pub(crate) mod trim_stacks;
 pub(crate) mod unroll_constant_loops;

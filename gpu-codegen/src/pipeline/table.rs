@@ -154,6 +154,7 @@ pub(crate) const OPTIMISE: Stage = Stage {
         Run(required!(note_constant_counts = optimise::check_unrolling::note_constant_counts)),
         Spending(UNROLL, &[Llvm("loop-unroll<O3;no-partial;no-runtime>")]),
         Llvm("sroa<preserve-cfg>,gvn"),
+        If(optional!(optimise::split_overlaps), &[Llvm("sroa<preserve-cfg>")]),
         TIDY,
         Run(required!(optimise::check_unrolling)),
         If(
