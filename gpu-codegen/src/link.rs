@@ -6,6 +6,7 @@ mod assembly;
 pub(crate) mod libdevice;
 pub(crate) mod precompiled;
 mod rlib;
+mod tables;
 
 use crate::analysis::Flow;
 use crate::analysis::{host_only::is_host_only, panic_functions::is_plain_panic};
@@ -58,6 +59,13 @@ impl Libraries {
             module.link_with_debug_info(library)?;
             tried.insert(symbol);
         }
+        for variable in missing(module).filter(|global| !global.is_function()) {
+            let symbol = variable.name();
+            let mut owners = self.dependencies.iter().filter(|rlib| rlib.is_named_in(&symbol));
+            if let Some(object) = owners.find_map(|rlib| rlib.member_with(&symbol).transpose()).transpose()? {
+                tables::define(module, variable, object);
+            }
+        }
         if tried.is_empty() && !self.expects_bitcode {
             return Ok(());
         }
@@ -89,8 +97,8 @@ impl Libraries {
     fn next_dependency(&self, module: &Module, tried: &HashSet<String>) -> Result<Option<Definition<'_>>, Problem> {
         let in_any_crate = self.expects_bitcode || !tried.is_empty();
         for symbol in missing(module).map(Value::name).filter(|symbol| !tried.contains(symbol)) {
-            let is_named = |rlib: &&Rlib| symbol.contains(&format!("{}{}", rlib.name().len(), rlib.name()));
-            let (named, others): (Vec<_>, Vec<_>) = self.dependencies.iter().partition(is_named);
+            let (named, others): (Vec<_>, Vec<_>) =
+                self.dependencies.iter().partition(|rlib| rlib.is_named_in(&symbol));
             for rlib in named.into_iter().chain(self.toolchain.iter().chain(others).filter(|_| in_any_crate)) {
                 match rlib.bitcode_of(&symbol)? {
                     Some(_) if rlib.is_from_toolchain() => break,

@@ -31,6 +31,11 @@ impl Rlib {
         stem.split('-').next().unwrap_or(stem)
     }
 
+    /// Whether the mangled `symbol` has this crate in its path.
+    pub(super) fn is_named_in(&self, symbol: &str) -> bool {
+        symbol.contains(&format!("{}{}", self.name().len(), self.name()))
+    }
+
     pub(super) fn is_from_toolchain(&self) -> bool {
         self.path.components().any(|folder| folder.as_os_str() == "rustlib")
     }
