@@ -15,12 +15,28 @@ macro_rules! __register {
                 static ALL: [(u128, $crate::__private::Kernel); COUNT] =
                     [$(($key, $crate::__private::Kernel::new($manifest))),*];
                 $crate::__private::add_instances(&ALL);
+                $crate::__private::provide_instances();
             }
             #[used]
             #[unsafe(link_section = ".init_array")]
             static REGISTER: extern "C" fn() = register;
         };
     };
+}
+
+/// A type that stands for one instance. Its arguments may borrow, as a closure that holds a `GpuSlice` does.
+pub trait Instance {
+    /// Asks for its code, and finds that by a `TypeId`, which only a `'static` type has.
+    fn find(&self) -> Result<&'static Kernel>
+    where
+        Self: 'static;
+}
+
+/// The code of `instance`.
+#[inline(always)]
+pub fn code_of(instance: &dyn Instance) -> Result<&'static Kernel> {
+    // SAFETY: the value is empty, and `find` keeps nothing of it. Code does not depend on lifetimes.
+    unsafe { core::mem::transmute::<&dyn Instance, &(dyn Instance + 'static)>(instance) }.find()
 }
 
 /// The instance of the kernel `name` that `key` stands for.

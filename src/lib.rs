@@ -36,7 +36,9 @@
 #[path = "private.rs"]
 pub mod __private;
 mod constant_memory;
+mod gpu_slice;
 mod instances;
+mod instantiation;
 pub mod interop;
 mod launcher;
 mod macros;
@@ -63,6 +65,7 @@ pub use gpu_runtime::{
     Offsets, Pinned, Properties, Queue, Result, Rows, Sampler, Segments, Span, Stream, Strided, Texel, Texture,
     simulator,
 };
+pub use gpu_slice::{GpuSlice, GpuSlots};
 pub use macros::*;
 pub use macros::{Pod, Zeroable};
 pub use plain::*;

@@ -15,7 +15,7 @@
 ///
 /// | Parameter | At the launch |
 /// | --- | --- |
-/// | `T: Copy + Send`, with no host pointer inside | `T` |
+/// | `T: Copy + Send`, with no host pointer inside, but for a [`GpuSlice`](crate::GpuSlice) or [`GpuSlots`](crate::GpuSlots) | `T` |
 /// | `&[T]` | `&Span<T>` |
 /// | [`Output<T>`](crate::Output), `&[Slot<T>]` | `&mut Span<T>` |
 /// | [`View2d<T>`](crate::View2d) | `span.rows(width)?` |
@@ -33,6 +33,8 @@
 /// | `arch` | `"sm_90"` or a list. The default is `WARPLOOM_ARCH`, or else `sm_75`, `sm_80` and `sm_90`, with `sm_100` and `sm_120` in an optimised build. |
 /// | `fma` | `false` keeps `a * b + c` from fusing, so that basic arithmetic gives the CPU's bits. |
 /// | `fast_math` | `true` makes `f32` division, `sqrt`, `sin`, `exp` and the like the approximations in [`fast`](crate::fast), as nvcc's `--use_fast_math` does. |
+/// | `variants` | `false` leaves out the faster variants that an optimised build adds, which saves most of its time. |
+/// | `library` | `true`, for a generic kernel that other crates launch: one that lacks [`instantiate!`](crate::instantiate) then fails to link, where its launch would return an `Err`. |
 /// | `carveout` | The share of L1 to prefer as shared memory, in percent. |
 /// | `cluster` | Blocks per cluster, from `sm_90` on. |
 /// | `max_registers` | Budget: registers per thread. |

@@ -1,7 +1,8 @@
 //! What the macros' expansions name, and what Warploom's own tests look at. None of it is stable.
 
 pub use crate::constant_memory::Initial;
-pub use crate::instances::find;
+pub use crate::instances::{Instance, code_of, find};
+pub use crate::instantiation::{provide_instances, require_instances};
 pub use crate::launcher::*;
 pub use crate::passing::{Argument, Pass, Passing, send};
 pub use crate::print::{debug, print};

@@ -50,6 +50,7 @@ pub struct Kernel {
     pub archs: Text,
     pub fma: bool,
     pub fast_math: bool,
+    pub variants: bool,
     pub block: [i64; 3],
     /// Three times [`ABSENT`] for no cluster.
     pub cluster: [i64; 3],
@@ -91,6 +92,7 @@ impl Kernel {
             archs: Text::new(archs),
             fma: true,
             fast_math: false,
+            variants: true,
             block: Kernel::BLOCK,
             cluster: [ABSENT; 3],
             carveout: ABSENT,
@@ -103,6 +105,18 @@ impl Kernel {
             min_occupancy: 0.0,
         }
     }
+}
+
+/// All that a `GpuSlice` or a `GpuSlots` holds.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct CapturedSpan {
+    /// On the host, the runtime's name for the first element. In a kernel, the compiler has put its address here.
+    pub start: *mut u8,
+    /// The number of elements.
+    pub len: usize,
+    /// Which copy of the runtime made it, since a program may have several versions.
+    pub runtime: usize,
 }
 
 /// A `#[shared]` variable or a `#[constant]` static.

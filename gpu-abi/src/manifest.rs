@@ -87,6 +87,8 @@ pub struct Image {
     pub panic_traps: bool,
     /// The outputs whose elements may have invalid values, and so must never be seen half written.
     pub precise_outputs: Vec<PreciseOutput>,
+    /// The spans inside its by-value arguments. Each has two more PTX parameters, after all that the launcher sends.
+    pub captures: Vec<Capture>,
     /// Whether it synchronises the whole grid, and so needs a cooperative launch.
     pub cooperative: bool,
     /// Whether it writes to the mailbox's text.
@@ -106,6 +108,19 @@ pub struct PreciseOutput {
     pub parameter: usize,
     /// In bytes.
     pub element_size: u64,
+}
+
+/// A `GpuSlice` or a `GpuSlots` inside a by-value argument.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Capture {
+    /// Where its [`CapturedSpan`](crate::descriptor::CapturedSpan) lies in the concatenated parameters.
+    pub offset: u64,
+    /// The index of the PTX parameter that has its address. The next has its length.
+    pub parameter: usize,
+    /// In bytes.
+    pub element_size: u64,
+    /// Whether the kernel may write it.
+    pub is_written: bool,
 }
 
 /// Faster code for some launches, which needs no more of an SM than the general code does.
@@ -137,6 +152,7 @@ impl Image {
             panics: Vec::new(),
             panic_traps: false,
             precise_outputs: Vec::new(),
+            captures: Vec::new(),
             cooperative: false,
             prints: false,
             narrow: None,

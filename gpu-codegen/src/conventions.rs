@@ -31,6 +31,19 @@ pub(crate) const ABORTS: &str = "warploom-aborts";
 /// An attribute of the call that receives a value or a span which holds a host pointer. It describes the pointer.
 pub(crate) const HOST_POINTER: &str = "warploom-host-pointer";
 
+/// An attribute of the call that receives a value with spans inside it: a list of [`Captured`], as JSON.
+pub(crate) const CAPTURES: &str = "warploom-captures";
+
+/// A `GpuSlice` or a `GpuSlots` inside a value.
+#[derive(Clone, Copy, serde::Serialize, serde::Deserialize)]
+pub(crate) struct Captured {
+    /// From the start of the value.
+    pub(crate) offset: u64,
+    pub(crate) element_size: u64,
+    pub(crate) element_align: u64,
+    pub(crate) is_written: bool,
+}
+
 /// An attribute of the calls to markers in code that was already optimised for the host.
 pub(crate) const PRECOMPILED: &str = "warploom-precompiled";
 

@@ -22,6 +22,8 @@ pub(crate) struct Instance {
     pub(crate) archs: Targets,
     pub(crate) fma: bool,
     pub(crate) fast_math: bool,
+    /// Whether an optimised build may add variants.
+    pub(crate) variants: bool,
     /// What is wrong with its keys. If anything is, it is not compiled.
     pub(crate) key_errors: Vec<Problem>,
 }

@@ -57,7 +57,7 @@ impl Generics {
 
         for ty in &mut spelled {
             erase.visit_type_mut(ty);
-            CompleteImpls.visit_type_mut(ty);
+            CompleteImpls { may_borrow: matches!(bare(ty), Type::ImplTrait(_)) }.visit_type_mut(ty);
         }
         let (mut types, mut names) = (spelled.clone(), NameImpls(Vec::new()));
         types.iter_mut().for_each(|ty| names.visit_type_mut(ty));
@@ -71,7 +71,8 @@ impl Generics {
     fn implied_bounds(&self, role: Role) -> Vec<WherePredicate> {
         let types = self.named.iter().filter(|param| matches!(param, GenericParam::Type(_)));
         let names: Vec<&Ident> = types.filter_map(name).collect();
-        let mut bounds: Vec<WherePredicate> = names.iter().map(|name| parse_quote!(#name: 'static)).collect();
+        let lasting = names.iter().filter(|name| role == Role::Field || !self.is_only_a_value(name));
+        let mut bounds: Vec<WherePredicate> = lasting.map(|name| parse_quote!(#name: 'static)).collect();
         let is_generic = |ty: &&Type| !names.is_empty() && mentions(ty.to_token_stream(), &names);
         let is_nameable = |ty: &&Type| !mentions(ty.to_token_stream(), &[&Ident::new("impl", Span::call_site())]);
         for ty in self.spelled.iter().filter(is_generic).filter(is_nameable).map(without_wrappers) {
@@ -86,6 +87,12 @@ impl Generics {
             }
         }
         bounds
+    }
+
+    /// Whether the type `name` is passed by value, and is part of no other parameter's. Such a type may borrow.
+    fn is_only_a_value(&self, name: &Ident) -> bool {
+        let mut uses = self.spelled.iter().filter(|ty| mentions(ty.to_token_stream(), &[name])).peekable();
+        uses.peek().is_some() && uses.all(|ty| as_ident(ty) == Some(name))
     }
 
     /// `<T: Bound, const N: usize>`
@@ -130,7 +137,7 @@ impl Generics {
             other => name(other).map(|name| quote!(#name: ?::core::marker::Sized)).unwrap_or_default(),
         });
         let types = self.all().filter(|param| matches!(param, GenericParam::Type(_))).filter_map(name);
-        quote!(struct #key<#(#params),*>(#(::core::marker::PhantomData<#types>),*);)
+        quote!(struct #key<#(#params),*>(::core::marker::PhantomData<(#(*const #types,)*)>);)
     }
 }
 
@@ -176,13 +183,16 @@ impl VisitMut for EraseLifetimes {
 }
 
 /// Adds what passing by value needs to each `impl Trait`.
-struct CompleteImpls;
+struct CompleteImpls {
+    /// Whether the parameter is nothing but the `impl Trait`.
+    may_borrow: bool,
+}
 
 impl VisitMut for CompleteImpls {
     fn visit_type_impl_trait_mut(&mut self, opaque: &mut syn::TypeImplTrait) {
         opaque.bounds.push(parse_quote!(::core::marker::Copy));
         opaque.bounds.push(parse_quote!(::core::marker::Send));
-        opaque.bounds.push(parse_quote!('static));
+        opaque.bounds.extend((!self.may_borrow).then(|| -> syn::TypeParamBound { parse_quote!('static) }));
     }
 }
 

@@ -6,7 +6,7 @@ use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
 use crate::allocation::Allocation;
-use crate::span::Span;
+use crate::span::{Span, assert_same_layout};
 
 /// Device memory, aligned to 256 bytes. It dereferences to a [`Span`] as a `Vec` does to a slice.
 ///
@@ -23,6 +23,21 @@ impl<T> Buffer<T> {
     /// `allocation` must hold `len` aligned elements.
     pub(crate) fn new(allocation: Arc<Allocation>, len: usize) -> Self {
         Self { allocation, len, elements: PhantomData }
+    }
+
+    /// Keeps the first `len` elements, if it has more. The memory of the rest is freed only with the buffer.
+    pub fn truncate(&mut self, len: usize) {
+        self.len = self.len.min(len);
+    }
+
+    /// The same elements as another type of the same size and alignment.
+    ///
+    /// # Safety
+    ///
+    /// Each element must be a valid `U` whenever it is read as one, and no graph may hold the buffer.
+    pub unsafe fn transmute<U>(self) -> Buffer<U> {
+        const { assert_same_layout::<T, U>() };
+        Buffer::new(self.allocation, self.len)
     }
 
     pub(crate) fn allocation(&self) -> &Allocation {

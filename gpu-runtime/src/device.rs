@@ -12,10 +12,11 @@ use crate::backend::Backend;
 use crate::backend::cuda::{self, Cuda};
 use crate::backend::simulator::Simulated;
 use crate::buffer::Buffer;
-use crate::engine::{Engine, StreamId};
+use crate::engine::{Engine, Mode, StreamId};
 use crate::error::{Error, ErrorKind, Result};
 use crate::properties::{MemoryUsage, Properties};
 use crate::queue::{Queue, Target};
+use crate::span::Span;
 use crate::stream::Stream;
 
 /// A GPU, or the simulator.
@@ -99,6 +100,11 @@ impl Device {
 
     fn new(backend: impl Backend) -> Result<Self> {
         Ok(Self::of(Engine::new(Arc::new(backend))?))
+    }
+
+    /// The device that a queue sends its work to.
+    pub fn of_queue(queue: &impl Queue) -> Self {
+        Self::of(queue.target().engine.clone())
     }
 
     pub(crate) fn of(engine: Arc<Engine>) -> Self {
@@ -201,6 +207,13 @@ impl Stream {
     /// The device that it belongs to.
     pub fn device(&self) -> Device {
         Device::of(self.engine.clone())
+    }
+}
+
+impl<T> Span<T> {
+    /// The device that it belongs to.
+    pub fn device(&self) -> Device {
+        Device::of(self.region(Mode::Read).allocation.engine.clone())
     }
 }
 

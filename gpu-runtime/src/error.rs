@@ -68,6 +68,11 @@ impl Error {
         Self(Box::new(Details { kind, message: message.into(), fault: None, panic: None }))
     }
 
+    /// An error of kind [`ErrorKind::InvalidInput`], for a library of kernels to refuse an argument with.
+    pub fn invalid_input(message: impl fmt::Display) -> Self {
+        Self::invalid(message.to_string())
+    }
+
     pub(crate) fn invalid(message: impl Into<String>) -> Self {
         Self::new(ErrorKind::InvalidInput, message)
     }

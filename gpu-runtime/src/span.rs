@@ -38,7 +38,7 @@ impl<T> Span<T> {
         ptr::slice_from_raw_parts_mut(ptr::without_provenance_mut::<()>(locator), len) as *mut Self
     }
 
-    fn locator(&self) -> usize {
+    pub(crate) fn locator(&self) -> usize {
         self.units.as_ptr().addr()
     }
 
@@ -132,6 +132,18 @@ impl<T> Span<T> {
         self.pieces(size).map(|piece| unsafe { &mut *piece })
     }
 
+    /// The same elements as another type of the same size and alignment. For `Pod` types, use
+    /// [`cast_mut`](Self::cast_mut).
+    ///
+    /// # Safety
+    ///
+    /// Each element must be valid for whichever type it is read as, even after a kernel that writes it has panicked.
+    pub unsafe fn transmute_mut<U>(&mut self) -> &mut Span<U> {
+        const { assert_same_layout::<T, U>() };
+        // SAFETY: the same bytes, and the caller's guarantee.
+        unsafe { &mut *Span::from_parts(self.locator(), self.len()) }
+    }
+
     #[track_caller]
     fn pieces(&self, size: usize) -> impl ExactSizeIterator<Item = *mut Self> + use<T> {
         assert!(size != 0, "chunk size must be non-zero");
@@ -176,6 +188,10 @@ impl<T: Pod> Span<T> {
         }
         Ok(Span::from_parts(self.locator(), bytes / size_of::<U>()))
     }
+}
+
+pub(crate) const fn assert_same_layout<T, U>() {
+    assert!(size_of::<T>() == size_of::<U>() && align_of::<T>() == align_of::<U>(), "the types differ in layout");
 }
 
 fn bounds(range: &impl RangeBounds<usize>) -> (Bound<usize>, Bound<usize>) {

@@ -42,7 +42,7 @@ impl Stream {
     /// It saves a pass over the memory, which may still hold what this process kept there. The simulator sets every bit,
     /// so that a float which nothing wrote is a NaN.
     pub fn unzeroed<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
-        self.allocate(len, self.engine.backend.properties().ordinal.is_none().then_some(u8::MAX))
+        Buffer::unzeroed_on(self, len)
     }
 
     /// Unless its bytes make valid elements, the caller must overwrite the buffer or drop it.
@@ -85,6 +85,18 @@ impl Stream {
         let start = self.record()?;
         work()?;
         self.record()?.since(&start)
+    }
+}
+
+impl<T: Pod> Buffer<T> {
+    /// [`Stream::unzeroed`] on any queue, such as for an algorithm's temporary memory.
+    ///
+    /// For a graph's [`Capture`](crate::Capture), it is allocated at once, and every replay uses the same memory.
+    pub fn unzeroed_on(queue: &impl Queue, len: usize) -> Result<Self> {
+        let Target { engine, sink } = queue.target();
+        let stream = if let Sink::Stream(stream) = sink { stream } else { StreamId::DEFAULT };
+        let byte = engine.backend.properties().ordinal.is_none().then_some(u8::MAX);
+        Ok(Buffer::new(Allocation::on_stream(engine, stream, size_of_array::<T>(len)?, byte)?, len))
     }
 }
 

@@ -1,5 +1,6 @@
 //! Users' own types as elements and parameters.
 
+mod captures;
 mod elements;
 mod segments;
 mod strided;

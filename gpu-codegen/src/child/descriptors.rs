@@ -36,7 +36,7 @@ fn read(descriptor: Data, cpu: Cpu) -> Option<(Instance, Value)> {
     }
     let (entry, function) = (field!(entry).pointer()?, field!(name).text()?);
     let name = match entry.path().rsplit_once("__warploom_entry") {
-        Some((_, generics)) => format!("{function}{}", without_module_paths(generics)),
+        Some((_, generics)) => format!("{function}{}", shortened(&without_module_paths(generics))),
         None => function.clone(),
     };
 
@@ -68,7 +68,8 @@ fn read(descriptor: Data, cpu: Cpu) -> Option<(Instance, Value)> {
     let manifest = Manifest { name, module, at, block, budget, carveout, cluster, images: Vec::new() };
     let (key, origin) = (field!(key).number(16)?, field!(origin).u64()?);
     let (fma, fast_math) = (field!(fma).number(1)? != 0, field!(fast_math).number(1)? != 0);
-    Some((Instance { key, origin, function, manifest, cpu, archs, fma, fast_math, key_errors }, entry))
+    let variants = field!(variants).number(1)? != 0;
+    Some((Instance { key, origin, function, manifest, cpu, archs, fma, fast_math, variants, key_errors }, entry))
 }
 
 /// Generic arguments without their modules: `::<a::b::C, f32>` becomes `::<C, f32>`.
@@ -79,6 +80,24 @@ fn without_module_paths(generics: &str) -> String {
         Some((_, last)) => last.to_owned(),
     };
     generics.split_inclusive(|c| !is_path(c)).map(last).collect()
+}
+
+/// Generic arguments of a length that a message can show, without their deepest levels: `::<A<B<…>>>`.
+fn shortened(generics: &str) -> String {
+    const MAX_LENGTH: usize = 120;
+    let down_to = |limit: usize| {
+        let (mut depth, mut text, mut previous) = (0, String::new(), ' ');
+        for letter in generics.chars() {
+            depth -= usize::from(letter == '>' && previous != '-' && depth > 0);
+            text.extend((depth < limit).then_some(letter));
+            depth += usize::from(letter == '<');
+            text.extend((letter == '<' && depth == limit).then_some('…'));
+            previous = letter;
+        }
+        text
+    };
+    let mut forms = [usize::MAX, 4, 3, 2].into_iter().map(down_to);
+    forms.find(|form| form.len() <= MAX_LENGTH).unwrap_or_else(|| down_to(1))
 }
 
 #[derive(Default)]

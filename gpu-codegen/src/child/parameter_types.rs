@@ -1,10 +1,10 @@
-//! Finds references, pointers and function pointers inside by-value parameters and the elements of spans, and elements that
-//! are plain numbers.
+//! Finds references, pointers and function pointers inside by-value parameters and the elements of spans; the spans that
+//! a value has captured; and elements that are plain numbers.
 //!
 //! `Copy` admits pointers, but the GPU cannot dereference a host address. Only debug information shows them, so this runs
 //! while the types are still there, and leaves attributes on the call that receives the parameter.
 
-use crate::conventions::{HOST_POINTER, NUMBERS};
+use crate::conventions::{CAPTURES, Captured, HOST_POINTER, NUMBERS};
 use crate::ir::{AttributeIndex, Module, Node};
 use crate::marker;
 
@@ -16,20 +16,69 @@ const STRUCT: u16 = 0x13;
 const BASE_TYPE: u16 = 0x24;
 const VALUE_PARAMETER: u16 = 0x30;
 
+/// Each costs the kernel two parameters.
+const MAX_CAPTURES: usize = 64;
+
 pub(super) fn mark(module: &Module) {
-    for (call, _) in marker::calls_to_any(module, &["value_parameter", "pointer_parameter"]) {
+    for (call, name) in marker::calls_to_any(module, &["value_parameter", "pointer_parameter"]) {
         let receiver = call.frames().next().and_then(|frame| frame.subprogram());
-        let parameter =
-            receiver.and_then(|receiver| receiver.parts().find(|part| part.tag() == Some(Node::TYPE_PARAMETER)));
-        let found = match parameter {
-            Some(parameter) => parameter.parts().find_map(|ty| search(ty, "")),
+        let mut captures = Vec::new();
+        let ty = receiver.and_then(first_type_argument);
+        let found = match ty {
+            Some(ty) if name == "value_parameter" => find_captures(ty, "", 0, &mut captures),
+            Some(ty) => search(ty, ""),
             None => Some("a type that the compiler could not inspect".into()),
         };
         if let Some(found) = found {
             call.add_text(AttributeIndex::Function, HOST_POINTER, &found);
-        } else if parameter.and_then(|parameter| parameter.parts().next()).is_some_and(is_numbers) {
+        } else if !captures.is_empty() {
+            call.add_text(AttributeIndex::Function, CAPTURES, &serde_json::json!(captures).to_string());
+        } else if ty.is_some_and(is_numbers) {
             call.add_text(AttributeIndex::Function, NUMBERS, "");
         }
+    }
+}
+
+fn first_type_argument(generic: Node) -> Option<Node> {
+    generic.parts().find(|part| part.tag() == Some(Node::TYPE_PARAMETER))?.parts().next()
+}
+
+/// For a `GpuSlice`, false, and for a `GpuSlots`, true.
+fn captures_for_writing(ty: Node) -> Option<bool> {
+    let name = (ty.tag()? == STRUCT).then(|| ty.name())?;
+    let is_written = name.starts_with("GpuSlots<");
+    let is_ours = || ty.scopes().map(Node::name).eq(["gpu_slice", "warploom"]);
+    ((is_written || name.starts_with("GpuSlice<")) && is_ours()).then_some(is_written)
+}
+
+/// As [`search`], but adds to `captures` the spans that have a fixed place in the value. `node` lies at `offset`.
+fn find_captures(node: Node, field: &str, offset: u64, captures: &mut Vec<Captured>) -> Option<String> {
+    let pointer = search(node, field)?;
+    if let Some(is_written) = captures_for_writing(node) {
+        let Some(element) = first_type_argument(node) else { return Some(pointer) };
+        let element_size = element.size_in_bits() / 8;
+        let element_align = element.align_in_bits().map_or(element_size.max(1), |bits| bits / 8);
+        captures.push(Captured { offset, element_size, element_align, is_written });
+        if captures.len() > MAX_CAPTURES {
+            return Some(format!("more than {MAX_CAPTURES} of `GpuSlice` and `GpuSlots`"));
+        }
+        return search(element, "")
+            .map(|pointer| format!("a `{}`, each of whose elements holds {pointer}", node.name()));
+    }
+    match node.tag()? {
+        STRUCT if !node.name().starts_with(['&', '*']) => {
+            node.parts().find_map(|part| find_captures(part, field, offset, captures))
+        }
+        MEMBER => {
+            let offset = offset + node.offset_in_bits() / 8;
+            node.parts().find_map(|part| find_captures(part, &node.name(), offset, captures))
+        }
+        ARRAY => {
+            let element = node.parts().next()?;
+            let mut starts = (0..node.size_in_bits() / 8).step_by((element.size_in_bits() as usize / 8).max(1));
+            starts.find_map(|start| find_captures(element, field, offset + start, captures))
+        }
+        _ => Some(pointer),
     }
 }
 
@@ -53,6 +102,9 @@ fn search(node: Node, field: &str) -> Option<String> {
         // A function item is described as a pointer of no size.
         POINTER => (node.size_in_bits() != 0).then(describe),
         STRUCT if node.name().starts_with(['&', '*']) => Some(describe()),
+        STRUCT if captures_for_writing(node).is_some() => {
+            Some(format!("{}, which cannot be inside an enum, a union or an element", describe()))
+        }
         MEMBER if node.size_in_bits() == 0 => None,
         MEMBER => node.parts().find_map(|part| search(part, &node.name())),
         _ => node.parts().find_map(|part| search(part, field)),

@@ -72,6 +72,21 @@ impl Node {
         llvm!(LLVMDITypeGetSizeInBits(self.raw))
     }
 
+    /// For a type or a member. A basic type has none.
+    pub(crate) fn align_in_bits(self) -> Option<u64> {
+        Some(llvm!(LLVMDITypeGetAlignInBits(self.raw)).into()).filter(|&bits| bits != 0)
+    }
+
+    /// For a member.
+    pub(crate) fn offset_in_bits(self) -> u64 {
+        llvm!(LLVMDITypeGetOffsetInBits(self.raw))
+    }
+
+    /// For a type: its namespaces, innermost first.
+    pub(crate) fn scopes(self) -> impl Iterator<Item = Node> {
+        std::iter::successors(Some(self), |node| *node.operands().get(1)?).skip(1)
+    }
+
     /// For a file: its folder and its name.
     pub(crate) fn file_path(self) -> std::path::PathBuf {
         let (mut folder_length, mut name_length) = (0, 0);

@@ -39,6 +39,8 @@ impl Kernel<'_> {
 
         chain.retain(|link| !link.function.starts_with("`__"));
         chain.reverse();
+        // How a library's kernel gets to the user's closure is beside the point.
+        chain.drain(..chain.iter().position(|link| link.at.is_some()).unwrap_or(0));
         for (index, CallFrame { function, is_in_dependency, at, calls }) in chain.iter().enumerate() {
             if at.is_none() && !is_in_dependency {
                 continue;

@@ -8,14 +8,19 @@
 //!
 //! Pointers are raw: a `dereferenceable` one would let LLVM hoist a load above the length check. Read-only ones are
 //! `noalias`, since the host lends them to no writer. A `Slot`'s never is, or loads would cross barriers.
+//!
+//! A span that a value has captured gets such a pair too, after the others. The kernel sees a copy of the value with the
+//! pair in place of the host's span, so later passes treat it as any other slice.
 
 use crate::analysis::Flow;
-use crate::conventions::{ELEMENT_SIZE, HOST_POINTER, NUMBERS};
+use crate::conventions::{CAPTURES, Captured, ELEMENT_SIZE, HOST_POINTER, NUMBERS};
 use crate::ir::{AttributeIndex, Builder, Module, Op, Space, Type, Value};
 use crate::kernel::LaunchWord;
 use crate::problem::{Key, Problem};
 use crate::{kernel::Kernel, marker};
-use gpu_abi::manifest::PreciseOutput;
+use gpu_abi::descriptor::CapturedSpan;
+use gpu_abi::manifest::{Capture, PreciseOutput};
+use std::mem::offset_of;
 
 /// No device has a buffer of 256 TiB, and knowing that shows that sums of indices do not wrap.
 const MAX_BUFFER_BYTES: u64 = 1 << 48;
@@ -84,6 +89,8 @@ pub(crate) fn run(kernel: &mut Kernel) -> Result<(), Problem> {
         }
     }
 
+    add_captures(kernel, &mut parameters)?;
+
     let module = &kernel.module;
     let types = parameters.iter().map(|(_, parameter)| parameter.ty(module));
     let types: Vec<Type> = types.chain(LaunchWord::ALL.map(|word| word.ty(module))).collect();
@@ -115,6 +122,38 @@ pub(crate) fn run(kernel: &mut Kernel) -> Result<(), Problem> {
     Ok(())
 }
 
+/// Adds the parameters of the captured spans, and has the kernel read each value that holds any from a copy.
+fn add_captures(kernel: &mut Kernel, parameters: &mut Vec<(Value, Parameter)>) -> Result<(), Problem> {
+    let (module, mut start) = (&kernel.module, 0);
+    for index in 0..parameters.len() {
+        let (call, size) = (parameters[index].0, parameters[index].1.size());
+        if let (Some(list), &Parameter::ByVal { align, .. }) = (call.text(CAPTURES), &parameters[index].1) {
+            let builder = Builder::before(call);
+            // It stands for a parameter until the new entry has one.
+            let placeholder = |ty: Type| builder.freeze(ty.poison());
+            let copy = Builder::before(kernel.entry().instructions()[0]).alloca(module.int(8).array(size));
+            parameters[index].0 = placeholder(call.ty());
+            builder.copy(copy.aligned(align), parameters[index].0, size, align);
+            let captured: Vec<Captured> = serde_json::from_str(&list).map_err(Problem::bug)?;
+            for Captured { offset, element_size, element_align, is_written } in captured {
+                let parameter = parameters.len();
+                kernel.image.captures.push(Capture { offset: start + offset, parameter, element_size, is_written });
+                let (address, len) = (placeholder(call.ty()), placeholder(module.int(64)));
+                for (value, field) in [(address, offset_of!(CapturedSpan, start)), (len, offset_of!(CapturedSpan, len))]
+                {
+                    builder.store(value, builder.offset(copy, offset + field as u64)).aligned(align.min(8));
+                }
+                let access = if is_written { Access::Write } else { Access::Read };
+                parameters.push((address, Parameter::Pointer { align: element_align, access }));
+                parameters.push((len, Parameter::Length { element: element_size }));
+            }
+            call.replace(copy);
+        }
+        start += size;
+    }
+    Ok(())
+}
+
 /// `is_span` tells a span's elements from a value.
 fn check_for_pointers(kernel: &mut Kernel, call: Value, is_span: bool, is_pod: bool) -> Result<(), Problem> {
     let Some(pointer) = call.text(HOST_POINTER) else { return Ok(()) };
@@ -127,7 +166,7 @@ fn check_for_pointers(kernel: &mut Kernel, call: Value, is_span: bool, is_pod: b
                 "take an `impl Fn`, which is compiled into the kernel"
             } else {
                 "hold the value itself (a `move` closure copies what it captures), or upload it and pass a `&[T]`; \
-                 slices can be grouped in a struct with `#[derive(Param)]`, but not in a tuple or an enum"
+                 slices can be grouped in a struct with `#[derive(Param)]`, and a closure can capture a `GpuSlice`"
             },
         ),
         (true, is_function) => (

@@ -98,6 +98,7 @@ impl<'a> Variants<'a> {
         let config = self.compilation.config;
         let is_disabled = |variant: Variant| config.options.disabled.contains(variant.name());
         let is_wanted = config.options.optimised
+            && config.instance.variants
             && !is_disabled(variant)
             && (variant != Variant::Partial || !is_disabled(Variant::Proved));
         // Only ptxas can tell whether a variant is within the budget.

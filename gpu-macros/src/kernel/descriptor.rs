@@ -20,8 +20,7 @@ pub(super) fn request(name: &Ident, keys: &Keys, origin: u64, key: &TokenStream,
     };
     set_field("block", shape);
     set_field("cluster", shape);
-    set_field("fma", |fma| quote!(#fma));
-    set_field("fast_math", |fast| quote!(#fast));
+    ["fma", "fast_math", "variants"].into_iter().for_each(|key| set_field(key, |flag| quote!(#flag)));
     set_field(
         "min_occupancy",
         |fraction| quote_spanned!(quiet::span(fraction.span())=> (#fraction) as f64, has_min_occupancy: true),

@@ -194,10 +194,19 @@ fn instance(
         // The request makes rustc compile the instance for the CPU too. A library's host pass must keep it, since the
         // device pass of a crate that uses the library reads it from there.
         let is_requested = Pass::current() != Pass::Host || !gpu_codegen::builds_program();
+        let require = keys
+            .value("library")
+            .map(|is_library| quote!(if const { #is_library } { ::warploom::__private::require_instances::<Self>() }));
         quote! {
             #key_struct
-            if #is_requested { #request }
-            ::warploom::__private::find(::core::any::TypeId::of::<#key>(), #text)
+            impl #declare ::warploom::__private::Instance for #key_name #arguments #bounds {
+                fn find(&self) -> ::warploom::__private::Found where Self: 'static {
+                    if #is_requested { #request }
+                    #require
+                    ::warploom::__private::find(::core::any::TypeId::of::<#key>(), #text)
+                }
+            }
+            ::warploom::__private::code_of(&#key_name #arguments(::core::marker::PhantomData))
         }
     };
     quote! {

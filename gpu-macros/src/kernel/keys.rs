@@ -9,7 +9,7 @@ use syn::{Expr, MetaNameValue, Token, parse::Parser, punctuated::Punctuated};
 /// The keys that hold one integer. Each is a field of the descriptor too.
 pub(super) const INTEGERS: [&str; 6] =
     ["max_registers", "max_shared", "max_spill", "max_local", "min_blocks_per_sm", "carveout"];
-const OTHERS: [&str; 6] = ["block", "arch", "fma", "fast_math", "cluster", "min_occupancy"];
+const OTHERS: [&str; 8] = ["block", "arch", "fma", "fast_math", "variants", "library", "cluster", "min_occupancy"];
 
 pub(super) struct Keys(Vec<MetaNameValue>);
 

@@ -42,6 +42,7 @@ pub(crate) enum Storage {
 }
 
 /// Part of an allocation, and what an operation does to it.
+#[derive(Clone)]
 pub(crate) struct Region<'a> {
     pub(crate) allocation: &'a Allocation,
     pub(crate) access: Access,

@@ -6,7 +6,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use gpu_abi::manifest::{Image, Manifest, PreciseOutput};
+use gpu_abi::manifest::{Capture, Image, Manifest, PreciseOutput};
 use gpu_model::{Arch, Resources};
 use gpu_sim::{Launch, Module, Options, Profile, Simulator, TextureLayout};
 
@@ -308,8 +308,12 @@ impl Function for SimulatedKernel {
         launch.dynamic_shared = config.shared;
         launch.cooperative = self.image.cooperative;
         // A report stops the threads anywhere, even halfway through an element. On a GPU, nothing can be read after that.
-        let saved =
-            Result::<Vec<_>>::from_iter(self.image.precise_outputs.iter().map(|each| self.save(each, &parameters)))?;
+        // Libraries write elements of any type through the slots that they capture.
+        let captured = self.image.captures.iter().filter(|capture| capture.is_written);
+        let captured =
+            captured.map(|&Capture { parameter, element_size, .. }| PreciseOutput { parameter, element_size });
+        let outputs = self.image.precise_outputs.iter().copied().chain(captured);
+        let saved = Result::<Vec<_>>::from_iter(outputs.map(|each| self.save(&each, &parameters)))?;
         let outcome = self.simulator.launch(&self.module, &launch);
         if outcome.is_err() {
             let restored =

@@ -7,7 +7,7 @@ mod variants;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
-use gpu_abi::manifest::{Image, Manifest};
+use gpu_abi::manifest::{Capture, Image, Manifest};
 use gpu_model::Resources;
 
 pub(crate) use self::parameters::Parameters;
@@ -88,6 +88,12 @@ impl DecodedKernel {
             variants,
             is_over_budget: AtomicBool::new(false),
         }
+    }
+
+    /// The spans inside its by-value arguments, which every architecture agrees on.
+    #[inline]
+    pub(crate) fn captures(&self) -> &[Capture] {
+        self.manifest.images.first().map_or(&[], |image| &image.captures)
     }
 
     /// The variants that launches may run.

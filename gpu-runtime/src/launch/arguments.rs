@@ -14,7 +14,7 @@ use crate::tensor_layout::EncodedMap;
 use crate::texture::Texture;
 
 /// The arguments of one launch, in the kernel's order. An ordinary kernel's take no heap memory.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Arguments<'a> {
     pub(super) parameters: Parameters,
     pub(super) regions: SmallVec<[Region<'a>; 8]>,
@@ -82,7 +82,7 @@ impl<'a> Arguments<'a> {
     }
 
     /// Its arguments fit in registers. Reading a whole `Region` just after its fields were stored would stall the CPU.
-    fn push_slice(&mut self, allocation: &'a Allocation, bytes: Range<usize>, mode: Mode, len: usize) {
+    pub(super) fn push_slice(&mut self, allocation: &'a Allocation, bytes: Range<usize>, mode: Mode, len: usize) {
         let region = allocation.region(bytes, mode);
         self.parameters.push_pair([region.address(), len as u64]);
         self.regions.push(region);

@@ -4,14 +4,17 @@
 //! launchers ensure both.
 
 mod arguments;
+mod captures;
 mod dry_run;
 mod tensor_map;
 
 pub use self::arguments::Arguments;
+pub use self::captures::capture;
 pub use self::dry_run::{Choice, dry_run};
 use crate::device::Device;
 use crate::error::{Error, ErrorKind, Result};
 use crate::grid::Grid;
+use crate::kernel::DecodedKernel;
 pub use crate::kernel::registry::{Embedded, add_instances, instance, listed};
 pub use crate::kernel::{Kernel, VariantKind};
 use crate::queue::{Queue, Sink, Target};
@@ -20,12 +23,20 @@ pub use crate::tensor_layout::{EncodedMap, TensorLayout};
 /// Queues a kernel.
 #[inline]
 pub fn launch(queue: &impl Queue, kernel: &'static Kernel, grid: Grid, arguments: &Arguments<'_>) -> Result<()> {
-    launch_on(queue.target(), kernel, &grid, arguments)
+    let kernel = kernel.decoded()?;
+    match kernel.captures() {
+        [] => launch_on(queue.target(), kernel, &grid, arguments),
+        captures => launch_on(queue.target(), kernel, &grid, &arguments.with_captures(captures)?),
+    }
 }
 
-fn launch_on(target: Target<'_>, handle: &'static Kernel, grid: &Grid, arguments: &Arguments<'_>) -> Result<()> {
+fn launch_on(
+    target: Target<'_>,
+    general: &'static DecodedKernel,
+    grid: &Grid,
+    arguments: &Arguments<'_>,
+) -> Result<()> {
     let Arguments { parameters, regions } = arguments;
-    let general = handle.decoded()?;
     let kernel = general.select_variant(grid, parameters);
     if dry_run::intercepts(general, kernel) {
         return Ok(());
@@ -46,7 +57,7 @@ fn launch_on(target: Target<'_>, handle: &'static Kernel, grid: &Grid, arguments
     match queued {
         // The variant did not load, so nothing was queued.
         Err(error) if error.kind() == ErrorKind::Budget && kernel.id != general.id && kernel.is_over_budget() => {
-            launch_on(target, handle, grid, arguments)
+            launch_on(target, general, grid, arguments)
         }
         queued => queued.map_err(|error| kernel.name_in_error("launch", error)),
     }

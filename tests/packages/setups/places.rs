@@ -43,6 +43,43 @@ fn the_error_for_a_missing_instance_says_what_to_write() {
 }
 
 #[test]
+fn each_crate_that_launches_a_library_kernel_must_compile_it_or_not_link() {
+    const LAUNCH: &str = "pub fn launch() {
+        library::call::launch(&warploom::Device::open().unwrap(), warploom::Grid::blocks(1), || {}).unwrap();
+    }";
+    const INSTANTIATE: &str = "warploom::instantiate!();";
+    let project = with_library("linked", "");
+    for (in_library, in_program) in [(INSTANTIATE, ""), ("", INSTANTIATE), (INSTANTIATE, INSTANTIATE)] {
+        project.write("src/lib.rs", &format!("{in_library}\n{LAUNCH}"));
+        project.write("src/main.rs", &format!("{in_program}\n{LAUNCH}\nfn main() {{ launch(); linked::launch() }}"));
+        if in_library == in_program {
+            run(&project, "run").success();
+            run(&project, "rustc --bin linked -- -Copt-level=2 -Ccodegen-units=16").success();
+        } else {
+            run(&project, "build").failure("must have the line `warploom::instantiate!();`");
+        }
+    }
+}
+
+#[test]
+fn a_dependencys_immutable_table_needs_no_bitcode() {
+    let project = Project::new(SCRATCH, "tabled");
+    project.add_dependency("tables", "pub static SQUARES: [u16; 4] = [0, 1, 4, 9]; pub static mut LAST: u16 = 3;");
+    let main = r#"use warploom::prelude::*;
+        #[kernel]
+        fn look_up(mut out: Output<u16>) { out.iter_mut().for_each(|(i, out)| *out = tables::SQUARES[i]) }
+        fn main() -> warploom::Result<()> {
+            let mut out = Device::open()?.zeros(4)?;
+            look_up::launch(&out.device(), Grid::cover(4), &mut out)?;
+            Ok(println!("{:?}", out.to_vec()?))
+        }"#;
+    project.write("src/main.rs", main);
+    assert!(run(&project, "run").success().contains("[0, 1, 4, 9]"));
+    project.edit("src/main.rs", "tables::SQUARES[i]", "unsafe { tables::LAST } + i as u16");
+    run(&project, "build").failure("reads `tables::LAST`");
+}
+
+#[test]
 fn assertions_show_their_values_when_a_dependency_has_the_like() {
     let project = Project::new(SCRATCH, "shared-assertions");
     project.add_dependency("asserts", "pub fn equal(a: i16, b: f32) { assert_eq!(a, 1); assert_eq!(b, 1.0); }");

@@ -87,3 +87,9 @@ pub fn exchange(value: u32) -> u32 {
 pub const fn bump(value: u32) -> u32 {
     value + u32::MAX
 }
+
+/// Calls `f`, in a crate that must compile it.
+#[kernel(block = 1, library = true, variants = false)]
+pub fn call(f: impl Fn()) {
+    f();
+}

@@ -39,3 +39,13 @@ fn main() -> warploom::Result<()> {
     tiled::launch::<f32>(&gpu, Grid::blocks(1), &mut gpu.zeros(2)?)?;
     tiled::launch::<f64>(&gpu, Grid::blocks(1), &mut gpu.zeros(2)?)
 }
+
+#[kernel]
+fn call(f: impl Fn() -> usize, mut out: Output<usize>) {
+    out.iter_mut().for_each(|(_, out)| *out = f());
+}
+
+#[unsafe(no_mangle)]
+fn a_span_in_an_enum(gpu: &Device, table: Option<warploom::GpuSlice<u8>>, out: &mut Span<usize>) {
+    _ = call::launch(gpu, Grid::cover(1), move || table.map_or(0, |table| table.len()), out);
+}
