@@ -2,6 +2,8 @@
 
 #[doc = include_str!("../README.md")]
 mod readme {}
+#[doc = include_str!("../docs/algorithms.md")]
+mod algorithms {}
 #[doc = include_str!("../docs/architecture.md")]
 mod architecture {}
 #[doc = include_str!("../docs/budgets.md")]

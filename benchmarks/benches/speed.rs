@@ -10,8 +10,8 @@ use warploom::Device;
 /// Times Rust kernels beside their CUDA C++ twins and NVIDIA's libraries, on a GPU.
 #[derive(Parser)]
 struct Options {
-    /// The cases to run, by name or by a name's start; `suite` is the twelve that have tuned twins, and `pairs` the
-    /// first-try kernels [default: all]
+    /// The cases to run, by name or by a name's start; `suite` is the twelve that have tuned twins, `pairs` the
+    /// first-try kernels, and `algorithms` those beside CUB [default: all]
     cases: Vec<String>,
     /// Timed launches of each kernel. With 0 they are only verified, as suits a profiler or a sanitizer
     #[arg(long, default_value_t = 21)]
@@ -90,6 +90,7 @@ fn choose(words: &[String]) -> Result<Vec<&'static Case>> {
     let selects = |word: &str, case: &Case| match word {
         "suite" => matches!(case.needs, Some(Program::Twins)),
         "pairs" => matches!(case.needs, Some(Program::Pair { .. })),
+        "algorithms" => matches!(case.needs, Some(Program::Cub)),
         _ => case.name.starts_with(word),
     };
     for word in words {

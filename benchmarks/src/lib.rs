@@ -1,5 +1,6 @@
 //! Times Warploom's kernels beside CUDA C++ and NVIDIA's libraries. `docs/performance.md` has the method and results.
 
+mod algorithms;
 pub mod harness;
 pub mod library;
 mod pairs;
@@ -20,7 +21,7 @@ pub struct Case {
 
 /// Every case, in the order in which they run.
 pub fn cases() -> impl Iterator<Item = &'static Case> {
-    SUITE.iter().chain(pairs::CASES).chain(LIBRARY)
+    SUITE.iter().chain(pairs::CASES).chain(LIBRARY).chain(algorithms::CASES)
 }
 
 const SUITE: &[Case] = &[
@@ -43,6 +44,4 @@ const LIBRARY: &[Case] = &[
     Case { name: "sgemm", needs: None, run: library::sgemm::run },
     Case { name: "bf16_gemm_4096", needs: None, run: library::bf16_gemm::run::<4096> },
     Case { name: "bf16_gemm_8192", needs: None, run: library::bf16_gemm::run::<8192> },
-    Case { name: "sum", needs: Some(Program::Cub), run: library::sum::run },
-    Case { name: "one_pass_scan", needs: Some(Program::Cub), run: library::scan::run },
 ];

@@ -1,11 +1,8 @@
 //! Kernels tuned to the speed of NVIDIA's libraries, each behind a function that takes any shape or states its rule.
 
 pub mod bf16_gemm;
-mod cub;
-pub mod scan;
 pub mod sgemm;
 pub mod softmax;
-pub mod sum;
 
 use anyhow::{Result, ensure};
 use warploom::Span;

@@ -11,7 +11,8 @@ use std::path::Path;
 const KINDS: [(&str, &str); 3] = [("test", "tests"), ("example", "examples"), ("bench", "benches")];
 
 /// The packages whose programs can run kernels.
-const PACKAGES: [&str; 6] = ["warploom", "benchmarks", "crate-tests", "proof-tests", "gpu-runtime", "gpu-sim"];
+const PACKAGES: [&str; 7] =
+    ["warploom", "warploom-algorithms", "benchmarks", "crate-tests", "proof-tests", "gpu-runtime", "gpu-sim"];
 
 struct Target<'a> {
     package: &'a str,

@@ -17,6 +17,8 @@ pub enum Work {
     Flops(usize),
     /// Operations on tensor cores, for which no ceiling is measured.
     TensorFlops(usize),
+    /// Keys to sort, which have none either.
+    Keys(usize),
 }
 
 /// The card's measured limits.
@@ -61,14 +63,14 @@ impl Ceilings {
         match work {
             Work::Bytes(_) => Some(work.rate(seconds) / self.copy),
             Work::Flops(_) => Some(work.rate(seconds) / self.arithmetic),
-            Work::TensorFlops(_) => None,
+            Work::TensorFlops(_) | Work::Keys(_) => None,
         }
     }
 }
 
 impl Work {
     pub(super) fn rate(self, seconds: f64) -> f64 {
-        let (Self::Bytes(amount) | Self::Flops(amount) | Self::TensorFlops(amount)) = self;
+        let (Self::Bytes(amount) | Self::Flops(amount) | Self::TensorFlops(amount) | Self::Keys(amount)) = self;
         amount as f64 / seconds
     }
 
@@ -76,6 +78,13 @@ impl Work {
         match self {
             Self::Bytes(_) => "B/s",
             Self::Flops(_) | Self::TensorFlops(_) => "FLOP/s",
+            Self::Keys(_) => "keys/s",
         }
+    }
+
+    /// Its rate as the tables show it.
+    pub(super) fn shown(self, seconds: f64) -> String {
+        let (scale, prefix) = if matches!(self, Self::Keys(_)) { (1e9, "G ") } else { (1e12, "T") };
+        format!("{:.2} {prefix}{}", self.rate(seconds) / scale, self.unit())
     }
 }

@@ -38,7 +38,7 @@ impl Program {
         let (name, source, flags, extension): (_, _, &[&str], _) = match self {
             Self::Twins => ("twins", TWINS, &["-O3", "-cubin"], "cubin"),
             Self::Pair { name, source } => (name, source, &["-O3", "-cubin"], "cubin"),
-            Self::Cub => ("cub", include_str!("../library/cub.cu"), &["-O3", "-shared", "-Xcompiler=-fPIC"], "so"),
+            Self::Cub => ("cub", include_str!("../algorithms/cub.cu"), &["-O3", "-shared", "-Xcompiler=-fPIC"], "so"),
         };
         // The hash in the name keeps a stale file from standing in for an edited source.
         let mut hasher = DefaultHasher::new();

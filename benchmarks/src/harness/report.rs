@@ -67,7 +67,7 @@ impl Row<'_> {
             time(self.ours.1),
             time(self.theirs.1),
             format!("{} / {}", registers(self.ours.0), registers(self.theirs.0)),
-            format!("{:.2} T{}", work.rate(seconds) / 1e12, work.unit()),
+            work.shown(seconds),
             ceilings.share(work, seconds).map_or("-".into(), |share| format!("{:.0}%", share * 100.0)),
         ]
     }

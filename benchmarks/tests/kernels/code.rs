@@ -128,12 +128,6 @@ fn the_tuned_kernels_keep_their_shape() {
         .has_just(2, "ld.global.nc.v4")
         .has_just(8, "ex2.approx");
     timed_in("sgemm", "sgemm_tiles", Proved).fits(255).has_just(2048, "fma.rn.f32").lacks("ld.shared.b32");
-    let sum = timed_in("sum", "block_sums", Proved).fits(32);
-    assert!(sum.count("ld.global.v4") + sum.count("ld.global.nc.v4") >= 4);
-    timed_in("one_pass_scan", "scan_tiles", Proved)
-        .fits(128)
-        .has_just(16, "ld.global.nc.v4")
-        .has_just(16, "st.global.v4");
 }
 
 #[rustversion::since(1.95)]

@@ -4,7 +4,7 @@ use crate::rehearsal;
 use anyhow::Result;
 use benchmarks::harness::{Random, Tolerance};
 use benchmarks::library::sgemm::{Shape, sgemm};
-use benchmarks::library::{scan::Scan, softmax::softmax, sum::Sum};
+use benchmarks::library::softmax::softmax;
 
 const RANDOM: Random = Random::new(7);
 
@@ -18,42 +18,6 @@ fn assert_close(found: &[f32], expected: impl Iterator<Item = f64>, tolerance: T
 
 fn refusal(result: Result<()>) -> String {
     result.expect_err("it should be refused").to_string()
-}
-
-#[test]
-fn sum_takes_any_length_at_any_offset() -> Result<()> {
-    let bench = rehearsal();
-    // Small whole numbers add exactly, so a single lost or repeated one shows.
-    let values: Vec<f32> = (0..40_000).map(|i| (1 + RANDOM.word(i) % 100) as f32).collect();
-    let (input, mut total) = (bench.gpu.upload(&values)?, bench.gpu.zeros(1)?);
-    let mut sum: Sum = Sum::new(&bench.stream)?;
-    for range in [0..40_000, 0..0, 1..2, 1..7, 3..1030, 2..4099, 0..16_384, 1..39_999] {
-        sum.run(&input[range.clone()], &mut total)?;
-        assert_eq!(total.to_vec()?, [values[range.clone()].iter().sum::<f32>()], "{range:?}");
-    }
-    assert_eq!(refusal(sum.run(&input, &mut total[..0])), "`total` must have one element, and has 0");
-    Ok(())
-}
-
-#[test]
-fn scan_takes_any_length() -> Result<()> {
-    let bench = rehearsal();
-    let input = bench.words(RANDOM, 40_000)?;
-    let mut scan: Scan = Scan::new(&bench.stream)?;
-    // These tiles are so small that a look-back can go past its first 32.
-    let mut tiny = Scan::<32, 1, 1>::new(&bench.stream)?;
-    for len in [0, 1, 5, 2048, 32_768, 33_003, 2049] {
-        let mut expected: Vec<u32> = (0..len).map(|i| RANDOM.word(i)).collect();
-        (1..len).for_each(|i| expected[i] = expected[i].wrapping_add(expected[i - 1]));
-        let (mut output, mut from_tiny) = (bench.gpu.zeros(len)?, bench.gpu.zeros(len)?);
-        scan.run(&input[..len], &mut output)?;
-        tiny.run(&input[..len], &mut from_tiny)?;
-        assert!(output.to_vec()? == expected && from_tiny.to_vec()? == expected, "{len} elements");
-    }
-    let mut output = bench.gpu.zeros(8)?;
-    assert_eq!(refusal(scan.run(&input[1..9], &mut output)), "`input` must start at a multiple of 16 bytes");
-    assert_eq!(refusal(scan.run(&input, &mut output)), "`input` and `output` must be equally long");
-    Ok(())
 }
 
 #[test]

@@ -7,21 +7,24 @@ use libloading::Library;
 use std::mem::ManuallyDrop;
 use warploom::{Buffer, Span};
 
-type Function = unsafe extern "C" fn(CUdeviceptr, *mut usize, CUdeviceptr, CUdeviceptr, i32, CUstream) -> i32;
+type Function = unsafe extern "C" fn(CUdeviceptr, *mut usize, *const CUdeviceptr, i32, i32, CUstream) -> i32;
 
-/// One of the functions on one input. The first call loads it and allocates its scratch memory.
+/// The function `name`, which takes the output, the `others` and the two `sizes`. The first call loads it and allocates
+/// its scratch memory.
 pub(super) fn entrant<'a, T>(
     bench: &'a Bench,
     name: &'static str,
-    input: &'a Span<T>,
+    others: &'a [CUdeviceptr],
+    sizes: [usize; 2],
 ) -> impl FnMut(&mut Span<T>) -> Result<()> + 'a {
     let mut loaded: Option<(Function, Buffer<u8>)> = None;
     move |output| {
-        let (stream, n) = (bench.stream.to_cudarc()?.cu_stream(), i32::try_from(input.len())?);
+        let (stream, n, m) = (bench.stream.to_cudarc()?.cu_stream(), sizes[0].try_into()?, sizes[1].try_into()?);
+        let addresses = [&[output.address()], others].concat();
         let call = |function: Function, scratch: CUdeviceptr, mut bytes: usize| {
-            // SAFETY: the input has `n` elements and the output as many as the function writes. They and the scratch
-            // memory outlive the race, which waits for the stream.
-            let status = unsafe { function(scratch, &mut bytes, input.address(), output.address(), n, stream) };
+            // SAFETY: each case passes the memory that its function expects. That and the scratch memory outlive the race,
+            // which waits for the stream.
+            let status = unsafe { function(scratch, &mut bytes, addresses.as_ptr(), n, m, stream) };
             ensure!(status == 0, "CUB's {name} gave CUDA error {status}");
             Ok(bytes)
         };
