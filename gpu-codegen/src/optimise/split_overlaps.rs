@@ -16,7 +16,8 @@ use std::{collections::BTreeSet, ops::Range};
 /// Returns whether it split any.
 pub(crate) fn run(kernel: &Kernel) -> bool {
     let mut changed = false;
-    for variable in kernel.module.instructions().into_iter().filter(|each| each.is(Op::Alloca)) {
+    let variables = Vec::from_iter(kernel.module.instructions().into_iter().filter(|each| each.is(Op::Alloca)));
+    for variable in variables {
         let Some(accesses) = loads_and_stores(&kernel.module, variable) else { continue };
         let cuts = BTreeSet::from_iter(accesses.iter().flat_map(|(_, bytes)| [bytes.start, bytes.end]));
         for (access, bytes) in accesses {
