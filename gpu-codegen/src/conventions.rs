@@ -31,6 +31,9 @@ pub(crate) const ABORTS: &str = "warploom-aborts";
 /// An attribute of the call that receives a value or a span which holds a host pointer. It describes the pointer.
 pub(crate) const HOST_POINTER: &str = "warploom-host-pointer";
 
+/// Part of that description, if the pointer is there only because a closure lacks `move`.
+pub(crate) const BORROWED: &str = "borrowed by a closure in";
+
 /// An attribute of the call that receives a value with spans inside it: a list of [`Captured`], as JSON.
 pub(crate) const CAPTURES: &str = "warploom-captures";
 

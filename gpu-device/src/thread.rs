@@ -37,3 +37,12 @@ pub fn linear_index() -> usize {
 pub fn global_linear_index() -> usize {
     folded_index().linear_in(grid::folded_threads())
 }
+
+/// Calls `f`, and fails the build if that can reach a barrier or a warp operation.
+///
+/// A library calls its users' closures this way where its `unsafe` code relies on which barriers and shuffles meet. It
+/// costs nothing.
+#[inline(always)]
+pub fn unsynchronised<R>(f: impl FnOnce() -> R) -> R {
+    f()
+}

@@ -4,7 +4,7 @@
 //! `Copy` admits pointers, but the GPU cannot dereference a host address. Only debug information shows them, so this runs
 //! while the types are still there, and leaves attributes on the call that receives the parameter.
 
-use crate::conventions::{CAPTURES, Captured, HOST_POINTER, NUMBERS};
+use crate::conventions::{BORROWED, CAPTURES, Captured, HOST_POINTER, NUMBERS};
 use crate::ir::{AttributeIndex, Module, Node};
 use crate::marker;
 
@@ -64,6 +64,13 @@ fn find_captures(node: Node, field: &str, offset: u64, captures: &mut Vec<Captur
         }
         return search(element, "")
             .map(|pointer| format!("a `{}`, each of whose elements holds {pointer}", node.name()));
+    }
+    if node.tag() == Some(STRUCT) && node.name().starts_with("{closure_env") {
+        let is_borrowed = |part: &Node| part.tag() == Some(MEMBER) && part.name().starts_with("_ref__");
+        if let Some(borrowed) = node.parts().filter(is_borrowed).find_map(|part| search(part, "")) {
+            let function = node.scopes().map(Node::name).find(|name| !name.starts_with('{')).unwrap_or_default();
+            return Some(format!("{borrowed}, {BORROWED} `{function}`"));
+        }
     }
     match node.tag()? {
         STRUCT if !node.name().starts_with(['&', '*']) => {

@@ -3,10 +3,11 @@
 //! Operands and results are passed in arrays of `u64`, which SROA later promotes to registers.
 
 use crate::conventions::{CHANGES_REGISTERS, PRECOMPILED};
-use crate::ir::{Asm, AttributeIndex, Builder, Data, Module, Op, Space, Type, Value};
+use crate::ir::{Asm, AttributeIndex, Builder, Data, Location, Module, Op, Space, Type, Value};
 use crate::{kernel::Kernel, marker, problem::Problem};
 use gpu_abi::descriptor::{self, Operation as Descriptor};
 use gpu_model::Arch;
+use rustc_hash::FxHashSet;
 use std::mem::offset_of;
 
 struct Operation {
@@ -99,8 +100,35 @@ fn check(kernel: &Kernel, call: Value, operation: &Operation) -> Result<(), Prob
             .refuse(call, "reaches a barrier or warp operation in a dependency's function that is not `#[inline]`")
             .note("that function was already optimised for the host, which may have copied or moved the operation")
             .help("mark the function `#[inline]`")),
+        _ if operation.has(Descriptor::CONVERGENT) && is_unsynchronised(kernel, call) => Err(kernel
+            .refuse(call, "reaches a barrier or warp operation in code that each thread must run by itself")
+            .note("it is called through `thread::unsynchronised`, as a library's closures are")
+            .help("write a kernel of your own for this step")),
         _ => Ok(()),
     }
+}
+
+/// Whether some chain of calls to `operation` passes through `thread::unsynchronised`.
+fn is_unsynchronised(kernel: &Kernel, operation: Value) -> bool {
+    let is_that = |frame: Location| {
+        frame.subprogram().is_some_and(|function| function.name().split('<').next() == Some("unsynchronised"))
+            && kernel.sources.library_of(frame).is_some_and(|library| library == "warploom")
+    };
+    let (mut pending, mut seen) = (vec![operation], FxHashSet::default());
+    while let Some(call) = pending.pop() {
+        let function = call.block().function();
+        if call.frames().any(is_that) {
+            return true;
+        }
+        if seen.insert(function) {
+            pending.extend(function.calls());
+            if function.is_address_taken() {
+                let is_indirect = |each: &Value| each.is(Op::Call) && !each.is_asm() && each.callee().is_none();
+                pending.extend(kernel.module.instructions().into_iter().filter(is_indirect));
+            }
+        }
+    }
+    false
 }
 
 fn intrinsic(

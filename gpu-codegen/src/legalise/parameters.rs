@@ -13,7 +13,7 @@
 //! pair in place of the host's span, so later passes treat it as any other slice.
 
 use crate::analysis::Flow;
-use crate::conventions::{CAPTURES, Captured, ELEMENT_SIZE, HOST_POINTER, NUMBERS};
+use crate::conventions::{BORROWED, CAPTURES, Captured, ELEMENT_SIZE, HOST_POINTER, NUMBERS};
 use crate::ir::{AttributeIndex, Builder, Module, Op, Space, Type, Value};
 use crate::kernel::LaunchWord;
 use crate::problem::{Key, Problem};
@@ -141,7 +141,9 @@ fn add_captures(kernel: &mut Kernel, parameters: &mut Vec<(Value, Parameter)>) -
                 let (address, len) = (placeholder(call.ty()), placeholder(module.int(64)));
                 for (value, field) in [(address, offset_of!(CapturedSpan, start)), (len, offset_of!(CapturedSpan, len))]
                 {
-                    builder.store(value, builder.offset(copy, offset + field as u64)).aligned(align.min(8));
+                    builder
+                        .store(value, builder.offset(copy, offset + field as u64))
+                        .aligned(1 << (align | offset | 8).trailing_zeros());
                 }
                 let access = if is_written { Access::Write } else { Access::Read };
                 parameters.push((address, Parameter::Pointer { align: element_align, access }));
@@ -162,10 +164,12 @@ fn check_for_pointers(kernel: &mut Kernel, call: Value, is_span: bool, is_pod: b
         (false, is_function) => (
             "an argument that points into the host's memory: it holds",
             "an argument",
-            if is_function {
+            if pointer.contains(BORROWED) {
+                "write `move` before the closure, so that it copies the variable"
+            } else if is_function {
                 "take an `impl Fn`, which is compiled into the kernel"
             } else {
-                "hold the value itself (a `move` closure copies what it captures), or upload it and pass a `&[T]`; \
+                "hold the value itself, or upload it and pass a `&[T]`; \
                  slices can be grouped in a struct with `#[derive(Param)]`, and a closure can capture a `GpuSlice`"
             },
         ),

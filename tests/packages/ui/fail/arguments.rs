@@ -49,3 +49,13 @@ fn call(f: impl Fn() -> usize, mut out: Output<usize>) {
 fn a_span_in_an_enum(gpu: &Device, table: Option<warploom::GpuSlice<u8>>, out: &mut Span<usize>) {
     _ = call::launch(gpu, Grid::cover(1), move || table.map_or(0, |table| table.len()), out);
 }
+
+#[kernel]
+fn call_too(f: impl Fn()) {
+    f();
+}
+
+#[unsafe(no_mangle)]
+fn forgets_move(gpu: &Device, limit: u32) {
+    _ = call_too::launch(gpu, Grid::cover(1), || assert!(limit > 0));
+}

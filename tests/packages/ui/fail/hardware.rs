@@ -49,3 +49,14 @@ const SIDE: usize = 32;
 fn too_many_threads() {}
 
 fn main() {}
+
+#[inline(never)]
+fn vote(bit: bool) -> u32 {
+    warp::ballot(bit)
+}
+
+#[kernel(arch = "sm_75")]
+fn synchronises_where_it_must_not(mut out: Output<u32>) {
+    block::sync();
+    out.iter_mut().for_each(|(i, out)| *out = thread::unsynchronised(|| vote(i % 2 == 0)));
+}
