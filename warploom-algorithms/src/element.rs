@@ -4,8 +4,14 @@ use std::mem::MaybeUninit;
 use warploom::{Pod, Zeroable};
 
 /// What the algorithms can hold and move: any `Copy` type. One with a pointer inside fails the build.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be stored or combined on the GPU",
+    note = "an element is `Copy + Send + 'static`; a generic function needs the bound `T: Element`",
+    note = "only `for_each` can end a chain that has `gpu_iter_mut`; to read the elements, use `gpu_iter`"
+)]
 pub trait Element: Copy + Send + 'static {}
 
+#[diagnostic::do_not_recommend]
 impl<T: Copy + Send + 'static> Element for T {}
 
 /// The bytes of a `T`, which need not be valid: what shared memory, a shuffle or temporary memory holds.

@@ -19,7 +19,7 @@ use warploom::{Device, GpuSlice, Span};
 /// A chain of steps that runs on the GPU, all in one pass over its inputs. Nothing runs until a call ends it.
 ///
 /// Closures run in the kernel, so they capture by `move`. To read another buffer, capture a [`GpuSlice`]; to write one,
-/// a [`GpuSlots`](warploom::GpuSlots). They run in no particular order, and must not use barriers or warp operations.
+/// a [`GpuSlots`](warploom::GpuSlots). They run in no particular order, and cannot use barriers or warp operations.
 ///
 /// ```
 /// use warploom::prelude::*;
@@ -86,7 +86,7 @@ pub trait RangeIter<I: RangeItem>: Sealed {
     fn gpu_iter(self, device: &Device) -> GpuIter<impl Source<Item = I> + use<I, Self>>;
 }
 
-/// No grid covers `usize::MAX` items, so a longer range is refused like that one.
+/// Every call refuses `usize::MAX` items, and so a longer range too.
 fn counting<I: RangeItem>(start: I, end: i128, device: &Device) -> GpuIter<Counter<I>> {
     let len = (end - start.widened()).clamp(0, usize::MAX as i128) as usize;
     GpuIter::new(Counter { start, len }, device.clone())
@@ -169,6 +169,39 @@ impl<S: Source> GpuIter<S> {
     /// Each item with its index.
     pub fn enumerate(self) -> GpuIter<impl Source<Item = (usize, S::Item)>> {
         GpuIter::new(source::enumerate(self.source), self.device)
+    }
+}
+
+/// No type has this. Without the methods that ask for it, rustc would say only that a chain is no `Iterator`.
+#[diagnostic::on_unimplemented(
+    message = "after a filter, an item has no index",
+    label = "this needs an item at each index",
+    note = "do it before the filter, or `collect` the items first"
+)]
+#[allow(unreachable_pub)]
+pub trait HasIndices {}
+
+#[doc(hidden)]
+impl<S: Source> GpuIter<S, Filtered> {
+    pub fn zip<Other>(self, _: Other) -> Self
+    where
+        S: HasIndices,
+    {
+        self
+    }
+
+    pub fn enumerate(self) -> Self
+    where
+        S: HasIndices,
+    {
+        self
+    }
+}
+
+impl<S: Source, Kind> Clone for GpuIter<S, Kind> {
+    fn clone(&self) -> Self {
+        const { assert!(!S::WRITES, "a chain that has `gpu_iter_mut` cannot be cloned") };
+        GpuIter::new(self.source, self.device.clone())
     }
 }
 

@@ -19,7 +19,7 @@ pub trait SortKey: Element + Digits {}
 pub trait Digits: Copy {
     /// How many digits it has, of eight bits each.
     const DIGITS: usize;
-    /// Whether any bits are a valid value. Zeros always are.
+    /// Whether any bits are a valid value.
     const IS_PLAIN: bool;
     /// The values whose every digit is as small, and as great, as it can be.
     const EXTREMES: [Self; 2];

@@ -39,7 +39,7 @@ mod waiting;
 pub use element::Element;
 pub use iter::{Filtered, GpuIter, Indexed, RangeIter, SpanIter};
 pub use key::SortKey;
-pub use offsets::Index;
+pub use offsets::IndexType;
 pub use random::Philox;
 pub use sort::{Side, Sort};
 pub use source::{RangeItem, Source};
@@ -47,7 +47,7 @@ pub use source::{RangeItem, Source};
 /// The methods of spans and ranges, and what their arguments need.
 pub mod prelude {
     #[doc(no_inline)]
-    pub use crate::{Philox, RangeIter, Side, Sort, SpanIter};
+    pub use crate::{Element, GpuIter, Philox, RangeIter, Side, Sort, SortKey, Source, SpanIter};
     #[doc(no_inline)]
     pub use warploom::{GpuSlice, GpuSlots};
 }

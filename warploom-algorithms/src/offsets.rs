@@ -6,7 +6,7 @@ use warploom::{Error, Offset, Pod, Result, Span};
 
 /// The type of an offset, or of an index that a call writes: `u32`, `u64` or `usize`. An index that does not fit is an
 /// `Err`.
-pub trait Index: Offset + RangeItem + Pod {
+pub trait IndexType: Offset + RangeItem + Pod {
     #[doc(hidden)]
     #[inline(always)]
     fn from_index(index: usize) -> Self {
@@ -14,9 +14,9 @@ pub trait Index: Offset + RangeItem + Pod {
     }
 }
 
-impl Index for u32 {}
-impl Index for u64 {}
-impl Index for usize {}
+impl IndexType for u32 {}
+impl IndexType for u64 {}
+impl IndexType for usize {}
 
 /// The number of segments.
 pub(crate) fn segments<O>(offsets: &Span<O>) -> Result<usize> {
@@ -26,7 +26,7 @@ pub(crate) fn segments<O>(offsets: &Span<O>) -> Result<usize> {
 
 /// The indices of segment `number`, among `len`. It panics if its offsets are wrong.
 #[inline(always)]
-pub(crate) fn segment<O: Index>(offsets: &[O], number: usize, len: usize) -> Range<usize> {
+pub(crate) fn segment<O: IndexType>(offsets: &[O], number: usize, len: usize) -> Range<usize> {
     let (start, end) = (offsets[number].index(), offsets[number + 1].index());
     assert!(start <= end && end <= len, "segment {number} runs from {start} to {end}, of {len} elements");
     start..end

@@ -8,7 +8,7 @@ use crate::element::Element;
 use crate::iter::SpanIter;
 use crate::kernels::radix_sort;
 use crate::key::SortKey;
-use crate::offsets::Index;
+use crate::offsets::IndexType;
 use crate::sealed::Sealed;
 use crate::waiting::{self, check_len};
 use std::cmp::{Ordering, Reverse};
@@ -25,8 +25,8 @@ pub enum Side {
 
 /// Sorts and searches of a [`Span`], and so of a buffer or any range of one.
 ///
-/// Every sort is stable. It takes temporary memory about as large as the data, and if there is none, returns an `Err`
-/// with the data untouched. After a panic in a closure, or with a comparison that is not a total order, the span still
+/// Every sort is stable. It takes temporary memory for at least a copy of the data, and if there is too little, returns an
+/// `Err` with the data untouched. After a panic in a closure, or with a comparison that is not a total order, the span still
 /// holds every element, in some order.
 ///
 /// ```
@@ -95,24 +95,24 @@ pub trait Sort<T: Element>: Sealed {
     fn sort_by_on(&mut self, queue: &dyn Queue, compare: impl Fn(&T, &T) -> Ordering + Copy + Send) -> Result<()>;
 
     /// Sorts the elements from each offset to the next. Offsets that decrease or pass the end are a panic.
-    fn sort_segments<O: Index>(&mut self, offsets: &Span<O>) -> Result<()>
+    fn sort_segments<O: IndexType>(&mut self, offsets: &Span<O>) -> Result<()>
     where
         T: SortKey;
 
     /// Queues [`sort_segments`](Self::sort_segments).
-    fn sort_segments_on<O: Index>(&mut self, queue: &dyn Queue, offsets: &Span<O>) -> Result<()>
+    fn sort_segments_on<O: IndexType>(&mut self, queue: &dyn Queue, offsets: &Span<O>) -> Result<()>
     where
         T: SortKey;
 
     /// [`sort_segments`](Self::sort_segments) by `compare`.
-    fn sort_segments_by<O: Index>(
+    fn sort_segments_by<O: IndexType>(
         &mut self,
         offsets: &Span<O>,
         compare: impl Fn(&T, &T) -> Ordering + Copy + Send,
     ) -> Result<()>;
 
     /// Queues [`sort_segments_by`](Self::sort_segments_by).
-    fn sort_segments_by_on<O: Index>(
+    fn sort_segments_by_on<O: IndexType>(
         &mut self,
         queue: &dyn Queue,
         offsets: &Span<O>,
@@ -125,7 +125,7 @@ pub trait Sort<T: Element>: Sealed {
         T: SortKey;
 
     /// Queues writing the [`argsort`](Self::argsort) to `out`, which has the same length.
-    fn argsort_into<I: Index>(&self, queue: &dyn Queue, out: &mut Span<I>) -> Result<()>
+    fn argsort_into<I: IndexType>(&self, queue: &dyn Queue, out: &mut Span<I>) -> Result<()>
     where
         T: SortKey;
 
@@ -133,7 +133,7 @@ pub trait Sort<T: Element>: Sealed {
     fn argsort_by_key<K: SortKey>(&self, key: impl Fn(&T) -> K + Copy + Send) -> Result<Buffer<usize>>;
 
     /// Queues writing the [`argsort_by_key`](Self::argsort_by_key) to `out`, which has the same length.
-    fn argsort_by_key_into<K: SortKey, I: Index>(
+    fn argsort_by_key_into<K: SortKey, I: IndexType>(
         &self,
         queue: &dyn Queue,
         key: impl Fn(&T) -> K + Copy + Send,
@@ -144,7 +144,7 @@ pub trait Sort<T: Element>: Sealed {
     fn argsort_by(&self, compare: impl Fn(&T, &T) -> Ordering + Copy + Send) -> Result<Buffer<usize>>;
 
     /// Queues writing the [`argsort_by`](Self::argsort_by) to `out`, which has the same length.
-    fn argsort_by_into<I: Index>(
+    fn argsort_by_into<I: IndexType>(
         &self,
         queue: &dyn Queue,
         compare: impl Fn(&T, &T) -> Ordering + Copy + Send,
@@ -157,7 +157,7 @@ pub trait Sort<T: Element>: Sealed {
         T: SortKey;
 
     /// Queues writing the result of [`searchsorted`](Self::searchsorted) to `out`, which is as long as `values`.
-    fn searchsorted_into<I: Index>(
+    fn searchsorted_into<I: IndexType>(
         &self,
         queue: &dyn Queue,
         values: &Span<T>,
@@ -174,7 +174,7 @@ pub trait Sort<T: Element>: Sealed {
         T: SortKey;
 
     /// Queues [`top_k`](Self::top_k) for as many as `top` and `indices` each hold, which is at most all.
-    fn top_k_into<I: Index>(&self, queue: &dyn Queue, top: &mut Span<T>, indices: &mut Span<I>) -> Result<()>
+    fn top_k_into<I: IndexType>(&self, queue: &dyn Queue, top: &mut Span<T>, indices: &mut Span<I>) -> Result<()>
     where
         T: SortKey;
 
@@ -186,7 +186,7 @@ pub trait Sort<T: Element>: Sealed {
     ) -> Result<(Buffer<T>, Buffer<usize>)>;
 
     /// Queues [`top_k_by_key`](Self::top_k_by_key) for as many as `top` and `indices` each hold, which is at most all.
-    fn top_k_by_key_into<K: SortKey, I: Index>(
+    fn top_k_by_key_into<K: SortKey, I: IndexType>(
         &self,
         queue: &dyn Queue,
         key: impl Fn(&T) -> K + Copy + Send,
@@ -269,21 +269,21 @@ impl<T: Element> Sort<T> for Span<T> {
         indirect::sort_by(queue, self, move |a, b| compare(a, b).is_lt())
     }
 
-    fn sort_segments<O: Index>(&mut self, offsets: &Span<O>) -> Result<()>
+    fn sort_segments<O: IndexType>(&mut self, offsets: &Span<O>) -> Result<()>
     where
         T: SortKey,
     {
         waiting::run(&self.device(), |stream| self.sort_segments_on(stream, offsets))
     }
 
-    fn sort_segments_on<O: Index>(&mut self, queue: &dyn Queue, offsets: &Span<O>) -> Result<()>
+    fn sort_segments_on<O: IndexType>(&mut self, queue: &dyn Queue, offsets: &Span<O>) -> Result<()>
     where
         T: SortKey,
     {
         self.sort_segments_by_on(queue, offsets, T::compare)
     }
 
-    fn sort_segments_by<O: Index>(
+    fn sort_segments_by<O: IndexType>(
         &mut self,
         offsets: &Span<O>,
         compare: impl Fn(&T, &T) -> Ordering + Copy + Send,
@@ -291,7 +291,7 @@ impl<T: Element> Sort<T> for Span<T> {
         waiting::run(&self.device(), |stream| self.sort_segments_by_on(stream, offsets, compare))
     }
 
-    fn sort_segments_by_on<O: Index>(
+    fn sort_segments_by_on<O: IndexType>(
         &mut self,
         queue: &dyn Queue,
         offsets: &Span<O>,
@@ -308,7 +308,7 @@ impl<T: Element> Sort<T> for Span<T> {
         waiting::run(&self.device(), |stream| self.argsort_into(stream, &mut out)).map(|()| out)
     }
 
-    fn argsort_into<I: Index>(&self, queue: &dyn Queue, out: &mut Span<I>) -> Result<()>
+    fn argsort_into<I: IndexType>(&self, queue: &dyn Queue, out: &mut Span<I>) -> Result<()>
     where
         T: SortKey,
     {
@@ -320,7 +320,7 @@ impl<T: Element> Sort<T> for Span<T> {
         waiting::run(&self.device(), |stream| self.argsort_by_key_into(stream, key, &mut out)).map(|()| out)
     }
 
-    fn argsort_by_key_into<K: SortKey, I: Index>(
+    fn argsort_by_key_into<K: SortKey, I: IndexType>(
         &self,
         queue: &dyn Queue,
         key: impl Fn(&T) -> K + Copy + Send,
@@ -337,7 +337,7 @@ impl<T: Element> Sort<T> for Span<T> {
         waiting::run(&self.device(), |stream| self.argsort_by_into(stream, compare, &mut out)).map(|()| out)
     }
 
-    fn argsort_by_into<I: Index>(
+    fn argsort_by_into<I: IndexType>(
         &self,
         queue: &dyn Queue,
         compare: impl Fn(&T, &T) -> Ordering + Copy + Send,
@@ -355,7 +355,7 @@ impl<T: Element> Sort<T> for Span<T> {
         waiting::run(&self.device(), |stream| self.searchsorted_into(stream, values, side, &mut out)).map(|()| out)
     }
 
-    fn searchsorted_into<I: Index>(
+    fn searchsorted_into<I: IndexType>(
         &self,
         queue: &dyn Queue,
         values: &Span<T>,
@@ -381,7 +381,7 @@ impl<T: Element> Sort<T> for Span<T> {
         Ok((top?, indices))
     }
 
-    fn top_k_into<I: Index>(&self, queue: &dyn Queue, top: &mut Span<T>, indices: &mut Span<I>) -> Result<()>
+    fn top_k_into<I: IndexType>(&self, queue: &dyn Queue, top: &mut Span<T>, indices: &mut Span<I>) -> Result<()>
     where
         T: SortKey,
     {
@@ -404,7 +404,7 @@ impl<T: Element> Sort<T> for Span<T> {
         Ok((top?, indices))
     }
 
-    fn top_k_by_key_into<K: SortKey, I: Index>(
+    fn top_k_by_key_into<K: SortKey, I: IndexType>(
         &self,
         queue: &dyn Queue,
         key: impl Fn(&T) -> K + Copy + Send,

@@ -10,7 +10,8 @@ use crate::sealed::Sealed;
 pub(crate) use adapters::{Adjacent, Zip, densify, enumerate, filter_map, map};
 pub(crate) use ranges::Counter;
 pub use ranges::RangeItem;
-pub(crate) use spans::{Elements, ElementsMut, Written};
+pub(crate) use spans::{Elements, ElementsMut};
+use warploom::{Error, Result, thread};
 
 /// The items of a [`GpuIter`](crate::GpuIter). Use it as `impl Source<Item = T>`; no other crate can implement it.
 pub trait Source: Copy + Send + Sealed {
@@ -66,13 +67,29 @@ pub trait Source: Copy + Send + Sealed {
 /// The item at `index` of a source that only reads.
 #[inline(always)]
 pub(crate) fn item_of<S: Source>(source: &S, mut loaded: S::Loaded, index: usize) -> Option<S::Item> {
-    const { assert!(!S::WRITES, "only `for_each` can end a chain that has `gpu_iter_mut`") };
+    assert_only_reads::<S>();
     // SAFETY: the source does not write.
-    unsafe { source.item(&mut loaded, index) }
+    thread::unsynchronised(|| unsafe { source.item(&mut loaded, index) })
 }
 
 /// [`item_of`] a source that filters nothing out.
 #[inline(always)]
 pub(crate) fn dense_item_of<S: Source>(source: &S, loaded: S::Loaded, index: usize) -> S::Item {
-    item_of(source, loaded, index).expect("an indexed iterator has an item at each index")
+    present(item_of(source, loaded, index))
+}
+
+/// The item of a source that filters nothing out.
+#[inline(always)]
+pub(crate) fn present<T>(item: Option<T>) -> T {
+    item.expect("an indexed iterator has an item at each index")
+}
+
+#[inline(always)]
+pub(crate) fn assert_only_reads<S: Source>() {
+    const { assert!(!S::WRITES, "only `for_each` can end a chain that has `gpu_iter_mut`") };
+}
+
+/// Refuses a range that is too long to finish. No span is.
+pub(crate) fn check_indices(source: &impl Source) -> Result<()> {
+    if source.indices() <= 1 << 48 { Ok(()) } else { Err(Error::invalid_input("an iterator has at most 2^48 items")) }
 }

@@ -11,7 +11,7 @@ mod runs;
 
 pub(crate) use destination::{Destination, Store};
 pub(crate) use exchange::{
-    lifted, of_lane, of_lane_after, of_lane_before, scan_rows, sync_block, sync_block_if, sync_warp,
+    lifted, of_lane, of_lane_after, of_lane_before, scan_rows, sync_block, sync_block_if, sync_warp, unsynchronised,
 };
 pub(crate) use look_back::Board;
 pub(crate) use runs::{load_runs, prefetch};
@@ -25,6 +25,9 @@ pub(crate) const WARPS: usize = THREADS / WARP_SIZE;
 
 /// The budget of shared memory that every architecture can meet.
 pub(crate) const MAX_SHARED: usize = 64 * 1024;
+
+/// A user cannot raise a budget, so one on registers must let large types and closures spill.
+pub(crate) const ANY_SPILL: usize = 1 << 19;
 
 /// The tiles of `len` indices.
 #[derive(Clone, Copy)]

@@ -157,7 +157,7 @@ impl<S: Source<Item = (K, V)>, K: Element + PartialEq, V: Element> GpuIter<S> {
 
     /// An [`inclusive_scan`](GpuIter::inclusive_scan) of the values that starts again with each run of equal keys.
     pub fn inclusive_scan_by_key(self, combine: impl Fn(V, V) -> V + Copy + Send) -> Result<Buffer<V>> {
-        self.wait_for_each(|iter, out| iter.inclusive_scan_by_key_into(&out.device(), combine, out))
+        self.wait_for_scan(|iter, out| iter.inclusive_scan_by_key_into(&out.device(), combine, out))
     }
 
     /// Queues writing the [`inclusive_scan_by_key`](Self::inclusive_scan_by_key) to `out`, which has the pairs' length.
@@ -172,7 +172,7 @@ impl<S: Source<Item = (K, V)>, K: Element + PartialEq, V: Element> GpuIter<S> {
 
     /// An [`exclusive_scan`](GpuIter::exclusive_scan) of the values that starts again with each run of equal keys.
     pub fn exclusive_scan_by_key(self, initial: V, combine: impl Fn(V, V) -> V + Copy + Send) -> Result<Buffer<V>> {
-        self.wait_for_each(|iter, out| iter.exclusive_scan_by_key_into(&out.device(), initial, combine, out))
+        self.wait_for_scan(|iter, out| iter.exclusive_scan_by_key_into(&out.device(), initial, combine, out))
     }
 
     /// Queues writing the [`exclusive_scan_by_key`](Self::exclusive_scan_by_key) to `out`, which has the pairs' length.

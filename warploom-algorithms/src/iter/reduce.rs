@@ -32,9 +32,9 @@ impl<S: Source, Kind> GpuIter<S, Kind> {
     }
 
     /// The sum of the items, in their own type. Integers wrap. A sum of floats is the same in every run.
-    pub fn sum(self) -> Result<S::Item>
+    pub fn sum<T: Element + Sum>(self) -> Result<T>
     where
-        S::Item: Element + Sum,
+        S: Source<Item = T>,
     {
         self.wait_for(Self::sum_into)
     }

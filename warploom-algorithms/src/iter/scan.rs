@@ -20,7 +20,7 @@ pub(super) fn after<T>(initial: T, before: Option<T>, combine: impl Fn(T, T) -> 
 impl<S: Source<Item = T>, T: Element> GpuIter<S> {
     /// For each item, the items up to and including it, combined in their order. `combine` must be associative.
     pub fn inclusive_scan(self, combine: impl Fn(T, T) -> T + Copy + Send) -> Result<Buffer<T>> {
-        self.wait_for_each(|iter, out| iter.inclusive_scan_into(&out.device(), combine, out))
+        self.wait_for_scan(|iter, out| iter.inclusive_scan_into(&out.device(), combine, out))
     }
 
     /// Queues writing the [`inclusive_scan`](Self::inclusive_scan) to `out`, which has the items' length.
@@ -35,7 +35,7 @@ impl<S: Source<Item = T>, T: Element> GpuIter<S> {
 
     /// For each item, `initial` and the items before it, combined in their order. `combine` must be associative.
     pub fn exclusive_scan(self, initial: T, combine: impl Fn(T, T) -> T + Copy + Send) -> Result<Buffer<T>> {
-        self.wait_for_each(|iter, out| iter.exclusive_scan_into(&out.device(), initial, combine, out))
+        self.wait_for_scan(|iter, out| iter.exclusive_scan_into(&out.device(), initial, combine, out))
     }
 
     /// Queues writing the [`exclusive_scan`](Self::exclusive_scan) to `out`, which has the items' length.
@@ -66,7 +66,7 @@ impl<S: Source<Item = T>, T: Element> GpuIter<S> {
 
 impl<S: Source> GpuIter<S> {
     /// What `scan` queues on the default stream.
-    pub(super) fn wait_for_each<T: Element>(
+    pub(super) fn wait_for_scan<T: Element>(
         self,
         scan: impl FnOnce(Self, &mut Span<T>) -> Result<()>,
     ) -> Result<Buffer<T>> {

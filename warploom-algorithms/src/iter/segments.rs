@@ -6,7 +6,7 @@ use super::reduce::{addition, without_identity};
 use super::scan::after;
 use crate::element::Element;
 use crate::kernels::{map::for_each, segmented_reduce};
-use crate::offsets::{Index, segment, segments};
+use crate::offsets::{IndexType, segment, segments};
 use crate::source::{Counter, Source, enumerate, map};
 use crate::waiting;
 use std::iter::Sum;
@@ -26,7 +26,7 @@ impl<S: Source<Item = T>, T: Element> GpuIter<S> {
     /// assert_eq!(values.gpu_iter().sum_segments(&offsets)?.to_vec()?, [6, 0, 9]);
     /// # Ok(()) }
     /// ```
-    pub fn sum_segments<O: Index>(self, offsets: &Span<O>) -> Result<Buffer<T>>
+    pub fn sum_segments<O: IndexType>(self, offsets: &Span<O>) -> Result<Buffer<T>>
     where
         T: Sum,
     {
@@ -36,7 +36,7 @@ impl<S: Source<Item = T>, T: Element> GpuIter<S> {
     }
 
     /// Queues writing the sum of each segment to `out`, which is one shorter than `offsets`.
-    pub fn sum_segments_into<O: Index>(self, queue: &dyn Queue, offsets: &Span<O>, out: &mut Span<T>) -> Result<()>
+    pub fn sum_segments_into<O: IndexType>(self, queue: &dyn Queue, offsets: &Span<O>, out: &mut Span<T>) -> Result<()>
     where
         T: Sum,
     {
@@ -44,7 +44,7 @@ impl<S: Source<Item = T>, T: Element> GpuIter<S> {
     }
 
     /// The result of [`reduce`](GpuIter::reduce) for each segment.
-    pub fn reduce_segments<O: Index>(
+    pub fn reduce_segments<O: IndexType>(
         self,
         offsets: &Span<O>,
         initial: T,
@@ -59,7 +59,7 @@ impl<S: Source<Item = T>, T: Element> GpuIter<S> {
     }
 
     /// Queues writing the result for each segment to `out`, which is one shorter than `offsets`.
-    pub fn reduce_segments_into<O: Index>(
+    pub fn reduce_segments_into<O: IndexType>(
         self,
         queue: &dyn Queue,
         offsets: &Span<O>,
@@ -72,16 +72,16 @@ impl<S: Source<Item = T>, T: Element> GpuIter<S> {
     }
 
     /// An [`inclusive_scan`](GpuIter::inclusive_scan) of all items that starts again at each offset.
-    pub fn inclusive_scan_segments<O: Index>(
+    pub fn inclusive_scan_segments<O: IndexType>(
         self,
         offsets: &Span<O>,
         combine: impl Fn(T, T) -> T + Copy + Send,
     ) -> Result<Buffer<T>> {
-        self.wait_for_each(|iter, out| iter.inclusive_scan_segments_into(&out.device(), offsets, combine, out))
+        self.wait_for_scan(|iter, out| iter.inclusive_scan_segments_into(&out.device(), offsets, combine, out))
     }
 
     /// Queues writing that scan to `out`, which has the items' length.
-    pub fn inclusive_scan_segments_into<O: Index>(
+    pub fn inclusive_scan_segments_into<O: IndexType>(
         self,
         queue: &dyn Queue,
         offsets: &Span<O>,
@@ -92,17 +92,17 @@ impl<S: Source<Item = T>, T: Element> GpuIter<S> {
     }
 
     /// An [`exclusive_scan`](GpuIter::exclusive_scan) of all items that starts again at each offset.
-    pub fn exclusive_scan_segments<O: Index>(
+    pub fn exclusive_scan_segments<O: IndexType>(
         self,
         offsets: &Span<O>,
         initial: T,
         combine: impl Fn(T, T) -> T + Copy + Send,
     ) -> Result<Buffer<T>> {
-        self.wait_for_each(|iter, out| iter.exclusive_scan_segments_into(&out.device(), offsets, initial, combine, out))
+        self.wait_for_scan(|iter, out| iter.exclusive_scan_segments_into(&out.device(), offsets, initial, combine, out))
     }
 
     /// Queues writing that scan to `out`, which has the items' length.
-    pub fn exclusive_scan_segments_into<O: Index>(
+    pub fn exclusive_scan_segments_into<O: IndexType>(
         self,
         queue: &dyn Queue,
         offsets: &Span<O>,
@@ -113,7 +113,7 @@ impl<S: Source<Item = T>, T: Element> GpuIter<S> {
         self.scan_segments(queue, offsets, combine, move |before, _| after(initial, before, combine), out)
     }
 
-    fn scan_segments<O: Index>(
+    fn scan_segments<O: IndexType>(
         self,
         queue: &dyn Queue,
         offsets: &Span<O>,
@@ -135,8 +135,8 @@ impl<S: Source<Item = T>, T: Element> GpuIter<S> {
 const WORD: usize = u32::BITS as usize;
 
 /// A bit for each index up to and including `len`, which is set at each offset.
-fn head_bits<O: Index>(queue: &dyn Queue, offsets: &Span<O>, len: usize) -> Result<Buffer<u32>> {
-    fn mark<O: Index>(offsets: GpuSlice<O>, len: usize, bits: GpuSlots<u32>) -> impl Fn(usize) + Copy + Send {
+fn head_bits<O: IndexType>(queue: &dyn Queue, offsets: &Span<O>, len: usize) -> Result<Buffer<u32>> {
+    fn mark<O: IndexType>(offsets: GpuSlice<O>, len: usize, bits: GpuSlots<u32>) -> impl Fn(usize) + Copy + Send {
         move |number| {
             let head =
                 if number + 1 < offsets.len() { segment(&offsets, number, len).start } else { offsets[number].index() };

@@ -3,7 +3,7 @@
 //! Where the bins fit, each block counts in shared memory. With few bins it keeps a copy for each lane, in a bank of its
 //! own, so that no data makes two lanes collide.
 
-use crate::source::{Source, item_of};
+use crate::source::{Source, check_indices, item_of};
 use crate::tile::{Part, THREADS, Tiling, with_shape};
 use std::array::from_fn;
 use warploom::{GpuSlots, Queue, Result, Scope, WARP_SIZE, prelude::*};
@@ -17,6 +17,7 @@ fn count_bins(tiles: impl Fn()) {
 
 /// Overwrites `counts`. A bin past its end is a panic.
 pub(crate) fn histogram<S: Source<Item = usize>>(queue: &dyn Queue, source: S, counts: &mut Span<usize>) -> Result<()> {
+    check_indices(&source)?;
     counts.fill_on(&queue, 0)?;
     let counts = GpuSlots::new(counts);
     with_shape!(S::BYTES, [RUN, ROWS] in {
@@ -89,7 +90,11 @@ fn count<S: Source<Item = usize>, const RUN: usize, const ROWS: usize>(
 #[device]
 fn count_run<const RUN: usize>(run: [Option<usize>; RUN], counts: &[Slot<usize>], add_in_shared: impl Fn(usize)) {
     let (bin, bins) = ((0..RUN).fold(0, |greatest, k| run[k].unwrap_or(0).max(greatest)), counts.len());
-    assert!(bin < bins || (0..RUN).all(|k| run[k].is_none()), "histogram: the bin is {bin}, but there are {bins}");
+    assert!(
+        bin < bins || (0..RUN).all(|k| run[k].is_none()),
+        "histogram: the bin is {}, but there are {bins}",
+        bin.cast_signed()
+    );
     if bins <= COUNTERS {
         #[unroll]
         for bin in &run {

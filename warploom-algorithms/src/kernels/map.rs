@@ -1,6 +1,6 @@
 //! Computes each index by itself: `for_each`, and `collect` without a filter.
 
-use crate::source::{Source, map};
+use crate::source::{Source, assert_only_reads, map, present};
 use crate::tile::{Destination, Part, Store, THREADS, Tiling, larger, with_shape};
 use crate::{element::Element, waiting::check_len};
 use std::array::from_fn;
@@ -18,9 +18,9 @@ pub(crate) fn for_each<S: Source>(queue: &dyn Queue, source: S, f: impl Fn(S::It
 
 /// Writes the items of an indexed source.
 pub(crate) fn collect<S: Source<Item: Element>>(queue: &dyn Queue, source: S, out: &mut Span<S::Item>) -> Result<()> {
-    const { assert!(!S::WRITES, "only `for_each` can end a chain that has `gpu_iter_mut`") };
+    assert_only_reads::<S>();
     check_len("out", out, source.indices())?;
-    run(queue, source, Destination::new(out), |item| item.expect("an indexed iterator has an item at each index"))
+    run(queue, source, Destination::new(out), present)
 }
 
 /// `out` has room for each index.

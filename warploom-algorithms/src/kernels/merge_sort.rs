@@ -52,6 +52,7 @@ pub(crate) fn sort<T: Element>(
     data: &mut Span<T>,
     is_less: impl Fn(&T, &T) -> bool + Copy + Send,
 ) -> Result<()> {
+    let is_less = move |a: &T, b: &T| thread::unsynchronised(|| is_less(a, b));
     // An odd count keeps the threads' items in different banks.
     with_shape!(size_of::<T>(), [ITEMS] in {
         4 => [23],

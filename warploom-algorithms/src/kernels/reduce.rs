@@ -4,8 +4,8 @@
 //! only on the length, so a sum of floats is the same in every run and on every device.
 
 use crate::element::{Bits, Element};
-use crate::source::{Elements, Source, item_of, map};
-use crate::tile::{Destination, MAX_SHARED, THREADS, WARPS, of_lane_after, sync_block};
+use crate::source::{Elements, Source, check_indices, item_of, map};
+use crate::tile::{Destination, MAX_SHARED, THREADS, WARPS, of_lane_after, sync_block, unsynchronised};
 use crate::waiting::check_len;
 use std::{array::from_fn, ops::Range};
 use warploom::{GpuSlice, GpuSlots, Queue, Result, WARP_SIZE, prelude::*};
@@ -23,6 +23,12 @@ const MAX_BLOCKS: usize = 8192;
 pub(crate) struct Monoid<T, F> {
     pub(crate) identity: T,
     pub(crate) combine: F,
+}
+
+impl<T, F: Fn(T, T) -> T + Copy> Monoid<T, F> {
+    pub(super) fn unsynchronised(self) -> Monoid<T, impl Fn(T, T) -> T + Copy> {
+        Monoid { identity: self.identity, combine: unsynchronised(self.combine) }
+    }
 }
 
 /// Evaluates `$body` with the shape in which a warp reduces the source `$S`.
@@ -64,6 +70,8 @@ pub(crate) fn reduce<S: Source<Item: Element>, U: Element>(
     out: &mut Span<U>,
 ) -> Result<()> {
     check_len("out", out, 1)?;
+    check_indices(&source)?;
+    let monoid = monoid.unsynchronised();
     let (per_warp, blocks) = with_reduce_shape!(S, share(source.indices(), WARP_SIZE * RUN * ROWS));
     let mut partials = Buffer::<Partial<S::Item>>::unzeroed_on(&queue, blocks)?;
     let slots = GpuSlots::new(&mut partials);
@@ -150,9 +158,12 @@ pub(super) fn reduce_in_groups<S: Source<Item: Element>, const RUN: usize, const
     // SAFETY: the indices are before the end.
     let loaded_edges = has_edges.then(|| unsafe { source.load::<1, 2>(edges.map(|edge| edge.min(end - 1))) });
 
-    let (mut total, mut base, batch) = (identity, body_start, lanes * RUN * ROWS);
+    let (mut total, batch) = (identity, lanes * RUN * ROWS);
+    // With a vote in each iteration, a kernel that can panic would poll for that each time.
+    let own_batches = (((body_end - body_start).div_ceil(RUN * ROWS) + lanes - 1) >> lanes.ilog2()) as u32;
+    let batches = if lanes == WARP_SIZE { own_batches } else { warp::max(own_batches) };
     #[unroll(1)]
-    while warp::any(base < body_end) {
+    for base in (0..batches).map(|number| body_start + number as usize * batch) {
         let mut rows = [identity; ROWS];
         if base < body_end {
             // Lanes past the end load the last run again, so that no branch comes between the loads.
@@ -169,7 +180,6 @@ pub(super) fn reduce_in_groups<S: Source<Item: Element>, const RUN: usize, const
         if lane == 0 {
             total = combine(total, (1..ROWS).fold(rows[0], |left, row| combine(left, rows[row])));
         }
-        base += batch;
     }
 
     if RUN == 1 || !warp::any(has_edges) {

@@ -3,14 +3,14 @@
 use crate::element::Element;
 use crate::source::{Source, dense_item_of};
 use crate::tile::{
-    Board, MAX_SHARED, Part, Store, THREADS, Tiling, larger, lifted, of_lane, of_lane_before, scan_rows, with_shape,
+    ANY_SPILL, Board, MAX_SHARED, Part, Store, THREADS, Tiling, larger, lifted, of_lane, of_lane_before, scan_rows,
+    unsynchronised, with_shape,
 };
 use std::array::from_fn;
 use warploom::{Queue, Result, WARP_SIZE, prelude::*};
 
-/// Two blocks fit on an SM. A closure that needs more registers spills, and still builds.
+/// Two blocks fit on an SM.
 const MAX_REGISTERS: usize = 128;
-const ANY_SPILL: usize = 1 << 19;
 
 #[kernel(block = THREADS, library = true, variants = false, max_shared = MAX_SHARED, max_registers = MAX_REGISTERS, max_spill = ANY_SPILL)]
 fn scan_tiles(tile: impl Fn()) {
@@ -52,10 +52,12 @@ pub(crate) unsafe fn scan<S: Source<Item = Term<T, X>>, T: Element, X: Copy, U>(
     emit: impl Fn(Step<T, X>) -> U + Copy + Send,
     out: impl Store<U>,
 ) -> Result<()> {
+    let (combine, emit) = (unsynchronised(combine), move |step| thread::unsynchronised(|| emit(step)));
     with_shape!(larger(S::BYTES, held::<Term<T, X>, U>()), [RUN, ROWS] in {
         1 => [16, 2],
         2 => [8, 4],
         4 => [4, 16],
+        8 => [2, 8],
         16 => [4, 4],
         32 => [2, 2],
         64 => [1, 2],

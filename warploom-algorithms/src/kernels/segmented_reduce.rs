@@ -5,9 +5,9 @@
 
 use super::reduce::{Monoid, reduce_in_groups, with_reduce_shape};
 use crate::element::Element;
-use crate::offsets::{Index, segment, segments};
-use crate::source::{Source, Written, item_of};
-use crate::tile::{Destination, THREADS, WARPS, of_lane, sync_warp};
+use crate::offsets::{IndexType, segment, segments};
+use crate::source::{Counter, Source, item_of, map};
+use crate::tile::{Destination, THREADS, WARPS, of_lane, sync_warp, with_shape};
 use crate::waiting::{check_len, uninitialised};
 use std::{array::from_fn, ops::Range};
 use warploom::{GpuSlice, GpuSlots, Ordering, Queue, Result, WARP_SIZE, prelude::*};
@@ -53,7 +53,7 @@ struct Job<'a, S, T, F, O, G> {
 }
 
 /// Writes `finish` of each segment's combined items.
-pub(crate) fn reduce<S: Source<Item: Element>, O: Index, U: Element>(
+pub(crate) fn reduce<S: Source<Item: Element>, O: IndexType, U: Element>(
     queue: &dyn Queue,
     source: S,
     offsets: &Span<O>,
@@ -66,10 +66,12 @@ pub(crate) fn reduce<S: Source<Item: Element>, O: Index, U: Element>(
     let mut pieces = Buffer::<Piece>::unzeroed_on(&queue, if len > PIECE { len.div_ceil(PIECE) } else { 0 })?;
     // SAFETY: a segment's totals are read only once all of its pieces are done.
     let mut totals = unsafe { uninitialised(queue, pieces.len())? };
+    pieces.fill_on(&queue, Piece::zeroed())?;
 
     let (out, totals) = (Destination::new(out), Destination::new(&mut totals));
     // SAFETY: one thread finishes each segment.
-    let write = move |segment, total| unsafe { out.write_if_room(segment, finish(total)) };
+    let write = move |segment, total| unsafe { out.write_if_room(segment, thread::unsynchronised(|| finish(total))) };
+    let monoid = monoid.unsynchronised();
     let job = Job { source, monoid, offsets: GpuSlice::new(offsets), pieces: GpuSlots::new(&mut pieces), write };
     let per_warp = (ITEMS_PER_WARP / (len / segments.max(1)).max(1)).clamp(1, WARP_SIZE);
     reduce_segments::launch(&queue, Grid::blocks(segments.div_ceil(per_warp * WARPS)), move || job.segments(per_warp))?;
@@ -102,7 +104,7 @@ where
     S: Source<Item = T>,
     T: Element,
     F: Fn(T, T) -> T + Copy,
-    O: Index,
+    O: IndexType,
     G: Fn(usize, T),
 {
     /// Each of the warp's first `per_warp` lanes has a segment.
@@ -110,10 +112,15 @@ where
     fn segments(&self, per_warp: usize) {
         let (lane, first) = (warp::lane(), (block::index().x * WARPS + warp::index()) * per_warp);
         let is_own = lane < per_warp && first + lane + 1 < self.offsets.len();
-        self.mark_pieces(is_own.then_some(first + lane));
         let own = if is_own { segment(&self.offsets, first + lane, self.source.indices()) } else { 0..0 };
         if is_own && own.len() <= SHORT {
             (self.write)(first + lane, self.reduce_in_lane(own.clone()));
+        }
+        for other in lanes_with(own.len() > PIECE) {
+            let pieces = self.pieces.get(pieces_of(&range_of(other, &own))).unwrap_or_default();
+            for piece in pieces.iter().skip(lane).step_by(WARP_SIZE) {
+                piece.field(|piece| &piece.owner).atomic().store(first + other + 1);
+            }
         }
         let mut medium = warp::ballot((SHORT + 1..=MEDIUM).contains(&own.len()));
         let mut large = warp::ballot((MEDIUM + 1..=PIECE).contains(&own.len()));
@@ -131,36 +138,6 @@ where
                 }
             });
         }
-    }
-
-    /// Sets each piece that the lanes' segments hold, which saves a launch that would zero them all.
-    ///
-    /// No panic can keep a piece from being set. And even wrong offsets pass every index from the first to the last.
-    #[inline(always)]
-    fn mark_pieces(&self, own: Option<usize>) {
-        let range = own.map_or(0..0, |own| self.between(own, own + 1));
-        let owner = own.filter(|_| range.len() > PIECE).map_or(0, |own| own + 1);
-        let mark = |piece: usize, owner: usize| {
-            self.pieces.get(piece).inspect(|piece| {
-                piece.field(|piece| &piece.owner).atomic().store(owner);
-                piece.field(|piece| &piece.done).atomic().store(0);
-            });
-        };
-        if owner == 0 && !pieces_of(&range).is_empty() {
-            mark(pieces_of(&range).start, 0);
-        }
-        for other in lanes_with(owner != 0) {
-            let (all, owner) = (pieces_of(&range_of(other, &range)), of_lane(owner, other));
-            (all.start + warp::lane()..all.end).step_by(WARP_SIZE).for_each(|piece| mark(piece, owner));
-        }
-    }
-
-    /// The indices from one offset to another, as far as they exist.
-    #[inline(always)]
-    fn between(&self, first: usize, last: usize) -> Range<usize> {
-        let offset =
-            |number: usize| self.offsets.get(number).map_or(0, |offset| offset.index().min(self.source.indices()));
-        offset(first)..offset(last)
     }
 
     /// `range` is within the source.
@@ -194,8 +171,7 @@ where
 
     #[inline(always)]
     fn owner(&self, piece: usize) -> usize {
-        let is_set = pieces_of(&self.between(0, self.offsets.len() - 1)).contains(&piece);
-        self.pieces.get(piece).filter(|_| is_set).map_or(0, |piece| piece.field(|piece| &piece.owner).get())
+        self.pieces.get(piece).map_or(0, |piece| piece.field(|piece| &piece.owner).get())
     }
 
     #[inline(always)]
@@ -218,8 +194,10 @@ where
             }
             warp::sync();
             sync_warp();
-            let total = crate::tile::with_shape!(size_of::<T>(), [ROWS] in { 8 => [8], _ => [1] }
-                reduce_in_groups::<_, 1, ROWS>(Written(totals), all, WARP_SIZE, self.monoid));
+            // SAFETY: only this segment's pieces are read, and all are done.
+            let totals = map(Counter::up_to(totals.len()), move |piece| unsafe { totals.read(piece) });
+            let total = with_shape!(size_of::<T>(), [ROWS] in { 8 => [8], _ => [1] }
+                reduce_in_groups::<_, 1, ROWS>(totals, all, WARP_SIZE, self.monoid));
             if is_last {
                 (self.write)(owner - 1, total);
             }

@@ -5,7 +5,7 @@
 
 use crate::element::{Bits, Element};
 use crate::source::{Source, item_of};
-use crate::tile::{Board, Destination, MAX_SHARED, Part, THREADS, Tiling, WARPS, larger, sync_warp, with_shape};
+use crate::tile::{Board, Destination, MAX_SHARED, Part, THREADS, Tiling, WARPS, larger, of_lane, with_shape};
 use crate::waiting::check_len;
 use std::array::from_fn;
 use warploom::{Queue, Result, WARP_SIZE, prelude::*};
@@ -164,7 +164,7 @@ impl<S: Source<Item = Selected<T>>, T: Element, const SIDES: usize> Job<'_, S, T
 /// The sum of `own` over the lanes before this one, and over all.
 #[inline(always)]
 fn count_in_warp(own: u32) -> (u32, u32) {
-    sync_warp();
     let through = warp::inclusive_scan(own, u32::wrapping_add);
-    (through - own, warp::shuffle(through, WARP_SIZE - 1))
+    // This also finds a lane that missed the scan.
+    (through - own, of_lane(through, WARP_SIZE - 1))
 }

@@ -4,12 +4,12 @@ use crate::element::Element;
 use crate::iter::SpanIter;
 use crate::kernels::{map, merge_sort, radix_sort};
 use crate::key::SortKey;
-use crate::offsets::Index;
+use crate::offsets::IndexType;
 use crate::source::{self, Counter};
 use crate::waiting::{check_len, uninitialised};
 use warploom::{Buffer, Error, GpuSlice, Queue, Result, Span};
 
-pub(super) fn check_fits<I: Index>(greatest: usize) -> Result<()> {
+pub(super) fn check_fits<I: IndexType>(greatest: usize) -> Result<()> {
     if I::from_index(greatest).index() == greatest {
         return Ok(());
     }
@@ -17,7 +17,7 @@ pub(super) fn check_fits<I: Index>(greatest: usize) -> Result<()> {
 }
 
 /// Sets each element to its index.
-pub(super) fn number<I: Index>(queue: &dyn Queue, out: &mut Span<I>) -> Result<()> {
+pub(super) fn number<I: IndexType>(queue: &dyn Queue, out: &mut Span<I>) -> Result<()> {
     check_fits::<I>(out.len().saturating_sub(1))?;
     map::collect(queue, Counter { start: I::zeroed(), len: out.len() }, out)
 }
@@ -37,13 +37,13 @@ pub(super) fn keys_of<T: Element, K: SortKey>(
 }
 
 /// Writes the element at each of `indices`. It cannot panic, and so leaves none of `out` unwritten.
-pub(super) fn gather<T: Element, I: Index>(
+pub(super) fn gather<T: Element, I: IndexType>(
     queue: &dyn Queue,
     elements: &Span<T>,
     indices: &Span<I>,
     out: &mut Span<T>,
 ) -> Result<()> {
-    fn step<T: Element, I: Index>(elements: GpuSlice<T>) -> impl Fn(I) -> T + Copy + Send {
+    fn step<T: Element, I: IndexType>(elements: GpuSlice<T>) -> impl Fn(I) -> T + Copy + Send {
         // SAFETY: there are no indices if there are no elements.
         move |index| unsafe { *elements.get_unchecked(index.index().min(elements.len() - 1)) }
     }
@@ -74,6 +74,10 @@ pub(super) fn sort_pairs<K: SortKey, V: Element>(
         radix_sort::sort(queue, keys, values)
     } else {
         check_len("values", values, keys.len())?;
+        // The first launch that takes them would notice only once the keys are sorted.
+        if values.device() != keys.device() {
+            return Err(Error::invalid_input("`values` belongs to another device"));
+        }
         permute(queue, values, |_, indices| {
             number(queue, indices).and_then(|()| radix_sort::sort(queue, keys, indices))
         })
@@ -93,7 +97,7 @@ pub(super) fn sort_by<T: Element>(
 }
 
 /// `out` is as long as `elements`.
-pub(super) fn argsort_by<T: Element, I: Index>(
+pub(super) fn argsort_by<T: Element, I: IndexType>(
     queue: &dyn Queue,
     elements: &Span<T>,
     is_less: impl Fn(&T, &T) -> bool + Copy + Send,

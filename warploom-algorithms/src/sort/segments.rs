@@ -4,7 +4,7 @@
 use crate::element::Element;
 use crate::iter::SpanIter;
 use crate::kernels::map::for_each;
-use crate::offsets::{Index, segment, segments};
+use crate::offsets::{IndexType, segment, segments};
 use crate::source::Counter;
 use crate::waiting::uninitialised;
 use warploom::{Buffer, GpuSlice, GpuSlots, Queue, Result, Span};
@@ -16,7 +16,7 @@ struct Tagged<O, T> {
     element: T,
 }
 
-pub(super) fn sort<T: Element, O: Index>(
+pub(super) fn sort<T: Element, O: IndexType>(
     queue: &dyn Queue,
     elements: &mut Span<T>,
     offsets: &Span<O>,
@@ -31,22 +31,32 @@ pub(super) fn sort<T: Element, O: Index>(
         Tagged { start: before.and_then(|before| offsets.get(before).copied()).unwrap_or(O::zeroed()), element }
     };
     elements.gpu_iter().enumerate().map(tag).collect_into(queue, &mut tagged)?;
-    super::indirect::sort_by(queue, &mut tagged, move |a, b| {
+    // What lies outside all segments is neither compared nor copied back.
+    let is_inside = move |index: usize| {
+        offsets.first().zip(offsets.last()).is_some_and(|(first, last)| (first.index()..last.index()).contains(&index))
+    };
+    let goes_before = move |a: &Tagged<O, T>, b: &Tagged<O, T>| {
         let (first, second) = (a.start.index(), b.start.index());
-        if first == second { is_less(&a.element, &b.element) } else { first < second }
-    })?;
-    // What lies outside all segments has been sorted too, but is not copied back.
+        if first == second { is_inside(first) && is_less(&a.element, &b.element) } else { first < second }
+    };
+    super::indirect::sort_by(queue, &mut tagged, goes_before)?;
     let sorted = tagged.gpu_iter().enumerate();
     elements.gpu_iter_mut().zip(sorted).for_each_on(queue, move |(element, (index, sorted))| {
-        if are_valid[0] == 1 && (offsets[0].index()..offsets[offsets.len() - 1].index()).contains(&index) {
+        if are_valid[0] == 1 && is_inside(index) {
             *element = sorted.element;
         }
+    })?;
+    // An inconsistency in one segment stops the merges of all, which must not pass unnoticed.
+    let later = tagged.get(1..).unwrap_or(&tagged).gpu_iter();
+    later.zip(tagged.gpu_iter()).for_each_on(queue, move |(later, earlier)| {
+        let is_reversed = goes_before(&later, &earlier) && !goes_before(&earlier, &later);
+        assert!(!is_reversed, "sort_segments_by: the comparison is not a total order");
     })
 }
 
 /// Panics at wrong offsets, and gives one word, which is 1 if there are none.
-fn check<O: Index>(queue: &dyn Queue, offsets: &Span<O>, len: usize) -> Result<Buffer<u32>> {
-    fn step<O: Index>(offsets: GpuSlice<O>, len: usize, are_valid: GpuSlots<u32>) -> impl Fn(usize) + Copy + Send {
+fn check<O: IndexType>(queue: &dyn Queue, offsets: &Span<O>, len: usize) -> Result<Buffer<u32>> {
+    fn step<O: IndexType>(offsets: GpuSlice<O>, len: usize, are_valid: GpuSlots<u32>) -> impl Fn(usize) + Copy + Send {
         move |number| {
             if offsets[number].index() > offsets[number + 1].index() || offsets[number + 1].index() > len {
                 are_valid[0].atomic().store(0);

@@ -10,12 +10,12 @@ use crate::kernels::select::{Selected, select};
 use crate::kernels::{map::for_each, radix_sort};
 use crate::source::{Counter, Elements, enumerate, filter_map};
 use crate::waiting::uninitialised;
-use crate::{key::SortKey, offsets::Index};
+use crate::{key::SortKey, offsets::IndexType};
 use std::cmp::Ordering;
 use warploom::{Buffer, Error, GpuSlice, GpuSlots, Queue, Result, Span};
 
 /// Writes the indices of the greatest keys, as many as `out` holds.
-pub(super) fn indices<K: SortKey, I: Index>(queue: &dyn Queue, keys: &Span<K>, out: &mut Span<I>) -> Result<()> {
+pub(super) fn indices<K: SortKey, I: IndexType>(queue: &dyn Queue, keys: &Span<K>, out: &mut Span<I>) -> Result<()> {
     let (k, len) = (out.len(), keys.len());
     if k > len {
         return Err(Error::invalid_input(format_args!("there is room for the top {k}, but there are {len} elements")));

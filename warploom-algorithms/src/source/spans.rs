@@ -82,37 +82,3 @@ impl<'a, T: Element> Source for ElementsMut<'a, T> {
         unsafe { self.0.store(start, run) }
     }
 }
-
-/// Each element, by value, of what other threads have written. Only indices that they have finished with may be loaded.
-#[derive(Clone, Copy)]
-pub(crate) struct Written<'a, T: Element>(pub(crate) Destination<'a, T>);
-
-impl<T: Element> Sealed for Written<'_, T> {}
-
-impl<T: Element> Source for Written<'_, T> {
-    type Item = T;
-    type Loaded = T;
-    const BYTES: usize = size_of::<T>();
-    const WRITES: bool = false;
-
-    #[inline(always)]
-    fn indices(&self) -> usize {
-        self.0.len()
-    }
-
-    #[inline(always)]
-    unsafe fn load<const RUN: usize, const ROWS: usize>(&self, starts: [usize; ROWS]) -> [[T; RUN]; ROWS] {
-        // SAFETY: the caller's guarantee.
-        unsafe { load_runs(self.0.as_ptr(), starts) }
-    }
-
-    #[inline(always)]
-    fn prefetch(&self, start: usize, count: usize) {
-        prefetch(self.0.as_ptr().wrapping_add(start), count);
-    }
-
-    #[inline(always)]
-    unsafe fn item(&self, loaded: &mut T, _: usize) -> Option<T> {
-        Some(*loaded)
-    }
-}

@@ -6,7 +6,7 @@
 
 use crate::element::{Bits, Element};
 use std::mem::MaybeUninit;
-use warploom::{Slot, WARP_SIZE, block, ptx, warp};
+use warploom::{Slot, WARP_SIZE, block, ptx, thread, warp};
 
 #[inline(always)]
 fn stop() -> ! {
@@ -119,4 +119,10 @@ pub(crate) fn lifted<T>(combine: impl Fn(T, T) -> T + Copy) -> impl Fn(Option<T>
         (left, None) => left,
         (None, right) => right,
     }
+}
+
+/// A user's operator, which must not have barriers or shuffles of its own to meet ours.
+#[inline(always)]
+pub(crate) fn unsynchronised<T>(combine: impl Fn(T, T) -> T + Copy) -> impl Fn(T, T) -> T + Copy {
+    move |left, right| thread::unsynchronised(|| combine(left, right))
 }

@@ -118,6 +118,10 @@ fn wrong_lengths_and_devices_are_refused_before_anything_runs() -> Result<()> {
         values.gpu_iter().sum_segments(&none),
         "`offsets` is empty, but there is one more offset than segments",
     );
+    assert_refused(
+        (0..=u64::MAX).gpu_iter(&gpu).filter(|n| n % 1000 == 0).count(),
+        "an iterator has at most 2^48 items",
+    );
     assert!(values.sort_on(&Device::open()?).unwrap_err().message().contains("another device"));
     same(&values, [3, 1, 2]);
     same(&out, [7, 7]);
@@ -152,5 +156,36 @@ fn a_filter_needs_no_memory_for_what_it_drops() -> Result<()> {
     options.memory_limit = 50_000;
     let gpu = Device::simulator_with(options)?;
     same(&(0..100_000u64).gpu_iter(&gpu).filter(|n| n % 1000 == 0).collect()?, (0..100_000).step_by(1000));
+    Ok(())
+}
+
+#[test]
+fn a_comparison_sees_only_segments_and_cannot_fail_them_silently() -> Result<()> {
+    let gpu = Device::open()?;
+    // A zero is like a NaN: equal to everything.
+    let compare = |a: &u32, b: &u32| {
+        assert!(*a < 1 << 30 && *b < 1 << 30, "outside");
+        if *a == 0 || *b == 0 { std::cmp::Ordering::Equal } else { a.cmp(b) }
+    };
+    let mut values = gpu.upload(&[!0, !1, 3, 1, 2, !0, !1])?;
+    values.sort_segments_by(&gpu.upload(&[2u32, 5])?, compare)?;
+    same(&values, [!0, !1, 1, 2, 3, !0, !1]);
+
+    let mut rng = Rng::with_seed(1);
+    let mut values = gpu.upload(&Vec::from_iter((0..9000).map(|i| rng.u32(u32::from(i >= 2000)..5))))?;
+    assert_panicked(values.sort_segments_by(&gpu.upload(&[0u32, 2000, 9000])?, compare), "not a total order", None);
+    Ok(())
+}
+
+/// A panic, even an earlier one in the same graph, would otherwise end its waits, with half of the keys moved.
+#[test]
+fn no_kernel_of_a_radix_sort_can_panic() -> Result<()> {
+    let gpu = Device::open()?;
+    let (mut keys, mut values) = (gpu.zeros::<u8>(9)?, gpu.zeros::<u32>(9)?);
+    let launches = warploom::__private::dry_run(|| keys.sort_pairs_descending_on(&gpu, &mut values))?;
+    assert!(launches.len() >= 4);
+    for manifest in launches.iter().map(|launch| launch.manifest) {
+        assert!(manifest.images.iter().all(|image| image.panics.is_empty()), "{}", manifest.name);
+    }
     Ok(())
 }

@@ -116,7 +116,7 @@ fn reductions_keep_the_order_and_use_the_initial_value_once() -> Result<()> {
         |rng| rng.u8(..),
         |case| {
             let (iter, last) = (|| case.span().gpu_iter(), case.values.last().copied().unwrap_or(0));
-            assert_eq!(iter().sum()?, case.values.iter().fold(0, |a: u8, &b| a.wrapping_add(b)));
+            assert_eq!(iter().clone().sum::<u8>()?, case.values.iter().fold(0, |a: u8, &b| a.wrapping_add(b)));
             assert_eq!(iter().any(move |x| x == last)?, !case.values.is_empty());
             assert_eq!(iter().all(|x| x > 0)?, case.values.iter().all(|&x| x > 0));
             Ok(())

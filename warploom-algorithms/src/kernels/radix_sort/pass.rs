@@ -7,11 +7,11 @@ use super::rank::{Places, rank};
 use super::{Both, RADIX, plan::Plan};
 use crate::element::{Bits, Element};
 use crate::key::SortKey;
-use crate::tile::{Destination, MAX_SHARED, THREADS, WARPS, flattened, prefetch};
+use crate::tile::{ANY_SPILL, Destination, MAX_SHARED, THREADS, WARPS, flattened, prefetch};
 use std::array::from_fn;
 use warploom::{GpuSlots, Queue, Result, Scope, WARP_SIZE, prelude::*};
 
-#[kernel(block = THREADS, library = true, variants = false, max_shared = MAX_SHARED, max_registers = REGISTERS, max_spill = 1024)]
+#[kernel(block = THREADS, library = true, variants = false, max_shared = MAX_SHARED, max_registers = REGISTERS, max_spill = ANY_SPILL)]
 fn sort_by_digit<const REGISTERS: usize>(tile: impl Fn()) {
     tile();
 }
