@@ -43,13 +43,14 @@ const STEPS: &[Step] = &[
     Step::new("tests and doctests", || run(debug_tests().arg("--no-fail-fast"))),
     Step::new("examples", run_examples),
     Step::new("kernels in a release build", test_release),
-    Step::new("published crates and the tracer", || crate::published::test("dev")),
 ];
 
 /// The checks that would take [`pass`] over half an hour on two cores.
 pub(crate) fn pass_extended() -> Result<()> {
     run(tool()?.args(["setup", "--force"]))?;
+    crate::published::test("dev")?;
     crate::published::test("release")?;
+    run(&mut cargo(&["test", "--release", "--workspace", "--all-features", "--test=algorithms"]))?;
     crate::newest_llvm::test()
 }
 
