@@ -4,7 +4,8 @@ use warploom::prelude::*;
 
 const BINS: usize = 256;
 
-/// Many threads add to one bin, so the bins are slots and not an `Output`. Each block counts into its own bins, and adds them to the global ones once.
+/// Many threads add to one bin, so the bins are slots and not an `Output`. Each block counts into its own bins, and
+/// adds them to the global ones once.
 #[kernel(max_shared = BINS * 4, min_occupancy = 1.0)]
 fn histogram(bytes: &[u8], counts: &[Slot<u32>]) {
     #[shared]

@@ -10,7 +10,8 @@ use std::{fmt, marker::PhantomData, ops::Deref, slice};
 
 /// A [`Span`] that a closure can capture. In a kernel it dereferences to a `[T]`.
 ///
-/// It may be anywhere in an argument of a generic type, except inside an enum or a union. On the host, only its length can be read.
+/// It may be anywhere in an argument of a generic type, except inside an enum or a union. On the host, only its length
+/// can be read.
 ///
 /// ```
 /// use warploom::{GpuSlice, prelude::*};
@@ -87,8 +88,8 @@ macro_rules! captured {
             #[track_caller]
             fn deref(&self) -> &[$element] {
                 assert!(gpu_device::marker::in_kernel(), concat!("only a kernel can access a `", stringify!($name), "`"));
-                // SAFETY: a kernel gets one only in an argument, where the compiler has put the span's address. The host
-                // has lent it as for a parameter of this type.
+                // SAFETY: a kernel gets one only in an argument, where the compiler has put the span's address. The
+                // host has lent it as for a parameter of this type.
                 unsafe { slice::from_raw_parts(self.0.start.cast(), self.0.len) }
             }
         }

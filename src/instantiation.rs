@@ -1,7 +1,8 @@
 //! Makes it a link error for a crate to use a `library` kernel without compiling its instances.
 //!
 //! Only a macro can compile them, and none need run in such a crate. So each instance refers to a symbol that is named
-//! after the crate in which rustc generates its launcher, and the macros define that symbol. Its name is the error's text.
+//! after the crate in which rustc generates its launcher, and the macros define that symbol. Its name is the error's
+//! text.
 //!
 //! Generic code cannot ask which crate that is, but rustc puts it into the symbol of each generic function. The
 //! assembler hashes one such symbol, up to any suffix that LTO has added after a dot.

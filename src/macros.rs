@@ -123,8 +123,8 @@ pub use gpu_macros::shared;
 /// is known, `#[unroll(4)]` four times, and `#[unroll(1)]` not at all.
 ///
 /// A loop is unrolled fully only if that makes fewer than 16,384 instructions, and a count over 1,024 is treated as
-/// plain `#[unroll]`. A loop with a barrier or a warp operation is unrolled only if the threads that meet there have the
-/// same trip count. A hint that cannot be honoured gives a warning.
+/// plain `#[unroll]`. A loop with a barrier or a warp operation is unrolled only if the threads that meet there have
+/// the same trip count. A hint that cannot be honoured gives a warning.
 ///
 /// ```
 /// use warploom::prelude::*;
@@ -234,8 +234,8 @@ pub use gpu_macros::Param;
 /// Derives [`Pod`](trait@crate::Pod) and [`Zeroable`](trait@crate::Zeroable) for a `#[repr(C)]` struct of `Pod` fields
 /// with no padding.
 ///
-/// `Pod` is *plain old data*: a type for which any bits are a valid value. A [`Slot`](crate::Slot) needs it, since a race
-/// can mix the bytes of two values. `&[T]` and [`Output`](crate::Output) do not.
+/// `Pod` is *plain old data*: a type for which any bits are a valid value. A [`Slot`](crate::Slot) needs it, since a
+/// race can mix the bytes of two values. `&[T]` and [`Output`](crate::Output) do not.
 ///
 /// ```
 /// #[derive(Clone, Copy, warploom::Pod)]

@@ -23,7 +23,8 @@ macro_rules! __errors {
     ($($errors:tt)*) => { [(); { $($errors)* }] };
 }
 
-/// `#[derive(Param)]` gives this macro its struct's name, which is how a generic kernel tells such a struct from a value.
+/// `#[derive(Param)]` gives this macro its struct's name, which is how a generic kernel tells such a struct from a
+/// value.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __derived {

@@ -5,9 +5,9 @@
 //! cmovnz rcx, rdx                  %rcx = select i1 %zero, i64 %rcx, i64 %rdx
 //! ```
 //!
-//! It knows the common integer instructions, and those of SSE2 on integers, which every x86-64 CPU has. Each register and
-//! flag is a local variable, which LLVM promotes. Whatever it does not know is `None`, and the caller then discards the
-//! function that it was writing.
+//! It knows the common integer instructions, and those of SSE2 on integers, which every x86-64 CPU has. Each register
+//! and flag is a local variable, which LLVM promotes. Whatever it does not know is `None`, and the caller then discards
+//! the function that it was writing.
 
 mod integer;
 mod syntax;

@@ -47,8 +47,8 @@ impl<T> Copy for Exclusive<T> {}
 
 /// A kernel parameter that hands each thread `&mut` to its own elements. The launch passes a `&mut Span<T>`.
 ///
-/// `T` is any `Copy` type that holds no pointer. The elements are partitioned into chunks of `N`, which go to the threads
-/// round-robin, in the order of [`thread::global_linear_index`]. So no launch of any shape can race on it.
+/// `T` is any `Copy` type that holds no pointer. The elements are partitioned into chunks of `N`, which go to the
+/// threads round-robin, in the order of [`thread::global_linear_index`]. So no launch of any shape can race on it.
 ///
 /// ```
 /// use warploom::prelude::*;

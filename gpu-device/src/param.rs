@@ -15,8 +15,8 @@ use core::{marker::PhantomData, ptr::NonNull, slice};
 
 /// A type that a kernel can take.
 ///
-/// `REFERENCE` keeps the implementations apart, since a `&'static [T]`, and a struct or an array of them, is also a plain
-/// `Copy` value. A type that is not `Copy` implements both.
+/// `REFERENCE` keeps the implementations apart, since a `&'static [T]`, and a struct or an array of them, is also a
+/// plain `Copy` value. A type that is not `Copy` implements both.
 ///
 /// # Safety
 ///
@@ -87,8 +87,8 @@ impl Rectangle {
     }
 }
 
-// SAFETY: one parameter of the value's size on both sides. The compiler refuses a reference in it, with better advice than
-// a `'static` bound would get.
+// SAFETY: one parameter of the value's size on both sides. The compiler refuses a reference in it, with better advice
+// than a `'static` bound would get.
 #[diagnostic::do_not_recommend]
 unsafe impl<T: Copy + Send> Param<false> for T {
     type Passing = ByValue<T>;

@@ -105,8 +105,8 @@ impl<T: Pod> Slot<T> {
         let whole = T::zeroed();
         let offset = ptr::from_ref(select(&whole)).addr().wrapping_sub(ptr::from_ref(&whole).addr());
         assert!(offset <= size_of::<T>() - size_of::<U>(), "field: the closure must return a part of its argument");
-        // SAFETY: those bytes are within the slot, and as aligned there as in `whole`. They are still behind a slot, and
-        // any bytes are valid for both types.
+        // SAFETY: those bytes are within the slot, and as aligned there as in `whole`. They are still behind a slot,
+        // and any bytes are valid for both types.
         unsafe { &*self.as_ptr().byte_add(offset).cast::<Slot<U>>() }
     }
 
@@ -131,8 +131,8 @@ impl<T: Pod> Slot<T> {
     /// ```
     #[inline(always)]
     pub fn from_mut_slice(elements: &mut [T]) -> &[Slot<T>] {
-        // SAFETY: `Slot` is transparent, and nothing else reaches the elements meanwhile. It is not `Sync`, so on the host
-        // they stay with one thread.
+        // SAFETY: `Slot` is transparent, and nothing else reaches the elements meanwhile. It is not `Sync`, so on the
+        // host they stay with one thread.
         unsafe { &*(ptr::from_mut(elements) as *const [Slot<T>]) }
     }
 

@@ -1,5 +1,5 @@
-//! The generics of a kernel or a `Param` struct as the host needs them: no lifetimes, no `impl Trait`, and the bounds that
-//! passing implies.
+//! The generics of a kernel or a `Param` struct as the host needs them: no lifetimes, no `impl Trait`, and the bounds
+//! that passing implies.
 
 use crate::syntax::{Element, array_element, as_ident, bare, buffer_element, without_wrappers};
 use proc_macro2::{Span, TokenStream, TokenTree};

@@ -46,8 +46,8 @@ impl<'a> Passing<'a> {
         if self.is_plain(ty) { quote!(#ty) } else { self.borrowed_type(ty).unwrap_or_else(by_trait) }
     }
 
-    /// Behind the trait, rustc could not infer a generic element, which might as well be a `Slot`. And a struct would be
-    /// invariant in its lifetime.
+    /// Behind the trait, rustc could not infer a generic element, which might as well be a `Slot`. And a struct would
+    /// be invariant in its lifetime.
     fn borrowed_type(&self, ty: &Type) -> Option<TokenStream> {
         if let Type::Array(syn::TypeArray { elem, len, .. }) = bare(ty) {
             return self.borrowed_type(elem).map(|each| quote!([#each; #len]));
@@ -79,8 +79,8 @@ impl<'a> Passing<'a> {
         }
     }
 
-    /// The type that is sent and received in place of `ty`. A field's own type need not be `Send`, so that a kernel need
-    /// not repeat that bound.
+    /// The type that is sent and received in place of `ty`. A field's own type need not be `Send`, so that a kernel
+    /// need not repeat that bound.
     fn carrier(&self) -> TokenStream {
         let ty = self.ty;
         if self.is_wrapped() { quote!(::warploom::__private::Field<#ty>) } else { quote!(#ty) }

@@ -1,4 +1,5 @@
-//! What stands around an item. rustc does not tell a macro, so this reads the source file, for the few items that need it.
+//! What stands around an item. rustc does not tell a macro, so this reads the source file, for the few items that need
+//! it.
 
 use quote::ToTokens;
 use syn::visit_mut::{self, VisitMut};
@@ -61,7 +62,8 @@ impl Surroundings {
         self.derived.contains(name)
     }
 
-    /// Whether the type `name`, as the function or struct `item` has it, is surely `self::name`, and no macro of the file's.
+    /// Whether the type `name`, as the function or struct `item` has it, is surely `self::name`, and no macro of the
+    /// file's.
     pub(crate) fn is_in_module(&self, name: &Ident, item: &Ident) -> bool {
         let is_from_prelude = ["Box", "Option", "Result", "Vec"].iter().any(|each| name == each);
         self.in_modules.contains(item)

@@ -48,7 +48,8 @@ impl<T: Copy> Span<T> {
     pub fn read(&self, into: &mut [T]) -> Result<()> {
         check_same_length(self.len(), into.len())?;
         let Some(&valid) = into.first() else { return Ok(()) };
-        // SAFETY: it has the same layout. A span's elements are always valid, and what a failed copy leaves is replaced.
+        // SAFETY: it has the same layout. A span's elements are always valid, and what a failed copy leaves is
+        // replaced.
         let into = unsafe { &mut *(std::ptr::from_mut(into) as *mut [MaybeUninit<T>]) };
         on_host(self.region(Mode::Read), |backend, address| {
             backend.read(address, bytes::freeze(into)).inspect_err(|_| into.fill(MaybeUninit::new(valid)))

@@ -22,8 +22,8 @@ pub struct Offsets<O = u32> {
 impl Device {
     /// Checks and uploads the start of each segment, and then the end of the last.
     ///
-    /// It is an error if there are none, or one is less than the one before. To use offsets that a kernel computed, pass
-    /// their `to_vec()`.
+    /// It is an error if there are none, or one is less than the one before. To use offsets that a kernel computed,
+    /// pass their `to_vec()`.
     pub fn offsets<O: Offset>(&self, offsets: &[O]) -> Result<Offsets<O>> {
         let last =
             offsets.last().ok_or_else(|| Error::invalid("there is one more offset than segments, so at least one"))?;

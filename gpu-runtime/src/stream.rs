@@ -39,8 +39,8 @@ impl Stream {
 
     /// Makes a buffer of `len` elements with arbitrary values, for a kernel or a copy to overwrite.
     ///
-    /// It saves a pass over the memory, which may still hold what this process kept there. The simulator sets every bit,
-    /// so that a float which nothing wrote is a NaN.
+    /// It saves a pass over the memory, which may still hold what this process kept there. The simulator sets every
+    /// bit, so that a float which nothing wrote is a NaN.
     pub fn unzeroed<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
         Buffer::unzeroed_on(self, len)
     }

@@ -10,7 +10,8 @@ use crate::span::Span;
 
 /// A strided view of a span, outermost axis first: what a launch passes for a kernel's `ViewNd` or `OutputNd`.
 ///
-/// `S` is `&Span<T>` or `&mut Span<T>`. No method copies an element, and a view of `&mut Span<T>` never overlaps itself.
+/// `S` is `&Span<T>` or `&mut Span<T>`. No method copies an element, and a view of `&mut Span<T>` never overlaps
+/// itself.
 ///
 /// ```
 /// # let gpu = gpu_runtime::Device::open()?;
@@ -41,8 +42,8 @@ impl<T> Span<T> {
         Ok(Strided { layout: self.view(shape)?.layout, span: self })
     }
 
-    /// As [`Span::view`], with the distance in elements between neighbours along each axis. The view's lowest address is
-    /// the span's first, so an axis with a negative stride starts further in.
+    /// As [`Span::view`], with the distance in elements between neighbours along each axis. The view's lowest address
+    /// is the span's first, so an axis with a negative stride starts further in.
     ///
     /// It is an error if the view reaches past the span.
     pub fn view_with_strides<const RANK: usize>(

@@ -1,8 +1,8 @@
 //! The device-wide algorithms, each as a function that queues its launches.
 //!
-//! A launch passes one closure, which holds the source, the user's closures and the spans. So the kernels themselves only
-//! give a name and a budget, and an instance is compiled only where it is called. They index tiles in 32 bits and spans
-//! in 64, so they need no variants.
+//! A launch passes one closure, which holds the source, the user's closures and the spans. So the kernels themselves
+//! only give a name and a budget, and an instance is compiled only where it is called. They index tiles in 32 bits and
+//! spans in 64, so they need no variants.
 
 pub(crate) mod copy;
 pub(crate) mod histogram;

@@ -4,7 +4,8 @@ use crate::element::Element;
 use std::cmp::{Ordering, Reverse};
 use warploom::{bf16, f16};
 
-/// A type that is sorted by its bytes: an integer, a float, `bool`, `char`, a `Reverse` of one, or a tuple of up to four.
+/// A type that is sorted by its bytes: an integer, a float, `bool`, `char`, a `Reverse` of one, or a tuple of up to
+/// four.
 ///
 /// The order is that of `Ord`, and for floats that of `total_cmp`. No other crate can implement it, since the sort's
 /// safety rests on it. To sort by anything else, use a key function or a comparison.

@@ -1,4 +1,5 @@
-//! Indices, and the offsets that cut a span into segments. Those may come from a kernel, so only the device can check them.
+//! Indices, and the offsets that cut a span into segments. Those may come from a kernel, so only the device can check
+//! them.
 
 use crate::source::RangeItem;
 use std::ops::Range;

@@ -25,9 +25,9 @@ pub enum Side {
 
 /// Sorts and searches of a [`Span`], and so of a buffer or any range of one.
 ///
-/// Every sort is stable. It takes temporary memory for at least a copy of the data, and if there is too little, returns an
-/// `Err` with the data untouched. After a panic in a closure, or with a comparison that is not a total order, the span still
-/// holds every element, in some order.
+/// Every sort is stable. It takes temporary memory for at least a copy of the data, and if there is too little, returns
+/// an `Err` with the data untouched. After a panic in a closure, or with a comparison that is not a total order, the
+/// span still holds every element, in some order.
 ///
 /// ```
 /// # use {warploom::prelude::*, warploom_algorithms::prelude::*};
@@ -167,8 +167,8 @@ pub trait Sort<T: Element>: Sealed {
     where
         T: SortKey;
 
-    /// The `k` greatest elements, or all if there are fewer, and their indices. The greatest is first, and a tie goes to the
-    /// earlier.
+    /// The `k` greatest elements, or all if there are fewer, and their indices. The greatest is first, and a tie goes
+    /// to the earlier.
     fn top_k(&self, k: usize) -> Result<(Buffer<T>, Buffer<usize>)>
     where
         T: SortKey;

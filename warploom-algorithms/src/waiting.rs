@@ -7,7 +7,8 @@ use warploom::{Buffer, Device, Error, Queue, Result, Span};
 ///
 /// # Safety
 ///
-/// No element is read as a `T`, on either side, until it has been written. A kernel that panics may not have written it.
+/// No element is read as a `T`, on either side, until it has been written. A kernel that panics may not have written
+/// it.
 pub(crate) unsafe fn uninitialised<T: Element>(queue: &dyn Queue, len: usize) -> Result<Buffer<T>> {
     // SAFETY: the caller's guarantee, and no graph holds a new buffer.
     Ok(unsafe { Buffer::<Bits<T>>::unzeroed_on(&queue, len)?.transmute() })

@@ -22,8 +22,8 @@ pub(super) fn entrant<'a, T>(
         let (stream, n, m) = (bench.stream.to_cudarc()?.cu_stream(), sizes[0].try_into()?, sizes[1].try_into()?);
         let addresses = [&[output.address()], others].concat();
         let call = |function: Function, scratch: CUdeviceptr, mut bytes: usize| {
-            // SAFETY: each case passes the memory that its function expects. That and the scratch memory outlive the race,
-            // which waits for the stream.
+            // SAFETY: each case passes the memory that its function expects. That and the scratch memory outlive the
+            // race, which waits for the stream.
             let status = unsafe { function(scratch, &mut bytes, addresses.as_ptr(), n, m, stream) };
             ensure!(status == 0, "CUB's {name} gave CUDA error {status}");
             Ok(bytes)

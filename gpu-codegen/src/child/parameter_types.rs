@@ -1,8 +1,8 @@
-//! Finds references, pointers and function pointers inside by-value parameters and the elements of spans; the spans that
-//! a value has captured; and elements that are plain numbers.
+//! Finds references, pointers and function pointers inside by-value parameters and the elements of spans; the spans
+//! that a value has captured; and elements that are plain numbers.
 //!
-//! `Copy` admits pointers, but the GPU cannot dereference a host address. Only debug information shows them, so this runs
-//! while the types are still there, and leaves attributes on the call that receives the parameter.
+//! `Copy` admits pointers, but the GPU cannot dereference a host address. Only debug information shows them, so this
+//! runs while the types are still there, and leaves attributes on the call that receives the parameter.
 
 use crate::conventions::{BORROWED, CAPTURES, Captured, HOST_POINTER, NUMBERS};
 use crate::ir::{AttributeIndex, Module, Node};

@@ -49,8 +49,8 @@ fn address(access: Value) -> Value {
     access.operand(access.is(Op::Store).into())
 }
 
-/// The updates that can be a `red`, which the thread does not wait for. A `red` reads nothing as far as the memory model
-/// goes, so it must not stand where a later fence could make it an acquire.
+/// The updates that can be a `red`, which the thread does not wait for. A `red` reads nothing as far as the memory
+/// model goes, so it must not stand where a later fence could make it an acquire.
 fn reductions(kernel: &Kernel) -> FxHashSet<Value> {
     let is_fence = |code: &str| ["fence", "membar"].iter().any(|word| code.contains(word));
     let may_fence = |each: Value| match each.op() {

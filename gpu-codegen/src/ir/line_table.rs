@@ -94,8 +94,8 @@ impl LineTable {
         self.describe(function, &function.name());
     }
 
-    /// Gives a function that has no debug information a frame, so that its symbol is still known once it is inlined. The
-    /// frame has no other name, and no line.
+    /// Gives a function that has no debug information a frame, so that its symbol is still known once it is inlined.
+    /// The frame has no other name, and no line.
     pub(crate) fn add_frame(&self, function: Value) {
         if llvm!(LLVMGetSubprogram(function.0)).is_null() {
             let location =

@@ -86,8 +86,8 @@ impl Value {
         Some(start?.as_int()?..end?.as_int()?).filter(|range| !range.is_empty())
     }
 
-    /// Notes that a load is within its slice even where an earlier check fails. LLVM drops the note when it moves or merges
-    /// the load.
+    /// Notes that a load is within its slice even where an earlier check fails. LLVM drops the note when it moves or
+    /// merges the load.
     pub(crate) fn mark_in_bounds(self) {
         self.set_metadata(IN_BOUNDS, llvm!(LLVMMDNodeInContext2(self.context(), null_mut(), 0)));
     }

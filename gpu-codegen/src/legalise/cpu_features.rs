@@ -1,10 +1,10 @@
 //! Answers a crate that asks which features the CPU has, so that it takes its portable path.
 //!
-//! The GPU has none of them. The exception is half precision, whose conversions are one instruction each on a GPU too, where
-//! portable code takes hundreds.
+//! The GPU has none of them. The exception is half precision, whose conversions are one instruction each on a GPU too,
+//! where portable code takes hundreds.
 //!
-//! The crate's choice usually folds to a constant, and the other paths go. Where it passes through memory and stays, what
-//! cannot run on those paths becomes a panic.
+//! The crate's choice usually folds to a constant, and the other paths go. Where it passes through memory and stays,
+//! what cannot run on those paths becomes a panic.
 
 mod caches;
 mod questions;
@@ -16,7 +16,8 @@ use crate::ir::{Asm, AttributeIndex, Builder, Op, Value};
 use crate::{kernel::Kernel, problem::Problem};
 use std::collections::BTreeSet;
 
-/// Marks the functions with a `#[target_feature]` and their calls, before that attribute is stripped and they are inlined.
+/// Marks the functions with a `#[target_feature]` and their calls, before that attribute is stripped and they are
+/// inlined.
 pub(crate) fn note_needs(kernel: &Kernel) {
     let features = |function: Value| function.text("target-features").unwrap_or_default();
     let (cpu, programs) = (kernel.instance.cpu, features(kernel.entry()));
@@ -44,8 +45,8 @@ pub(crate) fn run(kernel: &mut Kernel) -> Result<(), Problem> {
     Ok(())
 }
 
-/// Turns the calls that need a feature and were not lowered into panics, if the kernel asks for features. Returns whether
-/// there were any.
+/// Turns the calls that need a feature and were not lowered into panics, if the kernel asks for features. Returns
+/// whether there were any.
 pub(crate) fn cut_absent(kernel: &Kernel) -> bool {
     let (module, cpu) = (&kernel.module, kernel.instance.cpu);
     let is_absent = |call: &Value| match call.callee() {

@@ -9,8 +9,8 @@
 //! Pointers are raw: a `dereferenceable` one would let LLVM hoist a load above the length check. Read-only ones are
 //! `noalias`, since the host lends them to no writer. A `Slot`'s never is, or loads would cross barriers.
 //!
-//! A span that a value has captured gets such a pair too, after the others. The kernel sees a copy of the value with the
-//! pair in place of the host's span, so later passes treat it as any other slice.
+//! A span that a value has captured gets such a pair too, after the others. The kernel sees a copy of the value with
+//! the pair in place of the host's span, so later passes treat it as any other slice.
 
 use crate::analysis::Flow;
 use crate::conventions::{BORROWED, CAPTURES, Captured, ELEMENT_SIZE, HOST_POINTER, NUMBERS};

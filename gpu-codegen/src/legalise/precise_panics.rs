@@ -6,8 +6,8 @@
 //! *out = Shape::Point;     // a tag
 //! ```
 //!
-//! Where a panic reads no memory, the first tag is a dead store, and a failed check leaves the new payload under the old
-//! tag. So in such a kernel the panic may read any memory, as a handler would after unwinding:
+//! Where a panic reads no memory, the first tag is a dead store, and a failed check leaves the new payload under the
+//! old tag. So in such a kernel the panic may read any memory, as a handler would after unwinding:
 //!
 //! - `panics` declares it so, and this pass removes each `noalias` that would still hide a `&mut T` from it.
 //! - [`effect`](crate::analysis::effects::effect) keeps our guards from skipping a store.

@@ -1,7 +1,7 @@
 //! Translates a function that a dependency wrote in x86-64 assembly, from the machine code in its rlib.
 //!
-//! A crate can take SSE2 for granted, so its choice at run time may never fall on its portable code. The function must call
-//! no other, take only integers and pointers, read no writable data, and use only [what we translate](crate::x86).
+//! A crate can take SSE2 for granted, so its choice at run time may never fall on its portable code. The function must
+//! call no other, take only integers and pointers, read no writable data, and use only [what we translate](crate::x86).
 
 use crate::ir::{AttributeIndex, Block, Builder, Disassembler, Module, Space, Value};
 use crate::x86::{Instruction, Operand, Register, Translator};
@@ -171,8 +171,8 @@ impl Source<'_> {
         Some(())
     }
 
-    /// How far the stack pointer moves down, if it does so only in a prologue that runs once, and otherwise only returns to
-    /// where it has been.
+    /// How far the stack pointer moves down, if it does so only in a prologue that runs once, and otherwise only
+    /// returns to where it has been.
     fn frame_size(&self) -> Option<i64> {
         const FRAME: Operand = Operand::Register(Register { number: 5, bits: 64 });
         const STACK: Operand = Operand::Register(Register::STACK);

@@ -21,7 +21,8 @@ pub(crate) fn note(module: &Module, functions: &[Value]) {
             if callee.and_then(marker::name).is_some() {
                 call.add_text(AttributeIndex::Function, PRECOMPILED, "");
             }
-            // The host's optimiser drops a store through a `&mut` that only an unwinding from this call could have seen.
+            // The host's optimiser drops a store through a `&mut` that only an unwinding from this call could have
+            // seen.
             let cannot_unwind = [function, call].into_iter().chain(callee).any(|each| each.has("nounwind"));
             let may_panic = callee.is_none_or(|callee| panicking.contains(&callee));
             if cannot_unwind && may_panic && (has_exclusive || call.has_metadata("noalias")) {

@@ -1,5 +1,5 @@
-//! Ends a counted loop by `==` in place of `<`, where they say the same. That is LLVM's usual form, which we turn off for
-//! the sake of checks, and ptxas can spill a little less in it.
+//! Ends a counted loop by `==` in place of `<`, where they say the same. That is LLVM's usual form, which we turn off
+//! for the sake of checks, and ptxas can spill a little less in it.
 
 use crate::analysis::induction::{CounterTest, SimpleLoop};
 use crate::analysis::{Flow, clause::Clause, ranges::Ranges};

@@ -8,11 +8,11 @@
 //! }
 //! ```
 //!
-//! rustc makes such a tree of every `match`. A warp whose threads differ runs each path in turn, and some blocks several
-//! times. LLVM and ptxas remove only one branch at a time.
+//! rustc makes such a tree of every `match`. A warp whose threads differ runs each path in turn, and some blocks
+//! several times. LLVM and ptxas remove only one branch at a time.
 //!
-//! Every instruction of the tree is harmless, so all can run. A select passes on no poison from the arm that it does not
-//! choose, and its condition counts only where the source would have branched on it.
+//! Every instruction of the tree is harmless, so all can run. A select passes on no poison from the arm that it does
+//! not choose, and its condition counts only where the source would have branched on it.
 
 mod table;
 

@@ -10,11 +10,11 @@
 //! That is a `for` over `filter` or `filter_map`. Nested, each thread of a warp searches ahead on its own, and the warp
 //! waits for the slowest at every item. Flat, they walk the items together, and the loop has a trip count.
 //!
-//! It is also a loop with a `continue` in a dependency, which the host's optimiser has split in two and hoisted some work out
-//! of.
+//! It is also a loop with a `continue` in a dependency, which the host's optimiser has split in two and hoisted some
+//! work out of.
 //!
-//! The outer header only computes from its own variables, which the inner backedges leave as they are. So it is the same
-//! whether those lead there or past it.
+//! The outer header only computes from its own variables, which the inner backedges leave as they are. So it is the
+//! same whether those lead there or past it.
 
 use crate::analysis::{Flow, Loop, effects::is_collective, speculation};
 use crate::ir::{Block, Builder, Op, Value};

@@ -6,8 +6,8 @@
 //! llvm.fptoui.sat.i64.f32(x)   =>   cvt.rzi.u64.f32 (select (isnan x), 0, x)
 //! ```
 //!
-//! The hardware's conversion already saturates, but the back end adds tests for both ends. From `f32` to 32 bits it also
-//! takes NaN to zero. From `f64`, or to 64 bits, it takes NaN to something else, so those keep that test.
+//! The hardware's conversion already saturates, but the back end adds tests for both ends. From `f32` to 32 bits it
+//! also takes NaN to zero. From `f64`, or to 64 bits, it takes NaN to something else, so those keep that test.
 //!
 //! For 8 and 16 bits, saturating to 32 bits and then clamping is the same as saturating once.
 

@@ -1,5 +1,5 @@
-//! Asks LLVM to unroll a loop fully. It must see a constant trip count for that, so a loop without one gets a counter, and
-//! an exit that it never reaches.
+//! Asks LLVM to unroll a loop fully. It must see a constant trip count for that, so a loop without one gets a counter,
+//! and an exit that it never reaches.
 
 use super::control_flow::join_edges;
 use crate::analysis::induction::SimpleLoop;

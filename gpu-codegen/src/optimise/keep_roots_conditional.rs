@@ -1,7 +1,7 @@
 //! Keeps a square root under the condition that the source gave it.
 //!
-//! LLVM takes `sqrt` for one cheap instruction, and would turn `if d > 0.0 { d.sqrt() }` into a select. On a GPU it is a
-//! sequence, with a slow subroutine for exactly those arguments that such a condition keeps away. As inline PTX it is
+//! LLVM takes `sqrt` for one cheap instruction, and would turn `if d > 0.0 { d.sqrt() }` into a select. On a GPU it is
+//! a sequence, with a slow subroutine for exactly those arguments that such a condition keeps away. As inline PTX it is
 //! still merged, hoisted out of loops and dropped, but never speculated.
 
 use crate::ir::{Asm, Builder};

@@ -5,8 +5,8 @@
 //! %next = phi [%start + 1, %entry], [%next + 32, %latch]    =>    %next = %i + 1
 //! ```
 //!
-//! An iterator keeps its next index beside the current one, and `enumerate` its own count. Neither LLVM nor our analyses
-//! take `%i` for an induction variable while it comes from the other.
+//! An iterator keeps its next index beside the current one, and `enumerate` its own count. Neither LLVM nor our
+//! analyses take `%i` for an induction variable while it comes from the other.
 //!
 //! The distance is found by induction: it is that of the incoming values on every edge, given that it held before.
 

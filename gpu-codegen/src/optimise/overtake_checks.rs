@@ -6,9 +6,10 @@
 //!
 //! Such a check waits for its load, and ptxas moves nothing past it, so an unrolled loop would have one load in flight.
 //!
-//! A proof takes no facts from checks, and nothing writes a `&[T]` during a launch. So the load is as safe, and gives the
-//! same value, at any earlier place from which only a panic keeps a thread from reaching it. LLVM may since have removed a
-//! branch that a check implies, so `prove_checks` marks no load behind a branch that shares an input with one.
+//! A proof takes no facts from checks, and nothing writes a `&[T]` during a launch. So the load is as safe, and gives
+//! the same value, at any earlier place from which only a panic keeps a thread from reaching it. LLVM may since have
+//! removed a branch that a check implies, so `prove_checks` marks no load behind a branch that shares an input with
+//! one.
 
 use super::speculator::Speculator;
 use crate::analysis::effects::{Effect, effect};

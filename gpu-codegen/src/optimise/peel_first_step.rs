@@ -58,8 +58,8 @@ impl<'a> Rotation<'a> {
         }
         let instructions = Vec::from_iter(cycle.blocks.iter().flat_map(|block| block.instructions()));
         let last_use = instructions.iter().rposition(|each| users.contains(each))?;
-        // With every exit before it, that code would end up between the last exit and the backedge. LLVM would then rotate
-        // the loop again, and might make a check its latch.
+        // With every exit before it, that code would end up between the last exit and the backedge. LLVM would then
+        // rotate the loop again, and might make a check its latch.
         let first_use = instructions.iter().position(|each| users.contains(each))?;
         let is_exit = |each: &Value| {
             *each == each.block().terminator()

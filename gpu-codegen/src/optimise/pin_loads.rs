@@ -4,8 +4,8 @@
 //! j = x[i]; w = y[i]; check(j < len); table[j] += w
 //! ```
 //!
-//! ptxas would move the second load down to its use, since the panic does not need it. It would then start only when the
-//! first has arrived.
+//! ptxas would move the second load down to its use, since the panic does not need it. It would then start only when
+//! the first has arrived.
 
 use super::control_flow::join_edges;
 use crate::analysis::{Flow, checks::Cold, data::Data};

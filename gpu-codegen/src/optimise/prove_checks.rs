@@ -18,8 +18,8 @@
 //! 33 for all that the compiler knows, but does so in no ordinary launch. And it can show that a slice is aligned for
 //! wider accesses than its type is, and that a load is within its slice whatever the checks before it find.
 //!
-//! A claim is *risky* if a correct launch can fail it, as when only the data keeps an index in bounds. A kernel that has
-//! such claims is compiled once more without them, so that such a launch loses no others.
+//! A claim is *risky* if a correct launch can fail it, as when only the data keeps an index in bounds. A kernel that
+//! has such claims is compiled once more without them, so that such a launch loses no others.
 
 mod aligned_slices;
 mod data_dependent;

@@ -3,8 +3,8 @@
 //! CUDA C++ indexes with `int` and is wrong beyond it. Rust indexes with `usize`, so an optimised build compiles each
 //! kernel for any launch, and again under this assumption, where `narrow_integers` finds most of its work.
 //!
-//! A parameter gets a `range` attribute. In the pass `small_fields`, a load from a by-value struct or array gets the same
-//! as metadata.
+//! A parameter gets a `range` attribute. In the pass `small_fields`, a load from a by-value struct or array gets the
+//! same as metadata.
 //!
 //! `Output` and `grid::stride` number the threads of a grid of any shape, which takes 64 bits. If neither the block's
 //! shape nor the kernel's code gives a launch reason to use an axis, it is assumed to have one block along it.

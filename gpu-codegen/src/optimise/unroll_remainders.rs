@@ -3,8 +3,9 @@
 //! If a whole warp has the same trip count, each copy keeps its exit. A loop over three channels or dimensions runs
 //! nothing else.
 //!
-//! Where the trip counts differ, that is slower than the rolled remainder. But a short loop that only reads can do without
-//! the exits: a thread that is done repeats its last iteration, on the same values. The loads then start together.
+//! Where the trip counts differ, that is slower than the rolled remainder. But a short loop that only reads can do
+//! without the exits: a thread that is done repeats its last iteration, on the same values. The loads then start
+//! together.
 
 use super::conditions::with_sense;
 use super::full_unrolling::{Bound, unroll_fully};

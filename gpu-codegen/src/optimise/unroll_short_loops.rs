@@ -37,7 +37,8 @@ pub(crate) fn run(kernel: &Kernel) -> bool {
 }
 
 fn max_backedge_count(simple: SimpleLoop, ranges: &mut Ranges) -> Option<u64> {
-    // A counter that passed the limit would go on until it wrapped, which is undefined, if nothing else can end the loop.
+    // A counter that passed the limit would go on until it wrapped, which is undefined, if nothing else can end the
+    // loop.
     let has_one_exit = simple.cycle.blocks.iter().all(|&block| {
         block.instructions().into_iter().all(|each| effect(each) <= Effect::Stores)
             && (block == simple.latch || block.successors().into_iter().all(|next| simple.cycle.contains(next)))

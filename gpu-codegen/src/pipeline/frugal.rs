@@ -1,5 +1,5 @@
-//! Optimises code for speed, and falls back on a *frugal* form, without the optimisations that spend registers, where that
-//! does not fit its budget.
+//! Optimises code for speed, and falls back on a *frugal* form, without the optimisations that spend registers, where
+//! that does not fit its budget.
 
 use super::{Built, Compilation, Variant, runner, step::Stage, table};
 use crate::{budget, kernel::Snapshot, problem::Problem};

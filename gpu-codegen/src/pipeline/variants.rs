@@ -77,8 +77,8 @@ impl<'a> Variants<'a> {
         Ok(())
     }
 
-    /// The variants of such a kernel start from the general code's simplified IR, with `ASSUME` and `REFINE`. And beside
-    /// a proved variant it gets no other, which would serve only the launches whose proof fails.
+    /// The variants of such a kernel start from the general code's simplified IR, with `ASSUME` and `REFINE`. And
+    /// beside a proved variant it gets no other, which would serve only the launches whose proof fails.
     fn is_large(&self) -> bool {
         self.simplified.is_large()
     }

@@ -1,4 +1,5 @@
-//! Checks the argument at the top of `optimise/divisions.rs`. `filetests/divisions.ll` checks that it emits these steps.
+//! Checks the argument at the top of `optimise/divisions.rs`. `filetests/divisions.ll` checks that it emits these
+//! steps.
 
 const MAX: u32 = i32::MAX as u32;
 /// 2³² - 2¹¹.

@@ -6,8 +6,8 @@ use crate::{grid, thread};
 use core::{ptr::NonNull, slice};
 pub use gpu_abi::Offset;
 
-/// An [`Output`](crate::Output) in segments of different lengths, such as the rows of a sparse matrix. The launch passes
-/// `span.segments_mut(&offsets)?`, with `Grid::cover(offsets.segments())`.
+/// An [`Output`](crate::Output) in segments of different lengths, such as the rows of a sparse matrix. The launch
+/// passes `span.segments_mut(&offsets)?`, with `Grid::cover(offsets.segments())`.
 ///
 /// Segment `k` runs from offset `k` to offset `k + 1`. The segments go to the threads round-robin.
 ///
@@ -82,8 +82,8 @@ impl<T, O: Offset> OutputSegments<T, O> {
     #[inline(always)]
     pub fn iter_mut(&mut self) -> impl Iterator<Item = (usize, &mut [T])> {
         let (start, offsets) = (self.start, self.offsets());
-        // SAFETY: a segment has two offsets, which lie in the span in order, so segments do not overlap. The stride gives
-        // this one to no other thread, and to this one once for each borrow of `self`.
+        // SAFETY: a segment has two offsets, which lie in the span in order, so segments do not overlap. The stride
+        // gives this one to no other thread, and to this one once for each borrow of `self`.
         grid::stride(self.segments()).map(move |number| unsafe {
             let (first, end) = (offsets.get_unchecked(number).index(), offsets.get_unchecked(number + 1).index());
             (number, slice::from_raw_parts_mut(start.add(first).as_ptr(), end.unchecked_sub(first)))

@@ -8,9 +8,9 @@ use gpu_abi::layout::Layout;
 /// An [`Output`](crate::Output) of `RANK` strided axes, outermost first. The launch passes `span.view_mut(shape)?`, or
 /// any part of that, with `Grid::cover(view.len())`.
 ///
-/// Its positions go to the threads round-robin in row-major order, so neighbouring threads are neighbours along the last
-/// axis. A kernel cannot take part of it, since that would change who owns an element.
-/// [`ViewNd`](crate::ViewNd) has an example.
+/// Its positions go to the threads round-robin in row-major order, so neighbouring threads are neighbours along the
+/// last axis. A kernel cannot take part of it, since that would change who owns an element. [`ViewNd`](crate::ViewNd)
+/// has an example.
 #[derive(Debug)]
 pub struct OutputNd<T, const RANK: usize> {
     start: Exclusive<T>,
@@ -68,8 +68,8 @@ impl<T, const RANK: usize> OutputNd<T, RANK> {
         let OutputNd { start, layout } = *self;
         grid::stride(layout.count()).map(move |index| {
             let position = layout.position(index);
-            // SAFETY: an index below the count has a position inside, and no two have one offset. The stride gives it to
-            // no other thread, and to this one once for each borrow of `self`.
+            // SAFETY: an index below the count has a position inside, and no two have one offset. The stride gives it
+            // to no other thread, and to this one once for each borrow of `self`.
             (position, unsafe { start.add(layout.offset(position)).as_mut() })
         })
     }

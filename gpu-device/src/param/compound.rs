@@ -1,5 +1,5 @@
-//! Options, arrays and structs of buffers. Each buffer in them is a PTX parameter of its own, so the compiler treats it as any
-//! other.
+//! Options, arrays and structs of buffers. Each buffer in them is a PTX parameter of its own, so the compiler treats it
+//! as any other.
 
 use super::{ByValue, Param, receive_value};
 use core::{marker::PhantomData, mem::MaybeUninit};

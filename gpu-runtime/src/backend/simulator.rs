@@ -307,8 +307,8 @@ impl Function for SimulatedKernel {
         launch.name = &self.kernel.name;
         launch.dynamic_shared = config.shared;
         launch.cooperative = self.image.cooperative;
-        // A report stops the threads anywhere, even halfway through an element. On a GPU, nothing can be read after that.
-        // Libraries write elements of any type through the slots that they capture.
+        // A report stops the threads anywhere, even halfway through an element. On a GPU, nothing can be read after
+        // that. Libraries write elements of any type through the slots that they capture.
         let captured = self.image.captures.iter().filter(|capture| capture.is_written);
         let captured =
             captured.map(|&Capture { parameter, element_size, .. }| PreciseOutput { parameter, element_size });

@@ -39,8 +39,8 @@ impl Engine {
         events.into_iter().flatten().for_each(|event| drop(self.backend.sync_event(event.handle)));
     }
 
-    /// Allocates memory that `stream` fills with `byte`. Without one it still counts as written there, since it exists only
-    /// once the stream gets that far.
+    /// Allocates memory that `stream` fills with `byte`. Without one it still counts as written there, since it exists
+    /// only once the stream gets that far.
     pub(crate) fn allocate_on(&self, stream: StreamId, bytes: usize, byte: Option<u8>) -> Result<(u64, HistoryId)> {
         let handle = self.lock().schedule.handle(stream);
         let address = self.retry_on_oom(|| self.backend.allocate(bytes, Some(handle)))?;

@@ -25,7 +25,8 @@ pub(super) struct Flagged<V> {
     pub(super) value: V,
 }
 
-/// A scan that starts again at each head. `result` takes what comes before an item since then, and the same with the item.
+/// A scan that starts again at each head. `result` takes what comes before an item since then, and the same with the
+/// item.
 pub(super) fn scan_between_heads<S: Source<Item = Flagged<V>>, V: Element>(
     queue: &dyn Queue,
     source: S,
@@ -93,8 +94,8 @@ impl<S: Source<Item = T>, T> GpuIter<S> {
     }
 }
 
-/// These take pairs of a key and a value, as `keys.gpu_iter().zip(values.gpu_iter())` gives. The closures before them are
-/// called twice for each pair. `combine` must be associative.
+/// These take pairs of a key and a value, as `keys.gpu_iter().zip(values.gpu_iter())` gives. The closures before them
+/// are called twice for each pair. `combine` must be associative.
 impl<S: Source<Item = (K, V)>, K: Element + PartialEq, V: Element> GpuIter<S> {
     /// The first key of each run of equal ones, and the run's values combined in their order.
     ///
@@ -120,7 +121,8 @@ impl<S: Source<Item = (K, V)>, K: Element + PartialEq, V: Element> GpuIter<S> {
         }
     }
 
-    /// Queues [`reduce_by_key`](Self::reduce_by_key). Each span gets as many runs as fit, and `count[0]` the number of all.
+    /// Queues [`reduce_by_key`](Self::reduce_by_key). Each span gets as many runs as fit, and `count[0]` the number of
+    /// all.
     pub fn reduce_by_key_into(
         self,
         queue: &dyn Queue,
@@ -140,7 +142,8 @@ impl<S: Source<Item = (K, V)>, K: Element + PartialEq, V: Element> GpuIter<S> {
             heads: a.heads + b.heads,
             value: if b.heads > 0 { b.value } else { combine(a.value, b.value) },
         };
-        // SAFETY: a run's head writes its key. The next head writes its value, or for the last run, the last index does.
+        // SAFETY: a run's head writes its key. The next head writes its value, or for the last run, the last index
+        // does.
         let emit = move |Step { index, extra: head, before, through }: Step<Stretch<usize, V>, Option<K>>| unsafe {
             if let Some(key) = head {
                 keys.write_if_room(through.heads - 1, key);

@@ -57,7 +57,8 @@ impl<S: Source, Kind> GpuIter<S, Kind> {
         self.map(|_| 1).sum_into(queue, out)
     }
 
-    /// `initial` and then the items, combined in their order. `combine` must be associative, and need not be commutative.
+    /// `initial` and then the items, combined in their order. `combine` must be associative, and need not be
+    /// commutative.
     ///
     /// `initial` is used once, so it need not be an identity.
     pub fn reduce(

@@ -1,7 +1,7 @@
 //! Counts how often each bin occurs.
 //!
-//! Where the bins fit, each block counts in shared memory. With few bins it keeps a copy for each lane, in a bank of its
-//! own, so that no data makes two lanes collide.
+//! Where the bins fit, each block counts in shared memory. With few bins it keeps a copy for each lane, in a bank of
+//! its own, so that no data makes two lanes collide.
 
 use crate::source::{Source, check_indices, item_of};
 use crate::tile::{Part, THREADS, Tiling, with_shape};

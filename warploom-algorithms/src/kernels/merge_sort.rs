@@ -1,8 +1,8 @@
 //! A stable merge sort for any comparison: each block sorts a tile, and then each pass merges pairs of sorted runs.
 //!
 //! A comparison may panic, or contradict itself, and must lose no element. So a block writes its tile only if it has
-//! taken each input exactly once, and then counts itself as done. A stage runs only if all of the one before is done. The
-//! last complete stage therefore holds every element, and is copied back if it is in the temporary.
+//! taken each input exactly once, and then counts itself as done. A stage runs only if all of the one before is done.
+//! The last complete stage therefore holds every element, and is copied back if it is in the temporary.
 
 mod block;
 

@@ -1,7 +1,7 @@
 //! Combines the items of each segment, however their lengths are spread.
 //!
-//! A lane, part of a warp or a whole one reduces a segment, by its length. A *long* one is cut into pieces at the multiples of
-//! [`PIECE`]. A second launch gives each piece a warp, and the last to finish combines the pieces.
+//! A lane, part of a warp or a whole one reduces a segment, by its length. A *long* one is cut into pieces at the
+//! multiples of [`PIECE`]. A second launch gives each piece a warp, and the last to finish combines the pieces.
 
 use super::reduce::{Monoid, reduce_in_groups, with_reduce_shape};
 use crate::element::Element;

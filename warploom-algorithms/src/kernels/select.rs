@@ -1,7 +1,7 @@
 //! Packs the items that a source has into one span, or deals them to two, in their order and in one pass.
 //!
-//! Each warp first packs its items in shared memory, which frees its registers while it waits for the earlier tiles, and
-//! makes its stores coalesce.
+//! Each warp first packs its items in shared memory, which frees its registers while it waits for the earlier tiles,
+//! and makes its stores coalesce.
 
 use crate::element::{Bits, Element};
 use crate::source::{Source, item_of};

@@ -1,5 +1,5 @@
-//! Sorts within segments, as one merge sort of the elements tagged with their segment. Its time therefore does not depend
-//! on how the lengths are spread.
+//! Sorts within segments, as one merge sort of the elements tagged with their segment. Its time therefore does not
+//! depend on how the lengths are spread.
 
 use crate::element::Element;
 use crate::iter::SpanIter;

@@ -1,9 +1,9 @@
 //! Gives each tile the combined total of all tiles before it, within one launch: decoupled look-back, on two levels.
 //!
-//! A tile publishes its total as soon as it has it. Tiles form *groups* of 32, so one warp reads all that a tile needs at
-//! once: the earlier totals of its group, and the *prefix* of all earlier groups. Only the last tile of a group looks
-//! further. It publishes the group's total, reads the groups back to the nearest prefix, and publishes its own. If every
-//! tile did that, the many that wait would keep the few that publish from their cache lines.
+//! A tile publishes its total as soon as it has it. Tiles form *groups* of 32, so one warp reads all that a tile needs
+//! at once: the earlier totals of its group, and the *prefix* of all earlier groups. Only the last tile of a group
+//! looks further. It publishes the group's total, reads the groups back to the nearest prefix, and publishes its own.
+//! If every tile did that, the many that wait would keep the few that publish from their cache lines.
 //!
 //! - **Progress.** Blocks take tiles in the order in which they start, so none waits for one that is not running.
 //! - **Determinism.** The tiles of a group are combined in a fixed tree, and groups from left to right. The result is

@@ -10,8 +10,8 @@ use scene::{Camera, Hittable, Ray, Rng, Scene, SceneArgs, V3, World, v3};
 use std::error::Error;
 use warploom::prelude::*;
 
-/// Each bounce magnifies a difference in rounding, so `fma = false` keeps the CPU's. The kernel mostly waits for memory,
-/// so a few spills are worth the warps that fewer registers make room for.
+/// Each bounce magnifies a difference in rounding, so `fma = false` keeps the CPU's. The kernel mostly waits for
+/// memory, so a few spills are worth the warps that fewer registers make room for.
 #[kernel(block = 128, fma = false, max_registers = 40, max_spill = 256)]
 fn render(scene: Scene, camera: Camera, mut image: Output<V3>) {
     if let (index, Some(pixel)) = (image.index(), image.get_mut()) {

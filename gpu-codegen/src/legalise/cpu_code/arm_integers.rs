@@ -1,4 +1,5 @@
-//! Translates aarch64 inline assembly that only compares integers and selects among them, as a constant-time crate's does.
+//! Translates aarch64 inline assembly that only compares integers and selects among them, as a constant-time crate's
+//! does.
 //!
 //! ```text
 //! asm "tst ${2:w}, 255; csel ${0:x}, ${3:x}, ${1:x}, ne"   =>   select (icmp ne (and %c, 255), 0), %new, %old

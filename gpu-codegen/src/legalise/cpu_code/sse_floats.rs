@@ -10,7 +10,8 @@ use llvm_sys::LLVMRealPredicate::{
 const PREDICATES: [LLVMRealPredicate; 8] =
     [LLVMRealOEQ, LLVMRealOLT, LLVMRealOLE, LLVMRealUNO, LLVMRealUNE, LLVMRealUGE, LLVMRealUGT, LLVMRealORD];
 
-/// The result of `call`, whose intrinsic has a `stem` such as `min`. A scalar form keeps its first operand's other lanes.
+/// The result of `call`, whose intrinsic has a `stem` such as `min`. A scalar form keeps its first operand's other
+/// lanes.
 pub(super) fn lower(module: &Module, builder: &Builder, stem: &str, is_scalar: bool, call: Value) -> Option<Value> {
     let operands = call.arguments();
     let (first, ty) = (*operands.first().filter(|first| first.ty().lanes().is_some())?, call.ty());

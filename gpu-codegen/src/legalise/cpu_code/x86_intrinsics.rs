@@ -1,5 +1,6 @@
-//! Lowers the x86-64 intrinsics that rustc does not express as plain code, of those that a crate may use without asking:
-//! the arithmetic of SSE and SSE2, and additions with a carry. It also lowers F16C's, which a kernel is told it has.
+//! Lowers the x86-64 intrinsics that rustc does not express as plain code, of those that a crate may use without
+//! asking: the arithmetic of SSE and SSE2, and additions with a carry. It also lowers F16C's, which a kernel is told it
+//! has.
 
 use super::{sse_floats, sse_integers};
 use crate::ir::{Builder, Compare, Op, Value};

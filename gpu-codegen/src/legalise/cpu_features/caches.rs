@@ -5,8 +5,8 @@
 //! if KNOWN.load() == 2 { avx() } else { portable() }
 //! ```
 //!
-//! Any other mutable static must stay an error, since the host may have changed it. [`trial`] tells them apart. The kernel
-//! then behaves as every call after the first does on that CPU, and the host's static is never touched.
+//! Any other mutable static must stay an error, since the host may have changed it. [`trial`] tells them apart. The
+//! kernel then behaves as every call after the first does on that CPU, and the host's static is never touched.
 
 use super::statics::{Access, Contents, Stored, accesses, is_mutable};
 use super::trial;

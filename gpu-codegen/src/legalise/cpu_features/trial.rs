@@ -1,8 +1,8 @@
 //! Finds the statics that cache what the CPU has, by running their first use in a copy of the module.
 //!
 //! There, a static's loads give its initial value. It is a cache if the code reads it, and what is stored in it becomes
-//! constant with the answers about features, and does not without them. Two more kinds store the same either way: a `Once`
-//! whose closure asks, and a pointer whose first function replaces it with one that has a `#[target_feature]`.
+//! constant with the answers about features, and does not without them. Two more kinds store the same either way: a
+//! `Once` whose closure asks, and a pointer whose first function replaces it with one that has a `#[target_feature]`.
 
 use super::questions;
 use super::statics::{Access, Contents, Stored, Stores, accesses, has_other_use, is_mutable, stores};
@@ -103,8 +103,8 @@ fn run_once_closures(kernel: &Kernel) -> Vec<String> {
     asking
 }
 
-/// Gives the loads that decide whether to fill a cache their initial values. Those of its contents are left to find what
-/// was stored. Adds the statics to `read`.
+/// Gives the loads that decide whether to fill a cache their initial values. Those of its contents are left to find
+/// what was stored. Adds the statics to `read`.
 fn assume_first_use(module: &Module, candidates: &Names, read: &mut Names) {
     let all = Vec::from_iter(accesses(module).into_iter().filter(|each| candidates.contains(&each.variable.name())));
     let with_atomics =

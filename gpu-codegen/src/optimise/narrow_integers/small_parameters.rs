@@ -1,5 +1,5 @@
-//! Masks each small 64-bit parameter or field of one. The back end does not read its range, and learns from the mask that the upper
-//! half is zero.
+//! Masks each small 64-bit parameter or field of one. The back end does not read its range, and learns from the mask
+//! that the upper half is zero.
 
 use crate::ir::{Builder, Op, Value};
 

@@ -15,8 +15,8 @@ pub(super) struct Wanted {
     pub(super) clauses: Vec<Clause>,
 }
 
-/// The loads from a `&[T]` that come after a check on the data, if only in the next iteration, and need nothing from the
-/// data themselves. Computes their clauses in the IR.
+/// The loads from a `&[T]` that come after a check on the data, if only in the next iteration, and need nothing from
+/// the data themselves. Computes their clauses in the IR.
 pub(super) fn wanted(module: &Module, flow: &Flow, cold: &Cold, data: &Data, warm: &[Block]) -> Vec<Wanted> {
     let checks = Vec::from_iter(warm.iter().copied().filter(|&block| data.is_checked_in(block, cold)));
     // These may be passed too, once the proof has removed their other clauses.
@@ -45,8 +45,8 @@ pub(super) fn wanted(module: &Module, flow: &Flow, cold: &Cold, data: &Data, war
     loads.filter_map(|load| Some(Wanted { load, clauses: in_bounds(module, load)? })).take(MAX_LOADS).collect()
 }
 
-/// Whether `block` is behind a branch that one of `checks` before it might imply, as `j < len` does `0 < len`. The proof
-/// would take a fact from that branch. LLVM could later remove it, and leave only the check to guard the load.
+/// Whether `block` is behind a branch that one of `checks` before it might imply, as `j < len` does `0 < len`. The
+/// proof would take a fact from that branch. LLVM could later remove it, and leave only the check to guard the load.
 fn may_lose_condition(block: Block, checks: &[Block], flow: &Flow, cold: &Cold) -> bool {
     let mut tested = FxHashSet::default();
     let mut dominators = std::iter::successors(Some(block), |&each| flow.dominator(each));

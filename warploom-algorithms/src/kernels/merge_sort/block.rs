@@ -39,8 +39,8 @@ struct Tile<'a, T: Element, const ITEMS: usize> {
 
 /// # Safety
 ///
-/// The `count` elements from `start` are valid in `from`, are within `to`, and are this block's alone. There is at least
-/// one, and at most a tile.
+/// The `count` elements from `start` are valid in `from`, are within `to`, and are this block's alone. There is at
+/// least one, and at most a tile.
 #[device]
 pub(super) unsafe fn sort_tile<T: Element, const ITEMS: usize>(
     from: Destination<T>,

@@ -1,7 +1,8 @@
 //! Moves each key to its place by one digit.
 //!
-//! A block counts its tile's digits and publishes the counts at once. It then sorts the tile into shared memory, by when
-//! the earlier tiles have published theirs. So it seldom waits, and the keys of each bin leave as one coalesced run.
+//! A block counts its tile's digits and publishes the counts at once. It then sorts the tile into shared memory, by
+//! when the earlier tiles have published theirs. So it seldom waits, and the keys of each bin leave as one coalesced
+//! run.
 
 use super::rank::{Places, rank};
 use super::{Both, RADIX, plan::Plan};
