@@ -52,7 +52,7 @@ impl Particle {
 }
 
 /// `particles` are sorted by cell, and `starts` has each cell's first and then their number.
-#[kernel(max_registers = 40, max_local = 0)]
+#[kernel(max_registers = 48, max_local = 0)]
 fn advance(particles: &[Particle], starts: &[usize], mut next: Output<Particle>) {
     for (i, next) in next.iter_mut() {
         let [columns, rows] = particles[i].column_and_row().map(|x| x.saturating_sub(1)..(x + 2).min(CELLS));
