@@ -8,7 +8,7 @@
 //! Any other mutable static must stay an error, since the host may have changed it. [`trial`] tells them apart. The
 //! kernel then behaves as every call after the first does on that CPU, and the host's static is never touched.
 
-use super::statics::{Access, Contents, Stored, accesses, is_mutable};
+use super::statics::{Access, Contents, Stored, Stores, accesses, is_mutable};
 use super::trial;
 use crate::conventions::HAS_FEATURES;
 use crate::ir::{Module, Op};
@@ -16,9 +16,11 @@ use crate::{kernel::Kernel, legalise::inline, problem::Problem};
 use std::collections::BTreeSet;
 
 pub(super) fn settle(kernel: &Kernel) -> Result<(), Problem> {
+    // Kept between rounds: a load can become direct only once the branch that filled its cache has gone.
+    let mut caches = Stores::new();
     // A first use that ends in a panic, since the loads after it are stale, hides the caches that come later.
     while may_have_cache(kernel) {
-        let caches = trial::find_caches(kernel)?;
+        caches.extend(trial::find_caches(kernel)?);
         let changed = caches.iter().filter(|(name, stores)| apply(&kernel.module, name, stores)).count();
         if changed == 0 {
             break;
