@@ -28,11 +28,23 @@ pub(crate) const PRECISE_PANICS: &str = "warploom-precise-panics";
 /// An attribute of a dependency's function that was optimised for a panic that cannot unwind.
 pub(crate) const ABORTS: &str = "warploom-aborts";
 
-/// An attribute of the call that receives a value or a span which holds a host pointer. It describes the pointer.
+/// An attribute of the call that receives a value or a span which holds a host pointer: a [`HostPointer`], as JSON.
 pub(crate) const HOST_POINTER: &str = "warploom-host-pointer";
 
-/// Part of that description, if the pointer is there only because a closure lacks `move`.
-pub(crate) const BORROWED: &str = "borrowed by a closure in";
+#[derive(serde::Serialize, serde::Deserialize)]
+pub(crate) struct HostPointer {
+    pub(crate) kind: PointerKind,
+    /// What an error calls it.
+    pub(crate) description: String,
+}
+
+#[derive(Clone, Copy, serde::Serialize, serde::Deserialize)]
+pub(crate) enum PointerKind {
+    Data,
+    Function,
+    /// It is there only because a closure lacks `move`.
+    Borrowed,
+}
 
 /// An attribute of the call that receives a value with spans inside it: a list of [`Captured`], as JSON.
 pub(crate) const CAPTURES: &str = "warploom-captures";

@@ -59,3 +59,8 @@ pub(crate) fn lifetime_markers(variable: Value) -> Vec<Value> {
     let is_marker = |user: &Value| user.callee().is_some_and(|callee| callee.name().starts_with("llvm.lifetime."));
     variable.users().into_iter().filter(is_marker).collect()
 }
+
+/// The alignment `offset` bytes past an address that has `align`.
+pub(crate) fn aligned_at(align: u64, offset: u64) -> u64 {
+    1 << (align | offset).trailing_zeros()
+}

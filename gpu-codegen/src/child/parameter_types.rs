@@ -4,7 +4,7 @@
 //! `Copy` admits pointers, but the GPU cannot dereference a host address. Only debug information shows them, so this
 //! runs while the types are still there, and leaves attributes on the call that receives the parameter.
 
-use crate::conventions::{BORROWED, CAPTURES, Captured, HOST_POINTER, NUMBERS};
+use crate::conventions::{CAPTURES, Captured, HOST_POINTER, HostPointer, NUMBERS, PointerKind};
 use crate::ir::{AttributeIndex, Module, Node};
 use crate::marker;
 
@@ -27,16 +27,20 @@ pub(super) fn mark(module: &Module) {
         let found = match ty {
             Some(ty) if name == "value_parameter" => find_captures(ty, "", 0, &mut captures),
             Some(ty) => search(ty, ""),
-            None => Some("a type that the compiler could not inspect".into()),
+            None => Some(data_pointer("a type that the compiler could not inspect".into())),
         };
         if let Some(found) = found {
-            call.add_text(AttributeIndex::Function, HOST_POINTER, &found);
+            call.add_text(AttributeIndex::Function, HOST_POINTER, &serde_json::json!(found).to_string());
         } else if !captures.is_empty() {
             call.add_text(AttributeIndex::Function, CAPTURES, &serde_json::json!(captures).to_string());
         } else if ty.is_some_and(is_numbers) {
             call.add_text(AttributeIndex::Function, NUMBERS, "");
         }
     }
+}
+
+fn data_pointer(description: String) -> HostPointer {
+    HostPointer { kind: PointerKind::Data, description }
 }
 
 fn first_type_argument(generic: Node) -> Option<Node> {
@@ -52,7 +56,7 @@ fn captures_for_writing(ty: Node) -> Option<bool> {
 }
 
 /// As [`search`], but adds to `captures` the spans that have a fixed place in the value. `node` lies at `offset`.
-fn find_captures(node: Node, field: &str, offset: u64, captures: &mut Vec<Captured>) -> Option<String> {
+fn find_captures(node: Node, field: &str, offset: u64, captures: &mut Vec<Captured>) -> Option<HostPointer> {
     let pointer = search(node, field)?;
     if let Some(is_written) = captures_for_writing(node) {
         let Some(element) = first_type_argument(node) else { return Some(pointer) };
@@ -60,16 +64,19 @@ fn find_captures(node: Node, field: &str, offset: u64, captures: &mut Vec<Captur
         let element_align = element.align_in_bits().map_or(element_size.max(1), |bits| bits / 8);
         captures.push(Captured { offset, element_size, element_align, is_written });
         if captures.len() > MAX_CAPTURES {
-            return Some(format!("more than {MAX_CAPTURES} of `GpuSlice` and `GpuSlots`"));
+            return Some(data_pointer(format!("more than {MAX_CAPTURES} of `GpuSlice` and `GpuSlots`")));
         }
-        return search(element, "")
-            .map(|pointer| format!("a `{}`, each of whose elements holds {pointer}", node.name()));
+        return search(element, "").map(|HostPointer { kind, description }| HostPointer {
+            kind,
+            description: format!("a `{}`, each of whose elements holds {description}", node.name()),
+        });
     }
     if node.tag() == Some(STRUCT) && node.name().starts_with("{closure_env") {
         let is_borrowed = |part: &Node| part.tag() == Some(MEMBER) && part.name().starts_with("_ref__");
         if let Some(borrowed) = node.parts().filter(is_borrowed).find_map(|part| search(part, "")) {
             let function = node.scopes().map(Node::name).find(|name| !name.starts_with('{')).unwrap_or_default();
-            return Some(format!("{borrowed}, {BORROWED} `{function}`"));
+            let description = format!("{}, borrowed by a closure in `{function}`", borrowed.description);
+            return Some(HostPointer { kind: PointerKind::Borrowed, description });
         }
     }
     match node.tag()? {
@@ -99,18 +106,22 @@ fn is_numbers(ty: Node) -> bool {
 }
 
 /// Describes the first pointer of non-zero size in `node`, which is the field `field` or part of it.
-fn search(node: Node, field: &str) -> Option<String> {
+fn search(node: Node, field: &str) -> Option<HostPointer> {
     let describe = || match field.trim_start_matches("_ref__") {
         unnamed if unnamed.is_empty() || unnamed.starts_with("__") => format!("a `{}`", node.name()),
         field => format!("`{field}: {}`", node.name()),
     };
+    let pointer = || HostPointer {
+        kind: if node.name().contains("fn(") { PointerKind::Function } else { PointerKind::Data },
+        description: describe(),
+    };
     match node.tag()? {
         Node::SUBPROGRAM | Node::TYPE_PARAMETER | VALUE_PARAMETER => None,
         // A function item is described as a pointer of no size.
-        POINTER => (node.size_in_bits() != 0).then(describe),
-        STRUCT if node.name().starts_with(['&', '*']) => Some(describe()),
+        POINTER => (node.size_in_bits() != 0).then(pointer),
+        STRUCT if node.name().starts_with(['&', '*']) => Some(pointer()),
         STRUCT if captures_for_writing(node).is_some() => {
-            Some(format!("{}, which cannot be inside an enum, a union or an element", describe()))
+            Some(data_pointer(format!("{}, which cannot be inside an enum, a union or an element", describe())))
         }
         MEMBER if node.size_in_bits() == 0 => None,
         MEMBER => node.parts().find_map(|part| search(part, &node.name())),

@@ -12,8 +12,8 @@
 //! A span that a value has captured gets such a pair too, after the others. The kernel sees a copy of the value with
 //! the pair in place of the host's span, so later passes treat it as any other slice.
 
-use crate::analysis::Flow;
-use crate::conventions::{BORROWED, CAPTURES, Captured, ELEMENT_SIZE, HOST_POINTER, NUMBERS};
+use crate::analysis::{Flow, locals::aligned_at};
+use crate::conventions::{CAPTURES, Captured, ELEMENT_SIZE, HOST_POINTER, HostPointer, NUMBERS, PointerKind};
 use crate::ir::{AttributeIndex, Builder, Module, Op, Space, Type, Value};
 use crate::kernel::LaunchWord;
 use crate::problem::{Key, Problem};
@@ -143,7 +143,7 @@ fn add_captures(kernel: &mut Kernel, parameters: &mut Vec<(Value, Parameter)>) -
                 {
                     builder
                         .store(value, builder.offset(copy, offset + field as u64))
-                        .aligned(1 << (align | offset | 8).trailing_zeros());
+                        .aligned(aligned_at(align, offset + field as u64));
                 }
                 let access = if is_written { Access::Write } else { Access::Read };
                 parameters.push((address, Parameter::Pointer { align: element_align, access }));
@@ -160,32 +160,26 @@ fn add_captures(kernel: &mut Kernel, parameters: &mut Vec<(Value, Parameter)>) -
 fn check_for_pointers(kernel: &mut Kernel, call: Value, is_span: bool, is_pod: bool) -> Result<(), Problem> {
     let Some(pointer) = call.text(HOST_POINTER) else { return Ok(()) };
     let (name, place) = (kernel.name(), kernel.refuse(call, "").place);
-    let (takes, copied, help) = match (is_span, pointer.contains("fn(")) {
-        (false, is_function) => (
-            "an argument that points into the host's memory: it holds",
-            "an argument",
-            if pointer.contains(BORROWED) {
-                "write `move` before the closure, so that it copies the variable"
-            } else if is_function {
-                "take an `impl Fn`, which is compiled into the kernel"
-            } else {
-                "hold the value itself, or upload it and pass a `&[T]`; \
-                 slices can be grouped in a struct with `#[derive(Param)]`, and a closure can capture a `GpuSlice`"
-            },
-        ),
-        (true, is_function) => (
-            "a buffer whose elements point into the host's memory: each holds",
-            "a buffer",
-            if is_function {
-                "hold an enum, and `match` on it in the kernel"
-            } else {
-                "hold the value itself, or an index into another buffer"
-            },
-        ),
+    let HostPointer { kind, description } = serde_json::from_str(&pointer).map_err(Problem::bug)?;
+    let (takes, copied) = if is_span {
+        ("a buffer whose elements point into the host's memory: each holds", "a buffer")
+    } else {
+        ("an argument that points into the host's memory: it holds", "an argument")
     };
-    let problem = Problem { place, ..Problem::new(Key::Kernel, format!("kernel `{name}` takes {takes} {pointer}")) }
-        .note(format!("{copied} is copied to the GPU byte for byte, and the GPU cannot follow a host's address"))
-        .help(help);
+    let help = match (is_span, kind) {
+        (false, PointerKind::Borrowed) => "write `move` before the closure, so that it copies the variable",
+        (false, PointerKind::Function) => "take an `impl Fn`, which is compiled into the kernel",
+        (false, PointerKind::Data) => {
+            "hold the value itself, or upload it and pass a `&[T]`; \
+             slices can be grouped in a struct with `#[derive(Param)]`, and a closure can capture a `GpuSlice`"
+        }
+        (true, PointerKind::Function) => "hold an enum, and `match` on it in the kernel",
+        (true, _) => "hold the value itself, or an index into another buffer",
+    };
+    let problem =
+        Problem { place, ..Problem::new(Key::Kernel, format!("kernel `{name}` takes {takes} {description}")) }
+            .note(format!("{copied} is copied to the GPU byte for byte, and the GPU cannot follow a host's address"))
+            .help(help);
     // An `unsafe impl Pod` for such elements has always built, and they may be the device's addresses.
     if is_span && is_pod {
         kernel.notes.warnings.push(problem);

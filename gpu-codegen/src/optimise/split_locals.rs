@@ -7,7 +7,7 @@
 //! LLVM gives up on a whole variable if one index into it is known only at run time. The range of that index, which a
 //! bounds check gives, shows which bytes it can reach. The other parts can then live in registers.
 
-use crate::analysis::locals::{LocalAccess, lifetime_markers};
+use crate::analysis::locals::{LocalAccess, aligned_at, lifetime_markers};
 use crate::analysis::polynomial::address_steps;
 use crate::analysis::{Flow, ranges::Ranges};
 use crate::ir::{AttributeIndex, Builder, Module, Op, Value};
@@ -105,11 +105,6 @@ impl Split {
         }
         variable.replace(variable.ty().poison());
     }
-}
-
-/// The alignment `offset` bytes past an address that has `align`.
-fn aligned_at(align: u64, offset: u64) -> u64 {
-    1 << (align | offset).trailing_zeros()
 }
 
 /// Makes `access` use `piece`, which stands for the bytes from `start`.

@@ -8,7 +8,7 @@
 //! SROA gives up on such a variable unless some access covers all of it. An enum or a struct with padding gets these
 //! accesses when it is built by its fields and then read by words, as for a shuffle.
 
-use crate::analysis::locals::LocalAccess;
+use crate::analysis::locals::{LocalAccess, aligned_at};
 use crate::ir::{Builder, Module, Op, Value};
 use crate::kernel::Kernel;
 use std::{collections::BTreeSet, ops::Range};
@@ -55,7 +55,7 @@ fn split(access: &LocalAccess, cuts: &[u64]) {
     let (instruction, builder) = (access.instruction, Builder::before(access.instruction));
     let whole = builder.int(8 * access.size as u32);
     let parts = cuts.windows(2).map(|pair| {
-        let align = 1 << (instruction.align() | pair[0]).trailing_zeros();
+        let align = aligned_at(instruction.align(), pair[0]);
         let (ty, shift) = (builder.int(8 * (pair[1] - pair[0]) as u32), whole.constant((8 * pair[0]).into()));
         (builder.offset(access.address(), pair[0]), ty, align, shift)
     });

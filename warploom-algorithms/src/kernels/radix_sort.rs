@@ -36,8 +36,15 @@ pub(crate) fn sort<K: SortKey, V: Element>(queue: &dyn Queue, keys: &mut Span<K>
     }
     // SAFETY: a pass reads them only after another has filled them, and no pass can panic.
     let (mut other_keys, mut other_values) = unsafe { (uninitialised(queue, len)?, uninitialised(queue, len)?) };
-    with_shape!(larger(size_of::<K>(), size_of::<V>()), [ITEMS] in { 1 => [32], 4 => [MAX_ITEMS], 8 => [24], 16 => [11], _ => [4] } {
-        let tiles = len.div_ceil(THREADS * ITEMS);
+    // The places of the values take registers too, and a full tile of pairs would spill.
+    with_shape!(larger(size_of::<K>(), size_of::<V>()), [KEYS, PAIRS] in {
+        1 => [32, 32],
+        4 => [MAX_ITEMS, MAX_ITEMS - 2],
+        8 => [24, 24],
+        16 => [11, 11],
+        _ => [4, 4],
+    } {
+        let tiles = len.div_ceil(THREADS * if size_of::<V>() == 0 { KEYS } else { PAIRS });
         let mut words = Buffer::unzeroed_on(&queue, Plan::words::<K>() + tiles * RADIX)?;
         words.fill_on(&queue, 0)?;
         let (plan, statuses) = words.split_at_mut(Plan::words::<K>());
@@ -48,9 +55,9 @@ pub(crate) fn sort<K: SortKey, V: Element>(queue: &dyn Queue, keys: &mut Span<K>
             let pass = Pass { keys, values, plan, statuses, digit };
             // Three blocks fit on an SM, or with values, two.
             if const { size_of::<V>() == 0 } {
-                pass.launch::<ITEMS, 80>(queue, tiles)?;
+                pass.launch::<KEYS, 80>(queue, tiles)?;
             } else {
-                pass.launch::<ITEMS, 128>(queue, tiles)?;
+                pass.launch::<PAIRS, 128>(queue, tiles)?;
             }
         }
         let is_in_temporary = move || plan.side_before(K::DIGITS as u32) == 1;
