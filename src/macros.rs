@@ -35,6 +35,7 @@
 /// | `fast_math` | `true` makes `f32` division, `sqrt`, `sin`, `exp` and the like the approximations in [`fast`](crate::fast), as nvcc's `--use_fast_math` does. |
 /// | `variants` | `false` leaves out the faster variants that an optimised build adds, which saves most of its time. |
 /// | `library` | `true`, for a generic kernel that other crates launch: one that lacks [`instantiate!`](crate::instantiate) then fails to link, where its launch would return an `Err`. |
+/// | `allow`, `deny` | `"uneven_barriers"` silences the warning that threads reach a barrier or a warp operation unequally often, or makes it an error. |
 /// | `carveout` | The share of L1 to prefer as shared memory, in percent. |
 /// | `cluster` | Blocks per cluster, from `sm_90` on. |
 /// | `max_registers` | Budget: registers per thread. |

@@ -14,7 +14,9 @@ pub use gpu_device::marker::{converge, instance, operate, unroll};
 pub use gpu_device::param::{Borrowed, Field, Param, Probe, ProbeDefaults, receive};
 pub use gpu_device::ptx::{Operand, immediate, operation};
 pub use gpu_macros::{check_sources, instantiate};
-pub use gpu_runtime::launch::{Arguments, Choice, Embedded, Kernel, VariantKind, add_instances, dry_run, listed};
+pub use gpu_runtime::launch::{
+    Arguments, Choice, Embedded, Kernel, VariantKind, add_instances, dry_run, listed, simulator_with_edit,
+};
 
 /// Reports errors from where a type belongs.
 #[doc(hidden)]

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Instant;
 
 use warploom::simulator::Options;
-use warploom::{Result, prelude::*};
+use warploom::{Ordering, Result, prelude::*};
 
 const N: usize = 256;
 const TILE: usize = 16;
@@ -41,6 +41,28 @@ fn saxpy(a: f32, x: &[f32], y: &[Slot<f32>]) {
     if let (Some(x), Some(y)) = (x.get(i), y.get(i)) {
         y.set(a * x + y.get());
     }
+}
+
+#[kernel(block = 32)]
+fn grid_barriers(rounds: usize, values: &[Slot<u32>]) {
+    let i = thread::global_index().x;
+    for _ in 0..rounds {
+        let next = values[(i + 32) % values.len()].get();
+        warploom::grid::sync();
+        values[i].set(next + 1);
+        warploom::grid::sync();
+    }
+}
+
+/// Each thread takes one of the locks, chosen at random, to count there.
+#[kernel]
+fn take_locks(locks: &[Slot<u32>], counts: &[Slot<u32>]) {
+    let own = (thread::global_index().x.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) % locks.len();
+    while locks[own].atomic().compare_exchange(0, 1).is_err() {}
+    fence(Ordering::Acquire);
+    counts[own].update(|count| count + 1);
+    fence(Ordering::Release);
+    locks[own].atomic().store(0);
 }
 
 fn plain_product(a: &[f32], b: &[f32], c: &mut [f32]) {
@@ -152,7 +174,36 @@ fn growth() -> Result<bool> {
     Ok(met)
 }
 
+/// `run` gets a size, and then ten times that.
+fn scaling(what: &str, size: usize, run: impl Fn(&Device, usize) -> Result<()>) -> Result<bool> {
+    let device = simulator(true)?;
+    let (small, large) = (best_seconds(3, || run(&device, size))?, best_seconds(3, || run(&device, 10 * size))?);
+    Ok(report(what, format!("{:.0} to {:.0} ms", 1e3 * small, 1e3 * large), large / small, 15.0))
+}
+
+fn synchronisation() -> Result<bool> {
+    println!("ten times the threads, checks on");
+    let barriers = scaling("  40 grid-wide barriers, from 50 blocks", 50, |device, blocks| {
+        let mut values = device.zeros(32 * blocks)?;
+        grid_barriers::launch(device, Grid::blocks(blocks), 20, &mut values)?;
+        assert!(values.to_vec()?.iter().all(|&value| value == 20));
+        Ok(())
+    })?;
+    let locks = |what, count: fn(usize) -> usize| {
+        scaling(what, 10_240, |device, threads| {
+            let (mut locks, mut counts) = (device.zeros(count(threads))?, device.zeros(count(threads))?);
+            take_locks::launch(device, Grid::cover(threads), &mut locks, &mut counts)?;
+            assert_eq!(counts.to_vec()?.iter().sum::<u32>() as usize, threads);
+            Ok(())
+        })
+    };
+    Ok(barriers
+        & locks("  one lock, from 10,240 threads", |_| 1)?
+        & locks("  64 locks", |_| 64)?
+        & locks("  a lock for each thread", |threads| threads)?)
+}
+
 fn main() -> Result<ExitCode> {
     println!("The simulator, on {} cores", std::thread::available_parallelism().map_or(1, usize::from));
-    Ok(if matrix_product()? & growth()? { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(if matrix_product()? & growth()? & synchronisation()? { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

@@ -51,6 +51,10 @@ pub struct Kernel {
     pub fma: bool,
     pub fast_math: bool,
     pub variants: bool,
+    /// The name of a warning, or nothing.
+    pub allow: Text,
+    /// Likewise.
+    pub deny: Text,
     pub block: [i64; 3],
     /// Three times [`ABSENT`] for no cluster.
     pub cluster: [i64; 3],
@@ -93,6 +97,8 @@ impl Kernel {
             fma: true,
             fast_math: false,
             variants: true,
+            allow: Text::new(""),
+            deny: Text::new(""),
             block: Kernel::BLOCK,
             cluster: [ABSENT; 3],
             carveout: ABSENT,

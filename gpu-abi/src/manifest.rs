@@ -69,6 +69,10 @@ pub struct Image {
     pub assembled: Option<Assembled>,
     /// The size of each PTX parameter in order, the two hidden ones included.
     pub parameters: Vec<u32>,
+    /// What the source calls each, but for the hidden ones.
+    pub parameter_names: Vec<String>,
+    /// Every span that it takes or captures.
+    pub spans: Vec<SpanParameter>,
     /// Its shared memory.
     pub shared: SharedLayout,
     /// The `#[constant]` statics that it reads. The PTX holds their initial values.
@@ -86,7 +90,7 @@ pub struct Image {
     /// Whether a panic traps, and so corrupts the CUDA context, since other threads could not be released.
     pub panic_traps: bool,
     /// The outputs whose elements may have invalid values, and so must never be seen half written.
-    pub precise_outputs: Vec<PreciseOutput>,
+    pub precise_outputs: Vec<SpanParameter>,
     /// The spans inside its by-value arguments. Each has two more PTX parameters, after all that the launcher sends.
     pub captures: Vec<Capture>,
     /// Whether it synchronises the whole grid, and so needs a cooperative launch.
@@ -101,9 +105,9 @@ pub struct Image {
     pub partial: Option<Box<Variant>>,
 }
 
-/// A span that a kernel writes, and whose elements are not known to be `Pod`.
+/// A span among a kernel's parameters.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct PreciseOutput {
+pub struct SpanParameter {
     /// The index of the PTX parameter that has its address. The next has its length.
     pub parameter: usize,
     /// In bytes.
@@ -143,6 +147,8 @@ impl Image {
             ptx: String::new(),
             assembled: None,
             parameters: Vec::new(),
+            parameter_names: Vec::new(),
+            spans: Vec::new(),
             shared: SharedLayout::default(),
             constants: Vec::new(),
             locals: Vec::new(),
@@ -202,12 +208,25 @@ pub struct Assembled {
 pub struct SharedLayout {
     /// Each variable, the launch-sized one at its declared maximum.
     pub variables: Vec<Variable>,
+    /// Where each of those lies.
+    pub placements: Vec<Placement>,
     /// The bytes that budgets count: all variables and the padding between them.
     pub total: u32,
     /// The bytes of fixed variables that live in the `extern .shared` array, which every launch must ask for.
     pub external: u32,
     /// The slice that follows them, if the kernel has one.
     pub launch_sized: Option<LaunchSized>,
+}
+
+/// What the simulator needs to name an element of a shared variable.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Placement {
+    /// The `.shared` array that holds it; empty if nothing uses it.
+    pub symbol: String,
+    /// Its start in that array.
+    pub offset: u64,
+    /// The bytes that each of its indices steps by, outermost first.
+    pub strides: Vec<u64>,
 }
 
 /// A shared slice whose length is given at the launch, which asks for `external + length * element` bytes.

@@ -16,11 +16,13 @@
 //! | `data` | Which values come from memory instead? |
 //! | `ranges` | Which values can an integer take: in any launch, or in the one at hand? |
 //! | `uniformity` | Which values and blocks are the same across a warp, a block or the grid? |
+//! | `collective` | Which threads must execute this together, and in which library function? |
 //! | `host_only`, `panic_functions` | What would this library function do? |
 
 pub(crate) mod arithmetic;
 pub(crate) mod checks;
 pub(crate) mod clause;
+pub(crate) mod collective;
 pub(crate) mod constant_run;
 pub(crate) mod data;
 pub(crate) mod demand;

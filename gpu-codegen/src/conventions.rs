@@ -50,14 +50,19 @@ pub(crate) enum PointerKind {
 pub(crate) const CAPTURES: &str = "warploom-captures";
 
 /// A `GpuSlice` or a `GpuSlots` inside a value.
-#[derive(Clone, Copy, serde::Serialize, serde::Deserialize)]
+#[derive(serde::Serialize, serde::Deserialize)]
 pub(crate) struct Captured {
     /// From the start of the value.
     pub(crate) offset: u64,
     pub(crate) element_size: u64,
     pub(crate) element_align: u64,
     pub(crate) is_written: bool,
+    /// The variable or field that holds it, if that has a name.
+    pub(crate) name: Option<String>,
 }
+
+/// An attribute of a call that gives a shared variable: the strides of its type's arrays, as JSON.
+pub(crate) const STRIDES: &str = "warploom-strides";
 
 /// An attribute of the calls to markers in code that was already optimised for the host.
 pub(crate) const PRECOMPILED: &str = "warploom-precompiled";
@@ -88,6 +93,28 @@ pub(crate) const UNROLL_AT_ALL: &str = "warploom.unroll_at_all";
 /// NVPTX's names for the scopes of an atomic access.
 pub(crate) const BLOCK_SCOPE: &str = "block";
 pub(crate) const DEVICE_SCOPE: &str = "device";
+pub(crate) const SYSTEM_SCOPE: &str = "";
+
+/// The half of an acquire-release fence that the source asked for. Only the simulator holds a kernel to it.
+#[derive(Clone, Copy)]
+pub(crate) enum Direction {
+    Acquire,
+    Release,
+}
+
+impl Direction {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Direction::Acquire => "acquire",
+            Direction::Release => "release",
+        }
+    }
+
+    /// What such a fence has for `scope` until the PTX is written. LLVM merges no two fences whose scopes differ.
+    pub(crate) fn scope(self, scope: &str) -> String {
+        format!("{scope} {}", self.name())
+    }
+}
 
 /// An attribute of an entry whose source moves no pointer with `wrapping_add` or its like.
 pub(crate) const STAYS_IN_BOUNDS: &str = "warploom-stays-in-bounds";

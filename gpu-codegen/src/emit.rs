@@ -18,6 +18,7 @@ pub(crate) mod report;
 pub(crate) mod respell;
 pub(crate) mod shared;
 pub(crate) mod shifts;
+pub(crate) mod simulator_notes;
 pub(crate) mod skippable_exits;
 pub(crate) mod stack;
 mod text;

@@ -24,8 +24,16 @@ pub(crate) struct Instance {
     pub(crate) fast_math: bool,
     /// Whether an optimised build may add variants.
     pub(crate) variants: bool,
+    pub(crate) uneven_barriers: LintLevel,
     /// What is wrong with its keys. If anything is, it is not compiled.
     pub(crate) key_errors: Vec<Problem>,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+pub(crate) enum LintLevel {
+    Allow,
+    Warn,
+    Deny,
 }
 
 impl Instance {

@@ -18,6 +18,7 @@ pub(crate) mod precise_panics;
 pub(crate) mod shims;
 pub(crate) mod slots;
 pub(crate) mod tables;
+pub(crate) mod uneven_barriers;
 pub(crate) mod unroll;
 pub(crate) mod variables;
 pub(crate) mod verify;

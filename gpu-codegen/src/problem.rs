@@ -10,6 +10,8 @@ pub struct Problem {
     pub place: Place,
     /// A headline, then lines that begin with `= note:` or `= help:`.
     pub message: String,
+    /// Whether it is a warning that only a key of the attribute can make an error.
+    pub is_lint: bool,
     /// Whether the fault is ours, and not the kernel's.
     pub(crate) is_bug: bool,
 }
@@ -54,7 +56,7 @@ pub struct Position {
 
 impl Problem {
     pub(crate) fn new(key: Key, message: impl Display) -> Problem {
-        Problem { place: Place::Key(key), message: message.to_string(), is_bug: false }
+        Problem { place: Place::Key(key), message: message.to_string(), is_lint: false, is_bug: false }
     }
 
     /// Something that no kernel should be able to cause. `detail` goes into the reproducer, not to the user.

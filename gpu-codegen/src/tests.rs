@@ -38,8 +38,19 @@ fn with_kernel<T>(text: &str, options: Options, work: impl FnOnce(&mut Kernel) -
         (Cpu::of_target(&module.triple()).unwrap_or(Cpu::X86_64), Default::default());
     let has_key = |key| text.lines().any(|line| line.strip_prefix("; key: ") == Some(key));
     let (fma, fast_math) = (!has_key("fma = false"), has_key("fast_math = true"));
-    let instance =
-        Instance { key: 0, origin: 0, function, manifest, cpu, archs, fma, fast_math, variants: true, key_errors };
+    let instance = Instance {
+        key: 0,
+        origin: 0,
+        function,
+        manifest,
+        cpu,
+        archs,
+        fma,
+        fast_math,
+        variants: true,
+        uneven_barriers: crate::instance::LintLevel::Warn,
+        key_errors,
+    };
     let config = Config { instance, options: Options { verify: true, ..options }, tools: Default::default() };
     let mut kernel = Kernel::restore(&context, &config, &Snapshot::new(module.bitcode()), Arch::Sm90)?;
     Ok(work(&mut kernel))

@@ -276,6 +276,10 @@ pub fn fence_in(scope: Scope, ordering: Ordering) {
         // SAFETY: a fence only orders.
         Ordering::SeqCst => with_constant!(scope, |scope| unsafe { marker::fence(scope, true) }),
         // SAFETY: as above.
+        Ordering::Acquire => with_constant!(scope, |scope| unsafe { marker::one_way_fence(scope, true) }),
+        // SAFETY: as above.
+        Ordering::Release => with_constant!(scope, |scope| unsafe { marker::one_way_fence(scope, false) }),
+        // SAFETY: as above.
         _ => with_constant!(scope, |scope| unsafe { marker::fence(scope, false) }),
     }
 }

@@ -82,6 +82,11 @@ markers! {
     fn value_parameter(size: usize, align: usize) -> *const u8;
     /// Says, by a constant, whether the elements of the pointer parameters that follow are known to be `Pod`.
     fn pod_elements(is_pod: bool);
+    /// Names the parameters up to the matching `leave_parameter`, within any name that they have already: as a field by
+    /// a constant string, or if that is empty, as an element by a constant index.
+    fn enter_parameter(name: *const u8, length: usize, index: usize);
+    /// See `enter_parameter`.
+    fn leave_parameter();
     /// Adds a parameter that points to global memory. If `read_only`, nothing writes there during the launch.
     fn pointer_parameter(align: usize, read_only: bool) -> *mut u8;
     /// Adds a parameter that counts elements of constant size `element`.
@@ -97,6 +102,8 @@ markers! {
     fn atomic(op: AtomicOp, scope: Scope, size: usize, at: *mut u8, value: u64, expected: u64) -> u64;
     /// An acquire-release fence, or a sequentially consistent one. Both arguments are constant.
     fn fence(scope: Scope, sequential: bool);
+    /// An acquire-release fence that the source asked to be only one of the two. Both arguments are constant.
+    fn one_way_fence(scope: Scope, acquires: bool);
     /// The address of `pointer` within the window of the constant `space`.
     fn address_in(space: Space, pointer: *const u8) -> u64;
 }

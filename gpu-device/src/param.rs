@@ -37,17 +37,31 @@ pub unsafe trait Param<const REFERENCE: bool>: Sized {
     unsafe fn receive() -> Self;
 }
 
-/// Receives a `P`. The constant `is_pod` is [`Probe::POD`], which only the caller can know.
+/// Receives a `P`, which reports call `name`. The constant `is_pod` is [`Probe::POD`], which only the caller can know.
 ///
 /// # Safety
 ///
 /// As for [`Param::receive`].
 #[inline(always)]
-pub unsafe fn receive<P: Param<REFERENCE>, const REFERENCE: bool>(is_pod: bool) -> P {
+pub unsafe fn receive<P: Param<REFERENCE>, const REFERENCE: bool>(name: &'static str, is_pod: bool) -> P {
     // SAFETY: the caller's guarantee.
     unsafe {
         marker::pod_elements(is_pod);
-        P::receive()
+        receive_named(name, 0)
+    }
+}
+
+/// # Safety
+///
+/// As for [`Param::receive`]. The arguments are those of `marker::enter_parameter`.
+#[inline(always)]
+unsafe fn receive_named<P: Param<REFERENCE>, const REFERENCE: bool>(name: &'static str, index: usize) -> P {
+    // SAFETY: the caller's guarantee.
+    unsafe {
+        marker::enter_parameter(name.as_ptr(), name.len(), index);
+        let received = P::receive();
+        marker::leave_parameter();
+        received
     }
 }
 

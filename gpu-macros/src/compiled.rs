@@ -133,8 +133,10 @@ impl Collector {
             // Using something deprecated is the only way for a macro to warn on stable Rust.
             let (tokens, message) = locate(problem, compiled, anchors);
             let span = tokens.into_iter().next().map_or_else(Span::call_site, |token| token.span());
+            // A crate that denies warnings was written before the check, or has a key with which to deny this one.
+            let level = problem.is_lint.then(|| quote!(#[warn(warnings, deprecated)]));
             self.statements.extend(
-                quote_spanned!(span=> { #[deprecated = #message] struct KernelWarning; let _ = KernelWarning; }),
+                quote_spanned!(span=> { #[deprecated = #message] struct KernelWarning; #level let _ = KernelWarning; }),
             );
         }
     }

@@ -131,8 +131,10 @@ impl Derive<'_> {
         let (name, (parameters, arguments, own_bounds)) = (&item.ident, item.generics.split_for_impl());
         let (passing, members) = (self.arguments(&quote!('static)), fields.members());
         let predicates = own_bounds.iter().flat_map(|clause| &clause.predicates);
-        let receive =
-            passings.iter().zip(*fields).map(|(passing, field)| passing.receive(quiet::span(field.ty.span())));
+        let receive = passings.iter().zip(*fields).enumerate().map(|(index, (passing, field))| {
+            let name = field.ident.as_ref().map_or_else(|| index.to_string(), |name| name.unraw().to_string());
+            passing.receive(&name, quiet::span(field.ty.span()))
+        });
         quote! {
             #[automatically_derived]
             impl #parameters ::warploom::__private::Borrowed for #name #arguments #own_bounds {}

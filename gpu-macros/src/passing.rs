@@ -103,14 +103,14 @@ impl<'a> Passing<'a> {
     }
 
     /// The expression that gives it to the kernel. The compiler reports a host pointer at `place`.
-    pub(crate) fn receive(&self, place: Span) -> TokenStream {
+    pub(crate) fn receive(&self, name: &str, place: Span) -> TokenStream {
         let (ty, reference, passing) = (self.carrier(), &self.reference, self.host_half());
         let field = self.is_wrapped().then(|| quote!(.0));
         let is_pod = quote_spanned!(quiet::span(self.ty.span())=> {
             use ::warploom::__private::ProbeDefaults as _;
             ::warploom::__private::Probe::<#passing>::POD
         });
-        quote_spanned!(place=> ::warploom::__private::receive::<#ty, #reference>(#is_pod) #field)
+        quote_spanned!(place=> ::warploom::__private::receive::<#ty, #reference>(#name, #is_pod) #field)
     }
 
     /// For what may be a generic `Param` struct, the bound that stands for those of its derive.

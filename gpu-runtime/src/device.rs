@@ -95,10 +95,10 @@ impl Device {
 
     /// Opens a simulator with these options.
     pub fn simulator_with(options: Options) -> Result<Self> {
-        Self::new(Simulated::new(options))
+        Self::new(Simulated::new(options, None)).inspect(|device| device.target().engine.report_at_exit())
     }
 
-    fn new(backend: impl Backend) -> Result<Self> {
+    pub(crate) fn new(backend: impl Backend) -> Result<Self> {
         Ok(Self::of(Engine::new(Arc::new(backend))?))
     }
 

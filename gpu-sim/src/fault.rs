@@ -26,11 +26,11 @@ pub enum FaultKind {
     DataRace,
     /// A thread read shared memory that no thread of its block had written.
     UninitialisedRead,
-    /// An access fell outside every allocation, or wrote to read-only memory.
+    /// An access fell outside its span, allocation or variable, or wrote to read-only memory.
     OutOfBounds,
     /// An access's address was no multiple of its size.
     Misaligned,
-    /// Only some threads of a block reached a barrier.
+    /// Only some threads of a block reached a barrier, or they reached it in different operations.
     DivergentBarrier,
     /// A warp operation named lanes that did not take part.
     DivergentWarp,
@@ -46,6 +46,9 @@ pub enum FaultKind {
     Trap,
     /// An operand was illegal, such as a call through a pointer to no function, or a destroyed texture.
     IllegalOperand,
+    /// A block ended while a bulk copy or another block could still use its shared memory, or was used before it
+    /// started.
+    BlockLifetime,
 }
 
 /// A thread, and what it was doing at which line.
@@ -85,6 +88,7 @@ impl fmt::Display for FaultKind {
             Self::StepLimit => "step limit reached",
             Self::MemoryLimit => "out of memory",
             Self::StackOverflow => "stack overflow",
+            Self::BlockLifetime => "access outside a block's lifetime",
             Self::Trap => "trap",
             Self::IllegalOperand => "illegal operand",
         })

@@ -4,6 +4,8 @@
 //! a register truncates it to the width that it needs. A predicate is bit 0.
 
 pub(crate) const WARP: usize = 32;
+/// In threads.
+pub(crate) const WARPGROUP: usize = 4 * WARP;
 
 pub(crate) type Lanes = [u64; WARP];
 

@@ -10,6 +10,7 @@ use crate::{Error, Result};
 const MAX_BLOCK: [u32; 3] = [1024, 1024, 64];
 const MAX_GRID: [u32; 3] = [i32::MAX as u32, 65_535, 65_535];
 const MAX_THREADS: u64 = 1024;
+const MAX_CLUSTER: u64 = 16;
 /// The maximum per block on any GPU.
 const MAX_DYNAMIC_SHARED: u32 = 227 << 10;
 
@@ -31,12 +32,49 @@ pub struct Launch<'a> {
     pub params: &'a [&'a [u8]],
     /// Whether all blocks must be resident at once. False by default.
     pub cooperative: bool,
+    /// The registers that each thread starts with. By default, as many as the entry's directives allow.
+    pub registers: Option<u32>,
+    /// What reports call memory. In an allocation that has any of these, the kernel may access nothing else.
+    pub variables: &'a [Variable<'a>],
+}
+
+/// A span that the kernel was given, or one of its shared variables.
+#[derive(Clone, Debug)]
+pub struct Variable<'a> {
+    /// Its name in the source.
+    pub name: &'a str,
+    /// Where it starts.
+    pub place: Place<'a>,
+    /// Its size.
+    pub bytes: u64,
+    /// The bytes that each of its indices steps by, outermost first.
+    pub strides: Vec<u64>,
+}
+
+/// Where a [`Variable`] starts.
+#[derive(Clone, Copy, Debug)]
+pub enum Place<'a> {
+    /// At a device address.
+    Global(u64),
+    /// Some bytes into a `.shared` variable of the PTX.
+    #[allow(missing_docs)]
+    Shared { symbol: &'a str, offset: u64 },
 }
 
 impl<'a> Launch<'a> {
     /// A launch with the defaults for the other fields.
     pub fn new(entry: &'a str, grid: [u32; 3], block: [u32; 3], params: &'a [&'a [u8]]) -> Self {
-        Self { entry, name: entry, grid, block, dynamic_shared: 0, params, cooperative: false }
+        Self {
+            entry,
+            name: entry,
+            grid,
+            block,
+            dynamic_shared: 0,
+            params,
+            cooperative: false,
+            registers: None,
+            variables: &[],
+        }
     }
 
     /// Checks the launch against the hardware's limits and the kernel's own. Returns the entry and its parameters.
@@ -60,6 +98,14 @@ impl<'a> Launch<'a> {
         }
         if let Some(required) = entry.required_block.filter(|&required| required != block) {
             return reject(format!("it needs blocks of {required:?}, not {block:?}"));
+        }
+        if let Some(cluster) = entry.cluster {
+            if !(1..=MAX_CLUSTER).contains(&threads(cluster)) {
+                return reject(format!("a cluster of {cluster:?} must have 1 to {MAX_CLUSTER} blocks"));
+            }
+            if grid.iter().zip(cluster).any(|(blocks, size)| blocks % size != 0) {
+                return reject(format!("a grid of {grid:?} blocks is not made of clusters of {cluster:?}"));
+            }
         }
         if dynamic_shared > MAX_DYNAMIC_SHARED {
             return reject(format!(

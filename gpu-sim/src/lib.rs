@@ -42,6 +42,7 @@ mod program;
 mod ptx;
 mod sample;
 mod simulator;
+mod tensor_map;
 mod texture;
 
 pub use fault::{Fault, FaultKind, Origin, SourceLine};
@@ -51,9 +52,10 @@ pub use profile::{Counts, LineProfile, Profile};
 #[doc(hidden)]
 pub use {
     error::{Error, Result},
-    launch::Launch,
+    launch::{Launch, Place, Variable},
     module::{Module, Symbol},
     options::options_from_env,
     simulator::Simulator,
+    tensor_map::{TensorElement, TensorMap},
     texture::{AddressMode, Channel, Filter, TextureLayout},
 };

@@ -16,6 +16,8 @@ pub(crate) const SHARED_WINDOW: u64 = REGION_BYTES;
 pub(crate) const LOCAL_WINDOW: u64 = 2 * REGION_BYTES;
 pub(crate) const PARAM_WINDOW: u64 = 3 * REGION_BYTES;
 pub(crate) const FUNCTION_WINDOW: u64 = 4 * REGION_BYTES;
+/// In the shared window, a block's own memory comes first, and that of each rank of its cluster at this distance.
+pub(crate) const RANK_STRIDE: u64 = 1 << 24;
 /// The distance between the addresses of two functions.
 pub(crate) const FUNCTION_STRIDE: u64 = 16;
 /// Where a thread's stack starts. A GPU keeps it at the top of a 16 MiB local space.

@@ -1,5 +1,11 @@
 //! A decoded module: what `decode` makes and `exec` runs.
 
+mod hopper;
+
+use std::collections::HashMap;
+
+pub(crate) use hopper::{BulkCopy, MbarrierOp, Route, Wgmma};
+
 use crate::SourceLine;
 use crate::float::Format;
 use crate::lanes::{Compute, Int, Lanes};
@@ -23,7 +29,11 @@ pub(crate) struct Program {
     pub shared: Vec<SharedVariable>,
     /// The shared address of the `.extern` array, which follows them.
     pub dynamic_shared: u64,
+    /// The address of each shared symbol.
+    pub shared_symbols: HashMap<String, u64>,
     pub files: Vec<(u32, String)>,
+    /// Whether any instruction is a `wgmma`, whose registers must then be watched.
+    pub has_wgmma: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -45,6 +55,9 @@ pub(crate) struct Function {
     pub results: Vec<Slot>,
     pub required_block: Option<[u32; 3]>,
     pub max_block: Option<[u32; 3]>,
+    pub max_registers: Option<u32>,
+    pub min_blocks: Option<u32>,
+    pub cluster: Option<[u32; 3]>,
 }
 
 /// A parameter's place. Its offset is a multiple of four.
@@ -78,6 +91,8 @@ pub(crate) struct Instr {
     pub line: Line,
     /// Whether the profile counts it, which it does once for each PTX instruction.
     pub counted: bool,
+    /// Whether it is a `mov` or a `selp`, which passes a value on without computing with it.
+    pub is_move: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -97,6 +112,9 @@ pub(crate) enum Op {
     /// Inputs: the address, then each element's operands. Outputs: the old elements.
     Atomic(Access, Update),
     Fence(Ordering),
+    /// For shared memory, and for global memory.
+    ProxyFence([bool; 2]),
+    InitialisationFence,
     /// Inputs: the shared address, the global address, and how many bytes to read rather than zero.
     CopyAsync {
         to: Access,
@@ -112,13 +130,22 @@ pub(crate) enum Op {
     /// Inputs: the member mask, then three operands. Outputs: the value and the predicate.
     Collective(Collective),
     /// Inputs: the barrier's number, the thread count (zero for all), and a predicate.
-    Barrier(Barrier),
-    LoadMatrix {
-        access: Access,
-        transpose: bool,
+    Barrier(Barrier, Option<Box<Caller>>),
+    ArriveInCluster {
+        releases: bool,
     },
-    /// Inputs: the fragments of A, B and C.
-    Mma(Mma),
+    WaitForCluster,
+    /// Inputs: the address, and a count or a phase. Output: the phase, or whether the wait is over.
+    Mbarrier(MbarrierOp, Access),
+    /// Inputs: the destination, the source, the mbarrier, the multicast's mask, and the size or each coordinate.
+    BulkCopy(Box<BulkCopy>),
+    CommitBulkCopies,
+    WaitBulkCopies {
+        left: usize,
+        only_reads: bool,
+    },
+    /// The whole warp executes it together.
+    Aligned(Aligned),
     Sleep,
     /// Input: the function's address.
     Call {
@@ -133,6 +160,38 @@ pub(crate) enum Op {
     Branch([Pc; 2]),
     /// To the target that the input picks.
     Switch(Box<[Pc]>),
+}
+
+pub(crate) enum Aligned {
+    LoadMatrix {
+        access: Access,
+        transpose: bool,
+    },
+    /// Inputs: the address, then each tile.
+    StoreMatrix {
+        access: Access,
+        transpose: bool,
+    },
+    /// Inputs: the fragments of A, B and C.
+    Mma(Mma),
+    /// Inputs: whether to accumulate, the descriptor of B, the descriptor or fragment of A, then the sums.
+    Wgmma(Wgmma),
+    FenceProducts,
+    CommitProducts,
+    /// Waits until at most this many committed groups are left.
+    WaitProducts(usize),
+    SetRegisters {
+        count: u32,
+        increases: bool,
+    },
+}
+
+/// The library function that a barrier is part of, such as a reduction. All threads at a barrier must be in the same.
+#[derive(PartialEq, Eq)]
+pub(crate) struct Caller {
+    pub name: String,
+    /// Tells apart the instances of a generic function.
+    pub instance: String,
 }
 
 impl Op {
@@ -154,6 +213,12 @@ pub(crate) enum Special {
     BlockSize(usize),
     Block(usize),
     GridSize(usize),
+    Cluster(usize),
+    ClusterCount(usize),
+    BlockInCluster(usize),
+    ClusterSize(usize),
+    Rank,
+    RankCount,
     Lane,
     /// The lanes that are below, equal to and above this one, for each that is chosen.
     LaneMask([bool; 3]),
@@ -173,7 +238,10 @@ pub(crate) enum Space {
     Generic,
     Global,
     Const,
+    /// The block's own.
     Shared,
+    /// The shared memory of any block of the cluster.
+    Cluster,
     Local,
     /// A kernel's parameters. Those of other functions are local memory.
     Param,
@@ -212,15 +280,27 @@ impl Access {
 pub(crate) struct Ordering {
     pub acquire: bool,
     pub release: bool,
-    /// Whether it reaches beyond the block.
-    pub device: bool,
+    pub scope: Scope,
 }
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Scope {
+    Block,
+    Cluster,
+    Device,
+}
+
+impl Scope {
+    pub(crate) const ALL: [Self; 3] = [Self::Block, Self::Cluster, Self::Device];
+}
+
+/// From the old element, the operand, and whether the memory is global.
+pub(crate) type Combine = Box<dyn Fn(u64, u64, bool) -> u64 + Send + Sync>;
 
 pub(crate) enum Update {
     /// Takes the expected elements, then the new ones.
     CompareAndSwap,
-    /// From the old element, the operand, and whether the memory is global.
-    With(Box<dyn Fn(u64, u64, bool) -> u64 + Send + Sync>),
+    With(Combine),
 }
 
 /// An operation among the lanes of a mask. Lanes take part together if theirs are equal, at whichever address.

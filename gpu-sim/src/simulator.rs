@@ -6,7 +6,7 @@ use std::io::Write as _;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use crate::decode::decode;
-use crate::exec::{self, Context, Worker};
+use crate::exec::{self, Context, Names, Worker};
 use crate::memory::{Memory, read_bytes, write_bytes};
 use crate::texture::Textures;
 use crate::{Counts, Error, Launch, LineProfile, Module, Options, Profile, Result, SourceLine, TextureLayout, ptx};
@@ -156,9 +156,11 @@ impl Simulator {
         let (entry, params) = launch.prepare(program)?;
         let State { options, memory, textures, profile, clock } = &mut *lock(&self.state);
         let (options, atomics, abandoned) = (*options, Mutex::default(), false.into());
+        let (cluster, names) =
+            (program.functions[entry].cluster.unwrap_or([1; 3]), Names::new(program, launch.variables));
         let mut worker = Worker::new(*clock, if options.profile { program.code.len() } else { 0 });
         let outcome = exec::run(
-            &Context { program, launch, entry, params, memory, textures, options, atomics, abandoned },
+            &Context { program, launch, entry, cluster, names, params, memory, textures, options, atomics, abandoned },
             &mut worker,
         );
         *clock = worker.clock();

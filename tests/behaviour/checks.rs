@@ -1,13 +1,10 @@
 //! What the simulator reports about faulty kernels. A GPU hides these faults, so the tests always use the simulator.
 
+use crate::marks::Marks;
 use warploom::simulator::Options;
 use warploom::{Result, prelude::*};
 
-/// The line of this file that ends in the comment `// {mark}`, as a report prints it.
-fn line(mark: &str) -> String {
-    let index = include_str!("checks.rs").lines().position(|line| line.ends_with(&format!("// {mark}"))).unwrap();
-    format!("{}:{}", file!(), index + 1)
-}
+const MARKS: Marks = Marks { file: file!(), source: include_str!("checks.rs") };
 
 /// Launches on 256 zeros, and returns the error's text. The device must still work afterwards.
 fn failure(options: Options, launch: impl Fn(&Device, &mut Span<u32>) -> Result<()>) -> Option<String> {
@@ -44,8 +41,8 @@ fn reverse(synchronise: bool, out: &[Slot<u32>]) {
 
 #[test]
 fn a_missing_barrier_is_a_data_race_with_both_accesses() {
-    let write = format!("write at {}, block (0, 0, 0), thread (32, 0, 0)", line("fills the tile"));
-    let read = format!("read at {}, block (0, 0, 0), thread (31, 0, 0)", line("reads the tile"));
+    let write = format!("write at {}, block (0, 0, 0), thread (32, 0, 0)", MARKS.line("fills the tile"));
+    let read = format!("read at {}, block (0, 0, 0), thread (31, 0, 0)", MARKS.line("reads the tile"));
     let launch = |gpu: &Device, out: &mut Span<u32>| reverse::launch(gpu, Grid::blocks(1), false, out);
     assert_reports(launch, &["data race", "`reverse`", "shared memory", &write, &read]);
 
@@ -68,7 +65,7 @@ fn count_blocks(out: &[Slot<u32>]) {
 
 #[test]
 fn blocks_race_in_global_memory_at_the_line_of_the_helper() {
-    let access = |block| format!("{}, block {block}, thread (2, 1, 0)", line("bumps"));
+    let access = |block| format!("{}, block {block}, thread (2, 1, 0)", MARKS.line("bumps"));
     assert_reports(
         |gpu, out| count_blocks::launch(gpu, Grid::blocks([3, 2]), out),
         &["data race", "`count_blocks`", "global memory", &access("(0, 0, 0)"), &access("(0, 1, 0)")],
@@ -90,7 +87,7 @@ fn partly_filled(filled: usize, out: &[Slot<u32>]) {
 
 #[test]
 fn unwritten_shared_memory_is_an_uninitialised_read() {
-    let read = format!("{}, block (1, 0, 0), thread (8, 0, 0)", line("reads what may be unwritten"));
+    let read = format!("{}, block (1, 0, 0), thread (8, 0, 0)", MARKS.line("reads what may be unwritten"));
     let launch =
         |filled| move |gpu: &Device, out: &mut Span<u32>| partly_filled::launch(gpu, Grid::blocks(2), filled, out);
     assert_reports(launch(40), &["uninitialised read", "`partly_filled`", &read]);
@@ -127,12 +124,12 @@ fn unsafe_code_is_held_to_bounds_and_alignment() {
     // SAFETY: as in the kernel.
     let launch =
         |byte| move |gpu: &Device, out: &mut Span<u32>| unsafe { poke::launch(gpu, Grid::blocks(1), byte, out) };
-    let write = |thread| format!("write at {}, block (0, 0, 0), thread ({thread}, 0, 0)", line("pokes"));
+    let write = |thread| format!("write at {}, block (0, 0, 0), thread ({thread}, 0, 0)", MARKS.line("pokes"));
     assert_reports(launch(1004), &["out-of-bounds", "`poke`", "offset 1024 of a 1024-byte allocation", &write(5)]);
     assert_reports(launch(2), &["misaligned", "`poke`", &write(0)]);
 }
 
-#[kernel(block = 64)]
+#[kernel(block = 64, allow = "uneven_barriers")]
 fn leaves_early(len: usize, out: &[Slot<u32>]) {
     let i = thread::global_index().x;
     if i < len {
@@ -143,13 +140,74 @@ fn leaves_early(len: usize, out: &[Slot<u32>]) {
 
 #[test]
 fn a_barrier_that_some_threads_skip_is_divergent() {
-    let barrier = format!("barrier at {}, block (1, 0, 0), thread (0, 0, 0)", line("not for everyone"));
+    let barrier = format!("barrier at {}, block (1, 0, 0), thread (0, 0, 0)", MARKS.line("not for everyone"));
     let launch = |len| move |gpu: &Device, out: &mut Span<u32>| leaves_early::launch(gpu, Grid::blocks(2), len, out);
     assert_reports(
         launch(100),
         &["divergent barrier", "`leaves_early`", "36 of the block's 64", &barrier, "thread (36, 0, 0)"],
     );
     assert_eq!(failure(Options::default(), launch(64)), None);
+}
+
+/// The second warp does something else in each case but the first.
+#[kernel(block = 64, variants = false)]
+fn meets(case: u32, out: &[Slot<u32>]) {
+    let t = thread::index().x;
+    let result = match (case, t < 32) {
+        (0 | 1, true) => block::sum(1), // sums
+        (0, false) => block::sum(2),
+        (1, false) => block::max(2), // finds the greatest
+        (2, true) => block::reduce(1, |a, b| a + b),
+        (2, false) => block::reduce(2, |a, b| a | b),
+        (3, true) => {
+            block::sync();
+            0
+        }
+        (_, true) => block::sync_any(true).into(),
+        (_, false) => block::sync_count(true) as u32,
+    };
+    out[t].set(result);
+}
+
+#[test]
+fn threads_must_meet_in_the_same_operation() {
+    let launch = |case| move |gpu: &Device, out: &mut Span<u32>| meets::launch(gpu, Grid::blocks(1), case, out);
+    assert_eq!(failure(Options::default(), launch(0)), None);
+    assert_reports(
+        launch(1),
+        &["divergent barrier", "`block::max` and `block::sum`", &MARKS.line("sums"), &MARKS.line("finds the greatest")],
+    );
+    assert_reports(launch(2), &["two calls of `block::reduce`"]);
+    assert_reports(launch(3), &["`block::sync_count` and a plain barrier"]);
+    assert_reports(launch(4), &["`block::sync_count` and `block::sync_any`"]);
+}
+
+#[test]
+fn a_report_that_no_call_returns_fails_the_test() {
+    let test = std::thread::Builder::new().name("tests::forgetful".into()).spawn(|| {
+        let gpu = Device::simulator_with(Options::default()).unwrap();
+        reverse::launch(&gpu, Grid::blocks(1), false, &mut gpu.zeros(64).unwrap()).unwrap();
+    });
+    let panic = test.unwrap().join().expect_err("dropping the device panics");
+    assert!(panic.downcast_ref::<String>().unwrap().contains("data race in kernel `reverse`"));
+}
+
+#[test]
+fn so_does_one_on_a_device_that_is_never_dropped() {
+    const CHILD: &str = "WARPLOOM_TEST_LEAK";
+    if std::env::var_os(CHILD).is_some() {
+        let gpu = Box::leak(Box::new(Device::simulator_with(Options::default()).unwrap()));
+        return reverse::launch(&*gpu, Grid::blocks(1), false, &mut gpu.zeros(64).unwrap()).unwrap();
+    }
+    let mut child = std::process::Command::new(std::env::current_exe().unwrap());
+    let output = child
+        .args(["--exact", "checks::so_does_one_on_a_device_that_is_never_dropped"])
+        .env(CHILD, "")
+        .output()
+        .unwrap();
+    assert!(
+        !output.status.success() && String::from_utf8_lossy(&output.stderr).contains("data race in kernel `reverse`")
+    );
 }
 
 #[kernel(block = 1)]
@@ -169,7 +227,7 @@ fn a_kernel_that_never_ends_hits_the_step_limit() {
     assert!(parts.iter().all(|part| report.contains(part)), "{report}");
 }
 
-#[kernel(block = 64)]
+#[kernel(block = 64, allow = "uneven_barriers")]
 fn shuffles_alone(lanes: usize, out: &[Slot<u32>]) {
     let t = thread::index().x;
     if t < lanes {
@@ -180,7 +238,7 @@ fn shuffles_alone(lanes: usize, out: &[Slot<u32>]) {
 
 #[test]
 fn a_shuffle_that_some_lanes_skip_is_divergent() {
-    let shuffle = format!("{}, block (0, 0, 0), thread (32, 0, 0)", line("needs the whole warp"));
+    let shuffle = format!("{}, block (0, 0, 0), thread (32, 0, 0)", MARKS.line("needs the whole warp"));
     let launch =
         |lanes| move |gpu: &Device, out: &mut Span<u32>| shuffles_alone::launch(gpu, Grid::blocks(1), lanes, out);
     assert_reports(launch(48), &["divergent warp operation", "`shuffles_alone`", &shuffle, "thread (48, 0, 0)"]);
@@ -204,7 +262,7 @@ fn blocks_that_wait_in_a_ring_deadlock() {
             waits_in_turn::launch(gpu, Grid::blocks(20), last_waits_for, out)
         }
     };
-    let spin = format!("{}, block (0, 0, 0), thread (0, 0, 0)", line("spins"));
+    let spin = format!("{}, block (0, 0, 0), thread (0, 0, 0)", MARKS.line("spins"));
     assert_reports(launch(0), &["deadlock", "`waits_in_turn`", &spin]);
     assert_eq!(failure(Options::default(), launch(255)), None);
 }

@@ -34,7 +34,8 @@ pub fn bf16_gemm(stream: &Stream, a: &Span<bf16>, b: &Span<bf16>, c: &mut Span<b
     if c.is_empty() || k == 0 {
         Ok(c.fill_on(stream, bf16::from_f32(0.0))?)
     } else if is_hopper(&stream.device()) {
-        on_hopper(stream, a, b, c, shape)
+        let resident = hopper_gemm::resident_blocks::<STAGES, CLUSTER>(&stream.device())?;
+        on_hopper(stream, a, b, c, shape, resident / CLUSTER)
     } else {
         let tiles = Grid::blocks(m.div_ceil(ampere::TILE) * n.div_ceil(ampere::TILE));
         Ok(ampere_gemm::launch(stream, tiles, a, b, c, [m, n, k].map(|length| length as u32))?)
@@ -45,11 +46,18 @@ fn is_hopper(gpu: &Device) -> bool {
     !gpu.is_simulator() && gpu.properties().compute_capability == (9, 0)
 }
 
-fn on_hopper(stream: &Stream, a: &Span<bf16>, b: &Span<bf16>, c: &mut Span<bf16>, shape: Shape) -> Result<()> {
+/// The same with Hopper's kernel, in at most so many `clusters`. No size may be zero.
+pub fn on_hopper(
+    stream: &Stream,
+    a: &Span<bf16>,
+    b: &Span<bf16>,
+    c: &mut Span<bf16>,
+    shape: Shape,
+    clusters: usize,
+) -> Result<()> {
     let Shape { m, n, k } = shape;
     let plan = Plan::new([m, n, k], CLUSTER, BAND).context("the result has too many tiles")?;
-    let resident = hopper_gemm::resident_blocks::<STAGES, CLUSTER>(&stream.device())?;
-    let blocks = Grid::blocks((resident / CLUSTER).clamp(1, plan.patches() as usize) * CLUSTER);
+    let blocks = Grid::blocks(clusters.clamp(1, plan.patches() as usize) * CLUSTER);
     let (a, b, c) = (TensorMap::new(a, [m, k])?, TensorMap::new(b, [k, n])?, TensorMapMut::new(c, [m, n])?);
     Ok(hopper_gemm::launch::<STAGES, CLUSTER>(stream, blocks, a, b, c, plan)?)
 }

@@ -1,8 +1,8 @@
 //! The `bf16` product's edges and rules. On a Hopper GPU this is the `wgmma` kernel, and elsewhere the `mma` one.
 
-use crate::rehearsal;
+use crate::{deletions, rehearsal};
 use benchmarks::harness::Random;
-use benchmarks::library::bf16_gemm::{bf16_gemm, race};
+use benchmarks::library::bf16_gemm::{bf16_gemm, on_hopper, race};
 use benchmarks::library::sgemm::Shape;
 use warploom::bf16;
 
@@ -36,6 +36,26 @@ fn every_element_of_a_product_of_many_tiles_is_exact() -> anyhow::Result<()> {
         let is_wrong = |(i, found): (usize, &bf16)| found.to_f32() != table[i / n % PERIODS[0]][i % n % PERIODS[1]];
         assert_eq!(c.to_vec()?.iter().enumerate().position(is_wrong), None, "{m} × {n} × {k}");
     }
+    Ok(())
+}
+
+/// One cluster takes two ragged tiles, with more steps than there are stages.
+#[test]
+fn the_simulator_runs_the_hopper_kernel_and_misses_no_deletion() -> anyhow::Result<()> {
+    let shape @ Shape { m, n, k } = Shape { m: 300, n: 200, k: 312 };
+    let [a, b] = [(0, m * k), (1, k * n)]
+        .map(|(seed, len)| Vec::from_iter((0..len).map(|i| (Random::new(seed).word(i) % 7) as f32 - 3.0)));
+    let element = |i: usize| bf16::from_f32((0..k).map(|d| a[i / n * k + d] * b[d * n + i % n]).sum());
+    let expected = Vec::from_iter((0..m * n).map(element));
+    let unreported = deletions::unreported(|gpu| {
+        let upload = |values: &[f32]| gpu.upload(&Vec::from_iter(values.iter().copied().map(bf16::from_f32)));
+        let mut c = gpu.zeros(m * n)?;
+        on_hopper(&gpu.stream()?, &*upload(&a)?, &*upload(&b)?, &mut c, shape, 1).unwrap();
+        assert!(c.to_vec()? == expected);
+        Ok(())
+    })?;
+    // `elect` synchronises the warp too, and no thread writes what the copy engine then overwrites.
+    assert_eq!(unreported, ["bar.warp.sync in epilogue.rs", "fence.proxy in ring.rs"]);
     Ok(())
 }
 

@@ -2,6 +2,8 @@
 
 mod bf16_gemm;
 mod code;
+#[path = "../../../tests/behaviour/tensor/deletions.rs"]
+mod deletions;
 mod library;
 mod verification;
 

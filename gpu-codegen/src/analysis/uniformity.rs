@@ -36,6 +36,7 @@ pub(crate) enum Level {
 pub(crate) struct Uniformity {
     /// Of the parameters. Any thread may call a function other than the entry, with anything.
     on_entry: Level,
+    trusts_loads: bool,
     /// Each of these three lacks what is still at `Grid`.
     values: FxHashMap<Value, Level>,
     blocks: FxHashMap<Block, Level>,
@@ -54,10 +55,19 @@ enum PathNode {
 
 impl Uniformity {
     pub(crate) fn of(kernel: &Kernel, function: Value) -> Uniformity {
+        Uniformity::solve(kernel, function, false)
+    }
+
+    /// For the entry, taking any load from a uniform address for uniform. That suits a warning, and no optimisation.
+    pub(crate) fn without_races(kernel: &Kernel) -> Uniformity {
+        Uniformity::solve(kernel, kernel.entry(), true)
+    }
+
+    fn solve(kernel: &Kernel, function: Value, trusts_loads: bool) -> Uniformity {
         let (flow, cold) = (Flow::of(function), Cold::of(function));
         let on_entry = if function == kernel.entry() { Level::Grid } else { Level::Divergent };
         let (values, blocks, imposed) = Default::default();
-        let mut uniformity = Uniformity { on_entry, values, blocks, imposed };
+        let mut uniformity = Uniformity { on_entry, trusts_loads, values, blocks, imposed };
         // Threads come to a panic from any check, at any time.
         for &block in flow.blocks().iter().filter(|&&block| cold.contains(block)) {
             uniformity.blocks.insert(block, Level::Divergent);

@@ -5,7 +5,10 @@ use crate::cpu::Cpu;
 use crate::ir::{Data, Module, Value};
 use crate::problem::{Key, Problem};
 use crate::targets::{self, Targets};
-use crate::{instance::Instance, marker};
+use crate::{
+    instance::{Instance, LintLevel},
+    marker,
+};
 use gpu_abi::Budget;
 use gpu_abi::descriptor::{ABSENT, Kernel as Descriptor};
 use gpu_abi::manifest::{Manifest, SourceLine};
@@ -69,7 +72,15 @@ fn read(descriptor: Data, cpu: Cpu) -> Option<(Instance, Value)> {
     let (key, origin) = (field!(key).number(16)?, field!(origin).u64()?);
     let (fma, fast_math) = (field!(fma).number(1)? != 0, field!(fast_math).number(1)? != 0);
     let variants = field!(variants).number(1)? != 0;
-    Some((Instance { key, origin, function, manifest, cpu, archs, fma, fast_math, variants, key_errors }, entry))
+    let uneven_barriers = match (field!(allow).text()?.is_empty(), field!(deny).text()?.is_empty()) {
+        (false, _) => LintLevel::Allow,
+        (true, true) => LintLevel::Warn,
+        (true, false) => LintLevel::Deny,
+    };
+    Some((
+        Instance { key, origin, function, manifest, cpu, archs, fma, fast_math, variants, uneven_barriers, key_errors },
+        entry,
+    ))
 }
 
 /// Generic arguments without their modules: `::<a::b::C, f32>` becomes `::<C, f32>`.

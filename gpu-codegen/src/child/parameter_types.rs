@@ -1,10 +1,10 @@
 //! Finds references, pointers and function pointers inside by-value parameters and the elements of spans; the spans
-//! that a value has captured; and elements that are plain numbers.
+//! that a value has captured; elements that are plain numbers; and the shapes of shared variables.
 //!
 //! `Copy` admits pointers, but the GPU cannot dereference a host address. Only debug information shows them, so this
 //! runs while the types are still there, and leaves attributes on the call that receives the parameter.
 
-use crate::conventions::{CAPTURES, Captured, HOST_POINTER, HostPointer, NUMBERS, PointerKind};
+use crate::conventions::{CAPTURES, Captured, HOST_POINTER, HostPointer, NUMBERS, PointerKind, STRIDES};
 use crate::ir::{AttributeIndex, Module, Node};
 use crate::marker;
 
@@ -20,6 +20,13 @@ const VALUE_PARAMETER: u16 = 0x30;
 const MAX_CAPTURES: usize = 64;
 
 pub(super) fn mark(module: &Module) {
+    for call in marker::calls(module, "shared") {
+        let declarer = call.frames().next().and_then(|frame| frame.subprogram());
+        let ty = declarer.and_then(|generic| type_arguments(generic).last());
+        let elements = std::iter::successors(ty, |ty| ty.parts().next().filter(|_| ty.tag() == Some(ARRAY))).skip(1);
+        let strides = Vec::from_iter(elements.map(|element| element.size_in_bits() / 8));
+        call.add_text(AttributeIndex::Function, STRIDES, &serde_json::json!(strides).to_string());
+    }
     for (call, name) in marker::calls_to_any(module, &["value_parameter", "pointer_parameter"]) {
         let receiver = call.frames().next().and_then(|frame| frame.subprogram());
         let mut captures = Vec::new();
@@ -43,8 +50,12 @@ fn data_pointer(description: String) -> HostPointer {
     HostPointer { kind: PointerKind::Data, description }
 }
 
+fn type_arguments(generic: Node) -> impl Iterator<Item = Node> {
+    generic.parts().filter(|part| part.tag() == Some(Node::TYPE_PARAMETER)).filter_map(|part| part.parts().next())
+}
+
 fn first_type_argument(generic: Node) -> Option<Node> {
-    generic.parts().find(|part| part.tag() == Some(Node::TYPE_PARAMETER))?.parts().next()
+    type_arguments(generic).next()
 }
 
 /// For a `GpuSlice`, false, and for a `GpuSlots`, true.
@@ -62,7 +73,7 @@ fn find_captures(node: Node, field: &str, offset: u64, captures: &mut Vec<Captur
         let Some(element) = first_type_argument(node) else { return Some(pointer) };
         let element_size = element.size_in_bits() / 8;
         let element_align = element.align_in_bits().map_or(element_size.max(1), |bits| bits / 8);
-        captures.push(Captured { offset, element_size, element_align, is_written });
+        captures.push(Captured { offset, element_size, element_align, is_written, name: None });
         if captures.len() > MAX_CAPTURES {
             return Some(data_pointer(format!("more than {MAX_CAPTURES} of `GpuSlice` and `GpuSlots`")));
         }
@@ -85,7 +96,12 @@ fn find_captures(node: Node, field: &str, offset: u64, captures: &mut Vec<Captur
         }
         MEMBER => {
             let offset = offset + node.offset_in_bits() / 8;
-            node.parts().find_map(|part| find_captures(part, &node.name(), offset, captures))
+            let (name, earlier) = (node.name(), captures.len());
+            let pointer = node.parts().find_map(|part| find_captures(part, &name, offset, captures));
+            for capture in captures[earlier..].iter_mut().filter(|_| !name.starts_with("__")) {
+                capture.name.get_or_insert_with(|| name.clone());
+            }
+            pointer
         }
         ARRAY => {
             let element = node.parts().next()?;

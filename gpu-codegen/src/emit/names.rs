@@ -11,9 +11,11 @@ pub(crate) fn run(kernel: &mut Kernel) {
     let entry = kernel.entry();
     let is_ours = |global: &crate::ir::Value| !global.is_function() || !global.is_declaration();
     let globals = kernel.module.globals().into_iter().filter(is_ours);
-    // The runtime finds constants by the names that they already have.
-    let renamed: Vec<_> =
-        globals.filter(|&global| global != entry && !global.ty().is_pointer_in(Space::Constant)).collect();
+    // The runtime finds constants and shared variables by the names that they already have.
+    let is_named = |global: crate::ir::Value| {
+        [Space::Constant, Space::Shared].iter().any(|&space| global.ty().is_pointer_in(space))
+    };
+    let renamed: Vec<_> = globals.filter(|&global| global != entry && !is_named(global)).collect();
     let stems: Vec<String> = renamed.iter().map(|global| stem(&global.path())).collect();
     renamed.iter().for_each(|global| global.set_name(""));
 

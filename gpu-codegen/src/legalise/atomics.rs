@@ -11,12 +11,10 @@
 //! In PTX's memory model a fence before a relaxed write is a release pattern, and a fence after a relaxed read is an
 //! acquire pattern. `core`'s atomics get the device scope, so they order the threads of this GPU only.
 
-use crate::conventions::{BLOCK_SCOPE, DEVICE_SCOPE};
+use crate::conventions::{BLOCK_SCOPE, DEVICE_SCOPE, Direction, SYSTEM_SCOPE};
 use crate::ir::{Asm, Builder, Op, Ordering, Rmw, Value};
 use crate::{kernel::Kernel, marker, problem::Problem};
 use gpu_abi::descriptor::{AtomicOp, Scope};
-
-const SYSTEM_SCOPE: &str = "";
 
 const RELAXED: Ordering = Ordering::LLVMAtomicOrderingMonotonic;
 const ACQUIRE: Ordering = Ordering::LLVMAtomicOrderingAcquire;
@@ -37,6 +35,11 @@ pub(crate) fn run(kernel: &Kernel) -> Result<(), Problem> {
         Builder::before(call).fence(ordering, scope(kernel, call, 0)?);
         call.erase();
     }
+    for call in marker::calls(&kernel.module, "one_way_fence") {
+        let direction = if kernel.constant_argument(call, 1)? != 0 { Direction::Acquire } else { Direction::Release };
+        Builder::before(call).fence(ACQUIRE_RELEASE, &direction.scope(scope(kernel, call, 0)?));
+        call.erase();
+    }
     for call in marker::calls(&kernel.module, "atomic") {
         let old = lower_marker(kernel, call)?;
         call.replace(old);
@@ -53,17 +56,21 @@ fn lower_core_atomic(kernel: &Kernel, access: Value, next: Value, orderings: [Or
                 .asm(&Asm { template: "", constraints: "~{memory}", result: kernel.module.void(), effects: true }, &[]);
             access.erase();
         } else {
-            access.atomic(if any(&[SEQUENTIAL]) { SEQUENTIAL } else { ACQUIRE_RELEASE }, DEVICE_SCOPE);
+            match orderings[0] {
+                ACQUIRE => access.atomic(ACQUIRE_RELEASE, &Direction::Acquire.scope(DEVICE_SCOPE)),
+                RELEASE => access.atomic(ACQUIRE_RELEASE, &Direction::Release.scope(DEVICE_SCOPE)),
+                both => access.atomic(both, DEVICE_SCOPE),
+            };
         }
         return;
     }
     if any(&[SEQUENTIAL]) {
         before.fence(SEQUENTIAL, DEVICE_SCOPE);
     } else if any(&[RELEASE, ACQUIRE_RELEASE]) {
-        before.fence(ACQUIRE_RELEASE, DEVICE_SCOPE);
+        before.fence(ACQUIRE_RELEASE, &Direction::Release.scope(DEVICE_SCOPE));
     }
     if any(&[ACQUIRE, ACQUIRE_RELEASE, SEQUENTIAL]) && !access.is(Op::Store) {
-        Builder::before(next).on_line_of(access).fence(ACQUIRE_RELEASE, DEVICE_SCOPE);
+        Builder::before(next).on_line_of(access).fence(ACQUIRE_RELEASE, &Direction::Acquire.scope(DEVICE_SCOPE));
     }
     access.atomic(RELAXED, DEVICE_SCOPE);
 }

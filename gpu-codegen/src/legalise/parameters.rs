@@ -19,13 +19,14 @@ use crate::kernel::LaunchWord;
 use crate::problem::{Key, Problem};
 use crate::{kernel::Kernel, marker};
 use gpu_abi::descriptor::CapturedSpan;
-use gpu_abi::manifest::{Capture, PreciseOutput};
+use gpu_abi::manifest::{Capture, SpanParameter};
 use std::mem::offset_of;
 
 /// No device has a buffer of 256 TiB, and knowing that shows that sums of indices do not wrap.
 const MAX_BUFFER_BYTES: u64 = 1 << 48;
 
-const MARKERS: [&str; 4] = ["pod_elements", "value_parameter", "pointer_parameter", "length_parameter"];
+const MARKERS: [&str; 6] =
+    ["enter_parameter", "leave_parameter", "pod_elements", "value_parameter", "pointer_parameter", "length_parameter"];
 
 #[derive(Clone, Copy, PartialEq)]
 enum Access {
@@ -58,38 +59,42 @@ pub(crate) fn run(kernel: &mut Kernel) -> Result<(), Problem> {
     let old = kernel.entry();
     let found = marker::calls_to_any(&kernel.module, &MARKERS);
     let in_order = Flow::of(old).instructions().into_iter();
-    let (mut parameters, mut is_pod) = (Vec::new(), false);
+    let (mut parameters, mut is_pod, mut path) = (Vec::new(), false, Vec::new());
     for &(call, name) in in_order.filter_map(|call| found.iter().find(|(marked, _)| *marked == call)) {
-        if name == "pod_elements" {
-            is_pod = kernel.constant_argument(call, 0)? != 0;
-            call.erase();
-            continue;
-        }
-        check_for_pointers(kernel, call, name == "pointer_parameter", is_pod)?;
-        match describe(kernel, call, name)? {
-            Parameter::Pointer { align, access: Access::Write } if !is_pod && !call.has(NUMBERS) => {
-                parameters.push((call, Parameter::Pointer { align, access: Access::WritePrecisely }));
+        match name {
+            "enter_parameter" => path.push(path_segment(kernel, call, path.is_empty())?),
+            "leave_parameter" => drop(path.pop()),
+            "pod_elements" => is_pod = kernel.constant_argument(call, 0)? != 0,
+            _ => {
+                check_for_pointers(kernel, call, name == "pointer_parameter", is_pod)?;
+                match describe(kernel, call, name)? {
+                    Parameter::Pointer { align, access: Access::Write } if !is_pod && !call.has(NUMBERS) => {
+                        parameters.push((call, Parameter::Pointer { align, access: Access::WritePrecisely }));
+                    }
+                    Parameter::ByVal { size: 0, align } => {
+                        call.replace(Builder::before(call).cast(
+                            Op::IntToPtr,
+                            kernel.module.int(64).constant(align.into()),
+                            call.ty(),
+                        ));
+                    }
+                    parameter => parameters.push((call, parameter)),
+                }
+                kernel.image.parameter_names.resize(parameters.len(), path.concat());
+                continue;
             }
-            Parameter::ByVal { size: 0, align } => {
-                call.replace(Builder::before(call).cast(
-                    Op::IntToPtr,
-                    kernel.module.int(64).constant(align.into()),
-                    call.ty(),
-                ));
-            }
-            parameter => parameters.push((call, parameter)),
         }
-    }
-
-    for (parameter, pair) in parameters.windows(2).enumerate() {
-        if let [(_, Parameter::Pointer { access: Access::WritePrecisely, .. }), (_, Parameter::Length { element })] =
-            *pair
-        {
-            kernel.image.precise_outputs.push(PreciseOutput { parameter, element_size: element });
-        }
+        call.erase();
     }
 
     add_captures(kernel, &mut parameters)?;
+    for (parameter, pair) in parameters.windows(2).enumerate() {
+        if let [(_, Parameter::Pointer { access, .. }), (_, Parameter::Length { element })] = *pair {
+            let span = SpanParameter { parameter, element_size: element };
+            kernel.image.spans.push(span);
+            kernel.image.precise_outputs.extend((access == Access::WritePrecisely).then_some(span));
+        }
+    }
 
     let module = &kernel.module;
     let types = parameters.iter().map(|(_, parameter)| parameter.ty(module));
@@ -122,6 +127,16 @@ pub(crate) fn run(kernel: &mut Kernel) -> Result<(), Problem> {
     Ok(())
 }
 
+/// `name`, `.field` or `[index]`.
+fn path_segment(kernel: &Kernel, call: Value, is_first: bool) -> Result<String, Problem> {
+    let (length, index) = (kernel.constant_argument(call, 1)?, kernel.constant_argument(call, 2)?);
+    if length == 0 {
+        return Ok(format!("[{index}]"));
+    }
+    let name = kernel.module.string(call.operand(0), length).ok_or_else(|| kernel.not_constant(call))?;
+    Ok(if is_first { name } else { format!(".{name}") })
+}
+
 /// Adds the parameters of the captured spans, and has the kernel read each value that holds any from a copy.
 fn add_captures(kernel: &mut Kernel, parameters: &mut Vec<(Value, Parameter)>) -> Result<(), Problem> {
     let (module, mut start) = (&kernel.module, 0);
@@ -135,7 +150,7 @@ fn add_captures(kernel: &mut Kernel, parameters: &mut Vec<(Value, Parameter)>) -
             parameters[index].0 = placeholder(call.ty());
             builder.copy(copy.aligned(align), parameters[index].0, size, align);
             let captured: Vec<Captured> = serde_json::from_str(&list).map_err(Problem::bug)?;
-            for Captured { offset, element_size, element_align, is_written } in captured {
+            for Captured { offset, element_size, element_align, is_written, name } in captured {
                 let parameter = parameters.len();
                 kernel.image.captures.push(Capture { offset: start + offset, parameter, element_size, is_written });
                 let (address, len) = (placeholder(call.ty()), placeholder(module.int(64)));
@@ -148,6 +163,8 @@ fn add_captures(kernel: &mut Kernel, parameters: &mut Vec<(Value, Parameter)>) -
                 let access = if is_written { Access::Write } else { Access::Read };
                 parameters.push((address, Parameter::Pointer { align: element_align, access }));
                 parameters.push((len, Parameter::Length { element: element_size }));
+                let names = &mut kernel.image.parameter_names;
+                names.resize(parameters.len(), name.unwrap_or_else(|| names[index].clone()));
             }
             call.replace(copy);
         }

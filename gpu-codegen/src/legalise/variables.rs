@@ -5,11 +5,11 @@
 //! undefined behaviour, and delete a bounds check; given its size, it would hoist loads out of their branches, and so
 //! introduce races.
 
-use crate::conventions::shared_symbol;
+use crate::conventions::{STRIDES, shared_symbol};
 use crate::ir::{Asm, Builder, Data, Op, Space, Value};
 use crate::{kernel::Kernel, marker, problem::Problem};
 use gpu_abi::descriptor::{ABSENT, Variable as Descriptor};
-use gpu_abi::manifest::{ConstantUse, LaunchSized, SourceLine, Variable};
+use gpu_abi::manifest::{ConstantUse, LaunchSized, Placement, SourceLine, Variable};
 use std::{cmp::Reverse, mem::offset_of};
 
 /// The limit on static shared memory. More must be requested as dynamic shared memory at the launch.
@@ -58,6 +58,7 @@ fn shared(kernel: &mut Kernel) -> Result<(), Problem> {
     fixed.sort_by_key(|each| Reverse(each.align));
     let mut total = fixed.iter().fold(0u64, |total, each| total.saturating_add(each.size));
     fixed.iter().enumerate().for_each(|(index, each)| each.declare_shared(kernel, index));
+    kernel.image.shared.placements = fixed.iter().map(Declared::placement).collect();
     kernel.image.shared.variables = fixed.into_iter().map(|each| each.variable).collect();
 
     if let Some(mut slice) = slices.into_iter().next() {
@@ -92,6 +93,7 @@ fn launch_sized(kernel: &mut Kernel, mut slice: Declared, offset: u64) -> Result
     let bytes = slice.size.saturating_mul(max_length.into());
     slice.variable.bytes = saturate(bytes);
     kernel.image.shared.launch_sized = Some(LaunchSized { element: saturate(slice.size), max_length });
+    kernel.image.shared.placements.push(slice.placement());
     kernel.image.shared.variables.push(slice.variable);
     Ok(bytes)
 }
@@ -148,6 +150,13 @@ fn read(kernel: &Kernel, descriptor: Data, call: Value) -> Option<Declared> {
 }
 
 impl Declared {
+    /// It gets its symbol when the PTX is written.
+    fn placement(&self) -> Placement {
+        let of_type = self.calls[0].text(STRIDES).and_then(|strides| serde_json::from_str::<Vec<u64>>(&strides).ok());
+        let strides = self.max_length.map(|_| self.size).into_iter().chain(of_type.into_iter().flatten()).collect();
+        Placement { strides, ..Placement::default() }
+    }
+
     fn declare_shared(&self, kernel: &Kernel, index: usize) {
         let module = &kernel.module;
         self.replace_calls(

@@ -47,6 +47,7 @@ pub(crate) const LEGALISE: Stage = Stage {
         Run(required!(link::libdevice)),
         Run(required!(legalise::precise_panics)),
         Run(required!(legalise::verify)),
+        Run(required!(legalise::uneven_barriers)),
     ],
 };
 const FLATTEN: &[Step] = &[
@@ -227,6 +228,7 @@ pub(crate) const EMIT: Stage = Stage {
         Run(required!(emit::extended_indices)),
         Run(required!(hide_generic_pointers = address_spaces::hide_from_back_end)),
         Run(required!(emit::launch_bounds)),
+        Run(required!(emit::simulator_notes)),
         Run(required!(emit::names)),
         Run(required!(emit::lines)),
         Run(required!(emit::ptx)),

@@ -1,7 +1,7 @@
 //! Options, arrays and structs of buffers. Each buffer in them is a PTX parameter of its own, so the compiler treats it
 //! as any other.
 
-use super::{ByValue, Param, receive_value};
+use super::{ByValue, Param, receive_named, receive_value};
 use core::{marker::PhantomData, mem::MaybeUninit};
 
 /// The host sends a `bool`, and then what `P` names. If that is false, the rest is only there to fill the space.
@@ -47,7 +47,7 @@ unsafe impl<P: Param<true>, const N: usize> Param<true> for [P; N] {
             ($index:expr;) => {
                 if const { $index < N } {
                     // SAFETY: the caller's guarantee, and the index is within the array.
-                    unsafe { all.as_mut_ptr().cast::<P>().add($index).write(P::receive()) };
+                    unsafe { all.as_mut_ptr().cast::<P>().add($index).write(receive_named::<P, true>("", $index)) };
                 }
             };
             ($index:expr; $step:literal $($rest:literal)*) => {

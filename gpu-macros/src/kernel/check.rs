@@ -17,6 +17,17 @@ pub(super) fn keys(keys: &Keys, name: &Ident, errors: &mut Errors) {
         }
         Err(other) => errors.at(other, r#"`arch` is a string or a list of strings, as in `["sm_80", "sm_90"]`"#),
     }
+    let named = keys::LEVELS.map(|key| keys.value(key));
+    for name in named
+        .into_iter()
+        .flatten()
+        .filter(|name| !keys::string(name).is_ok_and(|name| name.value() == "uneven_barriers"))
+    {
+        errors.at(name, r#"expected the name of a warning, and the only one is `"uneven_barriers"`"#);
+    }
+    if let [Some(_), Some(denied)] = named {
+        errors.at(denied, "a warning cannot be both allowed and denied");
+    }
     if let Some(axes @ Expr::Array(array)) = keys.value("block")
         && !(1..=3).contains(&array.elems.len())
     {

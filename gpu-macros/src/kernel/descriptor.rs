@@ -21,6 +21,7 @@ pub(super) fn request(name: &Ident, keys: &Keys, origin: u64, key: &TokenStream,
     set_field("block", shape);
     set_field("cluster", shape);
     ["fma", "fast_math", "variants"].into_iter().for_each(|key| set_field(key, |flag| quote!(#flag)));
+    keys::LEVELS.into_iter().for_each(|key| set_field(key, warning));
     set_field(
         "min_occupancy",
         |fraction| quote_spanned!(quiet::span(fraction.span())=> (#fraction) as f64, has_min_occupancy: true),
@@ -41,6 +42,12 @@ pub(super) fn request(name: &Ident, keys: &Keys, origin: u64, key: &TokenStream,
 /// The three axes of a block.
 pub(super) fn block(keys: &Keys) -> TokenStream {
     keys.value("block").map_or_else(|| quote!(::warploom::__private::Descriptor::BLOCK), shape)
+}
+
+/// Anything but a string has had its error.
+fn warning(name: &Expr) -> TokenStream {
+    let name = keys::string(name).map(syn::LitStr::value).unwrap_or_default();
+    quote!(::warploom::__private::Text::new(#name))
 }
 
 fn integer(value: &Expr) -> TokenStream {

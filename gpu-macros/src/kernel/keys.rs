@@ -9,7 +9,10 @@ use syn::{Expr, MetaNameValue, Token, parse::Parser, punctuated::Punctuated};
 /// The keys that hold one integer. Each is a field of the descriptor too.
 pub(super) const INTEGERS: [&str; 6] =
     ["max_registers", "max_shared", "max_spill", "max_local", "min_blocks_per_sm", "carveout"];
-const OTHERS: [&str; 8] = ["block", "arch", "fma", "fast_math", "variants", "library", "cluster", "min_occupancy"];
+const OTHERS: [&str; 10] =
+    ["block", "arch", "fma", "fast_math", "variants", "library", "allow", "deny", "cluster", "min_occupancy"];
+/// The keys that name a warning.
+pub(super) const LEVELS: [&str; 2] = ["allow", "deny"];
 
 pub(super) struct Keys(Vec<MetaNameValue>);
 
@@ -48,12 +51,7 @@ impl Keys {
     /// The strings of `arch`, or the first thing there that is not one.
     pub(super) fn archs(&self) -> Result<Vec<&syn::LitStr>, &Expr> {
         let Some(value) = self.value("arch") else { return Ok(Vec::new()) };
-        let names: Result<Vec<_>, _> = list(value)
-            .map(|name| match name {
-                Expr::Lit(syn::ExprLit { lit: syn::Lit::Str(name), .. }) => Ok(name),
-                other => Err(other),
-            })
-            .collect();
+        let names: Result<Vec<_>, _> = list(value).map(string).collect();
         names.and_then(|names| if names.is_empty() { Err(value) } else { Ok(names) })
     }
 
@@ -69,6 +67,14 @@ pub(super) fn list(value: &Expr) -> impl Iterator<Item = &Expr> {
         single => vec![single],
     }
     .into_iter()
+}
+
+/// The string that `value` is, or else `value`.
+pub(super) fn string(value: &Expr) -> Result<&syn::LitStr, &Expr> {
+    match value {
+        Expr::Lit(syn::ExprLit { lit: syn::Lit::Str(text), .. }) => Ok(text),
+        other => Err(other),
+    }
 }
 
 fn bare(expr: &Expr) -> &Expr {

@@ -4,7 +4,7 @@ use crate::generics::{Generics, Role};
 use crate::{passing::Passing, quiet, syntax::bare};
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote};
-use syn::{FnArg, Ident, Pat, Signature, Type, spanned::Spanned};
+use syn::{FnArg, Ident, Pat, Signature, Type, ext::IdentExt, spanned::Spanned};
 
 pub(super) struct Param {
     pub(super) name: Ident,
@@ -42,12 +42,12 @@ fn one(name: Ident, place: Span, index: usize, kernel: &Ident, generics: &Generi
     let passing =
         Passing::new(ty, Role::Parameter, generics, &quote!(#kernel::), &format_ident!("__REFERENCE_{index}"));
     Param {
+        receive: passing.receive(&name.unraw().to_string(), place),
         name,
         public: passing.host_type(spelled),
         named: passing.host_type(ty),
         send: passing.send(),
         may_be_view: matches!(bare(ty), Type::Path(_) | Type::Array(_)) && !passing.is_plain(ty),
-        receive: passing.receive(place),
         constant: passing.constant,
     }
 }

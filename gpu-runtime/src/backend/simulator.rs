@@ -3,22 +3,24 @@
 //! Work runs at once, in the order of the calls, which is one of the orders that streams allow. Streams and untimed
 //! events therefore need no state.
 
+mod kernel;
+
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use gpu_abi::manifest::{Capture, Image, Manifest, PreciseOutput};
-use gpu_model::{Arch, Resources};
-use gpu_sim::{Launch, Module, Options, Profile, Simulator, TextureLayout};
+use gpu_abi::manifest::{Image, Manifest};
+use gpu_model::Arch;
+use gpu_sim::{Options, Profile, Simulator, TensorElement, TensorMap, TextureLayout};
 
+use self::kernel::SimulatedKernel;
 use super::{
-    Backend, EventHandle, FreePolicy, Function, GraphHandle, LaunchConfig, LoadReason, MemsetValue, Node, StreamHandle,
-    Streams, TextureHandle, Transfer,
+    Backend, EventHandle, FreePolicy, Function, GraphHandle, LoadReason, MemsetValue, Node, StreamHandle, Streams,
+    TextureHandle, Transfer,
 };
 use crate::bytes::{self, Opaque};
 use crate::error::{Error, Result};
-use crate::grid::max_shared_bytes;
-use crate::kernel::Parameters;
 use crate::properties::Properties;
+use crate::tensor_layout::{EncodedMap, TensorLayout};
 use crate::texture_format::{AddressMode, Channel, TextureDescriptor};
 
 /// The architecture that the simulator reports.
@@ -30,10 +32,14 @@ pub(crate) struct Simulated {
     simulator: Arc<Simulator>,
     properties: Properties,
     started: Instant,
+    edit: Option<Edit>,
 }
 
+/// Changes each module before it is loaded.
+type Edit = Box<dyn Fn(&str) -> String + Send + Sync>;
+
 impl Simulated {
-    pub(crate) fn new(options: Options) -> Self {
+    pub(crate) fn new(options: Options, edit: Option<Edit>) -> Self {
         let properties = Properties {
             name: "Warploom simulator".into(),
             ordinal: None,
@@ -45,7 +51,7 @@ impl Simulated {
             l2_cache: 0,
             clock_khz: 0,
         };
-        Self { simulator: Arc::new(Simulator::new(options)), properties, started: Instant::now() }
+        Self { simulator: Arc::new(Simulator::new(options)), properties, started: Instant::now(), edit }
     }
 
     pub(crate) fn take_profile(&self) -> Profile {
@@ -197,11 +203,12 @@ impl Backend for Simulated {
 
     fn load(&self, kernel: &'static Manifest, _: LoadReason) -> Result<Box<dyn Function>> {
         // The newest code that the simulated architecture would run, and failing that whatever there is.
-        let suits = |image: &&Image| image.arch <= ARCH;
+        let suits = |image: &&Image| image.arch.compute_capability() <= ARCH.compute_capability();
         let images = kernel.images.iter().rev().filter(suits).chain(kernel.images.iter().filter(|image| !suits(image)));
         let mut load_error = None;
         for image in images {
-            match self.simulator.load(&image.ptx) {
+            let edited = self.edit.as_ref().map(|edit| edit(&image.ptx));
+            match self.simulator.load(edited.as_ref().unwrap_or(&image.ptx)) {
                 Ok(module) => {
                     return Ok(Box::new(SimulatedKernel { simulator: self.simulator.clone(), module, kernel, image }));
                 }
@@ -249,80 +256,20 @@ fn describe(layout: &TextureDescriptor) -> TextureLayout {
     described
 }
 
-struct SimulatedKernel {
-    simulator: Arc<Simulator>,
-    module: Module,
-    kernel: &'static Manifest,
-    image: &'static Image,
-}
-
-/// What an output held before a launch.
-struct Saved {
-    address: u64,
-    bytes: Vec<u8>,
-}
-
-impl SimulatedKernel {
-    /// `None` if the output is empty.
-    fn save(&self, output: &PreciseOutput, parameters: &[&[u8]]) -> Result<Option<Saved>> {
-        let [address, len] =
-            [0, 1].map(|next| bytemuck::pod_read_unaligned::<u64>(parameters[output.parameter + next]));
-        let mut bytes = vec![0; (len * output.element_size) as usize];
-        if bytes.is_empty() {
-            return Ok(None);
-        }
-        self.simulator.read(address, &mut bytes).map_err(Error::from_simulator)?;
-        Ok(Some(Saved { address, bytes }))
-    }
-}
-
-impl Function for SimulatedKernel {
-    fn image(&self) -> &'static Image {
-        self.image
-    }
-
-    fn symbol(&self, name: &str) -> Result<u64> {
-        let symbol = self.module.symbol(name);
-        Ok(symbol.ok_or_else(|| Error::internal(format_args!("the PTX lacks the variable `{name}`")))?.address)
-    }
-
-    fn resident_blocks(&self, shared: u32) -> Result<usize> {
-        let layout = &self.image.shared;
-        let mut resources = Resources::new(self.image.arch.max(ARCH), self.kernel.block.iter().product());
-        resources.registers = self.image.assembled.as_ref().map_or(0, |assembled| assembled.resources.registers);
-        resources.shared = layout.total.saturating_sub(max_shared_bytes(layout)) + shared;
-        resources.carveout = self.kernel.carveout;
-        Ok(resources.occupancy().blocks_per_sm as usize * MULTIPROCESSORS)
-    }
-
-    fn launch(
-        &self,
-        _: StreamHandle,
-        config: LaunchConfig,
-        parameters: &Parameters,
-        hidden: [u64; 2],
-    ) -> Result<Option<Error>> {
-        let parameters: Vec<_> = parameters.iter().chain(hidden.iter().map(bytemuck::bytes_of)).collect();
-        let mut launch = Launch::new(&self.image.entry, config.blocks, self.kernel.block, &parameters);
-        launch.name = &self.kernel.name;
-        launch.dynamic_shared = config.shared;
-        launch.cooperative = self.image.cooperative;
-        // A report stops the threads anywhere, even halfway through an element. On a GPU, nothing can be read after
-        // that. Libraries write elements of any type through the slots that they capture.
-        let captured = self.image.captures.iter().filter(|capture| capture.is_written);
-        let captured =
-            captured.map(|&Capture { parameter, element_size, .. }| PreciseOutput { parameter, element_size });
-        let outputs = self.image.precise_outputs.iter().copied().chain(captured);
-        let saved = Result::<Vec<_>>::from_iter(outputs.map(|each| self.save(&each, &parameters)))?;
-        let outcome = self.simulator.launch(&self.module, &launch);
-        if outcome.is_err() {
-            let restored =
-                saved.iter().flatten().try_for_each(|saved| self.simulator.write(saved.address, &saved.bytes));
-            restored.map_err(Error::from_simulator)?;
-        }
-        match outcome.map_err(Error::from_simulator) {
-            Err(error) if error.fault().is_some() => Ok(Some(error)),
-            other => other.map(|()| None),
-        }
-    }
+pub(crate) fn encode_tensor_map(layout: &TensorLayout, element: usize, address: u64) -> EncodedMap {
+    let tile = layout.panel.iter().rev().chain(std::iter::repeat(&1)).take(layout.size.len());
+    let map = TensorMap {
+        address,
+        element: match element {
+            1 => TensorElement::U8,
+            2 => TensorElement::U16,
+            4 => TensorElement::U32,
+            _ => TensorElement::U64,
+        },
+        size: layout.size.iter().rev().map(|&length| length as u32).collect(),
+        strides: layout.strides.iter().rev().map(|&stride| (stride * element) as u64).collect(),
+        tile: tile.map(|&length| length as u16).collect(),
+        swizzle: layout.swizzle as u8,
+    };
+    EncodedMap(map.encode())
 }

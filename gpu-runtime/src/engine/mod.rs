@@ -20,6 +20,7 @@ mod schedule;
 mod settle;
 mod streams;
 mod taint;
+mod unread;
 mod wait;
 mod work;
 
@@ -60,6 +61,8 @@ pub(crate) struct State {
     failures: Failures,
     /// The thread that opened the device.
     opener: HostThread,
+    /// Whether that thread runs a test.
+    is_for_test: bool,
     /// The threads that have launched a kernel.
     launchers: ThreadSet,
     /// The user's events, and some that have been dropped.
@@ -91,6 +94,7 @@ impl Engine {
             slots: PanicSlots::default(),
             failures: Failures::default(),
             opener: HostThread::current(),
+            is_for_test: unread::is_test_thread(),
             launchers: ThreadSet::default(),
             user_events: Vec::new(),
             streams: Vec::new(),
@@ -139,7 +143,7 @@ impl Engine {
 
 impl Drop for State {
     fn drop(&mut self) {
-        self.report_at_close();
+        let failure = self.report_unread("a device was dropped");
         for stream in &mut self.streams {
             stream.mailbox.free_print_buffer(&*self.backend);
             self.backend.free(stream.mailbox.address, self.schedule.handle(StreamId::DEFAULT));
@@ -149,6 +153,9 @@ impl Drop for State {
         }
         if let Some(reclaimer) = self.reclaimer {
             self.backend.destroy_stream(reclaimer);
+        }
+        if let Some(failure) = failure.filter(|_| !std::thread::panicking()) {
+            panic!("{failure}");
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Error messages for a panic, a fault that corrupts the context, and what is left when the device closes.
+//! Error messages for a panic, and for a fault that corrupts the context.
 
 use gpu_abi::mailbox::PanicRecord;
 
@@ -68,18 +68,5 @@ impl State {
             fault = fault.with_line(format_args!("note: `{}` ({}) was launched last{hint}", kernel.name, kernel.at));
         }
         fault.with_line(format_args!("note: a fault {CONTEXT_LOST}; WARPLOOM_DEVICE=sim finds its line"))
-    }
-
-    /// Waits for everything. No call is left to return an error, so it goes to stderr.
-    pub(super) fn report_at_close(&mut self) {
-        // These can fail only after a fault, which every call since has returned.
-        let Ok(events) = self.record_all() else { return };
-        if events.iter().try_for_each(|event| self.backend.sync_event(event.handle)).is_err() {
-            return;
-        }
-        self.settle_and_take_text(&events).iter().for_each(Printed::show);
-        if let Some(error) = join(self.failures.unreported()) {
-            eprintln!("warploom: a device was dropped before any call returned this error: {error}");
-        }
     }
 }

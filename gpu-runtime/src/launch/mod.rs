@@ -11,6 +11,7 @@ mod tensor_map;
 pub use self::arguments::Arguments;
 pub use self::captures::capture;
 pub use self::dry_run::{Choice, dry_run};
+use crate::backend::simulator::Simulated;
 use crate::device::Device;
 use crate::error::{Error, ErrorKind, Result};
 use crate::grid::Grid;
@@ -19,6 +20,11 @@ pub use crate::kernel::registry::{Embedded, add_instances, instance, listed};
 pub use crate::kernel::{Kernel, VariantKind};
 use crate::queue::{Queue, Sink, Target};
 pub use crate::tensor_layout::{EncodedMap, TensorLayout};
+
+/// A simulator that runs what `edit` makes of each kernel's PTX, for tests that plant faults there.
+pub fn simulator_with_edit(edit: impl Fn(&str) -> String + Send + Sync + 'static) -> Result<Device> {
+    Device::new(Simulated::new(gpu_sim::Options::default(), Some(Box::new(edit))))
+}
 
 /// Queues a kernel.
 #[inline]

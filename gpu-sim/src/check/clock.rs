@@ -2,8 +2,12 @@
 //!
 //! In a single-pass scan each block's clock includes that of the block before it, so copying clocks would take
 //! quadratic time. These are persistent Patricia trees: a copy is free, and a join visits only where two trees differ.
+//!
+//! After a grid-wide barrier, every block joins a clock that differs everywhere from its own, and the same two trees
+//! meet each time. So a branch remembers the last branch that it was found to include.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// A map from keys to times, in which a missing key has time zero.
 #[derive(Clone, Default)]
@@ -19,14 +23,13 @@ enum Node {
         prefix: u64,
         bit: u64,
         children: [Arc<Node>; 2],
+        /// Unlike its address, this is never reused.
+        id: u64,
+        includes: AtomicU64,
     },
 }
 
 impl Clock {
-    pub(super) fn is_empty(&self) -> bool {
-        self.0.is_none()
-    }
-
     pub(super) fn is_same(&self, other: &Self) -> bool {
         self.0.as_ref().map(Arc::as_ptr) == other.0.as_ref().map(Arc::as_ptr)
     }
@@ -58,6 +61,21 @@ impl Clock {
 }
 
 impl Node {
+    fn branch(prefix: u64, bit: u64, children: [Arc<Self>; 2]) -> Arc<Self> {
+        static COUNT: AtomicU64 = AtomicU64::new(1);
+        Arc::new(Self::Branch { prefix, bit, children, id: COUNT.fetch_add(1, Relaxed), includes: AtomicU64::new(0) })
+    }
+
+    fn is_known_to_include(&self, other: &Self) -> bool {
+        matches!((self, other), (Self::Branch { includes, .. }, Self::Branch { id, .. }) if includes.load(Relaxed) == *id)
+    }
+
+    fn remember_including(&self, other: &Self) {
+        if let (Self::Branch { includes, .. }, Self::Branch { id, .. }) = (self, other) {
+            includes.store(*id, Relaxed);
+        }
+    }
+
     /// The prefix and the bit, which for a leaf is zero.
     fn span(&self) -> (u64, u64) {
         match *self {
@@ -77,7 +95,10 @@ fn above(key: u64, bit: u64) -> u64 {
 
 /// Where either will do it keeps the nodes of `b`, so that clocks which join one source come to share them.
 fn union(a: &Arc<Node>, b: &Arc<Node>) -> Arc<Node> {
-    if Arc::ptr_eq(a, b) {
+    if Arc::ptr_eq(a, b) || b.is_known_to_include(a) {
+        return b.clone();
+    }
+    if a.is_known_to_include(b) {
         return a.clone();
     }
     let (a, b) = if a.span().1 >= b.span().1 { (a, b) } else { (b, a) };
@@ -96,11 +117,14 @@ fn union(a: &Arc<Node>, b: &Arc<Node>) -> Arc<Node> {
         _ => {
             let bit = 1 << (prefix ^ inner).ilog2();
             let children = if prefix & bit == 0 { [a.clone(), b.clone()] } else { [b.clone(), a.clone()] };
-            return Arc::new(Node::Branch { prefix: above(prefix, bit), bit, children });
+            return Node::branch(above(prefix, bit), bit, children);
         }
     };
-    let unchanged = [b, a].into_iter().find(|node| node.has_children(&children));
-    unchanged.cloned().unwrap_or_else(|| Arc::new(Node::Branch { prefix, bit, children }))
+    let Some((outer, inner)) = [(b, a), (a, b)].into_iter().find(|(node, _)| node.has_children(&children)) else {
+        return Node::branch(prefix, bit, children);
+    };
+    outer.remember_including(inner);
+    outer.clone()
 }
 
 #[cfg(test)]

@@ -2,7 +2,7 @@
 //!
 //! It never reports. What it cannot cheaply prove race-free, it leaves to [`Shadow::access`].
 
-use super::shadow::{PAGE_BYTES, Page};
+use super::shadow::{PAGE_BYTES, Page, READS, WRITES};
 use super::{Kind, Order, Shadow, Stamp};
 use crate::lanes::{Lanes, Mask, WARP, first, is_uniform, lanes, select};
 
@@ -32,7 +32,7 @@ impl Shadow {
             left &= !here;
             let index = self.page(number);
             let page = &mut self.pages[index];
-            let usual = 1 << Kind::Write as u8 | 3 << Kind::Read as u8;
+            let usual = 1 << WRITES | 3 << READS;
             unresolved |= match (page.shift, page.present & !usual, access.kind, access.shared) {
                 (2, 0, Kind::Read, true) => page.record_reads::<true>(order, access, here),
                 (2, 0, Kind::Read, false) => page.record_reads::<false>(order, access, here),
@@ -68,11 +68,13 @@ impl WarpAccess<'_> {
 impl Page {
     #[inline(never)]
     fn record_reads<const SHARED: bool>(&mut self, order: &Order, access: &WarpAccess<'_>, mask: Mask) -> Mask {
-        let [writes, _, _, firsts, seconds, ..] = &mut self.planes;
+        let Ok([writes, firsts, seconds]) = self.planes.get_disjoint_mut([WRITES, READS, READS + 1]) else {
+            return mask;
+        };
         let (writes, Some(firsts), mut seconds) = (words(writes), words(firsts), words(seconds)) else { return mask };
-        let last_syncs = order.last_syncs(access.stamp.thread() / WARP);
+        let (last_syncs, oldest) = (order.last_syncs(access.stamp.thread() / WARP), order.oldest_block(access.shared));
         access.each(mask, |cell, stamp| {
-            let absent = |other: Stamp| if SHARED { other.block != stamp.block } else { other.block == 0 };
+            let absent = |other: Stamp| other.block < oldest;
             let write = writes.as_ref().map_or(Stamp::default(), |writes| writes[cell]);
             if !(last_syncs.covers(write, stamp) || !SHARED && absent(write)) {
                 return false;
@@ -97,11 +99,13 @@ impl Page {
     }
 
     fn record_writes(&mut self, order: &Order, access: &WarpAccess<'_>, mask: Mask) -> Mask {
-        let [writes, _, _, firsts, seconds, ..] = &mut self.planes;
+        let Ok([writes, firsts, seconds]) = self.planes.get_disjoint_mut([WRITES, READS, READS + 1]) else {
+            return mask;
+        };
         let (Some(writes), reads) = (words(writes), [words(firsts), words(seconds)]) else { return mask };
-        let last_syncs = order.last_syncs(access.stamp.thread() / WARP);
+        let (last_syncs, oldest) = (order.last_syncs(access.stamp.thread() / WARP), order.oldest_block(access.shared));
         access.each(mask, |cell, stamp| {
-            let absent = |other: Stamp| if access.shared { other.block != stamp.block } else { other.block == 0 };
+            let absent = |other: Stamp| other.block < oldest;
             let harmless = |other: Stamp| absent(other) || last_syncs.covers(other, stamp);
             let clean = harmless(writes[cell]) && reads.iter().flatten().all(|reads| harmless(reads[cell]));
             if clean {

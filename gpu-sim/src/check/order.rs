@@ -1,48 +1,20 @@
 //! The happens-before relation, as seen by one block's threads.
 //!
 //! A block has one counter, which ticks at each synchronisation and stamps each access. Barriers and warp operations
-//! need only remember when they last happened. Fences and atomics need vector clocks, which a block gets on first use.
+//! need only remember when they last happened. Anything else needs vector clocks, which a block gets on first use.
 
-use std::collections::HashMap;
+use std::ops::Range;
 
-use super::Stamp;
-use super::clock::Clock;
+use super::patterns::{Fences, Published};
+use super::{Agent, Completion, Past, Stamp};
 use crate::lanes::{Mask, WARP, lanes};
-use crate::program::Ordering;
-
-/// What a reader of each atomic location may acquire.
-#[derive(Default)]
-pub(crate) struct Published(HashMap<u64, Clock>);
-
-/// Indices of the two scopes.
-const BLOCK: usize = 0;
-const DEVICE: usize = 1;
-
-/// One thread's vector clocks, which grow through fences and atomics.
-#[derive(Clone, Default)]
-pub(crate) struct Clocks {
-    /// The accesses that happen before its next one.
-    known: Clock,
-    /// What its atomic reads have seen, which its next fence acquires.
-    seen: [Clock; 2],
-    /// What its last fence released, which its atomic writes publish.
-    released: [Clock; 2],
-}
-
-/// Whose accesses a clock's entry covers.
-#[derive(Clone, Copy)]
-enum Agent {
-    Block,
-    Warp(usize),
-    Thread(usize),
-    /// A thread's atomic writes alone: whoever observes one is ordered after it, though it follows the fence.
-    Atomics(usize),
-}
 
 #[derive(Default)]
 pub(crate) struct Order {
-    /// One more than the block's linear index.
-    block: u32,
+    /// As a stamp has it.
+    pub(super) block: u32,
+    /// The blocks of its cluster, likewise.
+    pub(super) cluster: Range<u32>,
     thread_count: usize,
     now: u32,
     barrier: u32,
@@ -50,9 +22,12 @@ pub(crate) struct Order {
     warps: [u32; WARP],
     /// For each thread, when it last synchronised with each lane of its warp. Empty until part of a warp does.
     lanes: Vec<[u32; WARP]>,
-    threads: Vec<Clocks>,
+    /// What else happens before each thread's next access.
+    known: Vec<Past>,
+    /// As far as the last thread that has any.
+    pub(super) fences: Vec<Fences>,
     /// What was released at block scope.
-    published: Published,
+    pub(super) published: Published,
 }
 
 /// The times of the last block and warp synchronisations: the part of the order that is quick to consult.
@@ -71,115 +46,132 @@ impl LastSyncs {
         let apart = earlier.thread() ^ access.thread();
         earlier.block == access.block
             && (earlier.time < self.barrier
-                || apart == 0 && !earlier.is_in_flight()
+                || apart == 0 && earlier.completion().is_none()
                 || earlier.time < self.warp && apart < WARP)
     }
 }
 
-impl Agent {
-    fn key(self, block: u32) -> u64 {
-        let slot = match self {
-            Self::Thread(thread) => thread,
-            Self::Atomics(thread) => 1024 + thread,
-            Self::Warp(warp) => 2048 + warp,
-            Self::Block => 4095,
-        };
-        u64::from(block) << 12 | slot as u64
-    }
+pub(super) fn block_id(number: u64) -> u32 {
+    (number % u64::from(u32::MAX)) as u32 + 1
 }
 
-impl Clocks {
-    fn parts(&self) -> [&Clock; 5] {
-        let Self { known, seen: [a, b], released: [c, d] } = self;
-        [known, a, b, c, d]
-    }
-
-    /// Neighbours mostly hold the very same clock, which is then joined only once.
-    fn join_all<'a>(&mut self, others: impl Iterator<Item = &'a Self>) {
-        let Self { known, seen: [a, b], released: [c, d] } = self;
-        let (mine, mut previous) = ([known, a, b, c, d], None::<[&Clock; 5]>);
-        for parts in others.map(Self::parts) {
-            for (index, part) in parts.into_iter().enumerate() {
-                if !previous.is_some_and(|previous| previous[index].is_same(part)) {
-                    mine[index].join(part);
-                }
-            }
-            previous = Some(parts);
-        }
-    }
-}
-
-fn scopes(ordering: Ordering) -> std::ops::RangeInclusive<usize> {
-    BLOCK..=if ordering.device { DEVICE } else { BLOCK }
+pub(super) fn threads_in(warp: usize, mask: Mask) -> impl Iterator<Item = usize> + Clone {
+    (0..WARP).filter(move |lane| mask >> lane & 1 != 0).map(move |lane| warp * WARP + lane)
 }
 
 impl Order {
-    pub(crate) fn new(block: u64, thread_count: usize) -> Self {
-        Self { block: (block % u64::from(u32::MAX)) as u32 + 1, thread_count, ..Self::default() }
+    /// The block's start counts as a barrier, so that whatever it releases shows that it has started.
+    pub(crate) fn new(block: u64, cluster: Range<u64>, thread_count: usize) -> Self {
+        let (block, cluster) = (block_id(block), block_id(cluster.start)..block_id(cluster.end));
+        Self { block, cluster, thread_count, now: 1, barrier: 1, ..Self::default() }
     }
 
     /// A stamp for an access that thread 0 makes now.
-    pub(crate) fn stamp(&self, pc: u32, block_scope: bool) -> Stamp {
-        Stamp::new(self.block, self.now, pc, block_scope)
+    pub(crate) fn stamp(&self, pc: u32) -> Stamp {
+        Stamp::new(self.block, self.now, pc)
+    }
+
+    /// Shared memory's shadow is reused by later clusters, so there the stamps of blocks before this count as absent.
+    #[inline(always)]
+    pub(super) fn oldest_block(&self, shared: bool) -> u32 {
+        if shared { self.cluster.start } else { 1 }
     }
 
     #[inline(always)]
     pub(super) fn last_syncs(&self, warp: usize) -> LastSyncs {
-        let is_complete = self.lanes.is_empty() && self.threads.is_empty();
+        let is_complete = self.lanes.is_empty() && self.known.is_empty();
         LastSyncs { barrier: self.barrier, warp: self.warps[warp % WARP], is_complete }
     }
 
-    /// Whether `earlier` happens before `access`, which a thread of this block makes now.
+    /// Whether `earlier`, a thread's own access, happens before `access`, which a thread of this block makes now.
     #[inline(always)]
-    pub(super) fn precedes(&self, earlier: Stamp, access: Stamp, atomic_write: bool) -> bool {
+    pub(super) fn precedes(&self, earlier: Stamp, access: Stamp) -> bool {
         let last_syncs = self.last_syncs(access.thread() / WARP);
         last_syncs.covers(earlier, access)
-            || !last_syncs.is_complete && self.precedes_by_clocks(earlier, access.thread(), atomic_write)
+            || !last_syncs.is_complete && self.precedes_by_clocks(earlier, access.thread())
     }
 
     #[inline(never)]
-    fn precedes_by_clocks(&self, stamp: Stamp, thread: usize, atomic_write: bool) -> bool {
+    fn precedes_by_clocks(&self, stamp: Stamp, thread: usize) -> bool {
         let other = stamp.thread();
         let same_warp = stamp.block == self.block && other / WARP == thread / WARP;
-        if same_warp && self.lanes.get(thread).is_some_and(|row| stamp.time < row[other % WARP]) {
-            return true;
-        }
-        let Some(Clocks { known, .. }) = self.threads.get(thread) else { return false };
-        let covers = |agent: Agent| stamp.time < known.get(agent.key(stamp.block));
-        [Agent::Block, Agent::Warp(other / WARP), Agent::Thread(other)].into_iter().any(covers)
-            || atomic_write && covers(Agent::Atomics(other))
+        same_warp && self.lanes.get(thread).is_some_and(|row| stamp.time < row[other % WARP])
+            || self.known(thread).is_some_and(|known| known.ordered.covers(stamp))
     }
 
-    fn tick(&mut self) -> u32 {
+    /// Whether `mbarrier.init` happens before `access`.
+    pub(crate) fn follows_initialisation(&self, init: Stamp, access: Stamp) -> bool {
+        let is_fenced = |known: &Past| known.ordered.covers_as(Agent::Initialisations(init.thread()), init);
+        self.precedes(init, access) || self.known(access.thread()).is_some_and(is_fenced)
+    }
+
+    /// Whether `thread` can be sure that another block has started.
+    pub(crate) fn follows_start(&self, thread: usize, block_number: u64) -> bool {
+        let key = Agent::Block.key(block_id(block_number));
+        self.known(thread).is_some_and(|known| known.ordered.get(key).max(known.finished.get(key)) > 0)
+    }
+
+    pub(super) fn known(&self, thread: usize) -> Option<&Past> {
+        self.known.get(thread)
+    }
+
+    pub(super) fn known_mut(&mut self, thread: usize) -> &mut Past {
+        self.known.resize_with(self.thread_count, Past::default);
+        &mut self.known[thread]
+    }
+
+    pub(super) fn tick(&mut self) -> u32 {
         self.now += 1;
         self.now
     }
 
-    fn clocks(&mut self, thread: usize) -> &mut Clocks {
-        self.threads.resize_with(self.thread_count, Clocks::default);
-        &mut self.threads[thread]
+    /// Neighbours mostly know the very same, which is then joined only once.
+    fn joined(&self, threads: impl Iterator<Item = usize>) -> Past {
+        let (mut joined, mut previous) = (Past::default(), None::<&Past>);
+        for known in threads.filter_map(|thread| self.known(thread)) {
+            if !previous.replace(known).is_some_and(|previous| previous.is_same(known)) {
+                joined.join(known);
+            }
+        }
+        joined
     }
 
-    /// Joins these threads' clocks. What they have seen or released is joined too, because on a GPU one thread's
-    /// fence also covers the atomic of another that it synchronises with at a barrier, and programs rely on it.
-    fn join_clocks(&mut self, threads: impl Iterator<Item = usize> + Clone) {
-        if !self.threads.is_empty() {
-            let mut joined = Clocks::default();
-            joined.join_all(threads.clone().map(|thread| &self.threads[thread]));
-            threads.for_each(|thread| self.threads[thread].clone_from(&joined));
+    fn share_knowledge(&mut self, threads: impl Iterator<Item = usize> + Clone) {
+        if !self.known.is_empty() {
+            let joined = self.joined(threads.clone());
+            for thread in threads {
+                if !self.known[thread].is_same(&joined) {
+                    self.known[thread].clone_from(&joined);
+                }
+            }
+        }
+    }
+
+    /// Changes what some lanes know. Those that knew the very same still do.
+    fn update(&mut self, warp: usize, mask: Mask, change: impl Fn(&mut Past)) {
+        let mut previous = None::<(Past, Past)>;
+        for thread in threads_in(warp, mask) {
+            let known = self.known_mut(thread);
+            match &previous {
+                Some((before, after)) if before.is_same(known) => known.clone_from(after),
+                _ => {
+                    let before = known.clone();
+                    change(known);
+                    previous = Some((before, known.clone()));
+                }
+            }
         }
     }
 
     /// All threads of the block synchronise.
     pub(crate) fn barrier(&mut self) {
         self.barrier = self.tick();
-        self.join_clocks(0..self.thread_count);
+        self.share_knowledge(0..self.thread_count);
     }
 
     /// The lanes of `mask` synchronise, which are all of the warp if `whole`.
     pub(crate) fn sync_lanes(&mut self, warp: usize, mask: Mask, whole: bool) {
-        let now = self.tick();
-        let threads = (0..WARP).filter(move |lane| mask >> lane & 1 != 0).map(move |lane| warp * WARP + lane);
+        let (now, threads) = (self.tick(), threads_in(warp, mask));
         if whole {
             self.warps[warp] = now;
         } else {
@@ -191,110 +183,52 @@ impl Order {
             lanes(mask).for_each(|lane| row[lane] = now);
             threads.clone().for_each(|thread| self.lanes[thread] = row);
         }
-        self.join_clocks(threads);
+        self.share_knowledge(threads);
     }
 
-    fn threads_of(&self, warp: usize) -> std::ops::Range<usize> {
-        warp * WARP..self.thread_count.min((warp + 1) * WARP)
-    }
-
-    /// A warp arrives at a barrier for part of the block, which gathers into `joined`.
-    pub(crate) fn arrive(&mut self, warp: usize, joined: &mut Clocks) {
-        let now = self.tick();
-        joined.known.raise(Agent::Warp(warp).key(self.block), now);
-        joined.join_all(self.threads.get(self.threads_of(warp)).into_iter().flatten());
-    }
-
-    /// A warp leaves such a barrier.
-    pub(crate) fn depart(&mut self, warp: usize, joined: &Clocks) {
-        self.threads_of(warp).for_each(|thread| self.clocks(thread).clone_from(joined));
-    }
-
-    pub(crate) fn fence(&mut self, warp: usize, mask: Mask, ordering: Ordering) {
-        // Lanes mostly have the same clock, so the common part is computed once.
-        let (mut before, mut common) = (None::<Clock>, Clock::default());
-        let now = self.tick();
-        for thread in lanes(mask).map(|lane| warp * WARP + lane) {
-            let Clocks { known, seen, .. } = self.clocks(thread);
-            if ordering.acquire {
-                scopes(ordering).for_each(|scope| known.join(&std::mem::take(&mut seen[scope])));
-            }
-            if ordering.release {
-                if !before.as_ref().is_some_and(|before| before.is_same(known)) {
-                    common = self.common_past(thread);
-                    before = Some(self.threads[thread].known.clone());
-                }
-                let past = self.own_past(thread, common.clone(), now);
-                scopes(ordering).for_each(|scope| self.threads[thread].released[scope].clone_from(&past));
-            }
+    /// All that happens before the next access of any lane of `mask`.
+    pub(crate) fn past(&mut self, warp: usize, mask: Mask) -> Past {
+        let (now, mut past) = (self.tick(), self.joined(threads_in(warp, mask)));
+        let mut raise = |agent: Agent, time| past.ordered.raise(agent.key(self.block), time);
+        raise(Agent::Block, self.barrier);
+        if mask.count_ones() as usize == WARP.min(self.thread_count - warp * WARP) {
+            raise(Agent::Warp(warp), now);
+            return past;
         }
-    }
-
-    /// A thread's clock, joined with its block's and its warp's last synchronisations.
-    fn common_past(&mut self, thread: usize) -> Clock {
-        let mut past = self.clocks(thread).known.clone();
-        past.raise(Agent::Block.key(self.block), self.barrier);
-        if self.warps[thread / WARP] > self.barrier {
-            past.raise(Agent::Warp(thread / WARP).key(self.block), self.warps[thread / WARP]);
+        if self.warps[warp] > self.barrier {
+            raise(Agent::Warp(warp), self.warps[warp]);
+        }
+        let covered = self.barrier.max(self.warps[warp]);
+        for thread in threads_in(warp, mask) {
+            for (lane, &time) in self.lanes.get(thread).into_iter().flatten().enumerate().filter(|(_, t)| **t > covered)
+            {
+                raise(Agent::Thread(warp * WARP + lane), time);
+            }
+            raise(Agent::Thread(thread), now);
         }
         past
     }
 
-    fn own_past(&self, thread: usize, mut past: Clock, now: u32) -> Clock {
-        let covered = self.barrier.max(self.warps[thread / WARP]);
-        for (lane, &time) in self.lanes.get(thread).into_iter().flatten().enumerate().filter(|(_, t)| **t > covered) {
-            past.raise(Agent::Thread(thread / WARP * WARP + lane).key(self.block), time);
-        }
-        past.raise(Agent::Thread(thread).key(self.block), now);
-        past
+    /// What happens before the block's end, apart from its own threads' accesses.
+    pub(crate) fn past_of_block(&self) -> Past {
+        self.joined(0..self.thread_count)
     }
 
-    /// An atomic read of `address`. `device` is `None` for shared memory.
-    pub(crate) fn observe(&mut self, thread: usize, address: u64, ordering: Ordering, device: Option<&Published>) {
-        let found = [Some(&self.published), device.filter(|_| ordering.device)];
-        for (scope, clock) in found.map(|map| map?.0.get(&address).cloned()).into_iter().enumerate() {
-            if let Some(clock) = clock {
-                let Clocks { known, seen, .. } = self.clocks(thread);
-                if ordering.acquire { known } else { &mut seen[scope] }.join(&clock);
-            }
-        }
+    /// Orders `past` before the next accesses of some lanes.
+    pub(crate) fn acquire(&mut self, warp: usize, mask: Mask, past: &Past) {
+        self.update(warp, mask, |known| known.join(past));
     }
 
-    /// An atomic write to `address`. One that also `read` it passes on what earlier writers published.
-    pub(crate) fn publish(
-        &mut self,
-        thread: usize,
-        address: u64,
-        ordering: Ordering,
-        read: bool,
-        device: Option<&mut Published>,
-    ) {
-        let mut released = self.threads.get(thread).map(|clocks| clocks.released.clone()).unwrap_or_default();
-        if ordering.release {
-            let (common, now) = (self.common_past(thread), self.tick());
-            let past = self.own_past(thread, common, now);
-            released = [past.clone(), past];
-        } else if !released[BLOCK].is_empty() {
-            let (key, now) = (Agent::Atomics(thread).key(self.block), self.tick());
-            let [block, device] = &mut released;
-            let same = block.is_same(device);
-            block.raise(key, now);
-            if same {
-                device.clone_from(block);
-            } else if !device.is_empty() {
-                device.raise(key, now);
-            }
-        }
-        if !ordering.device {
-            released[DEVICE] = Clock::default();
-        }
-        for (map, clock) in [Some(&mut self.published), device].into_iter().zip(released) {
-            match (map, clock.is_empty(), read) {
-                (Some(map), false, true) => map.0.entry(address).or_default().join(&clock),
-                (Some(map), false, false) => drop(map.0.insert(address, clock)),
-                (Some(map), true, false) if !map.0.is_empty() => drop(map.0.remove(&address)),
-                _ => {}
-            }
+    pub(crate) fn wait_for(&mut self, warp: usize, mask: Mask, completion: Completion) {
+        self.update(warp, mask, |known| known.complete(completion));
+    }
+
+    /// `fence.proxy.async`, for shared memory and for global memory as `spaces` says.
+    pub(crate) fn proxy_fence(&mut self, warp: usize, mask: Mask, spaces: [bool; 2]) {
+        for lane in lanes(mask) {
+            let past = self.past(warp, 1 << lane).ordered;
+            let fenced = self.known_mut(warp * WARP + lane).fenced.iter_mut();
+            fenced.zip(spaces).filter(|(_, chosen)| *chosen).for_each(|(fenced, _)| fenced.join(&past));
         }
     }
 }

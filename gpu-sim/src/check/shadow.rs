@@ -1,53 +1,45 @@
 //! Shadow memory: the last accesses to each word.
 //!
 //! A word keeps its last plain write, and two of each other kind of access: the two unordered ones that lie farthest
-//! apart in the grid. A barrier that orders both then orders all between them. Pages, and within a page the stamps of
-//! each kind, are allocated on first use, and a page goes from words to bytes at its first narrow access.
+//! apart in the grid. A barrier that orders both then orders all between them. It also keeps the last read by each
+//! warpgroup's tensor cores. Pages, and within a page each *plane* of stamps, are allocated on first use, and a page
+//! goes from words to bytes at its first narrow access.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
-use super::Order;
-use crate::lanes::WARP;
-use crate::program::{PC_BITS, Pc};
+use super::{Accessor, Conflict, Engine, Kind, Stamp};
+use crate::lanes::{WARPGROUP, lanes};
+use crate::program::Scope;
 
 pub(super) const PAGE_BYTES: u64 = 1024;
-const THREAD_BITS: u32 = 10;
-const PLANES: usize = 7;
 
-/// One access.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Stamp {
-    /// One more than the block's linear index; zero for no access.
-    pub block: u32,
-    pub(super) time: u32,
-    /// From the top: whether it is atomic only within its block, the position, and the thread.
-    packed: u32,
-}
+// The first plane of each kind. Atomics of a narrower scope have their own, so that others cannot displace them.
+pub(super) const WRITES: usize = 0;
+const ATOMIC_WRITES: usize = 1;
+const SCOPED_WRITES: usize = 3;
+pub(super) const READS: usize = 5;
+const ATOMIC_READS: usize = 7;
+const SCOPED_READS: usize = 9;
+const COPY_READS: usize = 11;
+const PRODUCT_READS: usize = 13;
+const WRITING_PLANES: u32 = (1 << READS) - 1;
 
-/// A kind of access. Its value is the first of its planes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Kind {
-    Write = 0,
-    AtomicWrite = 1,
-    Read = 3,
-    AtomicRead = 5,
-}
-
-const KIND_OF_PLANE: [Kind; PLANES] =
-    [Kind::Write, Kind::AtomicWrite, Kind::AtomicWrite, Kind::Read, Kind::Read, Kind::AtomicRead, Kind::AtomicRead];
-
-/// An earlier access that nothing orders before the new one.
+/// An earlier access that conflicts with the new one.
 pub(crate) struct Race {
     pub earlier: Stamp,
     pub kind: Kind,
+    pub conflict: Conflict,
+    pub address: u64,
 }
 
 pub(super) struct Page {
     /// 2 for words, 0 for bytes.
     pub shift: u32,
     /// One bit for each plane that is allocated.
-    pub present: u8,
-    pub planes: [Box<[Stamp]>; PLANES],
+    pub present: u32,
+    /// At least as far as those of plain reads.
+    pub planes: Vec<Box<[Stamp]>>,
 }
 
 pub(crate) struct Shadow {
@@ -58,55 +50,29 @@ pub(crate) struct Shadow {
     bytes: u64,
 }
 
-impl Stamp {
-    pub(super) fn new(block: u32, time: u32, pc: Pc, block_scope: bool) -> Self {
-        Self { block, time, packed: (u32::from(block_scope) << PC_BITS | pc) << THREAD_BITS }
-    }
-
-    /// The same access by `thread` rather than thread 0, or by a lane rather than lane 0.
-    #[inline(always)]
-    pub(crate) fn by(self, thread: usize) -> Self {
-        Self { packed: self.packed | thread as u32, ..self }
-    }
-
-    /// An asynchronous copy that has not been waited for, which nothing is ordered after.
-    pub(crate) fn in_flight(self) -> Self {
-        Self { time: u32::MAX, ..self }
-    }
-
-    pub(crate) fn is_in_flight(self) -> bool {
-        self.time == u32::MAX
-    }
-
-    pub(crate) fn thread(self) -> usize {
-        (self.packed % (1 << THREAD_BITS)) as usize
-    }
-
-    pub(crate) fn pc(self) -> Pc {
-        (self.packed >> THREAD_BITS) % (1 << PC_BITS)
-    }
-
-    fn block_scope(self) -> bool {
-        self.packed >> (THREAD_BITS + PC_BITS) != 0
-    }
-
-    #[inline(always)]
-    pub(super) fn distance(self, other: Self) -> u8 {
-        if self.block == other.block { u8::from(self.thread() / WARP != other.thread() / WARP) } else { 2 }
+fn first_plane(accessor: &Accessor<'_>) -> usize {
+    match (accessor.kind, accessor.engine) {
+        (Kind::Write, _) => WRITES,
+        (Kind::AtomicWrite(Scope::Device), _) => ATOMIC_WRITES,
+        (Kind::AtomicWrite(_), _) => SCOPED_WRITES,
+        (Kind::Read, None) => READS,
+        (Kind::AtomicRead(Scope::Device), _) => ATOMIC_READS,
+        (Kind::AtomicRead(_), _) => SCOPED_READS,
+        (Kind::Read, Some(Engine::Copy)) => COPY_READS,
+        (Kind::Read, Some(Engine::TensorCores)) => PRODUCT_READS + accessor.stamp.thread() / WARPGROUP,
     }
 }
 
-impl Kind {
-    /// The planes that can hold an access which races with one of this kind.
-    fn conflicting_planes(self) -> u8 {
-        match self {
-            Self::Read | Self::AtomicRead => 0b000_0111,
-            Self::Write | Self::AtomicWrite => 0b111_1111,
-        }
-    }
-
-    fn is_atomic(self) -> bool {
-        matches!(self, Self::AtomicRead | Self::AtomicWrite)
+#[inline(always)]
+fn kind_in(plane: usize, stamp: Stamp) -> Kind {
+    let narrow = if stamp.has_block_scope() { Scope::Block } else { Scope::Cluster };
+    match plane {
+        WRITES => Kind::Write,
+        ATOMIC_WRITES..SCOPED_WRITES => Kind::AtomicWrite(Scope::Device),
+        SCOPED_WRITES..READS => Kind::AtomicWrite(narrow),
+        ATOMIC_READS..SCOPED_READS => Kind::AtomicRead(Scope::Device),
+        SCOPED_READS..COPY_READS => Kind::AtomicRead(narrow),
+        _ => Kind::Read,
     }
 }
 
@@ -122,64 +88,34 @@ impl Shadow {
         self.bytes
     }
 
-    /// Checks and records an aligned access, and returns whether all its bytes had been written.
-    ///
-    /// Shared memory's shadow is reused by later blocks, so there the stamps of other blocks count as absent.
+    /// Checks and records an access to `range`, and returns the first address there that had not been written.
     #[inline(always)]
-    pub(crate) fn access(
-        &mut self,
-        order: &Order,
-        shared: bool,
-        address: u64,
-        bytes: u64,
-        kind: Kind,
-        stamp: Stamp,
-    ) -> Result<bool, Race> {
-        let index = self.page(address / PAGE_BYTES);
-        let page = &mut self.pages[index];
-        if bytes < 4 && page.shift != 0 {
-            self.bytes += page.split_into_bytes();
-        }
-        let exists = |other: Stamp| if shared { other.block == stamp.block } else { other.block != 0 };
-        let start = (address % PAGE_BYTES) as usize >> page.shift;
-        let mut initialised = true;
-        for cell in start..start + (bytes as usize >> page.shift) {
-            let (mut conflicting_planes, mut written) = (page.present & kind.conflicting_planes(), false);
-            while conflicting_planes != 0 {
-                let plane = conflicting_planes.trailing_zeros() as usize;
-                conflicting_planes &= conflicting_planes - 1;
-                let (earlier, earlier_kind) = (page.planes[plane][cell], KIND_OF_PLANE[plane]);
-                if exists(earlier) {
-                    written |= plane < Kind::Read as usize;
-                    let in_scope = earlier.block == stamp.block || !(earlier.block_scope() || stamp.block_scope());
-                    let both_atomic = kind.is_atomic() && earlier_kind.is_atomic() && in_scope;
-                    if !both_atomic && !order.precedes(earlier, stamp, earlier_kind == Kind::AtomicWrite) {
-                        return Err(Race { earlier, kind: earlier_kind });
-                    }
-                }
+    pub(crate) fn access(&mut self, accessor: &mut Accessor<'_>, mut range: Range<u64>) -> Result<Option<u64>, Race> {
+        let mut unwritten = None;
+        while !range.is_empty() {
+            let (index, base) = (self.page(range.start / PAGE_BYTES), range.start / PAGE_BYTES * PAGE_BYTES);
+            let (page, end) = (&mut self.pages[index], range.end.min(base + PAGE_BYTES));
+            if !(range.start | end).is_multiple_of(4) && page.shift != 0 {
+                self.bytes += page.split_into_bytes();
             }
-            initialised &= written;
-
-            let superseded = |other: Stamp| !exists(other) || order.precedes(other, stamp, false);
-            let first = page.cell(kind as usize, cell, &mut self.bytes);
-            if kind == Kind::Write || superseded(*first) {
-                *first = stamp;
-            } else {
-                let (first, second) = (*first, page.cell(kind as usize + 1, cell, &mut self.bytes));
-                if first.distance(stamp) >= first.distance(*second) || superseded(*second) {
-                    *second = stamp;
-                }
-            }
+            let cells = (range.start - base) as usize >> page.shift..(end - base) as usize >> page.shift;
+            page.check(accessor, base, cells.clone())?;
+            let is_written = |cell: usize| {
+                lanes(page.present & WRITING_PLANES).any(|plane| accessor.exists(page.planes[plane][cell]))
+            };
+            unwritten = unwritten.or_else(|| Some(page.address(base, cells.clone().find(|&cell| !is_written(cell))?)));
+            page.record(accessor, cells, &mut self.bytes);
+            range.start = end;
         }
-        Ok(initialised)
+        Ok(unwritten)
     }
 
-    /// Replaces the stamps of an asynchronous copy, once it has been waited for.
+    /// Replaces the stamps of a `cp.async`, once it has been waited for.
     pub(crate) fn complete_copy(&mut self, address: u64, bytes: u64, stamp: Stamp) {
         let index = self.page(address / PAGE_BYTES);
         let page = &mut self.pages[index];
         let start = (address % PAGE_BYTES) as usize >> page.shift;
-        page.planes[Kind::Write as usize][start..][..bytes as usize >> page.shift].fill(stamp);
+        page.planes[WRITES][start..][..bytes as usize >> page.shift].fill(stamp);
     }
 
     #[inline(always)]
@@ -194,24 +130,69 @@ impl Shadow {
     #[cold]
     fn find_page(&mut self, number: u64) -> usize {
         *self.index.entry(number).or_insert_with(|| {
-            self.pages.push(Page { shift: 2, present: 0, planes: Default::default() });
+            self.pages.push(Page { shift: 2, present: 0, planes: vec![Box::default(); ATOMIC_READS] });
             self.pages.len() - 1
         })
     }
 }
 
 impl Page {
+    fn address(&self, base: u64, cell: usize) -> u64 {
+        base + (cell << self.shift) as u64
+    }
+
+    /// The engines' reads go first: a stage that is refilled too soon also races with its last fill, which says less.
     #[inline(always)]
-    fn cell(&mut self, plane: usize, cell: usize, bytes: &mut u64) -> &mut Stamp {
+    fn check(&self, accessor: &mut Accessor<'_>, base: u64, cells: Range<usize>) -> Result<(), Race> {
+        let conflicting = self.present & if accessor.kind.writes() { u32::MAX } else { WRITING_PLANES };
+        let by_threads = conflicting % (1 << COPY_READS);
+        for plane in lanes(conflicting - by_threads).chain(lanes(by_threads)) {
+            for cell in cells.clone() {
+                let earlier = self.planes[plane][cell];
+                let kind = kind_in(plane, earlier);
+                if let Some(conflict) = accessor.conflict(earlier, kind) {
+                    return Err(Race { earlier, kind, conflict, address: self.address(base, cell) });
+                }
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn record(&mut self, accessor: &Accessor<'_>, cells: Range<usize>, bytes: &mut u64) {
+        let (plane, stamp) = (first_plane(accessor), accessor.stamp);
+        // Waiting for a copy does not reveal what its issuer knew, so the copy must stand for those accesses.
+        if plane == WRITES && accessor.engine.is_some() {
+            lanes(self.present).for_each(|plane| self.planes[plane][cells.clone()].fill(Stamp::default()));
+        }
+        if plane == WRITES || plane >= PRODUCT_READS {
+            return self.plane(plane, bytes)[cells].fill(stamp);
+        }
+        for cell in cells {
+            let first = &mut self.plane(plane, bytes)[cell];
+            if accessor.supersedes(*first) {
+                *first = stamp;
+            } else {
+                let (first, second) = (*first, &mut self.plane(plane + 1, bytes)[cell]);
+                if first.distance(stamp) >= first.distance(*second) || accessor.supersedes(*second) {
+                    *second = stamp;
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn plane(&mut self, plane: usize, bytes: &mut u64) -> &mut [Stamp] {
         if self.present >> plane & 1 == 0 {
             *bytes += self.allocate(plane);
         }
-        &mut self.planes[plane][cell]
+        &mut self.planes[plane]
     }
 
     #[cold]
     fn allocate(&mut self, plane: usize) -> u64 {
         self.present |= 1 << plane;
+        self.planes.resize_with(self.planes.len().max(plane + 1), Box::default);
         self.planes[plane] = vec![Stamp::default(); PAGE_BYTES as usize >> self.shift].into();
         size_of_val(&*self.planes[plane]) as u64
     }

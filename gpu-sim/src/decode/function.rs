@@ -24,8 +24,6 @@ pub(super) fn unsupported<T>(reason: impl Into<String>) -> Decoded<T> {
     Err(DecodeError::Unsupported(reason.into()))
 }
 
-const NEEDS_HOPPER: &str = "Hopper's warpgroup, mbarrier, bulk-copy and cluster features run only on a GPU";
-
 /// The state of one function's decoding. Until layout, a jump's targets are numbers of blocks.
 pub(super) struct Decoder<'a, 'l> {
     pub linker: &'l mut Linker<'a>,
@@ -37,6 +35,9 @@ pub(super) struct Decoder<'a, 'l> {
     current: usize,
     line: Line,
     counted: bool,
+    is_move: bool,
+    /// For the next fence or barrier.
+    pub note: Option<&'a str>,
     pub guard: Option<(Reg, bool)>,
     pub modifiers: Modifiers<'a>,
     pub operands: &'a [ptx::Operand<'a>],
@@ -53,6 +54,8 @@ pub(super) fn decode<'a>(linker: &mut Linker<'a>, source: &'a ptx::FunctionDecl<
         current: 0,
         line: Line::Ptx(source.line),
         counted: false,
+        is_move: false,
+        note: None,
         guard: None,
         modifiers: Modifiers::default(),
         operands: &[],
@@ -60,10 +63,6 @@ pub(super) fn decode<'a>(linker: &mut Linker<'a>, source: &'a ptx::FunctionDecl<
     let params = decoder.parameters(&source.params);
     let results = decoder.parameters(&source.results);
     decoder.body(source.body.as_deref().unwrap_or_default())?;
-    if let Some(directive) = source.cluster {
-        let (instruction, reason) = (format!(".{directive}"), NEEDS_HOPPER.into());
-        return Err(Error::Unsupported { line: source.line, instruction, reason });
-    }
 
     let Decoder { blocks, scopes, .. } = decoder;
     let start = linker.program.code.len() as Pc;
@@ -81,6 +80,9 @@ pub(super) fn decode<'a>(linker: &mut Linker<'a>, source: &'a ptx::FunctionDecl<
         results,
         required_block: source.required_block,
         max_block: source.max_block,
+        max_registers: source.max_registers,
+        min_blocks: source.min_blocks,
+        cluster: source.cluster,
     });
     Ok(())
 }
@@ -122,6 +124,7 @@ impl<'a> Decoder<'a, '_> {
                 // Line 0 marks code that several lines share; the line before it is the best guess.
                 Statement::Location { line: 0, .. } => {}
                 &Statement::Location { file, line } => self.line = Line::Source { file, line },
+                Statement::Note(note) => self.note = Some(note),
                 Statement::Instruction(instruction) => self.instruction(instruction).map_err(|error| {
                     let (line, instruction) = (instruction.line, instruction.spelling());
                     match error {
@@ -162,22 +165,17 @@ impl<'a> Decoder<'a, '_> {
         }
         self.modifiers = Modifiers::new(&instruction.modifiers);
         self.operands = &instruction.operands;
-        self.counted = true;
+        (self.counted, self.is_move) = (true, matches!(instruction.name, "mov" | "selp"));
         if let Some((name, negated)) = instruction.guard {
             self.guard = Some((Reg::Row(self.register(name)?.0), negated));
         }
         self.dispatch(instruction.name)?;
-        (self.guard, self.counted) = (None, false);
+        (self.guard, self.counted, self.is_move) = (None, false, false);
         self.modifiers.finish()
     }
 
     fn dispatch(&mut self, name: &str) -> Decoded {
-        let hopper = self.modifiers.any(|word| matches!(word, "bulk" | "mbarrier" | "cluster" | "proxy"));
         match name {
-            "wgmma" | "mbarrier" | "setmaxnreg" | "stmatrix" | "mapa" | "getctarank" | "tensormap" => {
-                unsupported(NEEDS_HOPPER)
-            }
-            "cp" | "barrier" | "fence" if hopper => unsupported(NEEDS_HOPPER),
             "add" | "sub" | "mul" | "mad" | "div" | "abs" | "neg" | "min" | "max" if self.modifiers.has_float() => {
                 self.arithmetic(name)
             }
@@ -199,12 +197,21 @@ impl<'a> Decoder<'a, '_> {
             "st" => self.store(),
             "atom" | "red" => self.atomic(name == "atom"),
             "fence" | "membar" => self.fence(),
+            "cp" if self.modifiers.take("bulk") => self.bulk(),
+            "cp" if self.modifiers.take("mbarrier") => self.arrive_after_copies(),
             "cp" => self.copy_async(),
+            "mbarrier" => self.mbarrier(),
+            "mapa" | "getctarank" => self.cluster_address(name == "mapa"),
+            "barrier" if self.modifiers.take("cluster") => self.cluster_barrier(),
+            // Launches never overlap here.
+            "griddepcontrol" => self.modifiers.require(&["wait", "launch_dependents"]).map(drop),
+            "wgmma" => self.wgmma(),
+            "setmaxnreg" => self.set_registers(),
             "prefetch" | "prefetchu" => self.prefetch(),
             "tex" => self.texture(),
             "shfl" | "vote" | "match" | "redux" | "elect" | "activemask" => self.collective(name),
             "bar" | "barrier" => self.barrier(),
-            "ldmatrix" => self.load_matrix(),
+            "ldmatrix" | "stmatrix" => self.move_matrix(name == "ldmatrix"),
             "mma" => self.mma(),
             "bra" | "brx" | "call" | "ret" | "exit" | "trap" | "brkpt" | "nanosleep" => self.control(name),
             _ => unsupported("it is not an instruction that the simulator knows"),
@@ -220,6 +227,7 @@ impl<'a> Decoder<'a, '_> {
             inputs: inputs.into(),
             line,
             counted,
+            is_move: self.is_move,
         });
     }
 

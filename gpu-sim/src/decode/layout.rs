@@ -57,7 +57,15 @@ fn add_latch(blocks: &mut Vec<Vec<Instr>>, component: &[usize]) -> usize {
         successors(&mut blocks[block]).iter_mut().filter(|to| **to as usize == header).for_each(|to| *to = latch as Pc);
     }
     let (op, line) = (Op::Jump(header as Pc), blocks[header][0].line);
-    blocks.push(vec![Instr { op, guard: None, outputs: [].into(), inputs: [].into(), line, counted: false }]);
+    blocks.push(vec![Instr {
+        op,
+        guard: None,
+        outputs: [].into(),
+        inputs: [].into(),
+        line,
+        counted: false,
+        is_move: false,
+    }]);
     latch
 }
 

@@ -1,13 +1,12 @@
 //! Loads, stores, atomics, fences, asynchronous copies and texture fetches.
 
-use super::arithmetic::{FloatModifiers, min_or_max};
 use super::function::{Decoded, Decoder, malformed, unsupported};
 use super::modifiers::int_of;
 use super::operand::elements;
 use super::scope::Binding;
-use crate::float::{Format, Rounding};
+use super::update::{REDUCTIONS, combine};
 use crate::lanes::Compute;
-use crate::program::{Access, Op, Ordering, Reg, SINK, Space, Special, Update};
+use crate::program::{Access, Op, Ordering, Reg, SINK, Scope, Space, Special, Update};
 use crate::ptx::{Literal, Operand, Type};
 
 impl<'a> Decoder<'a, '_> {
@@ -15,13 +14,24 @@ impl<'a> Decoder<'a, '_> {
     pub(super) fn access(
         &mut self,
         operand: &Operand<'a>,
-        mut space: Space,
+        space: Space,
         ty: Type,
         count: usize,
     ) -> Decoded<(Reg, Access)> {
         let Operand::Address(parts) = operand else { return malformed("expected an address in brackets") };
+        self.access_at(parts, space, ty, count)
+    }
+
+    /// The same, for what stands in the brackets.
+    pub(super) fn access_at(
+        &mut self,
+        parts: &[Operand<'a>],
+        mut space: Space,
+        ty: Type,
+        count: usize,
+    ) -> Decoded<(Reg, Access)> {
         let mut wrap = u64::MAX;
-        let (base, offset) = match parts[..] {
+        let (base, offset) = match *parts {
             [Operand::Literal(Literal::Integer(address))] => (Reg::ZERO, address),
             [Operand::Name(name, offset)] => match self.binding(name) {
                 Some(Binding::Register(row, ty)) => {
@@ -55,7 +65,7 @@ impl<'a> Decoder<'a, '_> {
         Ok((self.modifiers.wide_type()?, count.unwrap_or(1)))
     }
 
-    fn discard_cache_hints(&mut self) {
+    pub(super) fn discard_cache_hints(&mut self) {
         if self.modifiers.take("L2::cache_hint") {
             self.operands = self.operands.split_last().map_or(&[], |(_, rest)| rest);
         }
@@ -66,14 +76,26 @@ impl<'a> Decoder<'a, '_> {
     }
 
     fn ordering(&mut self, default: Option<&'a str>) -> Option<Ordering> {
-        let written = self.modifiers.one_of(&["volatile", "relaxed", "acquire", "release", "acq_rel", "sc"]);
-        let semantics = written.or(default)?;
+        let semantics = self.semantics().or(default)?;
         self.modifiers.take("mmio");
-        Some(Ordering {
+        Some(self.scoped(semantics, Scope::Device))
+    }
+
+    pub(super) fn semantics(&mut self) -> Option<&'a str> {
+        self.modifiers.one_of(&["volatile", "relaxed", "acquire", "release", "acq_rel", "sc"])
+    }
+
+    pub(super) fn scoped(&mut self, semantics: &str, default: Scope) -> Ordering {
+        Ordering {
             acquire: matches!(semantics, "acquire" | "acq_rel" | "sc"),
             release: matches!(semantics, "release" | "acq_rel" | "sc"),
-            device: self.modifiers.one_of(&["cta", "gpu", "gl", "sys"]) != Some("cta"),
-        })
+            scope: match self.modifiers.one_of(&["cta", "cluster", "gpu", "gl", "sys"]) {
+                None => default,
+                Some("cta") => Scope::Block,
+                Some("cluster") => Scope::Cluster,
+                Some(_) => Scope::Device,
+            },
+        }
     }
 
     pub(super) fn load(&mut self) -> Decoded {
@@ -130,47 +152,28 @@ impl<'a> Decoder<'a, '_> {
     }
 
     fn update(&mut self, ty: Type) -> Decoded<Update> {
-        let names = ["add", "min", "max", "and", "or", "xor", "inc", "dec", "exch", "cas"];
-        let (name, int) = (self.modifiers.require(&names)?, int_of(ty));
-        Ok(Update::With(match (name, ty) {
-            ("cas", _) => return Ok(Update::CompareAndSwap),
-            ("exch", _) => Box::new(|_, new, _| new),
-            ("add" | "min" | "max", Type::Float(format, width)) => {
-                let flushes = !self.modifiers.take("noftz") && format == Format::F32;
-                let (add, larger) = (name == "add", name == "max");
-                Box::new(move |old, new, global| {
-                    // The L2 cache's adder flushes `f32` subnormals and propagates an `f64` NaN unchanged.
-                    let flags = FloatModifiers { flush: flushes && global, ..FloatModifiers::default() };
-                    (0..width).map(|i| i * format.bits()).fold(0, |all, shift| {
-                        let [a, b] = [old, new].map(|bits| flags.operand(format, bits >> shift));
-                        let (x, y) = (format.widen(a), format.widen(b));
-                        let result = match (add, global) {
-                            (false, _) => min_or_max(format, larger, false, a, b),
-                            (true, true) if format == Format::F64 && y.is_nan() => b,
-                            (true, true) if format == Format::F64 && x.is_nan() => a,
-                            (true, _) => format.add(y, x, Rounding::NearestEven),
-                        };
-                        all | flags.result(format, result) << shift
-                    })
-                })
-            }
-            (_, Type::Float(..) | Type::Unsigned(128)) => return malformed("it does not take this type"),
-            ("add", _) => Box::new(|old, new, _| old.wrapping_add(new)),
-            ("min", _) => Box::new(move |old, new, _| if int.rank(new) < int.rank(old) { new } else { old }),
-            ("max", _) => Box::new(move |old, new, _| if int.rank(new) > int.rank(old) { new } else { old }),
-            ("and", _) => Box::new(|old, new, _| old & new),
-            ("or", _) => Box::new(|old, new, _| old | new),
-            ("xor", _) => Box::new(|old, new, _| old ^ new),
-            ("inc", _) => Box::new(move |old, top, _| if old >= top & int.mask() { 0 } else { old + 1 }),
-            _ => Box::new(move |old, top, _| if old == 0 || old > top & int.mask() { top } else { old - 1 }),
-        }))
+        if self.modifiers.take("cas") {
+            return Ok(Update::CompareAndSwap);
+        }
+        self.modifiers.take("noftz");
+        let name = self.modifiers.require(&[&REDUCTIONS[..], &["exch"]].concat())?;
+        combine(name, ty).map_or_else(|| malformed("it does not take this type"), |combine| Ok(Update::With(combine)))
     }
 
     pub(super) fn fence(&mut self) -> Decoded {
         let [] = self.exactly()?;
-        if let Some(ordering) = self.ordering(Some("acq_rel")) {
-            self.emit(Op::Fence(ordering), &[], &[]);
-        }
+        let op = if self.modifiers.take("proxy") {
+            self.modifiers.require(&["async"])?;
+            let space = self.space();
+            Op::ProxyFence([space != Space::Global, matches!(space, Space::Global | Space::Generic)])
+        } else {
+            // Before PTX 8.6 a fence is always both an acquire and a release, so a note says which was meant.
+            let (written, meant) =
+                (self.semantics(), self.note.take().filter(|note| matches!(*note, "acquire" | "release")));
+            let ordering = self.scoped(meant.or(written).unwrap_or("acq_rel"), Scope::Device);
+            if self.modifiers.take("mbarrier_init") { Op::InitialisationFence } else { Op::Fence(ordering) }
+        };
+        self.emit(op, &[], &[]);
         Ok(())
     }
 
@@ -178,6 +181,7 @@ impl<'a> Decoder<'a, '_> {
     pub(super) fn prefetch(&mut self) -> Decoded {
         let space = self.space();
         self.discard_cache_hints();
+        self.modifiers.take("tensormap");
         let [address] = self.exactly()?;
         self.access(address, space, Type::U32, 1).map(drop)
     }

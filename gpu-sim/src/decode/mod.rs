@@ -3,30 +3,37 @@
 
 mod arithmetic;
 mod bits;
+mod bulk;
+mod cluster;
 mod compare;
 mod control;
 mod convert;
 mod function;
 mod integer;
 mod layout;
+mod mbarrier;
 mod memory;
 mod modifiers;
 mod moves;
 mod operand;
 mod registers;
 mod scope;
+mod update;
 mod warp;
+mod wgmma;
 
 use std::collections::HashMap;
 
+pub(crate) use update::combine;
+
 use crate::lanes::WARP;
-use crate::memory::{FUNCTION_STRIDE, FUNCTION_WINDOW, Memory, SHARED_WINDOW, shared_base};
+use crate::memory::{FUNCTION_STRIDE, FUNCTION_WINDOW, Memory, RANK_STRIDE, SHARED_WINDOW, shared_base};
 use crate::program::{PC_BITS, Program, Reg, SHARED_GAP, SharedVariable, Space};
 use crate::ptx::{Initial, Source, Statement, Storage, Variable};
 use crate::{Error, Result, Symbol};
 
 /// Far more than any GPU has, and little enough to allocate for every block.
-const SHARED_SPACE: u64 = 16 << 20;
+const SHARED_SPACE: u64 = RANK_STRIDE / 4;
 
 /// What a module has in device memory.
 #[derive(Debug, Default)]
@@ -102,6 +109,7 @@ impl<'a> Linker<'a> {
         let mut place = |variable: &Variable<'_>| {
             let address = next.next_multiple_of(variable.align);
             next = (address + variable.bytes + SHARED_GAP).next_multiple_of(SHARED_GAP);
+            self.program.shared_symbols.insert(variable.name.to_owned(), address);
             self.program.shared.push(SharedVariable { address, bytes: variable.bytes });
             let message = format!("`{}` does not fit in shared memory", variable.name);
             if next <= SHARED_SPACE { Ok(address) } else { Err(Error::Syntax { line: variable.line, message }) }
@@ -118,6 +126,7 @@ impl<'a> Linker<'a> {
         self.program.dynamic_shared = next;
         for variable in outer().filter(|variable| variable.external) {
             self.places.insert(variable.name, Place { space: Space::Shared, address: next });
+            self.program.shared_symbols.insert(variable.name.to_owned(), next);
         }
         Ok(())
     }

@@ -2,7 +2,7 @@
 
 use super::function::{Decoded, Decoder, malformed};
 use crate::lanes::{Compute, Int};
-use crate::memory::{FUNCTION_WINDOW, LOCAL_WINDOW, PARAM_WINDOW, REGION_BITS, SHARED_WINDOW};
+use crate::memory::{FUNCTION_WINDOW, LOCAL_WINDOW, PARAM_WINDOW, RANK_STRIDE, REGION_BITS, SHARED_WINDOW};
 use crate::program::{Reg, Space};
 use crate::ptx::{Operand, Type};
 
@@ -54,6 +54,7 @@ impl<'a> Decoder<'a, '_> {
             "global" => Some(Space::Global),
             "const" => Some(Space::Const),
             "shared" | "shared::cta" => Some(Space::Shared),
+            "shared::cluster" => Some(Space::Cluster),
             "local" | "param::func" => Some(Space::Local),
             "param" if !self.entry => Some(Space::Local),
             "param" | "param::entry" => Some(Space::Param),
@@ -67,7 +68,7 @@ impl<'a> Decoder<'a, '_> {
         match space {
             Space::Generic | Space::Global => 0,
             Space::Const => self.linker.const_window,
-            Space::Shared => SHARED_WINDOW,
+            Space::Shared | Space::Cluster => SHARED_WINDOW,
             Space::Local => LOCAL_WINDOW,
             Space::Param => PARAM_WINDOW,
         }
@@ -86,11 +87,12 @@ impl<'a> Decoder<'a, '_> {
     pub(super) fn test_space(&mut self) -> Decoded {
         let space = self.space();
         let [region, constants] = [space, Space::Const].map(|space| self.window(space) >> REGION_BITS);
-        let inside = move |at: u64| match space {
-            Space::Global => at > FUNCTION_WINDOW >> REGION_BITS && at != constants,
-            _ => at == region,
+        let inside = move |address: u64| match (space, address >> REGION_BITS) {
+            (Space::Global, at) => at > FUNCTION_WINDOW >> REGION_BITS && at != constants,
+            (Space::Shared, _) => address.wrapping_sub(SHARED_WINDOW) < RANK_STRIDE,
+            (_, at) => at == region,
         };
-        self.compute(Type::U64, 1, Compute::per_lane(move |[a, ..]| inside(a >> REGION_BITS).into()))
+        self.compute(Type::U64, 1, Compute::per_lane(move |[a, ..]| inside(a).into()))
     }
 }
 

@@ -127,6 +127,10 @@ impl<'a> Decoder<'a, '_> {
             ("%ntid", Some(axis)) => Special::BlockSize(axis),
             ("%ctaid", Some(axis)) => Special::Block(axis),
             ("%nctaid", Some(axis)) => Special::GridSize(axis),
+            ("%clusterid", Some(axis)) => Special::Cluster(axis),
+            ("%nclusterid", Some(axis)) => Special::ClusterCount(axis),
+            ("%cluster_ctaid", Some(axis)) => Special::BlockInCluster(axis),
+            ("%cluster_nctaid", Some(axis)) => Special::ClusterSize(axis),
             _ => return unsupported(format!("the simulator has no `{name}.{component}`")),
         }))
     }
@@ -137,6 +141,8 @@ impl<'a> Decoder<'a, '_> {
             "%nsmid" => return Ok(self.linker.constant(MULTIPROCESSORS)),
             "%nwarpid" => return Ok(self.linker.constant(THREADS_PER_MULTIPROCESSOR / WARP as u64)),
             "%laneid" => Special::Lane,
+            "%cluster_ctarank" => Special::Rank,
+            "%cluster_nctarank" => Special::RankCount,
             "%warpid" => Special::Warp,
             "%smid" => Special::Multiprocessor,
             "%lanemask_lt" => Special::LaneMask([true, false, false]),

@@ -2,7 +2,7 @@
 
 use super::function::{Decoded, Decoder, malformed, unsupported};
 use crate::float::Format;
-use crate::program::{Barrier, Collective, Mma, Op, Reduction, Reg, SINK, Special};
+use crate::program::{Aligned, Barrier, Caller, Collective, Mma, Op, Reduction, Reg, SINK, Special};
 use crate::ptx::{Operand, Type};
 
 impl<'a> Decoder<'a, '_> {
@@ -86,28 +86,33 @@ impl<'a> Decoder<'a, '_> {
             [number, threads] => (self.input(number, Type::U32)?, self.input(threads, Type::U32)?),
             _ => return malformed("it has the wrong number of operands"),
         };
-        self.emit(Op::Barrier(barrier), &[output], &[number, threads, predicate]);
+        let caller = self.note.take().and_then(|note| note.strip_prefix("in ")?.split_once(' '));
+        let caller = caller.map(|(name, instance)| Box::new(Caller { name: name.into(), instance: instance.into() }));
+        self.emit(Op::Barrier(barrier, caller), &[output], &[number, threads, predicate]);
         Ok(())
     }
 
-    pub(super) fn load_matrix(&mut self) -> Decoded {
-        ["sync", "aligned", "m8n8", "b16"].iter().try_for_each(|word| self.modifiers.require(&[word]).map(drop))?;
+    /// `ldmatrix` if it `loads`, or `stmatrix`.
+    pub(super) fn move_matrix(&mut self, loads: bool) -> Decoded {
+        self.modifiers.require_all(&["sync", "aligned", "m8n8", "b16"])?;
         let count = usize::from(self.modifiers.require(&["x1", "x2", "x4"])?.as_bytes()[1] - b'0');
         let (space, transpose) = (self.space(), self.modifiers.take("trans"));
-        let [result, address] = self.exactly()?;
-        let (base, access) = self.access(address, space, Type::U32, 4)?;
-        let outputs = self.outputs(result, Type::U32, count)?;
-        self.emit(Op::LoadMatrix { access, transpose }, &outputs, &[base]);
+        let [to, from] = self.exactly()?;
+        let (base, access) = self.access(if loads { from } else { to }, space, Type::U32, 4)?;
+        if loads {
+            let outputs = self.outputs(to, Type::U32, count)?;
+            self.emit(Op::Aligned(Aligned::LoadMatrix { access, transpose }), &outputs, &[base]);
+        } else {
+            let inputs = [vec![base], self.inputs(from, Type::U32, count)?].concat();
+            self.emit(Op::Aligned(Aligned::StoreMatrix { access, transpose }), &[], &inputs);
+        }
         Ok(())
     }
 
     pub(super) fn mma(&mut self) -> Decoded {
-        ["sync", "aligned", "row", "col"].iter().try_for_each(|word| self.modifiers.require(&[word]).map(drop))?;
+        self.modifiers.require_all(&["sync", "aligned", "row", "col"])?;
         let depth = self.modifiers.require(&["m16n8k16", "m16n8k8", "m16n8k4"])?[6..].parse().unwrap_or(16);
-        let mut format = |words| match Type::named(self.modifiers.require(words)?) {
-            Some(Type::Float(format, _)) => Ok(format),
-            _ => malformed("it takes only floats"),
-        };
+        let mut format = |words| self.modifiers.format(words);
         let (sums, factors) = (&["f32", "f16"], &["f16", "bf16", "tf32"]);
         let (result, left, right, addend) = (format(sums)?, format(factors)?, format(factors)?, format(sums)?);
         if left != right || depth == if left == Format::TF32 { 16 } else { 4 } {
@@ -120,7 +125,7 @@ impl<'a> Decoder<'a, '_> {
         let inputs =
             [self.inputs(a, Type::U32, a_rows)?, self.inputs(b, Type::U32, b_rows)?, self.inputs(c, sum_type, c_rows)?];
         let outputs = self.outputs(d, Type::U32, d_rows)?;
-        self.emit(Op::Mma(mma), &outputs, &inputs.concat());
+        self.emit(Op::Aligned(Aligned::Mma(mma)), &outputs, &inputs.concat());
         Ok(())
     }
 }

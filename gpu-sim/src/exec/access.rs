@@ -46,7 +46,7 @@ impl<'a> Runner<'a> {
         while left != 0 {
             let (extent, group) = self.next_group(access, &addresses, &mut left, Action::Read)?;
             let _lock = self.lock(access, extent);
-            let view = Self::view(self.cx, &self.block.shared, &self.warp.local, extent);
+            let view = Self::view(self.cx, self.cluster, &self.warp.local, extent);
             let uniform = matches!(instr.inputs[0], Reg::Constant(_)) && extent.space != Space::Local;
             for (index, offset) in used_elements(access) {
                 let row = &mut self.warp.registers[self.path.frame.rows + instr.outputs[index] as usize];
@@ -76,7 +76,7 @@ impl<'a> Runner<'a> {
         while left != 0 {
             let (extent, group) = self.next_group(access, &addresses, &mut left, Action::Write)?;
             let _lock = self.lock(access, extent);
-            let view = Self::view(self.cx, &self.block.shared, &self.warp.local, extent);
+            let view = Self::view(self.cx, self.cluster, &self.warp.local, extent);
             let mut changed = false;
             for (index, offset) in used_elements(access) {
                 let values = self.read(instr.inputs[1 + index]);
@@ -102,7 +102,7 @@ impl<'a> Runner<'a> {
                 return Err(self.fault(FaultKind::IllegalOperand, "atomic operation", first(group), detail));
             }
             let _lock = self.lock(access, extent);
-            let view = Self::view(self.cx, &self.block.shared, &self.warp.local, extent);
+            let view = Self::view(self.cx, self.cluster, &self.warp.local, extent);
             for lane in lanes(group) {
                 let mut old = [0; WARP / 4];
                 let operand = |index: usize| self.read(instr.inputs[1 + index])[lane];

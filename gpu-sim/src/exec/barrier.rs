@@ -5,9 +5,9 @@ use super::step::Flow;
 use super::warp::PathState;
 use super::{Context, Outcome, Runner};
 use crate::FaultKind;
-use crate::check::Clocks;
+use crate::check::Past;
 use crate::lanes::{Mask, WARP, assign, first, lanes, true_lanes};
-use crate::program::{Barrier, Instr, Op};
+use crate::program::{Barrier, Caller, Instr, Op, Pc};
 
 pub(super) const BARRIERS: usize = 16;
 
@@ -21,7 +21,55 @@ pub(super) struct Arrivals {
     /// The threads that arrived, and those of them whose predicate held.
     threads: u32,
     votes: u32,
-    clocks: Clocks,
+    /// The warps that arrived, counting each time that one did.
+    count: u32,
+    first: Option<Arrival>,
+    released: Past,
+}
+
+#[derive(Clone, Copy)]
+struct Arrival {
+    pc: Pc,
+    site: Pc,
+    thread: usize,
+    needed: u32,
+}
+
+impl Arrival {
+    /// What all arrivals at a barrier must agree in.
+    fn operation<'a>(self, cx: &Context<'a>) -> Option<(Barrier, Option<&'a Caller>)> {
+        let Op::Barrier(barrier, caller) = &cx.program.code[self.pc as usize].op else { return None };
+        Some((if *barrier == Barrier::Arrive { Barrier::Sync } else { *barrier }, caller.as_deref()))
+    }
+
+    fn name(self, cx: &Context<'_>) -> String {
+        match self.operation(cx) {
+            Some((_, Some(caller))) => format!("`{}`", caller.name),
+            Some((Barrier::Count, _)) => "a barrier that counts votes".into(),
+            Some((Barrier::All, _)) => "a barrier that asks whether all vote".into(),
+            Some((Barrier::Any, _)) => "a barrier that asks whether any votes".into(),
+            _ => "a plain barrier".into(),
+        }
+    }
+
+    /// Why it cannot meet `first`, if so.
+    fn mismatch(self, cx: &Context<'_>, first: Self, again: bool) -> Option<String> {
+        let threads =
+            |arrival: Self| if arrival.needed == 0 { cx.threads_per_block() } else { arrival.needed as usize * WARP };
+        if self.pc != first.pc && self.operation(cx) != first.operation(cx) {
+            let (own, other) = (self.name(cx), first.name(cx));
+            let both = if own == other {
+                format!("two calls of {own} with different types or closures")
+            } else {
+                format!("{own} and {other}")
+            };
+            Some(format!("threads meet at one barrier in different operations: {both}"))
+        } else if threads(self).div_ceil(WARP) != threads(first).div_ceil(WARP) {
+            Some(format!("threads meet at one barrier with different counts: {} and {}", threads(self), threads(first)))
+        } else {
+            again.then(|| "a warp arrives at a barrier again before it has opened".into())
+        }
+    }
 }
 
 impl Runner<'_> {
@@ -48,15 +96,26 @@ impl Block {
             let instr = &cx.program.code[path.frame.pc as usize];
             let [threads, predicate] = [1, 2].map(|i| warp.read(cx.program, &path.frame, instr.inputs[i]));
             arrivals.needed = threads[first(path.mask)] as u32 / WARP as u32;
+            let thread = index * WARP + first(path.mask);
+            let own = Arrival { pc: path.frame.pc, site: path.site(cx.program), thread, needed: arrivals.needed };
+            let earlier = *arrivals.first.get_or_insert(own);
+            if cx.options.checks
+                && let Some(detail) = own.mismatch(cx, earlier, arrivals.warps >> index & 1 != 0)
+            {
+                let [origin, other] =
+                    [own, earlier].map(|at| cx.origin("barrier", at.site, self.state.number, at.thread));
+                return Err(cx.fault(FaultKind::DivergentBarrier, detail, origin, Some(other)));
+            }
             arrivals.threads += path.mask.count_ones();
-            if matches!(instr.op, Op::Barrier(Barrier::Count | Barrier::All | Barrier::Any)) {
+            if matches!(instr.op, Op::Barrier(Barrier::Count | Barrier::All | Barrier::Any, _)) {
                 arrivals.votes += (true_lanes(predicate) & path.mask).count_ones();
             }
-            waits |= !matches!(instr.op, Op::Barrier(Barrier::Arrive));
+            waits |= !matches!(instr.op, Op::Barrier(Barrier::Arrive, _));
         }
         arrivals.warps |= 1 << index;
+        arrivals.count += 1;
         if cx.options.checks && arrivals.needed != 0 {
-            self.state.order.arrive(index, &mut arrivals.clocks);
+            arrivals.released.join(&self.state.order.past(index, warp.exists));
         }
         if waits {
             warp.paths.iter_mut().for_each(|path| path.state = PathState::Arrived(number));
@@ -72,16 +131,16 @@ impl Block {
     }
 
     fn open(&mut self, cx: &Context<'_>, number: usize) -> Outcome {
-        let Arrivals { warps: arrived, needed, .. } = self.barriers[number];
+        let Arrivals { warps: arrived, needed, count, .. } = self.barriers[number];
         let complete = match needed {
             _ if arrived == 0 => false,
             0 => self.warps.iter().rev().all(|warp| warp.live == 0 || arrived >> warp.index & 1 != 0),
-            _ => arrived.count_ones() >= needed,
+            _ => count >= needed,
         };
         if !complete {
             return Ok(());
         }
-        let Arrivals { threads, votes, clocks, .. } = std::mem::take(&mut self.barriers[number]);
+        let Arrivals { threads, votes, released, .. } = std::mem::take(&mut self.barriers[number]);
         if cx.options.checks && needed == 0 {
             if let Some(fault) = self.state.uninitialised_read.take() {
                 return Err(fault);
@@ -94,14 +153,14 @@ impl Block {
         for index in lanes(arrived) {
             let warp = &mut self.warps[index];
             if cx.options.checks && needed != 0 && warp.has(PathState::Arrived(number)) {
-                self.state.order.depart(index, &clocks);
+                self.state.order.acquire(index, warp.exists, &released);
             }
             for path in warp.paths.iter().filter(|path| path.state == PathState::Arrived(number)) {
                 let instr = &cx.program.code[path.frame.pc as usize];
                 let result = match instr.op {
-                    Op::Barrier(Barrier::Count) => votes,
-                    Op::Barrier(Barrier::All) => (votes == threads).into(),
-                    Op::Barrier(Barrier::Any) => (votes != 0).into(),
+                    Op::Barrier(Barrier::Count, _) => votes,
+                    Op::Barrier(Barrier::All, _) => (votes == threads).into(),
+                    Op::Barrier(Barrier::Any, _) => (votes != 0).into(),
                     _ => continue,
                 };
                 let row = &mut warp.registers[path.frame.rows + instr.outputs[0] as usize];
@@ -110,6 +169,12 @@ impl Block {
             warp.wake(PathState::Arrived(number), 1);
         }
         Ok(())
+    }
+
+    pub(super) fn describe_barrier(&self, cx: &Context<'_>, number: usize) -> String {
+        let Arrivals { needed, threads, .. } = self.barriers[number];
+        let needed = if needed == 0 { cx.threads_per_block() } else { needed as usize * WARP };
+        format!("barrier {number}, at which {threads} of {needed} threads have arrived")
     }
 
     /// The fault of a block whose live threads all wait at barriers that cannot properly open.
@@ -126,7 +191,12 @@ impl Block {
         let exited = self.warps.iter().map(|warp| (warp, warp.exists & !warp.live)).find(|&(_, mask)| mask != 0);
         let elsewhere = paths().find(|entry| !here(entry)).map(|(warp, path)| (warp, path.mask));
 
-        let reached = format!("{count} of the block's {} threads reached it", cx.threads_per_block());
+        let reached = match waiting.map(|number| &self.barriers[number]) {
+            Some(Arrivals { needed: needed @ 1.., threads, .. }) => {
+                format!("{threads} of the {} threads that it needs reached it", *needed as usize * WARP)
+            }
+            _ => format!("{count} of the block's {} threads reached it", cx.threads_per_block()),
+        };
         let (kind, detail) = match (elsewhere, exited) {
             (Some(_), _) => {
                 (FaultKind::Deadlock, format!("threads wait at different barriers; at the first, {reached}"))

@@ -2,95 +2,55 @@
 
 use super::barrier::{Arrivals, BARRIERS};
 use super::warp::{PathState, Warp};
-use super::{BlockState, Context, Outcome, Worker, unflatten};
-use crate::FaultKind;
+use super::{BlockState, ClusterState, Context, Outcome, Worker};
 use crate::check::Order;
-use crate::lanes::{WARP, mix};
-use crate::memory::zeroed_words;
+use crate::lanes::WARP;
 
-/// How many rounds a block's warps may spin, in case they wait for each other, before other blocks run.
-const SPINNING_ROUNDS: u32 = 4;
-
-/// The storage of one block, which a later block may reuse.
 pub(super) struct Block {
     pub state: BlockState,
     pub warps: Vec<Warp>,
     pub barriers: [Arrivals; BARRIERS],
-    /// The time at the end of its last time slice, which may have been on another core.
-    clock: u64,
-}
-
-#[derive(PartialEq, Eq)]
-pub(super) enum SliceEnd {
-    Finished,
-    /// It seems to wait for another block.
-    Waiting,
 }
 
 impl Block {
     pub(super) fn new(cx: &Context<'_>) -> Self {
-        let shared = zeroed_words(cx.program.dynamic_shared + u64::from(cx.launch.dynamic_shared));
         let warps = (0..cx.threads_per_block().div_ceil(WARP)).map(|index| Warp::new(cx, index)).collect();
-        Self { state: BlockState { shared, ..BlockState::default() }, warps, barriers: Default::default(), clock: 0 }
+        Self { state: BlockState::default(), warps, barriers: Default::default() }
     }
 
-    pub(super) fn start(&mut self, cx: &Context<'_>, number: u64) {
-        self.state.number = number;
-        self.state.index = unflatten(number, cx.launch.grid);
-        self.state.order = Order::new(number, cx.threads_per_block());
+    pub(super) fn start(&mut self, cx: &Context<'_>, cluster: u64, rank: usize) {
+        let numbers = cluster * cx.blocks_per_cluster()..(cluster + 1) * cx.blocks_per_cluster();
+        let number = numbers.start + rank as u64;
+        let order = Order::new(number, numbers, cx.threads_per_block());
+        self.state = BlockState { number, rank, index: cx.block_index(number), order, ..BlockState::default() };
         self.barriers = Default::default();
-        self.warps.iter_mut().for_each(|warp| warp.start(cx));
+        let registers = cx.initial_registers();
+        self.warps.iter_mut().for_each(|warp| warp.start(cx, registers));
     }
 
-    pub(super) fn run_slice(&mut self, cx: &Context<'_>, worker: &mut Worker) -> Outcome<SliceEnd> {
-        worker.clock_offset += self.clock.saturating_sub(worker.clock());
-        let end = self.rounds(cx, worker);
-        self.clock = worker.clock();
-        match end {
-            Ok(SliceEnd::Waiting) => end,
-            Err(ref fault) if fault.kind == FaultKind::DataRace => end,
-            // Whatever else went wrong may have come from the arbitrary value that was read.
-            _ => {
-                worker.last_finish = worker.steps;
-                self.state.uninitialised_read.take().map_or(end, Err)
+    /// Returns whether a warp spun in a loop that polls memory.
+    pub(super) fn run_round(
+        &mut self,
+        cx: &Context<'_>,
+        worker: &mut Worker,
+        cluster: &mut ClusterState,
+    ) -> Outcome<bool> {
+        let mut spun = false;
+        for index in 0..self.warps.len() {
+            let warp = &mut self.warps[index];
+            warp.wake_if(|state| matches!(state, PathState::Blocked(_)), 0);
+            if warp.has(PathState::Ready) {
+                spun |= warp.run_slice(cx, worker, cluster, &mut self.state)?;
+                self.arrive(cx, index)?;
             }
         }
-    }
-
-    fn rounds(&mut self, cx: &Context<'_>, worker: &mut Worker) -> Outcome<SliceEnd> {
-        let mut spinning_rounds = 0;
-        while spinning_rounds < SPINNING_ROUNDS {
-            let mut spun = false;
-            for index in 0..self.warps.len() {
-                if self.warps[index].has(PathState::Ready) {
-                    spun |= self.warps[index].run_slice(cx, worker, &mut self.state)?;
-                    self.arrive(cx, index)?;
-                }
-            }
-            self.open_barriers(cx)?;
-            if self.warps.iter().all(|warp| warp.live == 0) {
-                return Ok(SliceEnd::Finished);
-            }
-            if !self.warps.iter().any(|warp| warp.has(PathState::Ready)) {
-                let collective = self.warps.iter().find_map(|warp| warp.stuck_collective(cx, self.state.number));
-                return Err(collective.unwrap_or_else(|| self.stuck_barrier(cx)));
-            }
-            spinning_rounds += u32::from(spun);
+        self.open_barriers(cx)?;
+        if self.warps.iter().all(|warp| warp.live == 0) {
+            worker.last_finish = worker.steps;
+            let end = self.warps[0].origin_of(cx, self.state.number, 1);
+            let lifetime = &mut cluster.shared[self.state.rank].lifetime;
+            lifetime.end(cx, end, || self.state.order.past_of_block(), &worker.completions)?;
         }
-        Ok(SliceEnd::Waiting)
-    }
-
-    pub(super) fn fingerprint(&self) -> u64 {
-        self.warps.iter().map(Warp::fingerprint).fold(0, mix)
-    }
-
-    /// The fault of a block that spins for ever.
-    pub(super) fn deadlock(&mut self, cx: &Context<'_>, detail: String) -> Box<crate::Fault> {
-        let paths = self.warps.iter().flat_map(|warp| warp.paths.iter().map(move |path| (warp, path)));
-        let spinning =
-            paths.filter(|(_, path)| path.state == PathState::Ready).map(|(warp, path)| (warp, path.mask)).next();
-        let (warp, mask) = spinning.unwrap_or((&self.warps[0], 1));
-        let origin = warp.origin_of(cx, self.state.number, mask);
-        self.state.uninitialised_read.take().unwrap_or_else(|| cx.fault(FaultKind::Deadlock, detail, origin, None))
+        Ok(spun)
     }
 }

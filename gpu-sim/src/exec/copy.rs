@@ -52,7 +52,7 @@ impl Runner<'_> {
             let mut left = mask & select(&sizes, |other| other == size);
             while left != 0 {
                 let (extent, group) = self.next_group(&part, &sources, &mut left, Action::Read)?;
-                let view = Self::view(self.cx, &self.block.shared, &self.warp.local, extent);
+                let view = Self::view(self.cx, self.cluster, &self.warp.local, extent);
                 for (lane, at) in lanes(group).flat_map(|lane| (0..size / step).map(move |i| (lane, i * step))) {
                     data[lane] |= u128::from(element.extend(view.get(sources[lane] + at, lane, step))) << (8 * at);
                 }
@@ -72,19 +72,21 @@ impl Runner<'_> {
         Ok(())
     }
 
-    /// Completes the copies of all committed groups but the last `left`.
-    pub(super) fn finish_copies(&mut self, left: usize, mask: Mask) {
+    /// Completes the copies of all committed groups but the last `left`, or with `None`, every copy.
+    pub(super) fn finish_copies(&mut self, left: Option<usize>, mask: Mask) {
         let Copies { queues, committed } = &mut self.warp.copies;
         for (lane, queue) in queues.iter_mut().enumerate().filter(|(lane, _)| mask >> lane & 1 != 0) {
-            let due = queue.partition_point(|transfer| transfer.group < committed[lane].saturating_sub(left));
+            let due = queue.partition_point(|transfer| {
+                left.is_none_or(|left| transfer.group < committed[lane].saturating_sub(left))
+            });
             for Transfer { site, extent, address, bytes, data, .. } in queue.drain(..due) {
-                let view = Self::view(self.cx, &self.block.shared, &[], extent);
+                let view = Self::view(self.cx, self.cluster, &[], extent);
                 for at in (0..bytes).step_by(4) {
                     self.worker.changed |= view.set(address + at, lane, 4, (data >> (8 * at)) as u64);
                 }
                 if self.cx.options.checks {
-                    let stamp = self.block.order.stamp(site, false).by(self.warp.index * WARP + lane);
-                    self.block.shadow.complete_copy(address, bytes, stamp);
+                    let stamp = self.block.order.stamp(site).by(self.warp.index * WARP + lane);
+                    self.cluster.shared[extent.rank].shadow.complete_copy(address, bytes, stamp);
                 }
             }
         }

@@ -1,43 +1,51 @@
-//! Which block runs when, and on which core.
+//! Which cluster runs when, and on which core.
 //!
-//! Blocks start in order, and each runs to its end, so only one need be in memory. When the resident blocks all wait,
-//! more are started, up to what a GPU would hold. With checks off the blocks are distributed over the cores, and hand
+//! Clusters start in order, and each runs to its end, so only one need be in memory. When the resident clusters all wait,
+//! more are started, up to what a GPU would hold. With checks off the clusters are distributed over the cores, and hand
 //! any that keeps waiting back to the one-core scheduler, which alone can detect a deadlock.
 
 use std::num::NonZero;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
-use super::block::{Block, SliceEnd};
+use super::cluster::{Cluster, SliceEnd};
 use super::{Context, Outcome, Worker};
+use crate::FaultKind;
 use crate::lanes::{WARP, mix};
 use crate::simulator::{BLOCKS_PER_MULTIPROCESSOR, MULTIPROCESSORS, THREADS_PER_MULTIPROCESSOR};
 
 /// The steps after which a launch is worth starting host threads for.
 const PARALLEL_THRESHOLD: u64 = 20_000;
-/// How many time slices a core gives a waiting block before it hands it back.
+/// How many time slices a core gives a waiting cluster before it hands it back.
 const MAX_WAITING_SLICES: u32 = 256;
 /// The longest cycle of rounds that is recognised as a deadlock.
 const MAX_CYCLE: u64 = 6;
 
 struct Grid<'a> {
     cx: &'a Context<'a>,
-    blocks: u64,
+    clusters: u64,
     next: AtomicU64,
-    resident: Vec<Block>,
-    spare: Vec<Block>,
+    resident: Vec<Cluster>,
+    spare: Vec<Cluster>,
 }
 
 pub(crate) fn run(cx: &Context<'_>, worker: &mut Worker) -> Outcome {
-    let blocks = cx.launch.grid.iter().map(|&extent| u64::from(extent)).product();
-    let mut grid = Grid { cx, blocks, next: AtomicU64::new(0), resident: Vec::new(), spare: Vec::new() };
+    match (run_clusters(cx, worker), worker.overdue.take()) {
+        (Err(fault), _) if fault.kind == FaultKind::DataRace => Err(fault),
+        (outcome, overdue) => overdue.map_or(outcome, Err),
+    }
+}
+
+fn run_clusters(cx: &Context<'_>, worker: &mut Worker) -> Outcome {
+    let clusters = cx.launch.grid.iter().map(|&extent| u64::from(extent)).product::<u64>() / cx.blocks_per_cluster();
+    let mut grid = Grid { cx, clusters, next: AtomicU64::new(0), resident: Vec::new(), spare: Vec::new() };
     let mut parallel_at = if cx.options.checks || cx.options.profile { u64::MAX } else { PARALLEL_THRESHOLD };
-    while grid.next.load(Relaxed) < blocks {
+    while grid.next.load(Relaxed) < clusters {
         if worker.steps >= parallel_at {
             grid.run_parallel(worker)?;
             parallel_at = worker.steps + PARALLEL_THRESHOLD;
         } else {
-            grid.start_blocks(1);
+            grid.start_clusters(1);
         }
         grid.drain(worker)?;
     }
@@ -46,17 +54,17 @@ pub(crate) fn run(cx: &Context<'_>, worker: &mut Worker) -> Outcome {
 
 impl Grid<'_> {
     fn claim(&self) -> Option<u64> {
-        Some(self.next.fetch_add(1, Relaxed)).filter(|&number| number < self.blocks)
+        Some(self.next.fetch_add(1, Relaxed)).filter(|&number| number < self.clusters)
     }
 
-    /// Starts up to `count` more blocks, and returns whether there was one.
-    fn start_blocks(&mut self, count: u64) -> bool {
+    /// Starts up to `count` more clusters, and returns whether there was one.
+    fn start_clusters(&mut self, count: u64) -> bool {
         let before = self.resident.len();
         for _ in 0..count {
             let Some(number) = self.claim() else { break };
-            let mut block = self.spare.pop().unwrap_or_else(|| Block::new(self.cx));
-            block.start(self.cx, number);
-            self.resident.push(block);
+            let mut cluster = self.spare.pop().unwrap_or_else(|| Cluster::new(self.cx));
+            cluster.start(self.cx, number);
+            self.resident.push(cluster);
         }
         self.resident.len() > before
     }
@@ -64,22 +72,22 @@ impl Grid<'_> {
     fn capacity(&self) -> u64 {
         let threads = self.cx.threads_per_block().next_multiple_of(WARP) as u64;
         let held = MULTIPROCESSORS * (THREADS_PER_MULTIPROCESSOR / threads).min(BLOCKS_PER_MULTIPROCESSOR);
-        if self.cx.launch.cooperative { self.blocks } else { held }
+        if self.cx.launch.cooperative { self.clusters } else { held / self.cx.blocks_per_cluster() }
     }
 
-    /// Runs the resident blocks round-robin until all have finished.
+    /// Runs the resident clusters round-robin until all have finished.
     fn drain(&mut self, worker: &mut Worker) -> Outcome {
         let (mut idle_rounds, mut snapshot) = (0u64, None);
         while !self.resident.is_empty() {
             let before = self.resident.len();
             worker.changed = false;
-            for mut block in std::mem::take(&mut self.resident) {
-                let end = block.run_slice(self.cx, worker)?;
-                if end == SliceEnd::Finished { &mut self.spare } else { &mut self.resident }.push(block);
+            for mut cluster in std::mem::take(&mut self.resident) {
+                let end = cluster.run_slice(self.cx, worker)?;
+                if end == SliceEnd::Finished { &mut self.spare } else { &mut self.resident }.push(cluster);
             }
             let held = self.resident.len() as u64;
             if self.resident.len() < before
-                || self.start_blocks(held.min(self.capacity().saturating_sub(held)))
+                || self.start_clusters(held.min(self.capacity().saturating_sub(held)))
                 || worker.changed
             {
                 (idle_rounds, snapshot) = (0, None);
@@ -89,7 +97,7 @@ impl Grid<'_> {
             // it is compared only for a few rounds after each doubling of the wait.
             idle_rounds += 1;
             if idle_rounds - (1 << idle_rounds.ilog2()) <= MAX_CYCLE {
-                let fingerprint = Some(self.resident.iter().map(Block::fingerprint).fold(0, mix));
+                let fingerprint = Some(self.resident.iter().map(Cluster::fingerprint).fold(0, mix));
                 if fingerprint == snapshot {
                     return Err(self.deadlock());
                 }
@@ -103,19 +111,19 @@ impl Grid<'_> {
 
     fn deadlock(&mut self) -> Box<crate::Fault> {
         let mut detail = "every thread that is left waits for a write that no thread will make".to_owned();
-        let unstarted = self.blocks.saturating_sub(self.next.load(Relaxed));
+        let unstarted = self.clusters.saturating_sub(self.next.load(Relaxed)) * self.cx.blocks_per_cluster();
         if unstarted > 0 {
-            let held = self.resident.len();
+            let held = self.resident.len() as u64 * self.cx.blocks_per_cluster();
             detail += &format!("; {unstarted} blocks cannot start until one of the {held} resident blocks ends");
         }
-        self.resident[0].deadlock(self.cx, detail)
+        self.resident[0].spins(self.cx, detail)
     }
 
-    /// Runs blocks on all cores, until none is left or one has waited too long and become resident.
+    /// Runs clusters on all cores, until none is left or one has waited too long and become resident.
     fn run_parallel(&mut self, worker: &mut Worker) -> Outcome {
         static CORES: OnceLock<usize> = OnceLock::new();
         let cores = *CORES.get_or_init(|| std::thread::available_parallelism().map_or(1, NonZero::get));
-        let helpers = (cores as u64).min(self.blocks - self.next.load(Relaxed)) - 1;
+        let helpers = (cores as u64).min(self.clusters - self.next.load(Relaxed)) - 1;
         let (fault, waiting, latest) = (OnceLock::new(), Mutex::new(Vec::new()), AtomicU64::new(0));
         let work = |worker: &mut Worker| {
             if let Err(first) = self.work(worker, &waiting) {
@@ -135,23 +143,23 @@ impl Grid<'_> {
         });
         worker.clock_offset += latest.into_inner() - worker.clock();
         self.resident = waiting.into_inner().unwrap_or_else(PoisonError::into_inner);
-        self.resident.sort_by_key(|block| block.state.number);
+        self.resident.sort_by_key(|cluster| cluster.blocks[0].state.number);
         fault.into_inner().map_or(Ok(()), Err)
     }
 
-    fn work(&self, worker: &mut Worker, waiting: &Mutex<Vec<Block>>) -> Outcome {
+    fn work(&self, worker: &mut Worker, waiting: &Mutex<Vec<Cluster>>) -> Outcome {
         let waiting = || waiting.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut block = Block::new(self.cx);
+        let mut cluster = Cluster::new(self.cx);
         while !self.cx.abandoned.load(Relaxed)
             && waiting().is_empty()
             && let Some(number) = self.claim()
         {
-            block.start(self.cx, number);
+            cluster.start(self.cx, number);
             let mut slices = 0;
-            while block.run_slice(self.cx, worker)? == SliceEnd::Waiting {
+            while cluster.run_slice(self.cx, worker)? == SliceEnd::Waiting {
                 slices += 1;
                 if slices == MAX_WAITING_SLICES {
-                    waiting().push(block);
+                    waiting().push(cluster);
                     return Ok(());
                 }
                 std::thread::yield_now();

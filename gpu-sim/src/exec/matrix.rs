@@ -1,47 +1,49 @@
-//! `ldmatrix` and `mma`.
-//!
-//! A fragment is made of 8-row tiles, one per register. Lane `l` holds row `l / 4` of each tile, and of that row the
-//! `l % 4`th part.
+//! The instructions that a whole warp executes together: `ldmatrix`, `stmatrix`, `mma` and a warpgroup's.
 
+use super::step::Flow;
+use super::tensor_core::{Factors, multiply};
 use super::view::Action;
+use super::warp::PathState;
 use super::{Outcome, Runner};
 use crate::FaultKind;
-use crate::float::{Format, Rounding, power_of_two};
-use crate::lanes::{Mask, WARP, lanes};
-use crate::program::{Access, Instr, Mma};
-
-/// Tensor cores align the terms of a sum to the largest, and drop what lies more than this many bits below it.
-const ALIGNED_BITS: i32 = 25;
+use crate::lanes::{Lanes, Mask, WARP, lanes};
+use crate::program::{Access, Aligned, Instr, Mma, Reg};
 
 impl Mma {
-    /// Factors in one register.
-    fn packing(self) -> usize {
-        if self.factors == Format::TF32 { 1 } else { 2 }
-    }
-
     /// The registers in the fragments of A, B, C and D.
     pub(crate) fn registers(self) -> [usize; 4] {
-        let tiles = self.depth / (4 * self.packing());
+        let tiles = self.depth * self.factors.stored_bytes() / 16;
         [2 * tiles, tiles, self.addend.bits() as usize / 8, self.result.bits() as usize / 8]
     }
 }
 
-/// A number, and the exponent by which the hardware aligns it.
-#[derive(Clone, Copy, Default)]
-struct Term {
-    value: f64,
-    exponent: i32,
-}
-
-impl Term {
-    fn new(format: Format, bits: u64) -> Self {
-        let value = format.widen(bits);
-        let exponent = ((value.abs().to_bits() >> 52) as i32 - 1023).max(format.min_exponent());
-        Self { value, exponent: if value == 0.0 { -1000 } else { exponent } }
-    }
+/// Eight lanes give the addresses of each tile's rows.
+fn addressing_lanes(tiles: usize) -> Mask {
+    Mask::MAX >> (WARP - 8 * tiles)
 }
 
 impl Runner<'_> {
+    pub(super) fn aligned(&mut self, instr: &Instr, op: &Aligned, mask: Mask) -> Outcome<Flow> {
+        if mask != self.warp.exists {
+            return Ok(self.wait(PathState::Converging, mask));
+        }
+        self.require_whole_warp()?;
+        if !matches!(op, Aligned::LoadMatrix { .. } | Aligned::StoreMatrix { .. } | Aligned::Mma(_)) {
+            self.join_warpgroup()?;
+        }
+        match op {
+            Aligned::LoadMatrix { access, transpose } => self.load_matrix(instr, access, *transpose)?,
+            Aligned::StoreMatrix { access, transpose } => self.store_matrix(instr, access, *transpose)?,
+            Aligned::Mma(mma) => self.mma(instr, *mma),
+            Aligned::Wgmma(wgmma) => self.wgmma(instr, *wgmma)?,
+            Aligned::FenceProducts => self.warp.accumulators.fence(),
+            Aligned::CommitProducts => self.warp.product_groups.push_back(self.block.products[self.warp.index]),
+            Aligned::WaitProducts(left) => return Ok(self.wait_for_products(*left)),
+            Aligned::SetRegisters { count, increases } => return self.set_registers(*count, *increases),
+        }
+        Ok(Flow::Next)
+    }
+
     fn require_whole_warp(&self) -> Outcome {
         let detail = "a matrix instruction needs 32 lanes, and the block's last warp has fewer";
         match self.warp.exists {
@@ -50,16 +52,14 @@ impl Runner<'_> {
         }
     }
 
-    pub(super) fn load_matrix(&mut self, instr: &Instr, access: &Access, transpose: bool) -> Outcome {
-        self.require_whole_warp()?;
+    fn load_matrix(&mut self, instr: &Instr, access: &Access, transpose: bool) -> Outcome {
         let addresses = self.addresses(instr.inputs[0], access);
-        // Eight lanes give the addresses of each tile's rows.
-        let mut left = Mask::MAX >> (WARP - 8 * instr.outputs.len());
+        let mut left = addressing_lanes(instr.outputs.len());
         self.count_traffic(access, &addresses, left, Action::Copy);
         let mut rows = [[0; 8]; WARP];
         while left != 0 {
             let (extent, group) = self.next_group(access, &addresses, &mut left, Action::Read)?;
-            let view = Self::view(self.cx, &self.block.shared, &self.warp.local, extent);
+            let view = Self::view(self.cx, self.cluster, &self.warp.local, extent);
             for lane in lanes(group) {
                 rows[lane] = std::array::from_fn(|i| view.get(addresses[lane] + 2 * i as u64, lane, 2) & 0xffff);
             }
@@ -72,48 +72,32 @@ impl Runner<'_> {
         Ok(())
     }
 
-    pub(super) fn mma(&mut self, instr: &Instr, mma: Mma) -> Outcome {
-        self.require_whole_warp()?;
-        let ([a_count, b_count, ..], packing) = (mma.registers(), mma.packing());
-        let (a_regs, rest) = instr.inputs.split_at(a_count);
-        let (b_regs, c_regs) = rest.split_at(b_count);
-        let factor = |reg, row: usize, k: usize| {
-            let bits = self.read(reg)[row % 8 * 4 + k / packing % 4] & 0xffff_ffff;
-            Term::new(mma.factors, bits >> if packing == 1 { 13 } else { k % 2 * 16 })
-        };
-        let (mut a, mut b) = ([[Term::default(); 16]; 16], [[Term::default(); 16]; 8]);
-        for k in 0..mma.depth {
-            let tile = k / (4 * packing);
-            (0..16).for_each(|row| a[row][k] = factor(a_regs[2 * tile + row / 8], row, k));
-            (0..8).for_each(|column| b[column][k] = factor(b_regs[tile], column, k));
+    fn store_matrix(&mut self, instr: &Instr, access: &Access, transpose: bool) -> Outcome {
+        let addresses = self.addresses(instr.inputs[0], access);
+        let mut left = addressing_lanes(instr.inputs.len() - 1);
+        self.count_traffic(access, &addresses, left, Action::Copy);
+        while left != 0 {
+            let (extent, group) = self.next_group(access, &addresses, &mut left, Action::Write)?;
+            let view = Self::view(self.cx, self.cluster, &self.warp.local, extent);
+            for (lane, i) in lanes(group).flat_map(|lane| (0..8).map(move |i| (lane, i))) {
+                let (row, column) = if transpose { (i, lane % 8) } else { (lane % 8, i) };
+                let value = self.read(instr.inputs[1 + lane / 8])[row * 4 + column / 2] >> (column % 2 * 16);
+                self.worker.changed |= view.set(addresses[lane] + 2 * i as u64, lane, 2, value);
+            }
         }
-
-        // Which register holds a lane's `i`th sum, and at which bit.
-        let place = |format: Format, i: usize| if format == Format::F32 { (i, 0) } else { (i / 2, i % 2 * 16) };
-        let mut d = [[0; WARP]; 4];
-        for (lane, i) in (0..WARP).flat_map(|lane| (0..4).map(move |i| (lane, i))) {
-            let (row, column) = (lane / 4 + i / 2 * 8, lane % 4 * 2 + i % 2);
-            let ((from, from_bit), (to, to_bit)) = (place(mma.addend, i), place(mma.result, i));
-            let addend = Term::new(mma.addend, self.read(c_regs[from])[lane] >> from_bit);
-            d[to][lane] |= dot(&a[row][..mma.depth], &b[column], addend, mma.result) << to_bit;
-        }
-        instr.outputs.iter().zip(d).for_each(|(&output, values)| *self.row(output) = values);
         Ok(())
     }
-}
 
-/// One sum, with the truncations of Hopper's tensor cores.
-fn dot(a: &[Term], b: &[Term], addend: Term, result: Format) -> u64 {
-    let products =
-        || a.iter().zip(b).map(|(a, b)| Term { value: a.value * b.value, exponent: a.exponent + b.exponent });
-    let plain = products().fold(addend.value, |sum, term| sum + term.value);
-    if !plain.is_finite() {
-        return result.narrow(plain, Rounding::Zero);
+    pub(super) fn fragment(&self, registers: &[Reg]) -> Vec<&Lanes> {
+        registers.iter().map(|&register| self.read(register)).collect()
     }
-    let largest = products().fold(addend.exponent, |largest, term| largest.max(term.exponent)).max(-133);
-    let scale = power_of_two(ALIGNED_BITS - largest);
-    let sum = products().fold((addend.value * scale) as i64, |sum, term| sum + (term.value * scale) as i64);
-    let sum = sum as f64 / scale;
-    let overflows = sum.abs() >= power_of_two(128);
-    result.narrow(sum, if result == Format::F32 && !overflows { Rounding::Zero } else { Rounding::NearestEven })
+
+    fn mma(&mut self, instr: &Instr, mma: Mma) {
+        let ([a_count, b_count, ..], inputs) = (mma.registers(), self.fragment(&instr.inputs));
+        let (a, rest) = inputs.split_at(a_count);
+        let (b, c) = rest.split_at(b_count);
+        let (a, b) = (Factors::of_fragment(mma.factors, a, 16), Factors::of_fragment(mma.factors, b, 8));
+        let d = multiply(&a, &b, c, [mma.addend, mma.result]);
+        instr.outputs.iter().zip(d).for_each(|(&output, values)| *self.row(output) = values);
+    }
 }

@@ -1,28 +1,45 @@
 //! Runs a decoded kernel.
 //!
-//! `grid` schedules blocks, `block` their warps, and `warp` the paths into which a warp's lanes diverge. A [`Runner`]
-//! executes one path, an instruction at a time for all its lanes.
+//! `grid` schedules clusters, `cluster` their blocks' warps, and `warp` the paths into which a warp's lanes diverge. A
+//! [`Runner`] executes one path, an instruction at a time for all its lanes.
+//!
+//! The copy engine and the tensor cores do their work as soon as it is issued. Only the race detector knows that it
+//! may take until the wait for it.
 
 mod access;
+mod accumulators;
 mod barrier;
 mod block;
+mod bulk;
 mod call;
+mod cluster;
+mod cluster_barrier;
 mod collective;
 mod copy;
+mod deadlock;
 mod grid;
+mod lifetime;
+mod loops;
 mod matrix;
+mod mbarrier;
+mod names;
 mod races;
+mod register_pool;
 mod step;
+mod tensor_core;
 mod traffic;
 mod view;
 mod warp;
+mod wgmma;
 
+use std::collections::BTreeMap;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU32};
 
 pub(crate) use grid::run;
+pub(crate) use names::Names;
 
-use crate::check::{Order, Published, Shadow};
+use crate::check::{Completions, Order, Published, Shadow, Stamp};
 use crate::lanes::{Lanes, WARP};
 use crate::memory::Memory;
 use crate::program::{Pc, Program};
@@ -38,6 +55,9 @@ pub(crate) struct Context<'a> {
     pub launch: &'a Launch<'a>,
     /// The entry's index among the program's functions.
     pub entry: usize,
+    /// In blocks.
+    pub cluster: [u32; 3],
+    pub names: Names<'a>,
     pub params: Vec<AtomicU32>,
     pub memory: &'a Memory,
     pub textures: &'a Textures,
@@ -61,19 +81,46 @@ pub(crate) struct Worker {
     changed: bool,
     shadow: Shadow,
     published: Published,
+    completions: Completions,
+    /// The fault of a loop that does not end. Others run on for a while, in case it waits for a write that races.
+    overdue: Option<Box<Fault>>,
     /// For each position in the code; empty unless profiling.
     pub counts: Vec<Counts>,
+}
+
+/// What the blocks of a cluster share. Without `.reqnctapercluster`, each block is a cluster.
+#[derive(Default)]
+struct ClusterState {
+    /// By rank.
+    shared: Vec<SharedMemory>,
+    /// What was released at cluster scope.
+    published: Published,
+    barrier: cluster_barrier::ClusterBarrier,
+}
+
+/// One block's shared memory.
+#[derive(Default)]
+struct SharedMemory {
+    words: Vec<AtomicU32>,
+    shadow: Shadow,
+    /// By shared address.
+    mbarriers: BTreeMap<u64, mbarrier::Mbarrier>,
+    lifetime: lifetime::Lifetime,
 }
 
 /// What the warps of a block share.
 #[derive(Default)]
 struct BlockState {
-    /// The block's linear index in the grid.
+    /// The blocks of a cluster have consecutive numbers, in the order of their ranks.
     number: u64,
+    rank: usize,
     index: [u32; 3],
-    shared: Vec<AtomicU32>,
-    shadow: Shadow,
     order: Order,
+    /// How many products each warp has issued.
+    products: [u32; WARP],
+    /// What `setmaxnreg` has released and not taken, as registers per thread summed over warps.
+    spare_registers: u32,
+    last_release: Option<Stamp>,
     /// An uninitialised read, which is reported at the next barrier unless it turns out to be half of a race.
     uninitialised_read: Option<Box<Fault>>,
 }
@@ -82,6 +129,7 @@ struct BlockState {
 struct Runner<'a> {
     cx: &'a Context<'a>,
     worker: &'a mut Worker,
+    cluster: &'a mut ClusterState,
     block: &'a mut BlockState,
     warp: &'a mut Warp,
     path: Path,
@@ -109,11 +157,28 @@ impl Context<'_> {
         self.launch.block.iter().map(|&extent| extent as usize).product()
     }
 
+    fn blocks_per_cluster(&self) -> u64 {
+        self.cluster.iter().map(|&extent| u64::from(extent)).product()
+    }
+
+    fn block_index(&self, number: u64) -> [u32; 3] {
+        let clusters = std::array::from_fn(|axis| self.launch.grid[axis] / self.cluster[axis]);
+        let (cluster, within) = (
+            unflatten(number / self.blocks_per_cluster(), clusters),
+            unflatten(number % self.blocks_per_cluster(), self.cluster),
+        );
+        std::array::from_fn(|axis| cluster[axis] * self.cluster[axis] + within[axis])
+    }
+
+    fn origin_of(&self, action: &'static str, stamp: Stamp) -> Origin {
+        self.origin(action, stamp.pc(), stamp.block_number(), stamp.thread())
+    }
+
     fn origin(&self, action: &'static str, pc: Pc, block: u64, thread: usize) -> Origin {
         Origin {
             action,
             source: self.program.source_line(self.program.code[pc as usize].line),
-            block: unflatten(block, self.launch.grid),
+            block: self.block_index(block),
             thread: unflatten(thread as u64, self.launch.block),
         }
     }
@@ -136,6 +201,15 @@ impl Runner<'_> {
 
     fn origin(&self, action: &'static str, lane: usize) -> Origin {
         self.cx.origin(action, self.site(), self.block.number, self.thread(lane))
+    }
+
+    fn stamp(&self, lane: usize) -> Stamp {
+        self.block.order.stamp(self.site()).by(self.thread(lane))
+    }
+
+    /// The number of the cluster's block that has `rank`.
+    fn block_number(&self, rank: usize) -> u64 {
+        self.block.number - self.block.rank as u64 + rank as u64
     }
 
     /// A fault of one lane at the current instruction.

@@ -1,8 +1,8 @@
 //! The interpreter's loop.
 
-use std::sync::atomic::{self, Ordering::Relaxed};
+use std::sync::atomic;
 
-use super::warp::PathState;
+use super::warp::{PathState, Wait};
 use super::{Outcome, Runner};
 use crate::FaultKind;
 use crate::lanes::{Lanes, Mask, WARP, assign, first, lanes, select, true_lanes};
@@ -10,10 +10,6 @@ use crate::memory::LOCAL_BASE;
 use crate::program::{Instr, Op, Pc, Reg, Special};
 use crate::simulator::MULTIPROCESSORS;
 
-/// How many steps a warp may take in a loop that reads atomics, before it yields to others.
-pub(super) const POLLING_SLICE: u64 = 1 << 14;
-/// The same for any loop. Only a racy one can be waiting, so this is rare enough to leave convergence alone.
-const MAX_SLICE: u64 = 1 << 22;
 /// The longest that `nanosleep` sleeps.
 const MAX_SLEEP: u64 = 1_000_000;
 
@@ -31,6 +27,7 @@ impl Runner<'_> {
     pub(super) fn run(mut self) -> Outcome {
         let code = &self.cx.program.code[..];
         let profiling = !self.worker.counts.is_empty();
+        let watches = self.cx.program.has_wgmma && self.cx.options.checks;
         loop {
             let instr = &code[self.path.frame.pc as usize];
             self.worker.steps += 1;
@@ -42,6 +39,9 @@ impl Runner<'_> {
                 Some((guard, false)) => self.path.mask & true_lanes(self.read(guard)),
                 Some((guard, true)) => self.path.mask & !true_lanes(self.read(guard)),
             };
+            if watches && mask != 0 {
+                self.watch_registers(instr, mask)?;
+            }
             let flow = match &instr.op {
                 Op::Branch(targets) => self.branch(*targets, mask)?,
                 _ if mask == 0 => Flow::Next,
@@ -76,21 +76,26 @@ impl Runner<'_> {
             Op::Atomic(access, update) => self.atomic(instr, access, update, mask)?,
             Op::Fence(ordering) if self.cx.options.checks => self.block.order.fence(self.warp.index, mask, *ordering),
             Op::Fence(_) => atomic::fence(atomic::Ordering::SeqCst),
+            Op::ProxyFence(_) | Op::InitialisationFence if !self.cx.options.checks => {}
+            Op::ProxyFence(spaces) => self.block.order.proxy_fence(self.warp.index, mask, *spaces),
+            Op::InitialisationFence => self.block.order.release_initialisations(self.warp.index, mask),
             Op::CopyAsync { to, from } => self.start_copies(instr, to, from, mask)?,
             Op::CommitCopies => self.warp.copies.commit(mask),
-            Op::WaitCopies(left) => self.finish_copies(*left, mask),
+            Op::WaitCopies(left) => self.finish_copies(Some(*left), mask),
             Op::Texture { integer_coordinates } => self.fetch(instr, *integer_coordinates, mask)?,
             Op::Sleep => {
                 let duration = self.read(instr.inputs[0])[first(mask)] as u32;
                 self.worker.clock_offset += u64::from(duration).min(MAX_SLEEP);
             }
             Op::Collective(collective) => return self.collective(instr, *collective, mask),
-            Op::Barrier(_) => return self.barrier(instr, mask),
-            Op::LoadMatrix { .. } | Op::Mma(_) if mask != self.warp.exists => {
-                return Ok(self.wait(PathState::Converging, mask));
-            }
-            Op::LoadMatrix { access, transpose } => self.load_matrix(instr, access, *transpose)?,
-            Op::Mma(mma) => self.mma(instr, *mma)?,
+            Op::Barrier(..) => return self.barrier(instr, mask),
+            Op::ArriveInCluster { releases } => self.arrive_in_cluster(*releases, mask)?,
+            Op::WaitForCluster => return Ok(self.wait_for_cluster(mask)),
+            Op::Mbarrier(op, access) => return self.mbarrier(instr, *op, access, mask),
+            Op::BulkCopy(copy) => return self.bulk_copy(instr, copy, mask),
+            Op::CommitBulkCopies => lanes(mask).for_each(|lane| self.warp.bulk_groups[lane] += 1),
+            Op::WaitBulkCopies { left, only_reads } => self.wait_for_bulk_copies(*left, *only_reads, mask),
+            Op::Aligned(op) => return self.aligned(instr, op, mask),
             Op::Call { arguments, results } => return self.call(instr, arguments, results, mask),
             Op::Return if !self.path.callers.is_empty() => return Ok(self.return_to_caller(mask)),
             Op::Return | Op::Exit => return Ok(self.exit(mask)),
@@ -133,6 +138,23 @@ impl Runner<'_> {
         Flow::Stopped
     }
 
+    /// Tries the instruction again in the next round. A failed try is no step, so a round without steps is a deadlock.
+    pub(super) fn block_on(&mut self, wait: Wait, mask: Mask) -> Flow {
+        self.worker.steps -= 1;
+        let counted = self.cx.program.code[self.path.frame.pc as usize].counted;
+        if let Some(counts) = self.counts() {
+            counts.instructions -= u64::from(counted);
+        }
+        self.wait(PathState::Blocked(wait), mask)
+    }
+
+    /// Ends the warp's time slice after this instruction.
+    pub(super) fn yield_warp(&mut self) -> Flow {
+        self.warp.yields = true;
+        self.path.frame.pc += 1;
+        Flow::Stopped
+    }
+
     fn exit(&mut self, mask: Mask) -> Flow {
         let site = self.site();
         self.warp.live &= !mask;
@@ -147,9 +169,9 @@ impl Runner<'_> {
         self.restrict_to(mask);
         if !std::mem::replace(&mut self.warp.trapped, true) {
             while let Some(path) = self.warp.take_earliest() {
-                let Self { cx, worker, block, warp, scratch, .. } = self;
+                let Self { cx, worker, cluster, block, warp, scratch, .. } = self;
                 // The trap is the fault to report, whatever else follows from it.
-                let _ = Runner { cx, worker, block, warp, path, scratch }.run();
+                let _ = Runner { cx, worker, cluster, block, warp, path, scratch }.run();
             }
         }
         fault
@@ -198,37 +220,11 @@ impl Runner<'_> {
     }
 
     fn jump(&mut self, target: Pc) -> Outcome<Flow> {
-        if target > self.path.frame.pc {
-            self.path.frame.pc = target;
-            return Ok(Flow::Moved);
+        if target <= self.path.frame.pc {
+            return self.jump_back(target);
         }
-        self.check_limit("loop")?;
         self.path.frame.pc = target;
-        let polls = &mut self.warp.polls;
-        let (seen, taken) = (std::mem::take(&mut polls.current), self.worker.steps - polls.slice_start);
-        let waits = seen != 0 && (seen == std::mem::replace(&mut polls.previous, seen) || taken > POLLING_SLICE);
-        if waits || taken > MAX_SLICE || self.warp.trapped {
-            self.warp.waited |= waits;
-            self.path.state = PathState::Spinning;
-            return Ok(Flow::Stopped);
-        }
         Ok(Flow::Moved)
-    }
-
-    /// Only loops and calls can run for ever, so they check the limit.
-    pub(super) fn check_limit(&self, action: &'static str) -> Outcome {
-        let limit = self.cx.options.step_limit;
-        if self.worker.steps - self.worker.last_finish <= limit && !self.cx.abandoned.load(Relaxed) {
-            return Ok(());
-        }
-        let cause = match self.warp.polls.current {
-            0 => "the kernel may never end",
-            _ => "this loop polls memory, so it may be a deadlock",
-        };
-        let detail = format!(
-            "no block finished in {limit} warp instructions; {cause} (set WARPLOOM_SIM_STEPS to change the limit)"
-        );
-        Err(self.fault(FaultKind::StepLimit, action, first(self.path.mask), detail))
     }
 
     fn special(&mut self, special: Special, mask: Mask) -> Lanes {
@@ -243,6 +239,12 @@ impl Runner<'_> {
             Special::BlockSize(axis) => launch.block[axis].into(),
             Special::Block(axis) => self.block.index[axis].into(),
             Special::GridSize(axis) => launch.grid[axis].into(),
+            Special::Cluster(axis) => (self.block.index[axis] / self.cx.cluster[axis]).into(),
+            Special::ClusterCount(axis) => (launch.grid[axis] / self.cx.cluster[axis]).into(),
+            Special::BlockInCluster(axis) => (self.block.index[axis] % self.cx.cluster[axis]).into(),
+            Special::ClusterSize(axis) => self.cx.cluster[axis].into(),
+            Special::Rank => self.block.rank as u64,
+            Special::RankCount => self.cx.blocks_per_cluster(),
             Special::Warp => self.warp.index as u64,
             Special::Multiprocessor => self.block.number % MULTIPROCESSORS,
             Special::ActiveMask => mask.into(),

@@ -3,11 +3,15 @@
 //! The ready path at the earliest position runs, and paths that reconverge merge. A path that waits, at a barrier or in
 //! a spin loop, lets the others go ahead, which is the independent scheduling of Volta and later.
 
+use std::collections::VecDeque;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
+use super::accumulators::Accumulators;
+use super::cluster_barrier::ClusterArrivals;
 use super::copy::Copies;
-use super::step::POLLING_SLICE;
-use super::{BlockState, Context, Outcome, Runner, Worker, unflatten};
+use super::loops::{POLLING_SLICE, Polls};
+use super::mbarrier::MbarrierId;
+use super::{BlockState, ClusterState, Context, Outcome, Runner, Worker, unflatten};
 use crate::lanes::{Lanes, Mask, WARP, first, mix};
 use crate::memory::zeroed_words;
 use crate::program::{Line, Pc, Program, Reg};
@@ -29,8 +33,19 @@ pub(super) struct Warp {
     pub polls: Polls,
     /// Whether a path has waited for other threads in this time slice, rather than just run for long.
     pub waited: bool,
+    pub yields: bool,
     pub trapped: bool,
+    /// The lanes whose wait at an mbarrier is to give up.
+    pub timed_out: Mask,
     pub copies: Copies,
+    /// How many groups of bulk stores each lane has committed.
+    pub bulk_groups: [u32; WARP],
+    /// For each group of products that it has not waited for, how many it had issued by the commit.
+    pub product_groups: VecDeque<u32>,
+    pub accumulators: Accumulators,
+    pub cluster_arrivals: ClusterArrivals,
+    /// Per thread.
+    pub register_limit: u32,
 }
 
 #[derive(Clone)]
@@ -66,16 +81,22 @@ pub(super) enum PathState {
     Barrier(usize),
     /// Its warp has been counted at this barrier.
     Arrived(usize),
+    /// It tries its instruction again in each round.
+    Blocked(Wait),
 }
 
-/// Distinguishes a spin loop from one that makes progress.
-#[derive(Default)]
-pub(super) struct Polls {
-    /// A hash of what atomic reads have seen since the last backward jump; zero if there were none.
-    pub current: u64,
-    pub previous: u64,
-    /// The worker's steps when this time slice began.
-    pub slice_start: u64,
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Wait {
+    Phase(MbarrierId),
+    Initialisation(MbarrierId),
+    Cluster,
+    Registers {
+        wanted: u32,
+    },
+    /// For another warp of the warpgroup to issue it.
+    Product {
+        warp: usize,
+    },
 }
 
 impl Path {
@@ -120,16 +141,25 @@ impl Warp {
             exits: [0; WARP],
             polls: Polls::default(),
             waited: false,
+            yields: false,
             trapped: false,
+            timed_out: 0,
             copies: Copies::default(),
+            bulk_groups: [0; WARP],
+            product_groups: VecDeque::new(),
+            accumulators: Accumulators::default(),
+            cluster_arrivals: ClusterArrivals::default(),
+            register_limit: 0,
         }
     }
 
-    pub(super) fn start(&mut self, cx: &Context<'_>) {
+    pub(super) fn start(&mut self, cx: &Context<'_>, registers: u32) {
         let entry = &cx.program.functions[cx.entry];
         let frame = Frame { pc: entry.start, function: cx.entry, rows: 0, base: 0, top: entry.frame_bytes };
         self.paths.push(Path { mask: self.exists, state: PathState::Ready, frame, callers: Vec::new() });
-        (self.live, self.polls, self.copies) = (self.exists, Polls::default(), Copies::default());
+        (self.live, self.register_limit) = (self.exists, registers);
+        (self.polls, self.copies, self.timed_out, self.bulk_groups) = Default::default();
+        (self.product_groups, self.accumulators, self.cluster_arrivals) = Default::default();
     }
 
     #[inline(always)]
@@ -155,7 +185,11 @@ impl Warp {
 
     /// Makes ready each path whose state is `waiting`, after moving it on by `skip` instructions.
     pub(super) fn wake(&mut self, waiting: PathState, skip: Pc) {
-        while let Some(index) = self.paths.iter().position(|path| path.state == waiting) {
+        self.wake_if(|state| state == waiting, skip);
+    }
+
+    pub(super) fn wake_if(&mut self, waiting: impl Fn(PathState) -> bool, skip: Pc) {
+        while let Some(index) = self.paths.iter().position(|path| waiting(path.state)) {
             let mut path = self.paths.swap_remove(index);
             path.frame.pc += skip;
             self.park(Path { state: PathState::Ready, ..path });
@@ -173,14 +207,23 @@ impl Warp {
     }
 
     /// Runs until every path has exited or waits. Returns whether one of them waits in a spin loop.
-    pub(super) fn run_slice(&mut self, cx: &Context<'_>, worker: &mut Worker, block: &mut BlockState) -> Outcome<bool> {
-        self.polls.slice_start = worker.steps;
+    pub(super) fn run_slice(
+        &mut self,
+        cx: &Context<'_>,
+        worker: &mut Worker,
+        cluster: &mut ClusterState,
+        block: &mut BlockState,
+    ) -> Outcome<bool> {
+        self.polls.start_slice(worker.steps);
+        self.yields = false;
         let scratch = &mut [0; WARP];
         loop {
             let changed_before = std::mem::take(&mut worker.changed);
-            while self.has(PathState::Ready) || self.complete_collectives(cx, block)? {
-                while let Some(path) = self.take_earliest() {
-                    Runner { cx, worker, block, warp: self, path, scratch }.run()?;
+            while !self.yields && (self.has(PathState::Ready) || self.complete_collectives(cx, block)?) {
+                while !self.yields
+                    && let Some(path) = self.take_earliest()
+                {
+                    Runner { cx, worker, cluster, block, warp: self, path, scratch }.run()?;
                 }
             }
             // The warp's other lanes may have written what the spinning ones wait for, as when they pass a lock on.
@@ -206,6 +249,7 @@ impl Warp {
                     PathState::Ready | PathState::Spinning => "loop",
                     PathState::Collective | PathState::Converging => "warp operation",
                     PathState::Barrier(_) | PathState::Arrived(_) => "barrier",
+                    PathState::Blocked(_) => "wait",
                 };
                 (action, path.site(cx.program))
             }

@@ -13,7 +13,9 @@ pub(super) fn parse<'a>(cursor: &mut Cursor<'a>) -> Result<Vec<Statement<'a>>> {
     cursor.expect_punct(b'{')?;
     let (mut body, mut depth) = (vec![Statement::Open], 1usize);
     while depth > 0 {
-        if cursor.eat_punct(b'{') {
+        if let Some(note) = cursor.eat_note() {
+            body.push(Statement::Note(note));
+        } else if cursor.eat_punct(b'{') {
             depth += 1;
             body.push(Statement::Open);
         } else if cursor.eat_punct(b'}') {

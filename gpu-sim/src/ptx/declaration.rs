@@ -100,13 +100,11 @@ fn function<'a>(cursor: &mut Cursor<'a>, entry: bool) -> Result<FunctionDecl<'a>
         match directive {
             "reqntid" => function.required_block = Some(shape(cursor)?),
             "maxntid" => function.max_block = Some(shape(cursor)?),
-            "maxnreg" | "minnctapersm" | "maxnctapersm" | "maxclusterrank" => drop(cursor.integer()?),
-            "reqnctapercluster" => {
-                shape(cursor)?;
-                function.cluster = Some(directive);
-            }
-            "explicitcluster" | "blocksareclusters" => function.cluster = Some(directive),
-            "noreturn" => {}
+            "maxnreg" => function.max_registers = Some(cursor.small_integer()?),
+            "minnctapersm" => function.min_blocks = Some(cursor.small_integer()?),
+            "maxnctapersm" | "maxclusterrank" => drop(cursor.integer()?),
+            "reqnctapercluster" => function.cluster = Some(shape(cursor)?),
+            "explicitcluster" | "noreturn" => {}
             "pragma" => cursor.skip_past(b';')?,
             _ => return Err(cursor.error(format!("unknown directive `.{directive}`"))),
         }

@@ -1,5 +1,7 @@
 //! Tokens, and a cursor over them.
 
+use std::collections::VecDeque;
+
 use super::Literal;
 use crate::{Error, Result};
 
@@ -11,27 +13,34 @@ pub(super) enum Token<'a> {
     Number(Literal),
     /// A string, without its quotes and with its escapes.
     Text(&'a str),
+    /// What follows `// sim: ` on a line.
+    Note(&'a str),
     Punct(u8),
     End,
 }
 
 pub(super) struct Cursor<'a> {
     tokens: Vec<(Token<'a>, u32)>,
+    /// Each with the index of the token that follows it. They are kept apart, since a comment may stand anywhere.
+    notes: VecDeque<(&'a str, usize)>,
     at: usize,
 }
 
 impl<'a> Cursor<'a> {
     pub(super) fn new(text: &'a str) -> Result<Self> {
-        let (mut tokens, mut line, mut rest) = (Vec::new(), 1u32, text);
+        let (mut tokens, mut notes, mut line, mut rest) = (Vec::new(), VecDeque::new(), 1u32, text);
         while !rest.is_empty() {
             let (token, length) = scan(rest).map_err(|message| Error::Syntax { line, message })?;
-            tokens.extend(token.map(|token| (token, line)));
+            match token {
+                Some(Token::Note(note)) => notes.push_back((note, tokens.len())),
+                _ => tokens.extend(token.map(|token| (token, line))),
+            }
             line = line.saturating_add(rest[..length].bytes().filter(|&byte| byte == b'\n').count() as u32);
             rest = &rest[length..];
         }
         let last_line = tokens.last().map_or(1, |&(_, line)| line);
         tokens.push((Token::End, last_line));
-        Ok(Self { tokens, at: 0 })
+        Ok(Self { tokens, notes, at: 0 })
     }
 
     pub(super) fn peek(&self) -> Token<'a> {
@@ -52,6 +61,12 @@ impl<'a> Cursor<'a> {
             self.advance();
         }
         found
+    }
+
+    /// The first note before the next token that has not been taken.
+    pub(super) fn eat_note(&mut self) -> Option<&'a str> {
+        self.notes.front().filter(|&&(_, next)| next <= self.at)?;
+        self.notes.pop_front().map(|(note, _)| note)
     }
 
     pub(super) fn eat_punct(&mut self, punct: u8) -> bool {
@@ -139,7 +154,7 @@ impl<'a> Cursor<'a> {
             Token::Name(name) => format!("`{name}`"),
             Token::Dotted(word) => format!("`.{word}`"),
             Token::Number(_) => "a number".into(),
-            Token::Text(_) => "a string".into(),
+            Token::Text(_) | Token::Note(_) => "a string".into(),
             Token::Punct(punct) => format!("`{}`", char::from(punct)),
             Token::End => "the end".into(),
         };
@@ -154,7 +169,10 @@ fn scan(text: &str) -> Result<(Option<Token<'_>>, usize), String> {
         from + bytes[from..].iter().take_while(|&&b| b.is_ascii_alphanumeric() || b == b'_' || b == b'$').count()
     };
     Ok(match bytes {
-        [b'/', b'/', ..] => (None, text.find('\n').unwrap_or(text.len())),
+        [b'/', b'/', ..] => {
+            let comment = text.lines().next().unwrap_or(text);
+            (comment.strip_prefix("// sim: ").map(Token::Note), comment.len())
+        }
         [b'/', b'*', ..] => (None, text[2..].find("*/").ok_or("this comment never ends")? + 4),
         [b' ' | b'\t' | b'\r' | b'\n' | 0, ..] => (None, 1),
         [b'"', ..] => {

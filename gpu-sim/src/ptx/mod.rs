@@ -76,8 +76,12 @@ pub(crate) struct FunctionDecl<'a> {
     pub required_block: Option<[u32; 3]>,
     /// `.maxntid`.
     pub max_block: Option<[u32; 3]>,
-    /// The directive that asks for clusters.
-    pub cluster: Option<&'a str>,
+    /// `.maxnreg`.
+    pub max_registers: Option<u32>,
+    /// `.minnctapersm`.
+    pub min_blocks: Option<u32>,
+    /// `.reqnctapercluster`.
+    pub cluster: Option<[u32; 3]>,
     /// `None` for a declaration.
     pub body: Option<Vec<Statement<'a>>>,
 }
@@ -94,6 +98,8 @@ pub(crate) enum Statement<'a> {
         file: u32,
         line: u32,
     },
+    /// A comment that says what PTX cannot about the next fence or barrier.
+    Note(&'a str),
     Instruction(Instruction<'a>),
 }
 

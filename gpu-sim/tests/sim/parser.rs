@@ -10,14 +10,13 @@ fn an_unknown_instruction_or_modifier_is_named() {
     let cases = [
         ("vabsdiff4.u32.u32.u32 %r0, %r1, %r2, %r3;", "not an instruction"),
         ("add.fancy.u32 %r0, %r1, %r2;", "`.fancy`"),
-        ("mov.u32 %r0, %clusterid.x;", "`%clusterid.x`"),
+        ("mov.u32 %r0, %gridid;", "`%gridid`"),
         ("call.uni vprintf;", "`vprintf`"),
-        ("wgmma.fence.sync.aligned;", "Hopper"),
-        ("mbarrier.init.shared::cta.b64 [%slot], 1;", "Hopper"),
-        ("cp.async.bulk.tensor.2d.global.shared::cta.bulk_group [%d0, {%r0, %r1}], [%slot];", "Hopper"),
-        ("barrier.cluster.arrive;", "Hopper"),
-        ("setmaxnreg.inc.sync.aligned.u32 232;", "Hopper"),
-        ("stmatrix.sync.aligned.m8n8.x1.shared.b16 [%slot], {%r0};", "Hopper"),
+        (
+            "cp.async.bulk.tensor.3d.global.shared::cta.im2col_no_offs.bulk_group [%d0, {%r0, %r1, %r2}], [%slot];",
+            "plain tiles",
+        ),
+        ("fence.proxy.alias;", "`.async`"),
     ];
     for (body, reason) in cases {
         let error = grid(1, 1).result(&format!("exit; {body}")).unwrap_err();

@@ -1,6 +1,6 @@
 //! Clusters: positions, distributed shared memory, multicast, and barriers in other blocks.
 
-use super::{drain, on_hopper};
+use super::{INIT_FENCES, drain, on_hopper};
 use warploom::{Mbarrier, Result, TensorMap, Tile, cluster, prelude::*, tma};
 
 /// Each block reads the next block's number, and adds its own to a total in the cluster's first block.
@@ -26,7 +26,7 @@ fn neighbours(out: &[Slot<[usize; 6]>]) {
 
 #[test]
 fn blocks_know_their_places_and_reach_each_other() -> Result<()> {
-    on_hopper("cluster", |gpu| {
+    on_hopper(&[], |gpu| {
         let mut out = gpu.zeros(24)?;
         neighbours::launch(gpu, Grid::blocks([6, 4]), &mut out)?;
         let expected = (0..24).map(|own| {
@@ -78,7 +78,7 @@ fn share(source: &tma::Source<Tile<u32, 8, 32>>, tiles: &[Slot<u32>], words: &[S
 
 #[test]
 fn a_multicast_and_an_arrival_reach_the_other_block() -> Result<()> {
-    on_hopper("cluster", |gpu| {
+    on_hopper(&INIT_FENCES.repeat(2), |gpu| {
         let values = Vec::from_iter(0..512);
         let (source, mut tiles, mut words) = (gpu.upload(&values)?, gpu.zeros(1024)?, gpu.zeros(2)?);
         share::launch(gpu, Grid::blocks(2), TensorMap::new(&source, [16, 32])?, &mut tiles, &mut words)?;

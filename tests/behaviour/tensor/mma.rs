@@ -117,7 +117,7 @@ fn stores(values: &[bf16], out: &[Slot<bf16>]) {
 
 #[test]
 fn stmatrix_stores_a_fragment_and_its_transpose() -> Result<()> {
-    on_hopper("stmatrix", |gpu| {
+    on_hopper(&[], |gpu| {
         let (values, mut out) = (numbers(8, 256), gpu.zeros(512)?);
         stores::launch(gpu, Grid::blocks(1), &bf16::upload(gpu, &values)?, &mut out)?;
         let flipped = transposed(&values, 16);

@@ -1,15 +1,18 @@
 //! Tensor cores, asynchronous copies and clusters.
 
+mod attention;
 mod cluster;
 mod cp_async;
+mod deletions;
 mod mma;
+mod reports;
 mod tensor_map;
 mod tma;
 mod trap;
 mod wgmma;
 
 use crate::device;
-use warploom::{Device, ErrorKind, Pod, Result, bf16, f16, tf32};
+use warploom::{Device, Pod, Result, bf16, f16, tf32};
 
 /// The chosen device if it has `sm_80`'s instructions, and otherwise the simulator.
 fn ampere() -> Result<Device> {
@@ -21,14 +24,17 @@ fn hopper() -> Option<Device> {
     Some(device()).filter(|gpu| !gpu.is_simulator() && gpu.properties().compute_capability == (9, 0))
 }
 
-/// Sees the simulator refuse `test`'s kernel by the name of `instruction`, and runs it if the device is a Hopper GPU.
+/// Runs `test` on the simulator, and on the chosen device if it is a Hopper GPU. The simulator must report the deletion
+/// of each wait, fence and barrier, but for the `harmless` ones.
 #[track_caller]
-fn on_hopper(instruction: &str, test: impl Fn(&Device) -> Result<()>) -> Result<()> {
-    let refusal = test(&Device::simulator()?).expect_err("the simulator cannot run this");
-    assert_eq!(refusal.kind(), ErrorKind::Unsupported, "{refusal}");
-    assert!(refusal.message().contains(instruction) && refusal.message().contains("only on a GPU"), "{refusal}");
+fn on_hopper(harmless: &[&str], test: impl Fn(&Device) -> Result<()>) -> Result<()> {
+    let unreported = deletions::unreported(&test)?;
+    assert_eq!(Vec::from_iter(unreported.iter().filter_map(|name| name.split(' ').next())), harmless);
     hopper().map_or(Ok(()), |gpu| test(&gpu))
 }
+
+/// The fences of `Mbarrier::init` matter only before a cluster's relaxed barrier, and for memory that threads wrote.
+const INIT_FENCES: [&str; 2] = ["fence.mbarrier_init", "fence.proxy"];
 
 /// Whole numbers from -8 to 7 in no pattern. Every format holds them, and `f32` their products' sums, exactly.
 fn numbers(seed: u32, count: usize) -> Vec<f32> {

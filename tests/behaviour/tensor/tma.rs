@@ -1,6 +1,6 @@
 //! Bulk tensor copies in both directions, across the edges of tensors.
 
-use super::{drain, on_hopper};
+use super::{INIT_FENCES, drain, on_hopper};
 use std::fmt::Debug;
 use warploom::{Matrix, Mbarrier, Result, TensorMap, TensorMapMut, Tile, prelude::*, tma};
 
@@ -58,7 +58,7 @@ where
             stored[to] = loaded[i];
         }
     }
-    on_hopper("mbarrier.init", |gpu| {
+    on_hopper(&INIT_FENCES, |gpu| {
         let (writer, launcher, original) = (gpu.stream()?, gpu.stream()?, gpu.upload(&values)?);
         let (mut source, mut destination) = (writer.zeros(values.len())?, writer.zeros(values.len())?);
         let mut seen = gpu.zeros(loaded.len())?;
@@ -88,7 +88,7 @@ fn a_sources_row_may_end_within_sixteen_bytes() -> Result<()> {
 #[test]
 fn one_map_serves_several_launches() -> Result<()> {
     let row = Vec::from_iter(1..=48u8);
-    on_hopper("mbarrier.init", |gpu| {
+    on_hopper(&INIT_FENCES, |gpu| {
         let (source, mut destination, mut seen) = (gpu.upload(&row)?, gpu.zeros(96)?, gpu.zeros(48)?);
         let from = TensorMap::<[[u8; 48]; 1], 1>::new(&source, [48])?;
         let mut to = TensorMapMut::new(&mut destination, [96])?;

@@ -1,6 +1,6 @@
 //! A panic in a kernel with mbarriers. It ruins the process's GPU, so each case runs in a process of its own.
 
-use super::{hopper, on_hopper};
+use super::{INIT_FENCES, hopper, on_hopper};
 use std::process::Command;
 use std::time::{Duration, Instant};
 use warploom::{ErrorKind, Mbarrier, Result, prelude::*};
@@ -54,20 +54,24 @@ fn a_panic_traps_and_says_so() -> Result<()> {
         return panic_on(&hopper().unwrap(), case == "after another");
     }
     assert!(gather::ptx("sm_90").unwrap().contains("brkpt;") && !earlier::ptx("sm_90").unwrap().contains("brkpt;"));
-    on_hopper("mbarrier.init", |gpu| {
+    on_hopper(&INIT_FENCES, |gpu| {
         let mut values = gpu.zeros(64)?;
         gather::launch(gpu, Grid::blocks(1), &mut values)?;
         assert_eq!(values.to_vec()?[0], (0..64).sum());
-        for case in ["alone", "after another"] {
-            let mut child = Command::new(std::env::current_exe().unwrap());
-            child.args(["--exact", "tensor::trap::a_panic_traps_and_says_so"]).env(CASE, case);
-            let (mut child, start) = (child.spawn().unwrap(), Instant::now());
-            while child.try_wait().unwrap().is_none() && start.elapsed() < Duration::from_secs(60) {
-                std::thread::sleep(Duration::from_millis(20));
-            }
-            child.kill().unwrap();
-            assert!(child.wait().unwrap().success(), "a panic {case} hung or was misreported");
-        }
         Ok(())
-    })
+    })?;
+    let simulator = Device::simulator()?;
+    gather::launch(&simulator, Grid::blocks(1), &mut simulator.zeros(63)?)?;
+    crate::assert_fails(simulator.sync(), ErrorKind::Panic, "index out of bounds");
+    for case in ["alone", "after another"].into_iter().filter(|_| hopper().is_some()) {
+        let mut child = Command::new(std::env::current_exe().unwrap());
+        child.args(["--exact", "tensor::trap::a_panic_traps_and_says_so"]).env(CASE, case);
+        let (mut child, start) = (child.spawn().unwrap(), Instant::now());
+        while child.try_wait().unwrap().is_none() && start.elapsed() < Duration::from_secs(60) {
+            std::thread::sleep(Duration::from_millis(20));
+        }
+        child.kill().unwrap();
+        assert!(child.wait().unwrap().success(), "a panic {case} hung or was misreported");
+    }
+    Ok(())
 }

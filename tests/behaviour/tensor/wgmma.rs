@@ -48,7 +48,7 @@ fn k_major<T: Factor, const N: usize, const WIDTH: usize>(a: &[T], b: &[T], c: &
 fn along_rows<T: Factor, const N: usize, const WIDTH: usize>() -> Result<()> {
     let ptx = k_major::ptx::<T, N, WIDTH>("sm_90a").unwrap();
     assert!(ptx.contains(&format!("wgmma.mma_async.sync.aligned.m64n{N}k{}", T::K)));
-    on_hopper("fence.proxy.async", |gpu| {
+    on_hopper(&[], |gpu| {
         let (a, b, mut c) = (numbers(1, 72 * WIDTH), numbers(2, N * WIDTH), gpu.zeros(2 * 64 * N)?);
         k_major::launch::<T, N, WIDTH>(gpu, Grid::blocks(1), &T::upload(gpu, &a)?, &T::upload(gpu, &b)?, &mut c)?;
         let k = WIDTH / T::K * T::K;
@@ -93,7 +93,7 @@ fn mn_major<const N: usize>(a: &[f16], b: &[f16], c: &[Slot<f32>]) {
 }
 
 fn down_columns<const N: usize>() -> Result<()> {
-    on_hopper("fence.proxy.async", |gpu| {
+    on_hopper(&[], |gpu| {
         let (a, b, mut c) = (numbers(3, 32 * 128), numbers(4, 32 * N), gpu.zeros(64 * N)?);
         mn_major::launch::<N>(gpu, Grid::blocks(1), &f16::upload(gpu, &a)?, &f16::upload(gpu, &b)?, &mut c)?;
         assert!(c.to_vec()? == product(&transposed(&a, 128)[64 * 32..], &b, [64, N, 32]), "{N} columns");
@@ -135,7 +135,7 @@ fn trade(out: &[Slot<[usize; 3]>]) {
 
 #[test]
 fn warpgroups_trade_registers_and_synchronise() -> Result<()> {
-    on_hopper("setmaxnreg", |gpu| {
+    on_hopper(&[], |gpu| {
         let mut out = gpu.zeros(256)?;
         trade::launch(gpu, Grid::blocks(1), &mut out)?;
         assert_eq!(out.to_vec()?, Vec::from_iter((0..256).map(|t| [t / 128, t ^ 127, 1])));

@@ -12,6 +12,7 @@ mod places;
 mod rebuilds;
 mod switches;
 mod toolchain;
+mod uneven_barriers;
 mod versions;
 
 use std::path::PathBuf;

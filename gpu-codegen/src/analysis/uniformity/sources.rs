@@ -16,6 +16,9 @@ pub(super) fn level(kernel: &Kernel, instruction: Value, known: &Uniformity) -> 
         || instruction.operands().into_iter().map(|operand| known.value(operand)).min().unwrap_or(Level::Grid);
     match instruction.op() {
         Some(Op::Call) => call(kernel, instruction, known).unwrap_or_else(of_operands),
+        Some(Op::Load) if known.trusts_loads && instruction.orderings().is_none() && !instruction.is_volatile() => {
+            of_operands()
+        }
         // Another thread may store between two threads' loads, and each thread has its own local memory.
         Some(Op::Load) if instruction.is_volatile() || !is_invariant(instruction) => Level::Divergent,
         Some(Op::Alloca | Op::AtomicRmw | Op::CmpXchg) | None => Level::Divergent,

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use cudarc::driver::{CudaContext, DevicePtr, result, sys};
-use gpu_sim::{AddressMode, Channel, Filter, TextureLayout};
+use gpu_sim::{AddressMode, Channel, Filter, TensorElement, TensorMap, TextureLayout};
 
 use super::kernel::{BLOCK, Family, THREADS};
 use super::textures::channel_bytes;
@@ -13,7 +13,8 @@ pub(super) fn run(family: &Family, ptx: &str, input: &[u64]) -> Option<Vec<u64>>
     // SAFETY: this only tries to load the driver's library, whose initialisers are sound to run.
     let context = unsafe { sys::is_culib_present() }.then(|| CudaContext::new(0).ok())??;
     let (major, minor) = context.compute_capability().unwrap();
-    (major * 10 + minor >= family.arch).then(|| launch(&context, family, ptx, input))
+    let arch = major * 10 + minor;
+    (arch == family.arch || arch > family.arch && !family.is_specific).then(|| launch(&context, family, ptx, input))
 }
 
 fn launch(context: &Arc<CudaContext>, family: &Family, ptx: &str, input: &[u64]) -> Vec<u64> {
@@ -21,6 +22,11 @@ fn launch(context: &Arc<CudaContext>, family: &Family, ptx: &str, input: &[u64])
     let (input, output) =
         (stream.clone_htod(input).unwrap(), stream.alloc_zeros::<u64>(family.lines.len() * THREADS).unwrap());
     let mut params = vec![input.device_ptr(&stream).0, output.device_ptr(&stream).0];
+    let mut maps = Vec::from_iter(family.tensors.iter().flat_map(|map| tensor_map(map, params[0])));
+    // No allocation can be empty.
+    maps.push(0);
+    let maps = stream.clone_htod(&maps).unwrap();
+    params.push(maps.device_ptr(&stream).0);
     params.extend(family.textures.iter().map(|(layout, texels)| texture(layout, texels)));
     let mut pointers: Vec<_> = params.iter_mut().map(|param| std::ptr::from_mut(param).cast()).collect();
     let ptx = std::ffi::CString::new(ptx).unwrap();
@@ -33,6 +39,51 @@ fn launch(context: &Arc<CudaContext>, family: &Family, ptx: &str, input: &[u64])
         result::launch_kernel(function.unwrap(), grid, block, 0, stream.cu_stream(), &mut pointers).unwrap();
     }
     stream.clone_dtoh(&output).unwrap()
+}
+
+fn tensor_map(map: &TensorMap, input: u64) -> [u64; 16] {
+    use sys::{CUtensorMapDataType::*, CUtensorMapSwizzle::*};
+    let element = match map.element {
+        TensorElement::U8 => CU_TENSOR_MAP_DATA_TYPE_UINT8,
+        TensorElement::U16 => CU_TENSOR_MAP_DATA_TYPE_UINT16,
+        TensorElement::U32 => CU_TENSOR_MAP_DATA_TYPE_UINT32,
+        TensorElement::I32 => CU_TENSOR_MAP_DATA_TYPE_INT32,
+        TensorElement::U64 => CU_TENSOR_MAP_DATA_TYPE_UINT64,
+        TensorElement::I64 => CU_TENSOR_MAP_DATA_TYPE_INT64,
+        TensorElement::F16 => CU_TENSOR_MAP_DATA_TYPE_FLOAT16,
+        TensorElement::F32 => CU_TENSOR_MAP_DATA_TYPE_FLOAT32,
+        TensorElement::F64 => CU_TENSOR_MAP_DATA_TYPE_FLOAT64,
+        TensorElement::Bf16 => CU_TENSOR_MAP_DATA_TYPE_BFLOAT16,
+    };
+    let swizzle = match map.swizzle {
+        32 => CU_TENSOR_MAP_SWIZZLE_32B,
+        64 => CU_TENSOR_MAP_SWIZZLE_64B,
+        128 => CU_TENSOR_MAP_SWIZZLE_128B,
+        _ => CU_TENSOR_MAP_SWIZZLE_NONE,
+    };
+    let size = Vec::from_iter(map.size.iter().copied().map(u64::from));
+    let tile = Vec::from_iter(map.tile.iter().copied().map(u32::from));
+    let mut encoded = std::mem::MaybeUninit::<sys::CUtensorMap>::uninit();
+    // SAFETY: each array has an entry for each axis, and the call writes the map.
+    unsafe {
+        sys::cuTensorMapEncodeTiled(
+            encoded.as_mut_ptr(),
+            element,
+            size.len() as u32,
+            (input + map.address) as *mut _,
+            size.as_ptr(),
+            map.strides[1..].as_ptr(),
+            tile.as_ptr(),
+            [1; 5].as_ptr(),
+            sys::CUtensorMapInterleave::CU_TENSOR_MAP_INTERLEAVE_NONE,
+            swizzle,
+            sys::CUtensorMapL2promotion::CU_TENSOR_MAP_L2_PROMOTION_NONE,
+            sys::CUtensorMapFloatOOBfill::CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE,
+        )
+        .result()
+        .unwrap();
+        encoded.assume_init().opaque
+    }
 }
 
 /// A texture object, which lives as long as the context.

@@ -2,12 +2,14 @@
 
 use std::fmt::Write as _;
 
-use gpu_sim::TextureLayout;
+use gpu_sim::{TensorMap, TextureLayout};
 
 use super::operands::{PER_POOL, POOLS};
 
 pub(super) const THREADS: usize = 2048;
 pub(super) const BLOCK: u32 = 128;
+/// Where the threads' own bytes start in the input.
+pub(super) const SCRATCH: usize = 8 * POOLS.len() * PER_POOL * THREADS;
 
 pub(super) struct Family {
     pub(super) name: &'static str,
@@ -16,6 +18,13 @@ pub(super) struct Family {
     pub(super) lines: Vec<Line>,
     /// In the registers `%tex0` and on.
     pub(super) textures: Vec<(TextureLayout, Vec<u8>)>,
+    /// One after another at `%maps`. Their addresses are offsets into the input.
+    pub(super) tensors: Vec<TensorMap>,
+    /// Whether it needs instructions that only its architecture has.
+    pub(super) is_specific: bool,
+    pub(super) cluster: Option<u32>,
+    /// Runs before the first line.
+    pub(super) prologue: String,
 }
 
 /// Instructions that read the pools' registers and leave a result in `%d`, `%r`, `%h`, `%p` or `%q`.
@@ -83,7 +92,16 @@ impl Tolerance {
 
 impl Family {
     pub(super) fn new(name: &'static str, arch: i32) -> Self {
-        Self { name, arch, lines: Vec::new(), textures: Vec::new() }
+        Self {
+            name,
+            arch,
+            lines: Vec::new(),
+            textures: Vec::new(),
+            tensors: Vec::new(),
+            is_specific: false,
+            cluster: None,
+            prologue: String::new(),
+        }
     }
 
     /// Adds each line of `patterns`, once for every way to choose among its `(a|b)`.
@@ -99,9 +117,13 @@ impl Family {
 
     pub(super) fn ptx(&self) -> String {
         let handles: String = (0..self.textures.len()).map(|i| format!(", .param .u64 texture{i}")).collect();
+        let (suffix, cluster) = (
+            if self.is_specific { "a" } else { "" },
+            self.cluster.map(|size| format!(".reqnctapercluster {size}")).unwrap_or_default(),
+        );
         let mut ptx = format!(
-            ".version 8.4\n.target sm_{}\n.address_size 64
-            .visible .entry test(.param .u64 input, .param .u64 output{handles}) {{
+            ".version 8.4\n.target sm_{}{suffix}\n.address_size 64
+            .visible .entry test(.param .u64 input, .param .u64 output, .param .u64 maps{handles}) {cluster} {{
             .shared .align 16 .b8 scratch[{}];
             .reg .b128 %v; .reg .b64 %input, %global, %d, %w, %tex<99>; .reg .b32 %r, %t<4>, %shared, %lane;
             .reg .b16 %h; .reg .pred %p, %q, %c<2>;
@@ -110,10 +132,9 @@ impl Family {
             ld.param.u64 %input, [input]; mad.wide.u32 %input, %t0, 8, %input;
             .reg .b64 %output; ld.param.u64 %output, [output]; mad.wide.u32 %output, %t0, 8, %output;
             ld.param.u64 %global, [input]; mad.wide.u32 %global, %t0, 16, %global;
-            add.u64 %global, %global, {};\n",
+            add.u64 %global, %global, {SCRATCH}; .reg .b64 %maps; ld.param.u64 %maps, [maps];\n",
             self.arch,
             16 * BLOCK,
-            8 * POOLS.len() * PER_POOL * THREADS,
         );
         for (index, pool) in POOLS.iter().enumerate() {
             let (name, bits) = (pool.name, pool.bits);
@@ -125,6 +146,7 @@ impl Family {
         }
         ptx += "setp.lt.s32 %c0, %i4, 0; setp.lt.s32 %c1, %i5, 0;\n";
         (0..self.textures.len()).for_each(|i| writeln!(ptx, "ld.param.u64 %tex{i}, [texture{i}];").unwrap());
+        ptx += &self.prologue;
         for (index, Line { text, .. }) in self.lines.iter().enumerate() {
             writeln!(
                 ptx,

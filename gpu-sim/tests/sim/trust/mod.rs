@@ -7,6 +7,7 @@
 
 mod cuda;
 mod families;
+mod hopper;
 mod kernel;
 pub(crate) mod operands;
 mod textures;
@@ -15,7 +16,7 @@ use std::fmt::Write as _;
 use std::io::Write as _;
 use std::path::PathBuf;
 
-use gpu_sim::{Launch, Options, Simulator};
+use gpu_sim::{Launch, Options, Simulator, TensorMap};
 
 use kernel::{BLOCK, Family, Line, THREADS, Tolerance};
 
@@ -27,6 +28,10 @@ fn simulate(family: &Family, ptx: &str, input: &[u64]) -> gpu_sim::Result<Vec<u6
     let mut output = vec![0u64; family.lines.len() * THREADS];
     let mut params = vec![simulator.allocate(8 * input.len() as u64)?, simulator.allocate(8 * output.len() as u64)?];
     simulator.write(params[0], bytemuck::cast_slice(input))?;
+    let encode = |map: &TensorMap| TensorMap { address: params[0] + map.address, ..map.clone() }.encode();
+    let maps = Vec::from_iter(family.tensors.iter().flat_map(encode));
+    params.push(simulator.allocate(maps.len() as u64)?);
+    simulator.write(params[2], &maps)?;
     for (layout, texels) in &family.textures {
         params.push(simulator.create_texture(layout, texels)?);
     }
@@ -114,5 +119,8 @@ families!(
     families::warps,
     families::matrices,
     families::hopper,
+    hopper::products,
+    hopper::copies,
+    hopper::clusters,
     textures::textures
 );
