@@ -54,8 +54,14 @@ fn the_simulator_runs_the_hopper_kernel_and_misses_no_deletion() -> anyhow::Resu
         assert!(c.to_vec()? == expected);
         Ok(())
     })?;
-    // `elect` synchronises the warp too, and no thread writes what the copy engine then overwrites.
-    assert_eq!(unreported, ["bar.warp.sync in epilogue.rs", "fence.proxy in ring.rs"]);
+    // `elect` synchronises the warp too. The second `init`'s fence covers the first, and neither needs its proxy fence.
+    let harmless = [
+        "bar.warp.sync in epilogue.rs",
+        "fence.mbarrier_init in ring.rs",
+        "fence.proxy in ring.rs",
+        "fence.proxy in ring.rs",
+    ];
+    assert_eq!(unreported, harmless);
     Ok(())
 }
 

@@ -12,11 +12,12 @@
 //! arguments, and `witness` compares the threads. There is no warning without a witness, so a fault can be missed, but
 //! what is reported can happen.
 //!
-//! Memory is not modelled. Every load gives the same arbitrary number, and a branch on it is followed only if the
+//! Only local arrays and constant tables are modelled. Any other load gives the same arbitrary number, and a branch on it is followed only if the
 //! analysis says that the group agrees on it. The threads must then differ for some other reason.
 
 mod arithmetic;
 mod launches;
+mod memory;
 mod program;
 mod run;
 mod translate;
@@ -123,7 +124,7 @@ fn explain(kernel: &Kernel, program: &Program, witness: &Witness) -> Problem {
         .unwrap_or_else(|| kernel.line_of(branch.condition().filter(|it| it.is_instruction()).unwrap_or(branch)));
     let mut problem = kernel
         .refuse(operation, format!("reaches {name} unevenly"))
-        .note(format!("after the branch at {line}, {first} arrives at a {kind} {own}, and {second} {other}"));
+        .note(format!("after the branch at {line}, {first} arrives {own}, and {second} {other}"));
     let arguments =
         Vec::from_iter(witness.inputs.iter().filter_map(|&(input, value)| describe_input(kernel, input, value)));
     if !arguments.is_empty() {
@@ -155,6 +156,7 @@ fn describe_input(kernel: &Kernel, input: Input, value: u64) -> Option<String> {
         }
         Input::Parameter { index, .. } => format!("`{}` is {value}", name(index)),
         Input::Field { index, offset, .. } => format!("`{}` holds {value} at byte {offset}", name(index)),
+        Input::GridSize(1..) if value == 1 => return None,
         Input::GridSize(axis) => format!("the grid's size along {} is {value}", ["x", "y", "z"][axis]),
     })
 }

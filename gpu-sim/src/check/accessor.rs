@@ -58,10 +58,15 @@ impl<'a> Accessor<'a> {
         earlier.block >= self.order.oldest_block(self.shared)
     }
 
-    /// Whether this access can stand in the shadow for an earlier one of its own kind.
+    /// Whether this access can stand in the shadow for an earlier one of its own kind. A wrong no loses nothing.
     #[inline(always)]
     pub(super) fn supersedes(&self, earlier: Stamp) -> bool {
-        !self.exists(earlier) || self.follows(earlier, Kind::Read)
+        !self.exists(earlier)
+            || self.order.precedes_in_block(earlier, self.stamp)
+            || self.order.known(self.stamp.thread()).is_some_and(|known| match earlier.completion() {
+                Some(_) => known.has_finished(earlier, self.completions),
+                None => known.ordered.covers_at_a_glance(earlier),
+            })
     }
 
     /// At least one of the two writes.

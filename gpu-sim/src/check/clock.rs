@@ -1,130 +1,119 @@
-//! Vector clocks that share their structure.
+//! Vector clocks whose joins take bounded time.
 //!
-//! In a single-pass scan each block's clock includes that of the block before it, so copying clocks would take
-//! quadratic time. These are persistent Patricia trees: a copy is free, and a join visits only where two trees differ.
-//!
-//! After a grid-wide barrier, every block joins a clock that differs everywhere from its own, and the same two trees
-//! meet each time. So a branch remembers the last branch that it was found to include.
+//! When threads take several of many locks, any two clocks differ in a number of entries that grows with the grid. Yet
+//! a thread only ever asks about a lock's last holder. So a join that would be long is *deferred*: the clock keeps the
+//! times that it has just acquired, and links to the rest. That is worked out, once, only if a question needs it.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use super::tree::Tree;
+
+/// The most nodes that a join visits before it is deferred.
+const JOIN_BUDGET: usize = 48;
+/// How many deferred joins a glance looks into.
+const GLANCE: usize = 4;
 
 /// A map from keys to times, in which a missing key has time zero.
 #[derive(Clone, Default)]
-pub(crate) struct Clock(Option<Arc<Node>>);
+pub(crate) struct Clock {
+    recent: Tree,
+    rest: Option<Arc<Deferred>>,
+}
 
-enum Node {
-    Leaf {
-        key: u64,
-        time: u32,
-    },
-    /// Keys that equal `prefix` above `bit`, split by `bit`.
-    Branch {
-        prefix: u64,
-        bit: u64,
-        children: [Arc<Node>; 2],
-        /// Unlike its address, this is never reused.
-        id: u64,
-        includes: AtomicU64,
-    },
+struct Deferred(Mutex<Parts>);
+
+/// The times are the latest of all these. Once it is worked out, there are no links.
+#[derive(Clone, Default)]
+struct Parts {
+    tree: Tree,
+    links: Vec<Arc<Deferred>>,
 }
 
 impl Clock {
     pub(super) fn is_same(&self, other: &Self) -> bool {
-        self.0.as_ref().map(Arc::as_ptr) == other.0.as_ref().map(Arc::as_ptr)
-    }
-
-    pub(super) fn get(&self, wanted: u64) -> u32 {
-        let Some(mut node) = self.0.as_deref() else { return 0 };
-        loop {
-            match node {
-                Node::Leaf { key, time } => return if *key == wanted { *time } else { 0 },
-                Node::Branch { bit, children, .. } => node = &children[usize::from(wanted & bit != 0)],
-            }
-        }
+        self.recent.is_same(&other.recent)
+            && self.rest.as_ref().map(Arc::as_ptr) == other.rest.as_ref().map(Arc::as_ptr)
     }
 
     pub(super) fn raise(&mut self, key: u64, time: u32) {
-        if self.get(key) < time {
-            self.join(&Self(Some(Arc::new(Node::Leaf { key, time }))));
-        }
+        self.recent.raise(key, time);
     }
 
     /// Takes the later time for every key.
     pub(super) fn join(&mut self, other: &Self) {
-        match (&self.0, &other.0) {
-            (Some(a), Some(b)) if !Arc::ptr_eq(a, b) => self.0 = Some(union(a, b)),
-            (None, Some(_)) => self.clone_from(other),
-            _ => {}
+        let is_joined = self.recent.join(&other.recent, JOIN_BUDGET);
+        let is_new = |rest: &&Arc<Deferred>| !self.rest.as_ref().is_some_and(|own| Arc::ptr_eq(own, rest));
+        let added = other.rest.as_ref().filter(is_new).cloned();
+        if is_joined && (added.is_none() || self.rest.is_none()) {
+            self.rest = self.rest.take().or(added);
+            return;
         }
+        let tree = if is_joined { Tree::default() } else { std::mem::replace(&mut self.recent, other.recent.clone()) };
+        let links = self.rest.take().into_iter().chain(added).collect();
+        self.rest = Some(Arc::new(Deferred(Mutex::new(Parts { tree, links }))));
+    }
+
+    /// Whether the time of any of `keys` is at least `time`.
+    pub(super) fn reaches(&self, keys: &[u64], time: u32) -> bool {
+        self.reaches_at_a_glance(keys, time)
+            || self.rest.as_ref().is_some_and(|rest| reaches(&rest.work_out(), keys, time))
+    }
+
+    /// The same, but it may say no wrongly.
+    pub(super) fn reaches_at_a_glance(&self, keys: &[u64], time: u32) -> bool {
+        if reaches(&self.recent, keys, time) {
+            return true;
+        }
+        let mut pending = VecDeque::from_iter(self.rest.clone());
+        (0..GLANCE)
+            .map_while(|_| {
+                let next = pending.pop_front()?;
+                let parts = next.parts();
+                pending.extend(parts.links.iter().cloned());
+                Some(reaches(&parts.tree, keys, time))
+            })
+            .any(|found| found)
     }
 }
 
-impl Node {
-    fn branch(prefix: u64, bit: u64, children: [Arc<Self>; 2]) -> Arc<Self> {
-        static COUNT: AtomicU64 = AtomicU64::new(1);
-        Arc::new(Self::Branch { prefix, bit, children, id: COUNT.fetch_add(1, Relaxed), includes: AtomicU64::new(0) })
+fn reaches(tree: &Tree, keys: &[u64], time: u32) -> bool {
+    keys.iter().any(|&key| tree.get(key) >= time)
+}
+
+impl Deferred {
+    fn parts(&self) -> MutexGuard<'_, Parts> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn is_known_to_include(&self, other: &Self) -> bool {
-        matches!((self, other), (Self::Branch { includes, .. }, Self::Branch { id, .. }) if includes.load(Relaxed) == *id)
-    }
-
-    fn remember_including(&self, other: &Self) {
-        if let (Self::Branch { includes, .. }, Self::Branch { id, .. }) = (self, other) {
-            includes.store(*id, Relaxed);
+    /// The links can form a chain as long as the launch, so this does not recurse.
+    fn work_out(self: &Arc<Self>) -> Tree {
+        let mut pending = vec![Arc::clone(self)];
+        while let Some(top) = pending.last().cloned() {
+            let mut parts = top.parts();
+            match parts.links.last().cloned() {
+                None => drop(pending.pop()),
+                Some(link) if !link.parts().links.is_empty() => pending.push(link),
+                Some(link) => {
+                    parts.tree.join(&link.parts().tree, usize::MAX);
+                    parts.links.pop();
+                }
+            }
         }
-    }
-
-    /// The prefix and the bit, which for a leaf is zero.
-    fn span(&self) -> (u64, u64) {
-        match *self {
-            Self::Leaf { key, .. } => (key, 0),
-            Self::Branch { prefix, bit, .. } => (prefix, bit),
-        }
-    }
-
-    fn has_children(&self, wanted: &[Arc<Self>; 2]) -> bool {
-        matches!(self, Self::Branch { children, .. } if children.iter().zip(wanted).all(|(a, b)| Arc::ptr_eq(a, b)))
+        self.parts().tree.clone()
     }
 }
 
-fn above(key: u64, bit: u64) -> u64 {
-    key & !(bit | (bit - 1))
-}
-
-/// Where either will do it keeps the nodes of `b`, so that clocks which join one source come to share them.
-fn union(a: &Arc<Node>, b: &Arc<Node>) -> Arc<Node> {
-    if Arc::ptr_eq(a, b) || b.is_known_to_include(a) {
-        return b.clone();
+/// Likewise without recursion.
+impl Drop for Deferred {
+    fn drop(&mut self) {
+        let mut pending = std::mem::take(&mut self.parts().links);
+        while let Some(link) = pending.pop() {
+            if let Some(last) = Arc::into_inner(link) {
+                pending.append(&mut last.parts().links);
+            }
+        }
     }
-    if a.is_known_to_include(b) {
-        return a.clone();
-    }
-    let (a, b) = if a.span().1 >= b.span().1 { (a, b) } else { (b, a) };
-    let ((prefix, bit), (inner, _)) = (a.span(), b.span());
-    let children = match (&**a, &**b) {
-        (Node::Leaf { time: x, .. }, Node::Leaf { time: y, .. }) if prefix == inner => {
-            return if x > y { a } else { b }.clone();
-        }
-        (Node::Branch { children: x, .. }, Node::Branch { children: y, .. }) if a.span() == b.span() => {
-            [union(&x[0], &y[0]), union(&x[1], &y[1])]
-        }
-        (Node::Branch { children: [low, high], .. }, _) if above(inner, bit) == prefix => match inner & bit {
-            0 => [union(low, b), high.clone()],
-            _ => [low.clone(), union(high, b)],
-        },
-        _ => {
-            let bit = 1 << (prefix ^ inner).ilog2();
-            let children = if prefix & bit == 0 { [a.clone(), b.clone()] } else { [b.clone(), a.clone()] };
-            return Node::branch(above(prefix, bit), bit, children);
-        }
-    };
-    let Some((outer, inner)) = [(b, a), (a, b)].into_iter().find(|(node, _)| node.has_children(&children)) else {
-        return Node::branch(prefix, bit, children);
-    };
-    outer.remember_including(inner);
-    outer.clone()
 }
 
 #[cfg(test)]
@@ -132,21 +121,30 @@ mod tests {
     use super::*;
     use crate::lanes::mix;
 
+    /// There are enough keys, and few enough joins, for many to be deferred.
     #[test]
     fn joins_agree_with_plain_vectors() {
-        let key = |index: usize| mix(1, index as u64) >> (index % 40 + 20) << 6 | index as u64;
-        let mut clocks = vec![(Clock::default(), [0u32; 64]); 8];
-        for step in 0..2000 {
-            let [a, b, index, time, choice, ..] = mix(mix(7, step), step).swap_bytes().to_le_bytes().map(usize::from);
+        let key = |index: usize| mix(1, index as u64) >> (index % 40 + 20) << 8 | index as u64;
+        let (mut clocks, mut deferred) = (vec![(Clock::default(), [0u32; 256]); 8], 0);
+        for step in 0..20_000 {
+            let [a, b, index, noise, choice, ..] = mix(mix(7, step), step).swap_bytes().to_le_bytes().map(usize::from);
             let (other, (clock, plain)) = (clocks[b % 8].clone(), &mut clocks[a % 8]);
-            if choice % 4 == 0 {
+            if choice < 8 {
                 clock.join(&other.0);
                 plain.iter_mut().zip(other.1).for_each(|(mine, theirs)| *mine = theirs.max(*mine));
+                deferred += usize::from(clock.rest.is_some());
             } else {
-                clock.raise(key(index % 64), time as u32);
-                plain[index % 64] = plain[index % 64].max(time as u32);
+                let time = step as u32 + noise as u32;
+                clock.raise(key(index), time);
+                plain[index] = plain[index].max(time);
             }
-            assert_eq!(std::array::from_fn(|index| clock.get(key(index))), *plain, "step {step}");
+            if step % 97 == 0 {
+                let is_exact = |(index, &time): (usize, &u32)| {
+                    clock.reaches(&[key(index)], time) && !clock.reaches(&[key(index)], time + 1)
+                };
+                assert!(plain.iter().enumerate().all(is_exact), "step {step}");
+            }
         }
+        assert!(deferred > 100);
     }
 }

@@ -16,6 +16,7 @@ mod past;
 mod patterns;
 mod shadow;
 mod stamp;
+mod tree;
 
 pub(crate) use accessor::{Accessor, Conflict, Kind};
 pub(crate) use agent::Agent;

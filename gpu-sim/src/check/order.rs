@@ -86,17 +86,17 @@ impl Order {
     /// Whether `earlier`, a thread's own access, happens before `access`, which a thread of this block makes now.
     #[inline(always)]
     pub(super) fn precedes(&self, earlier: Stamp, access: Stamp) -> bool {
-        let last_syncs = self.last_syncs(access.thread() / WARP);
-        last_syncs.covers(earlier, access)
-            || !last_syncs.is_complete && self.precedes_by_clocks(earlier, access.thread())
+        self.precedes_in_block(earlier, access)
+            || self.known(access.thread()).is_some_and(|known| known.ordered.covers(earlier))
     }
 
-    #[inline(never)]
-    fn precedes_by_clocks(&self, stamp: Stamp, thread: usize) -> bool {
-        let other = stamp.thread();
-        let same_warp = stamp.block == self.block && other / WARP == thread / WARP;
-        same_warp && self.lanes.get(thread).is_some_and(|row| stamp.time < row[other % WARP])
-            || self.known(thread).is_some_and(|known| known.ordered.covers(stamp))
+    /// The same, by barriers and warp operations alone.
+    #[inline(always)]
+    pub(super) fn precedes_in_block(&self, earlier: Stamp, access: Stamp) -> bool {
+        let (thread, other) = (access.thread(), earlier.thread());
+        let same_warp = earlier.block == self.block && other / WARP == thread / WARP;
+        self.last_syncs(thread / WARP).covers(earlier, access)
+            || same_warp && self.lanes.get(thread).is_some_and(|row| earlier.time < row[other % WARP])
     }
 
     /// Whether `mbarrier.init` happens before `access`.
@@ -108,7 +108,7 @@ impl Order {
     /// Whether `thread` can be sure that another block has started.
     pub(crate) fn follows_start(&self, thread: usize, block_number: u64) -> bool {
         let key = Agent::Block.key(block_id(block_number));
-        self.known(thread).is_some_and(|known| known.ordered.get(key).max(known.finished.get(key)) > 0)
+        self.known(thread).is_some_and(|known| known.ordered.reaches(&[key], 1) || known.finished.reaches(&[key], 1))
     }
 
     pub(super) fn known(&self, thread: usize) -> Option<&Past> {

@@ -44,21 +44,29 @@ impl Past {
     /// Whether the access `stamp` is over.
     pub(crate) fn has_finished(&self, stamp: Stamp, completions: &Completions) -> bool {
         [&self.ordered, &self.finished].into_iter().any(|clock| match stamp.completion() {
-            Some(index) => clock.get(completions.get(index).key) >= completions.get(index).time,
+            Some(index) => clock.reaches(&[completions.get(index).key], completions.get(index).time),
             None => clock.covers(stamp),
         })
     }
 }
 
+/// Those whose times can cover a thread's own access.
+fn keys(stamp: Stamp) -> [u64; 3] {
+    [Agent::Block, Agent::Warp(stamp.thread() / WARP), Agent::Thread(stamp.thread())]
+        .map(|agent| agent.key(stamp.block))
+}
+
 impl Clock {
-    /// For a thread's own access.
+    /// It is false for an engine's access.
     pub(super) fn covers(&self, stamp: Stamp) -> bool {
-        let thread = stamp.thread();
-        let agents = [Agent::Block, Agent::Warp(thread / WARP), Agent::Thread(thread)];
-        agents.into_iter().any(|agent| self.covers_as(agent, stamp))
+        stamp.completion().is_none() && self.reaches(&keys(stamp), stamp.time + 1)
+    }
+
+    pub(super) fn covers_at_a_glance(&self, stamp: Stamp) -> bool {
+        stamp.completion().is_none() && self.reaches_at_a_glance(&keys(stamp), stamp.time + 1)
     }
 
     pub(super) fn covers_as(&self, agent: Agent, stamp: Stamp) -> bool {
-        stamp.time < self.get(agent.key(stamp.block))
+        self.reaches(&[agent.key(stamp.block)], stamp.time + 1)
     }
 }

@@ -43,7 +43,7 @@ impl<'a> Decoder<'a, '_> {
                     (self.special(Special::Frame(slot.offset)), offset)
                 }
                 Some(Binding::Symbol(place)) => {
-                    space = place.space;
+                    space = if (space, place.space) == (Space::Cluster, Space::Shared) { space } else { place.space };
                     (Reg::ZERO, place.address.wrapping_add(offset))
                 }
                 _ => return malformed(format!("`{name}` is not a register or a variable")),

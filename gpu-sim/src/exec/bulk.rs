@@ -191,7 +191,8 @@ impl Runner<'_> {
         for (address, element) in (region.address..).step_by(*size as usize).zip(from.chunks(*size as usize)) {
             let operand = element.iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte));
             let old = view.get(address, 0, *size) & (u64::MAX >> (64 - 8 * size));
-            view.set(address, 0, *size, combine(old, operand, extent.space == Space::Global));
+            // Unlike `red`, it keeps `f32` subnormals in global memory too.
+            view.set(address, 0, *size, combine(old, operand, extent.space == Space::Global && *size != 4));
         }
         Ok(())
     }

@@ -7,6 +7,7 @@ use warploom::{ErrorKind, Result, prelude::*};
 /// The calls follow each other and repeat, so the simulator would see any race on their shared memory.
 #[kernel(block = [X, Y], arch = "sm_75")]
 fn in_order<const X: usize, const Y: usize>(maps: &[[u32; 2]], out: &[Slot<[[u32; 2]; 6]>]) {
+    assert!(maps.len().is_multiple_of(X * Y));
     for i in block::stride(maps.len()) {
         let (map, start) = (maps[i], [3, 4]);
         let (all, again) = (block::reduce(map, compose), block::reduce(start, compose));

@@ -60,7 +60,7 @@ fn choose(program: &Program, constants: &[u64], number: usize) -> (Launch, [u64;
     let size = if is_plain { SIZES[number / 2] } else { pick(0, &sizes) };
     let block: [u64; 3] = std::array::from_fn(|axis| match program.block[axis] {
         _ if !program.reads_block_index(axis) => 0,
-        length if is_plain => [size / length, 0][number % 2],
+        length if is_plain => [0, size / length][number % 2],
         length => pick(1 + axis, &[0, 1, 2, size / length, size / length, size.min(1000)]),
     });
     let value = |(index, &input): (usize, &Input)| {

@@ -45,7 +45,13 @@ pub(super) enum Operation {
     Thread(usize),
     Block(usize),
     IsFirstLane,
-    /// It comes from memory or from other threads.
+    /// From the address of a local variable or a table.
+    Load,
+    /// Puts so many bytes of the second operand at the first.
+    Store(u64),
+    /// The same, from the address in the second.
+    Copy(u64),
+    /// It comes from other memory or from other threads.
     Data,
     /// Its operand is the mask of lanes.
     Arrive(Scope, Value),
@@ -86,6 +92,8 @@ pub(super) struct Program {
     pub(super) prologue: Vec<Step>,
     pub(super) nodes: Vec<Node>,
     pub(super) slots: usize,
+    /// The immutable variables that it reads, by address.
+    pub(super) tables: Vec<(u64, Vec<u8>)>,
     pub(super) inputs: Vec<Input>,
     /// What live branches compare with.
     pub(super) constants: BTreeSet<u64>,

@@ -1,6 +1,7 @@
 //! Interprets a [`Program`] for one thread.
 
 use super::arithmetic::truncate;
+use super::memory::{Memory, Number, Sources};
 use super::program::{Node, Operation, Program, Scope, Slot, Step};
 use crate::ir::Value;
 use gpu_model::WARP_SIZE;
@@ -11,43 +12,6 @@ use std::rc::Rc;
 const MAX_STEPS: usize = 30_000;
 /// How often a thread follows one branch on data. The data never changes, so a loop on it may not end.
 const MAX_FOLLOWED: u32 = 6;
-
-/// What a number was computed from: a bit for each input, and one for data.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Sources(u64);
-
-impl Sources {
-    const DATA: Sources = Sources(1 << 63);
-
-    fn input(index: usize) -> Sources {
-        Sources(1 << index.min(62))
-    }
-
-    fn with(self, other: Sources) -> Sources {
-        Sources(self.0 | other.0)
-    }
-
-    fn has(self, other: Sources) -> bool {
-        self.0 & other.0 != 0
-    }
-
-    pub(super) fn has_input(self, index: usize) -> bool {
-        self.has(Sources::input(index))
-    }
-}
-
-#[derive(Clone, Copy, Default)]
-struct Number {
-    value: Option<u64>,
-    sources: Sources,
-}
-
-impl Number {
-    /// Its value, if no data had a part in that.
-    fn decided(self) -> Option<u64> {
-        self.value.filter(|_| !self.sources.has(Sources::DATA))
-    }
-}
 
 #[derive(Clone)]
 pub(super) struct Launch {
@@ -66,7 +30,8 @@ pub(super) struct Thread {
 #[derive(Clone, Copy)]
 pub(super) enum Event {
     Enter(usize),
-    /// A live branch. The thread went to no successor if it skipped the arms.
+    /// A live branch. The thread went to no successor if it skipped the arms. The sources include those of
+    /// the branches around it.
     Fork {
         node: usize,
         to: Option<usize>,
@@ -91,6 +56,7 @@ pub(super) enum Stop {
 /// What lies between a branch and its join.
 struct Arms {
     slots: Vec<Slot>,
+    stores: bool,
     widest: Option<Scope>,
 }
 
@@ -105,6 +71,7 @@ struct State<'a> {
     launch: &'a Launch,
     thread: Thread,
     values: Vec<Number>,
+    memory: Memory,
     trace: Vec<Event>,
     /// The joins of the branches that it is in, with what decided those.
     open: Vec<(Option<usize>, Sources)>,
@@ -118,8 +85,8 @@ impl<'a> Interpreter<'a> {
 
     pub(super) fn trace(&mut self, launch: &Launch, thread: Thread) -> Result<Vec<Event>, Stop> {
         let (program, floor) = (self.program, self.fuel.saturating_sub(MAX_STEPS));
-        let (values, (trace, open, followed)) = (vec![Number::default(); program.slots], Default::default());
-        let mut state = State { launch, thread, values, trace, open, followed };
+        let (values, (memory, trace, open, followed)) = (vec![Number::default(); program.slots], Default::default());
+        let mut state = State { launch, thread, values, memory, trace, open, followed };
         program.prologue.iter().for_each(|step| state.execute(program, step));
         let (mut from, mut next) = (None, (!program.nodes.is_empty()).then_some(0));
         while let Some(index) = next {
@@ -149,6 +116,7 @@ impl<'a> Interpreter<'a> {
         if warm.all(|other| Some(other) == first) {
             return Ok((Some(index), first));
         }
+        let sources = state.control().with(condition.sources);
         let mut to = condition.decided().filter(|_| node.is_live).and_then(choose);
         if to.is_none() {
             let arms = self.arms(index);
@@ -159,11 +127,14 @@ impl<'a> Interpreter<'a> {
             if to.is_none() {
                 self.fuel = self.fuel.saturating_sub(arms.slots.len());
                 arms.slots.iter().for_each(|&slot| state.values[slot] = Number::default());
+                if arms.stores {
+                    state.memory.forget();
+                }
             }
-            state.trace.extend(node.is_live.then_some(Event::Fork { node: index, to, sources: condition.sources }));
+            state.trace.extend(node.is_live.then_some(Event::Fork { node: index, to, sources }));
             state.trace.extend(arms.widest.map(Event::Uncertain));
         } else {
-            state.trace.push(Event::Fork { node: index, to, sources: condition.sources });
+            state.trace.push(Event::Fork { node: index, to, sources });
         }
         if to.is_none() {
             return Ok((None, node.join));
@@ -179,7 +150,7 @@ impl<'a> Interpreter<'a> {
         let nodes = &self.program.nodes;
         let gather = || {
             let (mut pending, mut seen, mut arms) =
-                (vec![fork], FxHashSet::default(), Arms { slots: Vec::new(), widest: None });
+                (vec![fork], FxHashSet::default(), Arms { slots: Vec::new(), stores: false, widest: None });
             while let Some(from) = pending.pop() {
                 for &index in nodes[from]
                     .successors
@@ -189,6 +160,8 @@ impl<'a> Interpreter<'a> {
                 {
                     let Node { phis, steps, .. } = &nodes[index];
                     arms.slots.extend(phis.iter().map(|phi| phi.0).chain(steps.iter().map(|step| step.result)));
+                    arms.stores |=
+                        steps.iter().any(|step| matches!(step.operation, Operation::Store(_) | Operation::Copy(_)));
                     arms.widest = steps.iter().map(Step::scope).fold(arms.widest, Ord::max);
                     pending.push(index);
                 }
@@ -210,11 +183,15 @@ impl Step {
 }
 
 impl State<'_> {
+    fn control(&self) -> Sources {
+        self.open.iter().fold(Sources::default(), |all, &(_, sources)| all.with(sources))
+    }
+
     /// A phi also depends on the branches that led to it.
     fn enter(&mut self, index: usize, node: &Node, from: Option<usize>) {
         self.trace.push(Event::Enter(index));
         if !node.phis.is_empty() {
-            let control = self.open.iter().fold(Sources::default(), |all, &(_, sources)| all.with(sources));
+            let control = self.control();
             let value = |incoming: &[(usize, Slot)]| {
                 let number = incoming
                     .iter()
@@ -232,7 +209,7 @@ impl State<'_> {
     fn execute(&mut self, program: &Program, step: &Step) {
         let [a, b, c] = step.operands;
         let (a, b, c) = (self.values[a], self.values[b], self.values[c]);
-        let known = |value| (Some(value), Sources::default());
+        let (known, data) = (|value| (Some(value), Sources::default()), (Some(self.launch.data), Sources::DATA));
         let (value, sources) = match step.operation {
             Operation::Compute(arithmetic, bits) => {
                 (a.value.zip(b.value).and_then(|(a, b)| arithmetic.apply(a, b, bits)), a.sources.with(b.sources))
@@ -246,7 +223,15 @@ impl State<'_> {
             Operation::Thread(axis) => known(program.position(self.thread.index)[axis]),
             Operation::Block(axis) => known(self.thread.block[axis]),
             Operation::IsFirstLane => known(self.thread.index.is_multiple_of(WARP_SIZE.into()).into()),
-            Operation::Data => (Some(self.launch.data), Sources::DATA),
+            Operation::Load => self
+                .memory
+                .load(program, a, step.bits.div_ceil(8).into())
+                .map_or(data, |number| (number.value, number.sources)),
+            Operation::Store(size) => {
+                return self.memory.store(a, Number { sources: b.sources.with(self.control()), ..b }, size);
+            }
+            Operation::Copy(size) => return self.memory.copy(program, a, b, size),
+            Operation::Data => data,
             Operation::Arrive(scope, call) => {
                 let arrival = a.decided().map(|lanes| Event::Arrive { scope, lanes: lanes as u32, call });
                 return self.trace.push(arrival.unwrap_or(Event::Uncertain(scope)));

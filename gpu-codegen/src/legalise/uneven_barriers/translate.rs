@@ -6,6 +6,7 @@
 use super::arithmetic::Arithmetic;
 use super::program::{Input, Node, Operation, Program, Scope, Slot, Step, UNKNOWN};
 use crate::analysis::collective::Group;
+use crate::analysis::locals::LocalAccess;
 use crate::analysis::parameters::{FieldLoad, index_of};
 use crate::analysis::uniformity::{Level, Uniformity};
 use crate::analysis::{Flow, arithmetic::Checked, checks::Cold, post_dominators::PostDominators};
@@ -14,11 +15,17 @@ use crate::ir::{Block, Op, Value};
 use crate::kernel::Kernel;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+/// Of the largest local variable or table that is modelled.
+const MAX_BYTES: u64 = 1024;
+
 struct Translator<'a> {
     kernel: &'a Kernel<'a>,
     uniformity: &'a Uniformity,
     slots: FxHashMap<Value, Slot>,
     steps: FxHashMap<Value, Step>,
+    /// The local variables and tables that loads have led to, each with whether it is modelled.
+    variables: FxHashMap<Value, bool>,
+    bases: FxHashMap<Value, u64>,
     program: Program,
 }
 
@@ -32,10 +39,10 @@ impl Program {
         let (flow, cold) = (Flow::of(kernel.entry()), Cold::of(kernel.entry()));
         let (joins, block) = (PostDominators::of(&flow, &cold), kernel.instance.manifest.block.map(u64::from));
         let warm = Vec::from_iter(flow.blocks().iter().copied().filter(|&block| !cold.contains(block)));
-        let (prologue, nodes, inputs, constants) = Default::default();
-        let program = Program { block, prologue, nodes, slots: UNKNOWN + 1, inputs, constants };
-        let mut translator =
-            Translator { kernel, uniformity, slots: FxHashMap::default(), steps: FxHashMap::default(), program };
+        let (prologue, nodes, tables, inputs, constants) = Default::default();
+        let program = Program { block, prologue, nodes, slots: UNKNOWN + 1, tables, inputs, constants };
+        let (slots, steps, variables, bases) = Default::default();
+        let mut translator = Translator { kernel, uniformity, slots, steps, variables, bases, program };
 
         let (mut arrivals, mut roots) = (FxHashMap::default(), Vec::new());
         for call in warm.iter().flat_map(|block| block.instructions()) {
@@ -110,6 +117,23 @@ fn controllers(warm: &[Block], cold: &Cold, joins: &PostDominators) -> FxHashMap
     controllers
 }
 
+/// What `address` points into, if that is one thing whenever it is not null.
+fn underlying(address: Value) -> Option<Value> {
+    let (mut pending, mut seen, mut found) = (vec![address], FxHashSet::default(), None);
+    while let Some(pointer) = pending.pop() {
+        match pointer.op() {
+            _ if !seen.insert(pointer) || pointer.is_undefined() || pointer.as_word() == Some(0) => {}
+            Some(Op::Gep | Op::SpaceCast) => pending.push(pointer.operand(0)),
+            Some(Op::Phi | Op::Select) => {
+                pending.extend(pointer.operands().into_iter().filter(|each| each.ty().is_pointer()))
+            }
+            _ if found.replace(pointer).is_some() => return None,
+            _ => {}
+        }
+    }
+    found
+}
+
 enum Need {
     Value(Value),
     /// Whether the thread runs it.
@@ -178,7 +202,7 @@ impl Translator<'_> {
                 self.slot(incoming, pending);
                 pending.push(Need::Exit(from));
             }
-        } else if let Some((operation, inputs)) = self.operation(value, bits) {
+        } else if let Some((operation, inputs)) = self.operation(value, bits, pending) {
             let mut operands = [UNKNOWN; 3];
             operands.iter_mut().zip(inputs.iter().cycle()).for_each(|(slot, &input)| *slot = self.slot(input, pending));
             let step = Step { operation, operands, result: self.slots[&value], bits };
@@ -198,7 +222,7 @@ impl Translator<'_> {
     }
 
     /// With its operands. `None` for what is never known.
-    fn operation(&mut self, value: Value, width: u32) -> Option<(Operation, Vec<Value>)> {
+    fn operation(&mut self, value: Value, width: u32, pending: &mut Vec<Need>) -> Option<(Operation, Vec<Value>)> {
         if !value.is_instruction() {
             return Some((self.outside(value, width)?, Vec::new()));
         }
@@ -220,7 +244,8 @@ impl Translator<'_> {
                 compute(Arithmetic::Copy, operands)
             }
             Op::Gep if operands.len() == 2 => compute(Arithmetic::Offset(self.kernel.module.stride(value)), operands),
-            Op::Alloca => Some((Operation::Constant(0), Vec::new())),
+            Op::Alloca => Some((Operation::Constant(self.address(value)), Vec::new())),
+            Op::Load if self.models(operands[0], pending) => Some((Operation::Load, operands)),
             Op::Load => Some((self.field(value, width).unwrap_or(Operation::Data), Vec::new())),
             Op::Call if value.intrinsic().is_some() => {
                 let arguments = value.arguments().into_iter().filter(|argument| argument.ty() == value.ty());
@@ -237,12 +262,50 @@ impl Translator<'_> {
         }
     }
 
-    /// A constant or a parameter. Only the distance between two addresses matters.
+    /// Each variable and parameter gets a range of its own.
+    fn address(&mut self, base: Value) -> u64 {
+        let count = self.bases.len() as u64;
+        *self.bases.entry(base).or_insert((count + 1) << 48)
+    }
+
+    /// Whether `address` is in a table, or in a local variable all of whose stores can be seen. It translates those.
+    fn models(&mut self, address: Value, pending: &mut Vec<Need>) -> bool {
+        let module = &self.kernel.module;
+        let Some(variable) = underlying(address) else { return false };
+        if let Some(&is_modelled) = self.variables.get(&variable) {
+            return is_modelled;
+        }
+        let size = |ty| Some(module.size_of(ty)).filter(|&size| size <= MAX_BYTES);
+        let table = module.data(variable).and_then(|data| data.bytes(size(variable.value_type())?));
+        let is_local = variable.is(Op::Alloca) && size(variable.allocated_type()).is_some();
+        let accesses = is_local.then(|| LocalAccess::all(module, variable)).flatten();
+        self.variables.insert(variable, table.is_some() || accesses.is_some());
+        if let Some(bytes) = table {
+            let start = self.address(variable);
+            self.program.tables.push((start, bytes));
+        }
+        for access in accesses.into_iter().flatten().filter(LocalAccess::is_write) {
+            let (store, size) = (access.instruction, access.size.min(MAX_BYTES));
+            let (operation, from) = match store.is(Op::Store) {
+                true => (Operation::Store(size), self.slot(store.operand(0), pending)),
+                false if store.operand(1).ty().is_pointer() && self.models(store.operand(1), pending) => {
+                    (Operation::Copy(size), self.slot(store.operand(1), pending))
+                }
+                false => (Operation::Store(size), UNKNOWN),
+            };
+            let operands = [self.slot(access.address(), pending), from, UNKNOWN];
+            self.steps.insert(store, Step { operation, operands, result: UNKNOWN, bits: 64 });
+            pending.push(Need::Block(store.block()));
+        }
+        self.variables[&variable]
+    }
+
+    /// A constant or a parameter.
     fn outside(&mut self, value: Value, bits: u32) -> Option<Operation> {
         if value.ty().is_pointer() {
             let (base, offset) = self.kernel.module.base_of(value);
-            return (base.is_argument() || base.is_variable())
-                .then_some(Operation::Constant(offset.wrapping_add(1 << 48)));
+            let start = if base.is_argument() || base.is_variable() { self.address(base) } else { base.as_word()? };
+            return Some(Operation::Constant(start.wrapping_add(offset)));
         }
         if !value.is_argument() {
             return value.as_int().map(Operation::Constant);

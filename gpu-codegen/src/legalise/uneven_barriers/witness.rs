@@ -1,5 +1,6 @@
 //! Finds two threads of a group whose arrivals differ, and the branch that is to blame.
 
+use super::memory::Sources;
 use super::program::{Input, Program, Scope};
 use super::run::{Event, Launch, Thread};
 use crate::ir::Value;
@@ -14,10 +15,11 @@ pub(super) struct Witness {
     pub(super) scope: Scope,
     pub(super) operation: Value,
     pub(super) branch: Value,
+    /// The first arrives more often.
     pub(super) threads: [Thread; 2],
     /// Their arrivals between the branch and its join.
     pub(super) counts: [usize; 2],
-    /// What the branch depends on.
+    /// What the way to the branch and through its arms depends on.
     pub(super) inputs: Vec<(Input, u64)>,
 }
 
@@ -110,11 +112,23 @@ fn blame(program: &Program, launch: &Launch, scope: Scope, pair: [&Trace; 2]) ->
             return None;
         }
         if let Some(&operation) = calls[more].get(calls[1 - more].len()).filter(|_| found.is_none()) {
+            let inner = arms.iter().copied().flatten().filter_map(|event| match event {
+                Event::Fork { sources, .. } => Some(*sources),
+                _ => None,
+            });
+            let sources = inner.fold(sources, Sources::with);
             let inputs =
                 program.inputs.iter().zip(&launch.inputs).enumerate().filter(|&(index, _)| sources.has_input(index));
             let inputs = inputs.map(|(_, (&input, &value))| (input, value)).collect();
-            let (branch, threads) = (program.nodes[node].terminator, pair.map(|trace| trace.thread));
-            found = Some(Witness { scope, operation, branch, threads, counts: calls.map(|calls| calls.len()), inputs });
+            let (branch, threads) = (program.nodes[node].terminator, [more, 1 - more].map(|side| pair[side].thread));
+            found = Some(Witness {
+                scope,
+                operation,
+                branch,
+                threads,
+                counts: [more, 1 - more].map(|side| calls[side].len()),
+                inputs,
+            });
         }
     }
     found

@@ -56,6 +56,14 @@ pub(super) enum Float {
     F64,
 }
 
+impl Line {
+    /// Its text, or if that is mostly preparation, its longest instruction.
+    pub(super) fn label(&self) -> &str {
+        let longest = self.text.split(';').map(str::trim).max_by_key(|instruction| instruction.len());
+        longest.filter(|_| self.text.len() > 300).unwrap_or(&self.text)
+    }
+}
+
 impl Float {
     fn value(self, result: u64) -> f64 {
         let half = (result >> 32) as u32;

@@ -62,7 +62,7 @@ fn digest(line: &Line, results: &[u64]) -> Option<String> {
     for &result in results {
         hash = operands::scramble(hash ^ line.tolerance.exact_part(result)?);
     }
-    Some(format!("{:08x} {}", hash as u32, line.text))
+    Some(format!("{:08x} {}", hash as u32, line.label()))
 }
 
 fn check(family: Family) {
@@ -73,14 +73,14 @@ fn check(family: Family) {
     for (index, (line, ours)) in family.lines.iter().zip(simulated.chunks(THREADS)).enumerate() {
         let Some(measured) = &measured else {
             if digest(line, ours).is_some_and(|digest| !DIGESTS.lines().any(|known| known == digest)) {
-                writeln!(report, "{}: not the digest that the GPU gave", line.text).unwrap();
+                writeln!(report, "{}: not the digest that the GPU gave", line.label()).unwrap();
             }
             continue;
         };
         let theirs = &measured[index * THREADS..];
         let wrong: Vec<_> = (0..THREADS).filter(|&i| !line.tolerance.allows(ours[i], theirs[i])).collect();
         if !wrong.is_empty() {
-            writeln!(report, "{}: {} of {THREADS} differ", line.text, wrong.len()).unwrap();
+            writeln!(report, "{}: {} of {THREADS} differ", line.label(), wrong.len()).unwrap();
         }
         for &i in wrong.iter().step_by(wrong.len().div_ceil(4).max(1)) {
             let operands = operands::describe(&line.text, &input, i);

@@ -70,6 +70,7 @@ kernels! { |t, i, n, shape, data, out|
     fault_match 96 { match t / 32 { 0 => block::sync(), 1 => out[i].set(1), _ => { out[i].set(2); block::sync() } } }
     fault_tree 64 { let mut s = 32; while s > 0 { if t < s { block::sync() } s /= 2 } }
     fault_tree_return 64 { for s in [32, 16, 8] { if t >= s { return } block::sync() } }
+    fault_table 64 { const ENDS: [usize; 3] = [64, 64, 40]; for end in &ENDS { if t < *end { block::sync() } } }
     fault_doubling 64 { let mut s = 1; while s <= t { block::sync(); s *= 2 } }
     fault_own_count 64 { for _ in 0..t { block::sync() } }
     fault_grid_stride 64 { for j in grid::stride(n) { out[j].set(1); block::sync() } }
@@ -108,7 +109,7 @@ kernels! { |t, i, n, shape, data, out|
     data_limit 64 { if i >= data.first().copied().unwrap_or(0) as usize { return } block::sync() }
     data_count 64 { for _ in 0..data.get(t).copied().unwrap_or(0) { block::sync() } }
     data_chosen_limit 64 { let mut limit = 64; if data.first() == Some(&2) { out[i].set(1); limit = 7 } if t < limit { block::sync() } }
-    data_against_argument 64 { if t < 32 { for _ in 0..data.first().copied().unwrap_or(0) { block::sync() } } else { for _ in 0..n { block::sync() } } }
+    data_against_argument 64 { if t < 32 { for _ in 0..out[9].get() + 1 { block::sync() } } else { for _ in 0..n + 1 { block::sync() } } }
     data_atomic 64 { if out[0].atomic().fetch_add(1) < 9 { block::sync() } }
 
     even_arms 64 { if t < 7 { out[i].set(1); block::sync() } else { block::sync(); out[i].set(2) } }
@@ -122,6 +123,7 @@ kernels! { |t, i, n, shape, data, out|
     even_whole_blocks 64 { if i / 64 >= n { return } block::sync() }
     even_rounded 64 { for _ in (t..n.next_multiple_of(64)).step_by(64) { block::sync() } }
     even_whole_stride 64 { for _ in block::stride(256) { block::sync() } }
+    even_local_array 64 { let mut counts = [1, 1]; counts[t % 2] = 2; for _ in 0..counts[0] + counts[1] { block::sync() } }
     even_always 64 { if t < 64 { block::sync() } }
     even_return_after 64 { block::sync(); if i >= n { return } out[i].set(1) }
     even_uniform_load 64 { if data.get(block::index().x) == Some(&1) { block::sync() } }
