@@ -54,15 +54,17 @@ fn grid_barriers(rounds: usize, values: &[Slot<u32>]) {
     }
 }
 
-/// Each thread takes one of the locks, chosen at random, to count there.
+/// In each turn, every thread takes one of the locks, chosen at random, to count there.
 #[kernel]
-fn take_locks(locks: &[Slot<u32>], counts: &[Slot<u32>]) {
-    let own = (thread::global_index().x.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) % locks.len();
-    while locks[own].atomic().compare_exchange(0, 1).is_err() {}
-    fence(Ordering::Acquire);
-    counts[own].update(|count| count + 1);
-    fence(Ordering::Release);
-    locks[own].atomic().store(0);
+fn take_locks(turns: usize, locks: &[Slot<u32>], counts: &[Slot<u32>]) {
+    for turn in 0..turns {
+        let own = ((thread::global_index().x * turns + turn).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) % locks.len();
+        while locks[own].atomic().compare_exchange(0, 1).is_err() {}
+        fence(Ordering::Acquire);
+        counts[own].update(|count| count + 1);
+        fence(Ordering::Release);
+        locks[own].atomic().store(0);
+    }
 }
 
 fn plain_product(a: &[f32], b: &[f32], c: &mut [f32]) {
@@ -189,18 +191,20 @@ fn synchronisation() -> Result<bool> {
         assert!(values.to_vec()?.iter().all(|&value| value == 20));
         Ok(())
     })?;
-    let locks = |what, count: fn(usize) -> usize| {
-        scaling(what, 10_240, |device, threads| {
+    let locks = |what, threads, turns, count: fn(usize) -> usize| {
+        scaling(what, threads, |device, threads| {
             let (mut locks, mut counts) = (device.zeros(count(threads))?, device.zeros(count(threads))?);
-            take_locks::launch(device, Grid::cover(threads), &mut locks, &mut counts)?;
-            assert_eq!(counts.to_vec()?.iter().sum::<u32>() as usize, threads);
+            take_locks::launch(device, Grid::cover(threads), turns, &mut locks, &mut counts)?;
+            assert_eq!(counts.to_vec()?.iter().sum::<u32>() as usize, turns * threads);
             Ok(())
         })
     };
     Ok(barriers
-        & locks("  one lock, from 10,240 threads", |_| 1)?
-        & locks("  64 locks", |_| 64)?
-        & locks("  a lock for each thread", |threads| threads)?)
+        & locks("  one lock, from 10,240 threads", 10_240, 1, |_| 1)?
+        & locks("  64 locks", 10_240, 1, |_| 64)?
+        & locks("  64 locks, four in turn", 10_240, 4, |_| 64)?
+        // With fewer, the smaller run alone would fit in the CPU's cache.
+        & locks("  a lock for each thread, from 51,200", 51_200, 1, |threads| threads)?)
 }
 
 fn main() -> Result<ExitCode> {

@@ -27,7 +27,8 @@ pub fn stride(count: usize) -> Stride {
 
 /// Waits for every thread of the block, and makes their earlier writes visible: CUDA's `__syncthreads`.
 ///
-/// Every thread must call it equally often. The simulator reports a thread that returns while others wait.
+/// Every thread must call it equally often. The simulator reports a thread that returns while others wait, and the
+/// build warns of one where indices and arguments decide it.
 #[inline(always)]
 pub fn sync() {
     // The form that is not `aligned` stays correct when threads arrive at different copies of it.

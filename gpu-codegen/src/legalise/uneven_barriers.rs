@@ -12,8 +12,9 @@
 //! arguments, and `witness` compares the threads. There is no warning without a witness, so a fault can be missed, but
 //! what is reported can happen.
 //!
-//! Only local arrays and constant tables are modelled. Any other load gives the same arbitrary number, and a branch on it is followed only if the
-//! analysis says that the group agrees on it. The threads must then differ for some other reason.
+//! Only local arrays and constant tables are modelled. Any other load gives the same arbitrary number, and a branch on
+//! it is followed only if the analysis says that the group agrees on it. The threads must then differ for some other
+//! reason.
 
 mod arithmetic;
 mod launches;

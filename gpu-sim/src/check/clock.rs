@@ -4,15 +4,14 @@
 //! a thread only ever asks about a lock's last holder. So a join that would be long is *deferred*: the clock keeps the
 //! times that it has just acquired, and links to the rest. That is worked out, once, only if a question needs it.
 
-use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::tree::Tree;
 
 /// The most nodes that a join visits before it is deferred.
 const JOIN_BUDGET: usize = 48;
-/// How many deferred joins a glance looks into.
-const GLANCE: usize = 4;
+/// How many links a glance follows in a row.
+const GLANCE: usize = 1;
 
 /// A map from keys to times, in which a missing key has time zero.
 #[derive(Clone, Default)]
@@ -62,18 +61,7 @@ impl Clock {
 
     /// The same, but it may say no wrongly.
     pub(super) fn reaches_at_a_glance(&self, keys: &[u64], time: u32) -> bool {
-        if reaches(&self.recent, keys, time) {
-            return true;
-        }
-        let mut pending = VecDeque::from_iter(self.rest.clone());
-        (0..GLANCE)
-            .map_while(|_| {
-                let next = pending.pop_front()?;
-                let parts = next.parts();
-                pending.extend(parts.links.iter().cloned());
-                Some(reaches(&parts.tree, keys, time))
-            })
-            .any(|found| found)
+        reaches(&self.recent, keys, time) || self.rest.as_ref().is_some_and(|rest| rest.glance(keys, time, GLANCE))
     }
 }
 
@@ -84,6 +72,12 @@ fn reaches(tree: &Tree, keys: &[u64], time: u32) -> bool {
 impl Deferred {
     fn parts(&self) -> MutexGuard<'_, Parts> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn glance(&self, keys: &[u64], time: u32, depth: usize) -> bool {
+        let parts = self.parts();
+        reaches(&parts.tree, keys, time)
+            || depth > 0 && parts.links.iter().any(|link| link.glance(keys, time, depth - 1))
     }
 
     /// The links can form a chain as long as the launch, so this does not recurse.

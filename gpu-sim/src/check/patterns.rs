@@ -12,7 +12,25 @@ use crate::program::{Ordering, Scope};
 
 /// What a reader of each atomic location may acquire.
 #[derive(Default)]
-pub(crate) struct Published(HashMap<u64, Past>);
+pub(crate) struct Published {
+    indices: HashMap<u64, usize>,
+    /// Apart from the table, so that they are freed in the order of their allocation, which spares the CPU's cache.
+    pasts: Vec<Past>,
+}
+
+impl Published {
+    fn get(&self, address: u64) -> Option<&Past> {
+        self.indices.get(&address).map(|&index| &self.pasts[index])
+    }
+
+    fn entry(&mut self, address: u64) -> &mut Past {
+        let index = *self.indices.entry(address).or_insert_with(|| {
+            self.pasts.push(Past::default());
+            self.pasts.len() - 1
+        });
+        &mut self.pasts[index]
+    }
+}
 
 /// What was released beyond the block, at each scope that can reach some memory and has more than one block.
 pub(crate) struct Releases<'a> {
@@ -78,7 +96,11 @@ impl Order {
     pub(crate) fn observe(&mut self, thread: usize, address: u64, ordering: Ordering, wider: &Releases<'_>) {
         let maps = [Some(&self.published), wider.cluster.as_deref(), wider.device.as_deref()];
         let found = Scope::ALL.map(|scope| {
-            maps[scope as usize].filter(|map| scope <= ordering.scope && !map.0.is_empty())?.0.get(&address).cloned()
+            maps[scope as usize]
+                .filter(|_| scope <= ordering.scope)?
+                .get(address)
+                .filter(|past| !past.is_empty())
+                .cloned()
         });
         for (scope, past) in Scope::ALL.into_iter().zip(found).rev() {
             match past {
@@ -113,9 +135,8 @@ impl Order {
         let maps = [Some(&mut self.published), wider.cluster.as_deref_mut(), wider.device.as_deref_mut()];
         for (map, past) in maps.into_iter().zip(released) {
             match (map, past.is_empty(), read) {
-                (Some(map), false, true) => map.0.entry(address).or_default().join(&past),
-                (Some(map), false, false) => drop(map.0.insert(address, past)),
-                (Some(map), true, false) if !map.0.is_empty() => drop(map.0.remove(&address)),
+                (Some(map), false, true) => map.entry(address).join(&past),
+                (Some(map), is_empty, false) if !is_empty || map.get(address).is_some() => *map.entry(address) = past,
                 _ => {}
             }
         }
