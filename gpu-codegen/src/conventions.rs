@@ -96,7 +96,7 @@ pub(crate) const DEVICE_SCOPE: &str = "device";
 pub(crate) const SYSTEM_SCOPE: &str = "";
 
 /// The half of an acquire-release fence that the source asked for. Only the simulator holds a kernel to it.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Direction {
     Acquire,
     Release,

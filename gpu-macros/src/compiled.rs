@@ -130,13 +130,15 @@ impl Collector {
             self.errors.at(tokens, message);
         }
         for problem in &compiled.warnings {
-            // Using something deprecated is the only way for a macro to warn on stable Rust.
             let (tokens, message) = locate(problem, compiled, anchors);
             let span = tokens.into_iter().next().map_or_else(Span::call_site, |token| token.span());
-            // A crate that denies warnings was written before the check, or has a key with which to deny this one.
-            let level = problem.is_lint.then(|| quote!(#[warn(warnings, deprecated)]));
+            if problem.is_lint {
+                print_warning(span, &message);
+                continue;
+            }
+            // Using something deprecated is the only way for a macro to have rustc warn on stable Rust.
             self.statements.extend(
-                quote_spanned!(span=> { #[deprecated = #message] struct KernelWarning; #level let _ = KernelWarning; }),
+                quote_spanned!(span=> { #[deprecated = #message] struct KernelWarning; let _ = KernelWarning; }),
             );
         }
     }
@@ -174,4 +176,16 @@ impl Collector {
         let statements = (!statements.is_empty()).then(|| quote!(const _: () = { #statements };));
         quote!(#registry #statements #errors)
     }
+}
+
+/// A warning that no lint level can make an error, as a crate that forbids warnings was written before the check. Cargo
+/// shows it, and repeats it when the crate is fresh.
+fn print_warning(span: Span, message: &str) {
+    // Cargo caps the lints of the dependencies that a user cannot edit.
+    if std::env::args_os().any(|argument| argument == "--cap-lints") {
+        return;
+    }
+    let (span, (headline, rest)) = (span.unwrap(), message.split_once('\n').unwrap_or((message, "")));
+    let rest = rest.replace('\n', "\n  ");
+    eprintln!("warning: {headline}\n  --> {}:{}:{}\n  {rest}\n", span.file(), span.line(), span.column());
 }

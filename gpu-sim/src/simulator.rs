@@ -157,7 +157,7 @@ impl Simulator {
         let State { options, memory, textures, profile, clock } = &mut *lock(&self.state);
         let (options, atomics, abandoned) = (*options, Mutex::default(), false.into());
         let (cluster, names) =
-            (program.functions[entry].cluster.unwrap_or([1; 3]), Names::new(program, launch.variables));
+            (program.functions[entry].cluster.unwrap_or([1; 3]), Names::new(program, launch.variables, options.checks));
         let mut worker = Worker::new(*clock, if options.profile { program.code.len() } else { 0 });
         let outcome = exec::run(
             &Context { program, launch, entry, cluster, names, params, memory, textures, options, atomics, abandoned },

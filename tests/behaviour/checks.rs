@@ -183,31 +183,29 @@ fn threads_must_meet_in_the_same_operation() {
 }
 
 #[test]
-fn a_report_that_no_call_returns_fails_the_test() {
-    let test = std::thread::Builder::new().name("tests::forgetful".into()).spawn(|| {
-        let gpu = Device::simulator_with(Options::default()).unwrap();
-        reverse::launch(&gpu, Grid::blocks(1), false, &mut gpu.zeros(64).unwrap()).unwrap();
-    });
-    let panic = test.unwrap().join().expect_err("dropping the device panics");
-    assert!(panic.downcast_ref::<String>().unwrap().contains("data race in kernel `reverse`"));
-}
-
-#[test]
-fn so_does_one_on_a_device_that_is_never_dropped() {
-    const CHILD: &str = "WARPLOOM_TEST_LEAK";
-    if std::env::var_os(CHILD).is_some() {
-        let gpu = Box::leak(Box::new(Device::simulator_with(Options::default()).unwrap()));
-        return reverse::launch(&*gpu, Grid::blocks(1), false, &mut gpu.zeros(64).unwrap()).unwrap();
+fn a_report_that_no_call_returns_fails_the_test_program() {
+    const HOLDER: &str = "WARPLOOM_TEST_HOLDER";
+    const NAME: &str = "checks::a_report_that_no_call_returns_fails_the_test_program";
+    let open = || Device::simulator_with(Options::default()).unwrap();
+    let race = |gpu: &Device| reverse::launch(gpu, Grid::blocks(1), false, &mut gpu.zeros(64).unwrap()).unwrap();
+    thread_local!(static LOCAL: Device = Device::simulator_with(Options::default()).unwrap());
+    match std::env::var(HOLDER).as_deref() {
+        Ok("variable") => return race(&open()),
+        Ok("static") => return race(Box::leak(Box::new(open()))),
+        Ok(_) => return LOCAL.with(race),
+        Err(_) => {}
     }
-    let mut child = std::process::Command::new(std::env::current_exe().unwrap());
-    let output = child
-        .args(["--exact", "checks::so_does_one_on_a_device_that_is_never_dropped"])
-        .env(CHILD, "")
-        .output()
-        .unwrap();
-    assert!(
-        !output.status.success() && String::from_utf8_lossy(&output.stderr).contains("data race in kernel `reverse`")
-    );
+    // A test program is known by the name that cargo gives it.
+    let program = std::env::current_exe().unwrap();
+    let link = program.with_file_name(format!("unread-{:016x}", std::process::id()));
+    std::fs::hard_link(program, &link).unwrap();
+    let run = |holder| std::process::Command::new(&link).args(["--exact", NAME]).env(HOLDER, holder).output();
+    let outputs = ["variable", "static", "thread-local"].map(run);
+    std::fs::remove_file(link).unwrap();
+    for output in outputs.map(|output| output.unwrap()) {
+        let said = String::from_utf8_lossy(&output.stderr);
+        assert!(output.status.code() == Some(101) && said.contains("data race in kernel `reverse`"), "{said}");
+    }
 }
 
 #[kernel(block = 1)]

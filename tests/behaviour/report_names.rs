@@ -62,5 +62,13 @@ fn an_unsafe_access_is_held_to_its_span() -> Result<()> {
     assert_eq!(read(9)?, [19]);
     assert_told(read(10), OutOfBounds, &["`part[10]`", "40-byte span"]);
     assert_told(read(-1), OutOfBounds, &["`part[-1]`"]);
+
+    let mut options = warploom::simulator::Options::default();
+    options.checks = false;
+    let gpu = Device::simulator_with(options)?;
+    let (buffer, mut out) = (gpu.upload(&Vec::from_iter(0..100))?, gpu.zeros(1)?);
+    // SAFETY: the element is within the buffer.
+    unsafe { peek::launch(&gpu, Grid::blocks(1), 10, &buffer[10..20], &mut out) }?;
+    assert_eq!(out.to_vec()?, [20]);
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! `cargo xtask test`: everything that a change must pass.
 
 use crate::cargo::{cargo, command, executables, run, tool};
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use std::{process::Command, time::Instant};
 
 struct Step {
@@ -42,7 +42,8 @@ const STEPS: &[Step] = &[
     Step::new("cargo check", || run(&mut cargo(&["check", "--workspace", "--examples", "--all-features"]))),
     Step::new("tests and doctests", || run(debug_tests().arg("--no-fail-fast"))),
     Step::new("examples", run_examples),
-    Step::new("kernels in a release build", test_release),
+    Step::new("kernels in a release build", || run(release_tests().arg("--no-fail-fast"))),
+    Step::new("no warning of uneven barriers", check_barriers),
 ];
 
 /// The checks that would take [`pass`] over half an hour on two cores.
@@ -88,12 +89,25 @@ fn install_components() -> Result<()> {
 }
 
 /// Only an optimised build has the narrow and proved variants, which nearly every launch that users ship runs.
-fn test_release() -> Result<()> {
-    let mut tests = cargo(&["test", "--release", "--workspace", "--all-features", "--no-fail-fast"]);
+fn release_tests() -> Command {
+    let mut tests = cargo(&["test", "--release", "--workspace", "--all-features"]);
     // These have hundreds of kernels, each of whose variants ptxas would assemble for every architecture.
-    run(tests
+    tests
         .args(["--test=behaviour", "--test=language", "--bin=random-tests", "--test=kernels"])
-        .env("WARPLOOM_ARCH", "sm_90"))
+        .env("WARPLOOM_ARCH", "sm_90");
+    tests
+}
+
+/// Clippy compiles no kernel, so it cannot give this warning. Cargo repeats those of the builds that it has done.
+fn check_barriers() -> Result<()> {
+    for mut tests in [debug_tests(), release_tests()] {
+        let said = tests.arg("--no-run").output()?.stderr;
+        ensure!(
+            !String::from_utf8_lossy(&said).contains(" unevenly"),
+            "a kernel has a warning of uneven barriers; see above"
+        );
+    }
+    Ok(())
 }
 
 /// Each example checks itself against the CPU.

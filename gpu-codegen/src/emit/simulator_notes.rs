@@ -13,24 +13,48 @@ use rustc_hash::FxBuildHasher;
 use std::hash::BuildHasher;
 
 pub(crate) fn run(kernel: &Kernel) {
+    // The last instruction, if it is a fence with a direction.
+    let mut previous = None::<OneWayFence>;
     for instruction in kernel.module.instructions() {
-        let note =
-            if instruction.is(Op::Fence) { take_direction(instruction) } else { describe_barrier(kernel, instruction) };
-        if let Some(note) = note {
-            let (template, result) = (&format!("// sim: {note}"), kernel.module.void());
-            Builder::before(instruction).asm(&Asm { template, constraints: "", result, effects: true }, &[]);
+        let fence = OneWayFence::take_direction(instruction);
+        match (std::mem::replace(&mut previous, fence), fence) {
+            // LLVM would have merged the two, but for their directions.
+            (Some(first), Some(second)) if first.scope == second.scope => {
+                first.instruction.erase();
+                previous = previous.filter(|_| first.direction == second.direction);
+            }
+            (Some(first), _) => add_note(kernel, first.instruction, first.direction.name()),
+            (None, _) => {}
+        }
+        if let Some(note) = describe_barrier(kernel, instruction) {
+            add_note(kernel, instruction, &note);
         }
     }
 }
 
-/// Gives `fence` the scope that the back end knows.
-fn take_direction(fence: Value) -> Option<String> {
-    let mut all = [BLOCK_SCOPE, DEVICE_SCOPE, SYSTEM_SCOPE]
-        .into_iter()
-        .flat_map(|scope| [Direction::Acquire, Direction::Release].map(|direction| (scope, direction)));
-    let (scope, direction) = all.find(|&(scope, direction)| fence.has_scope(&direction.scope(scope)))?;
-    fence.atomic(Ordering::LLVMAtomicOrderingAcquireRelease, scope);
-    Some(direction.name().into())
+fn add_note(kernel: &Kernel, instruction: Value, note: &str) {
+    let (template, result) = (&format!("// sim: {note}"), kernel.module.void());
+    Builder::before(instruction).asm(&Asm { template, constraints: "", result, effects: true }, &[]);
+}
+
+#[derive(Clone, Copy)]
+struct OneWayFence {
+    instruction: Value,
+    scope: &'static str,
+    direction: Direction,
+}
+
+impl OneWayFence {
+    /// Gives such a fence the scope that the back end knows.
+    fn take_direction(instruction: Value) -> Option<Self> {
+        let mut all = [BLOCK_SCOPE, DEVICE_SCOPE, SYSTEM_SCOPE]
+            .into_iter()
+            .filter(|_| instruction.is(Op::Fence))
+            .flat_map(|scope| [Direction::Acquire, Direction::Release].map(|direction| (scope, direction)));
+        let (scope, direction) = all.find(|&(scope, direction)| instruction.has_scope(&direction.scope(scope)))?;
+        instruction.atomic(Ordering::LLVMAtomicOrderingAcquireRelease, scope);
+        Some(Self { instruction, scope, direction })
+    }
 }
 
 /// ptxas takes only ASCII, even in a comment, so the names of types are hashed.

@@ -17,6 +17,7 @@
 //! reason.
 
 mod arithmetic;
+mod dependences;
 mod launches;
 mod memory;
 mod program;
@@ -31,7 +32,7 @@ use crate::ir::{AttributeIndex, Value};
 use crate::{kernel::Kernel, problem::Problem};
 use program::{Input, Program, Scope};
 use run::Thread;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use witness::Witness;
 
 pub(crate) fn run(kernel: &mut Kernel) -> Result<(), Problem> {
@@ -77,10 +78,10 @@ fn inlined<'c>(kernel: &Kernel<'c>) -> Result<Kernel<'c>, Problem> {
     const MAX_INSTRUCTIONS: usize = 50_000;
     let copy = kernel.duplicate()?;
     let callees = Vec::from_iter(holders(&copy).into_iter().filter(|&function| function != copy.entry()));
-    let copies = callees.iter().fold(1usize, |copies, function| copies.saturating_mul(function.calls().len().max(1)));
-    if callees.iter().map(|function| function.instructions().len()).sum::<usize>().saturating_mul(copies)
-        <= MAX_INSTRUCTIONS
-    {
+    let mut counted = FxHashMap::from_iter([(copy.entry(), 1)]);
+    let sizes =
+        callees.iter().map(|&function| function.instructions().len().saturating_mul(copies(function, &mut counted)));
+    if sizes.fold(0, usize::saturating_add) <= MAX_INSTRUCTIONS {
         for function in callees {
             function.calls().into_iter().chain([function]).for_each(|each| each.remove("noinline"));
             function.add_flags(AttributeIndex::Function, &["alwaysinline"]);
@@ -88,6 +89,18 @@ fn inlined<'c>(kernel: &Kernel<'c>) -> Result<Kernel<'c>, Problem> {
         copy.run(&format!("always-inline,{}", super::CLEAN_UP))?;
     }
     Ok(copy)
+}
+
+/// How many copies of `function` inlining makes. A recursive call makes none.
+fn copies(function: Value, counted: &mut FxHashMap<Value, usize>) -> usize {
+    if let Some(&count) = counted.get(&function) {
+        return count;
+    }
+    counted.insert(function, 0);
+    let each = function.calls().into_iter().map(|call| copies(call.block().function(), counted));
+    let count = each.fold(0, usize::saturating_add);
+    counted.insert(function, count);
+    count
 }
 
 fn check(kernel: &Kernel, holders: &FxHashSet<Value>) -> Option<Problem> {
@@ -103,7 +116,7 @@ fn check(kernel: &Kernel, holders: &FxHashSet<Value>) -> Option<Problem> {
 }
 
 fn explain(kernel: &Kernel, program: &Program, witness: &Witness) -> Problem {
-    let Witness { scope, operation, branch, threads, counts, .. } = *witness;
+    let Witness { scope, operation, branch, threads, both_arrive, .. } = *witness;
     let (kind, group) = match scope {
         Scope::Warp => ("warp operation", "every lane that it names"),
         Scope::Warpgroup => ("warpgroup operation", "every thread of the warpgroup"),
@@ -113,21 +126,18 @@ fn explain(kernel: &Kernel, program: &Program, witness: &Witness) -> Problem {
     let name = LibraryCall::of(kernel, operation)
         .map_or_else(|| format!("a {kind}"), |call| format!("the {kind} in `{}`", call.path));
     let [first, second] = threads.map(|thread| describe_thread(program, thread, scope));
-    let [own, other] = counts.map(|count| match count {
-        0 => "never".into(),
-        1 => "once".into(),
-        2 => "twice".into(),
-        _ => format!("{count} times"),
-    });
+    let difference = if both_arrive { "the first then arrives more often" } else { "only the first then arrives" };
     let line = kernel
         .sources
         .line_of(branch)
         .unwrap_or_else(|| kernel.line_of(branch.condition().filter(|it| it.is_instruction()).unwrap_or(branch)));
     let mut problem = kernel
         .refuse(operation, format!("reaches {name} unevenly"))
-        .note(format!("after the branch at {line}, {first} arrives {own}, and {second} {other}"));
-    let arguments =
+        .note(format!("{first} and {second} part at the branch at {line}, and {difference}"));
+    let mut arguments =
         Vec::from_iter(witness.inputs.iter().filter_map(|&(input, value)| describe_input(kernel, input, value)));
+    arguments.sort();
+    arguments.dedup();
     if !arguments.is_empty() {
         let takes_arguments =
             witness.inputs.iter().any(|(input, _)| matches!(input, Input::Parameter { .. } | Input::Field { .. }));
@@ -152,11 +162,13 @@ fn describe_input(kernel: &Kernel, input: Input, value: u64) -> Option<String> {
         Input::Parameter { index, .. } if kernel.image.spans.iter().any(|span| span.parameter + 1 == index) => {
             format!("`{}` has {value} elements", name(index))
         }
-        Input::Parameter { index, is_pair: true, .. } => {
-            format!("`{}` holds {} and {}", name(index), value as u32, value >> 32)
+        Input::Parameter { index, is_pair: true, .. } | Input::Field { index, .. } => {
+            format!("`{}` has certain fields", name(index))
+        }
+        Input::Parameter { index, bits: ..=8, .. } if value <= 1 => {
+            format!("`{}` is {value} (or {})", name(index), value == 1)
         }
         Input::Parameter { index, .. } => format!("`{}` is {value}", name(index)),
-        Input::Field { index, offset, .. } => format!("`{}` holds {value} at byte {offset}", name(index)),
         Input::GridSize(1..) if value == 1 => return None,
         Input::GridSize(axis) => format!("the grid's size along {} is {value}", ["x", "y", "z"][axis]),
     })

@@ -61,8 +61,8 @@ pub(crate) struct State {
     failures: Failures,
     /// The thread that opened the device.
     opener: HostThread,
-    /// Whether that thread runs a test.
-    is_for_test: bool,
+    /// Unless it is the main one.
+    opener_name: Option<String>,
     /// The threads that have launched a kernel.
     launchers: ThreadSet,
     /// The user's events, and some that have been dropped.
@@ -94,7 +94,7 @@ impl Engine {
             slots: PanicSlots::default(),
             failures: Failures::default(),
             opener: HostThread::current(),
-            is_for_test: unread::is_test_thread(),
+            opener_name: std::thread::current().name().filter(|&name| name != "main").map(String::from),
             launchers: ThreadSet::default(),
             user_events: Vec::new(),
             streams: Vec::new(),
@@ -143,7 +143,7 @@ impl Engine {
 
 impl Drop for State {
     fn drop(&mut self) {
-        let failure = self.report_unread("a device was dropped");
+        self.report_unread("a device was dropped");
         for stream in &mut self.streams {
             stream.mailbox.free_print_buffer(&*self.backend);
             self.backend.free(stream.mailbox.address, self.schedule.handle(StreamId::DEFAULT));
@@ -153,9 +153,6 @@ impl Drop for State {
         }
         if let Some(reclaimer) = self.reclaimer {
             self.backend.destroy_stream(reclaimer);
-        }
-        if let Some(failure) = failure.filter(|_| !std::thread::panicking()) {
-            panic!("{failure}");
         }
     }
 }

@@ -24,6 +24,7 @@ pub(super) struct Arrivals {
     /// The warps that arrived, counting each time that one did.
     count: u32,
     first: Option<Arrival>,
+    /// By the warps that arrived and went on.
     released: Past,
 }
 
@@ -114,7 +115,7 @@ impl Block {
         }
         arrivals.warps |= 1 << index;
         arrivals.count += 1;
-        if cx.options.checks && arrivals.needed != 0 {
+        if cx.options.checks && !waits {
             arrivals.released.join(&self.state.order.past(index, warp.exists));
         }
         if waits {
@@ -140,7 +141,7 @@ impl Block {
         if !complete {
             return Ok(());
         }
-        let Arrivals { threads, votes, released, .. } = std::mem::take(&mut self.barriers[number]);
+        let Arrivals { threads, votes, mut released, .. } = std::mem::take(&mut self.barriers[number]);
         if cx.options.checks && needed == 0 {
             if let Some(fault) = self.state.uninitialised_read.take() {
                 return Err(fault);
@@ -148,11 +149,19 @@ impl Block {
             if threads as usize != cx.threads_per_block() {
                 return Err(self.stuck_barrier(cx));
             }
+        }
+        let waits = |warp: &super::Warp| warp.has(PathState::Arrived(number));
+        let is_partial = cx.options.checks && !self.warps.iter().all(waits);
+        if is_partial {
+            for warp in self.warps.iter().filter(|warp| waits(warp)) {
+                released.join(&self.state.order.past(warp.index, warp.exists));
+            }
+        } else if cx.options.checks {
             self.state.order.barrier();
         }
         for index in lanes(arrived) {
             let warp = &mut self.warps[index];
-            if cx.options.checks && needed != 0 && warp.has(PathState::Arrived(number)) {
+            if is_partial && waits(warp) {
                 self.state.order.acquire(index, warp.exists, &released);
             }
             for path in warp.paths.iter().filter(|path| path.state == PathState::Arrived(number)) {

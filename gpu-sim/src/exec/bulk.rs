@@ -14,10 +14,11 @@ use crate::decode::combine;
 use crate::lanes::{Mask, lanes};
 use crate::memory::{RANK_STRIDE, SHARED_WINDOW};
 use crate::program::{Access, BulkCopy, Combine, Instr, Route, Scope, Space};
-use crate::tensor_map::{CHUNK, Run, swizzle};
+use crate::tensor_map::{CHUNK, Run, swizzle, swizzled};
 use crate::{Fault, FaultKind, TensorMap};
 
 const ACTION: &str = "bulk copy";
+const READ: &str = "bulk copy's read";
 
 /// What one lane's instruction moves.
 struct Transfer {
@@ -131,6 +132,8 @@ impl Runner<'_> {
         for (index, &(address, id)) in destinations.iter().enumerate() {
             self.check_running(id.rank, ACTION, lane)?;
             let stamp = self.issue(lane, Engine::Copy, Completion::NEVER);
+            let region = Region { space: copy.to.space, address, bytes: transfer.bytes, align: transfer.align };
+            self.locate_region(region, true, ACTION, lane)?;
             if index == 0 {
                 for Run { address, bytes } in &transfer.runs {
                     let region = Region { space, address: *address, bytes: bytes.len() as u64, align: CHUNK };
@@ -138,7 +141,6 @@ impl Runner<'_> {
                 }
                 swizzle(&mut tile, address, transfer.swizzle);
             }
-            let region = Region { space: copy.to.space, address, bytes: transfer.bytes, align: transfer.align };
             if self.extent(address).is_some_and(|extent| extent.rank != id.rank) {
                 return Err(self.illegal(lane, "its mbarrier is not in the block that it copies to"));
             }
@@ -160,7 +162,16 @@ impl Runner<'_> {
             .bulk_completions(lane, self.warp.bulk_groups[lane] + 1)
             .map(|done| self.issue(lane, Engine::Copy, done));
         let region = Region { space: Space::Shared, address, bytes: transfer.bytes, align: transfer.align };
-        self.engine_reads(region, &mut tile, reads, lane)?;
+        let extent = self.locate_region(region, false, READ, lane)?;
+        // What lies outside the tensor is not stored, so need not have been written.
+        let chunks = transfer.runs.iter().flat_map(|run| run.bytes.clone().step_by(CHUNK as usize));
+        let chunks = chunks.map(|offset| address + offset as u64).map(|at| swizzled(at, at / 128, transfer.swizzle));
+        self.touch(
+            Touch { extent, kind: Kind::Read, stamp: reads, action: READ },
+            chunks.map(|at| at..at + CHUNK),
+            true,
+        )?;
+        Self::view(self.cx, self.cluster, &[], extent).read(address, &mut tile);
         self.must_outlive(self.block.rank, reads);
         swizzle(&mut tile, address, transfer.swizzle);
         transfer.runs.iter().try_for_each(|Run { address, bytes }| {
@@ -170,9 +181,8 @@ impl Runner<'_> {
     }
 
     fn engine_reads(&mut self, region: Region, into: &mut [u8], stamp: Stamp, lane: usize) -> Outcome {
-        let action = "bulk copy's read";
-        let extent = self.locate_region(region, false, action, lane)?;
-        self.touch(Touch { extent, kind: Kind::Read, stamp, action }, once(region.range()), true)?;
+        let extent = self.locate_region(region, false, READ, lane)?;
+        self.touch(Touch { extent, kind: Kind::Read, stamp, action: READ }, once(region.range()), true)?;
         Self::view(self.cx, self.cluster, &[], extent).read(region.address, into);
         Ok(())
     }

@@ -13,6 +13,8 @@ const SPINNING_ROUNDS: u32 = 4;
 const BUSY_ROUNDS: u32 = 1024;
 /// How often waits at mbarriers time out, with no change in between, before they count as a deadlock.
 const MAX_TIMEOUTS: u32 = 1024;
+/// The same while registers change, as in a loop that counts its tries.
+const MAX_COUNTED_TIMEOUTS: u32 = 1 << 18;
 
 /// The storage of one cluster, which a later one may reuse.
 pub(super) struct Cluster {
@@ -62,7 +64,7 @@ impl Cluster {
     }
 
     fn rounds(&mut self, cx: &Context<'_>, worker: &mut Worker) -> Outcome<SliceEnd> {
-        let (mut spinning_rounds, mut busy_rounds, mut timeouts) = (0, 0, 0);
+        let (mut spinning_rounds, mut busy_rounds, mut timeouts, mut registers) = (0, 0, 0, 0);
         while spinning_rounds < SPINNING_ROUNDS && busy_rounds < BUSY_ROUNDS {
             let (steps, changed_before, mut spun) = (worker.steps, std::mem::take(&mut worker.changed), false);
             for block in &mut self.blocks {
@@ -78,7 +80,10 @@ impl Cluster {
             *(if changed { &mut busy_rounds } else { &mut spinning_rounds }) += u32::from(spun);
             timeouts = if changed { 0 } else { timeouts };
             if !opened && worker.steps == steps && !self.warps().any(|warp| warp.has(PathState::Ready)) {
-                if timeouts == MAX_TIMEOUTS || !self.time_out() {
+                let repeats = timeouts >= MAX_TIMEOUTS
+                    && timeouts % MAX_TIMEOUTS < 2
+                    && std::mem::replace(&mut registers, self.fingerprint()) == registers;
+                if repeats || timeouts == MAX_COUNTED_TIMEOUTS || !self.time_out() {
                     return Err(self.stuck(cx));
                 }
                 timeouts += 1;

@@ -96,7 +96,8 @@ impl Warp {
     }
 
     fn divergence(&self, cx: &Context<'_>, block: u64, lane: usize, missing: Mask) -> Box<crate::Fault> {
-        let detail = format!("the lanes {missing:#010x} must take part, and never do");
+        let detail =
+            format!("the lanes {missing:#010x} must take part, and never do: they exit, or wait in another operation");
         let [origin, other] = [1 << lane, missing].map(|lanes| self.origin_of(cx, block, lanes));
         cx.fault(FaultKind::DivergentWarp, detail, origin, Some(other))
     }

@@ -3,7 +3,8 @@
 use super::Context;
 use super::block::Block;
 use super::cluster::Cluster;
-use super::mbarrier::{Mbarrier, MbarrierId};
+use super::mbarrier::MbarrierId;
+use super::phases::Mbarrier;
 use super::warp::{PathState, Wait, Warp};
 use crate::lanes::{Mask, WARP, first};
 use crate::{Fault, FaultKind, Origin};

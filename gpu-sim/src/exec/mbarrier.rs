@@ -1,19 +1,20 @@
-//! Mbarriers.
+//! The instructions on mbarriers.
 //!
 //! A copy's bytes are counted only when a thread waits, the latest that they could be. So a phase that expects too few
-//! never ends, rather than ending between two copies. A wait that fails blocks its lanes until the phase ends, and
-//! times out only when nothing else can run.
+//! never ends, rather than ending between two copies. A first try fails rather than wait, in case the kernel ignores
+//! its result. The next blocks its lanes until the phase ends, and times out only when nothing else can run.
 
+use super::phases::{Mbarrier, Released};
 use super::races::Touch;
 use super::step::Flow;
 use super::view::Region;
 use super::warp::Wait;
 use super::{Context, Outcome, Runner};
-use crate::check::{Agent, Completion, Completions, Kind, Past, Stamp};
+use crate::FaultKind;
+use crate::check::{Kind, Past};
 use crate::lanes::{Lanes, Mask, WARP, assign, first, lanes, select};
 use crate::memory::SHARED_WINDOW;
 use crate::program::{Access, Instr, MbarrierOp, Ordering, Scope, Space};
-use crate::{FaultKind, Origin};
 
 const ACTION: &str = "mbarrier operation";
 /// What an initialised mbarrier holds in memory, which shows whether it has been overwritten since.
@@ -26,88 +27,6 @@ pub(super) struct MbarrierId {
     pub rank: usize,
     /// In its block's shared memory.
     pub address: u64,
-}
-
-pub(super) struct Mbarrier {
-    initialised: Stamp,
-    /// The block's number, and the address.
-    place: (u64, u64),
-    /// The arrivals that each phase takes, and those that this one still lacks.
-    count: u32,
-    pending: u32,
-    phase: u32,
-    /// The phases that it and earlier mbarriers at its address have ended.
-    time: u32,
-    /// This phase's bytes.
-    expected: u64,
-    copied: u64,
-    expectation: Option<Stamp>,
-    in_flight: Vec<(Stamp, u64)>,
-    /// By all arrivals so far, and by those of the phases that have ended.
-    released: Released,
-    acquirable: Released,
-}
-
-#[derive(Clone, Default)]
-struct Released {
-    block: Past,
-    cluster: Past,
-}
-
-impl Mbarrier {
-    fn completion(&self) -> Completion {
-        Completion::new(self.place.0, Agent::Mbarrier(self.place.1), self.time + 1)
-    }
-
-    fn end_phase_if_due(&mut self) {
-        if self.pending == 0 && self.expected == self.copied {
-            self.released.block.complete(self.completion());
-            self.acquirable = self.released.clone();
-            (self.phase, self.time, self.pending) = (self.phase + 1, self.time + 1, self.count);
-            (self.expected, self.copied, self.expectation) = (0, 0, None);
-        }
-    }
-
-    pub(super) fn start_copy(&mut self, stamp: Stamp, bytes: u64) {
-        self.in_flight.push((stamp, bytes));
-    }
-
-    fn land_copies(&mut self, completions: &mut Completions) {
-        if !self.in_flight.is_empty() {
-            for (stamp, bytes) in std::mem::take(&mut self.in_flight) {
-                completions.resolve(stamp, self.completion());
-                self.copied += bytes;
-            }
-            self.end_phase_if_due();
-        }
-    }
-
-    pub(super) fn has_wrong_byte_count(&self) -> bool {
-        self.pending == 0 && self.expected != self.copied
-    }
-
-    /// Why the present phase has not ended.
-    pub(super) fn describe_phase(&self, name: &str) -> String {
-        let Self { phase, count, pending, expected, copied, .. } = self;
-        let mut text = format!(
-            "phase {phase} of {name}, which has had {} of its {count} arrivals",
-            count.saturating_sub(*pending)
-        );
-        if expected != copied {
-            text += &format!(", and expects {expected} bytes where copies bring {copied}");
-        } else if *phase > 0 && pending == count {
-            text += &format!(" (phase {} has ended)", phase - 1);
-        }
-        text
-    }
-
-    /// The line that set what the present phase needs.
-    pub(super) fn origin(&self, cx: &Context<'_>) -> Origin {
-        match self.expectation.filter(|_| self.expected != self.copied) {
-            Some(stamp) => cx.origin_of("bytes expected", stamp),
-            None => cx.origin_of("mbarrier initialised", self.initialised),
-        }
-    }
 }
 
 impl MbarrierId {
@@ -281,22 +200,27 @@ impl Runner<'_> {
         mask: Mask,
     ) -> Outcome<Flow> {
         let (mut passed, mut failed) = (0, None);
+        let is_first_try = self.cx.options.checks && self.warp.has_tried & mask == 0;
         for &(id, group) in groups {
             if id.rank != self.block.rank {
                 let detail = "a thread cannot wait at another block's mbarrier";
                 return Err(self.fault(FaultKind::IllegalOperand, ACTION, first(group), detail));
             }
             let Some(barrier) = self.cluster.shared[id.rank].mbarriers.get_mut(&id.address) else { continue };
-            barrier.land_copies(&mut self.worker.completions);
-            let ended = group & select(phases, |phase| phase % 2 != u64::from(barrier.phase % 2));
+            let ended = |barrier: &Mbarrier| group & select(phases, |phase| phase % 2 != u64::from(barrier.phase % 2));
+            if !is_first_try || ended(barrier) != 0 {
+                barrier.land_copies(&mut self.worker.completions);
+            }
+            let ended = ended(barrier);
             passed |= ended;
             failed = failed.or((ended != group).then_some(id));
         }
-        let timed_out = self.warp.timed_out & mask != 0;
+        let timed_out = is_first_try || self.warp.timed_out & mask != 0;
         self.warp.timed_out &= !mask;
         if let Some(id) = failed.filter(|_| !timed_out) {
             return Ok(self.block_on(Wait::Phase(id), mask));
         }
+        self.warp.has_tried = (self.warp.has_tried | mask) & !passed;
         for &(id, group) in groups.iter().filter(|&&(_, group)| group & passed != 0 && self.cx.options.checks) {
             let Released { block, cluster } = &self.cluster.shared[id.rank].mbarriers[&id.address].acquirable;
             let (warp, group) = (self.warp.index, group & passed);

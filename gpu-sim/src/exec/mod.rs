@@ -23,6 +23,7 @@ mod loops;
 mod matrix;
 mod mbarrier;
 mod names;
+mod phases;
 mod races;
 mod register_pool;
 mod step;
@@ -104,7 +105,7 @@ struct SharedMemory {
     words: Vec<AtomicU32>,
     shadow: Shadow,
     /// By shared address.
-    mbarriers: BTreeMap<u64, mbarrier::Mbarrier>,
+    mbarriers: BTreeMap<u64, phases::Mbarrier>,
     lifetime: lifetime::Lifetime,
 }
 

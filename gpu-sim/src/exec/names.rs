@@ -43,11 +43,11 @@ fn sized(bytes: u64) -> String {
 }
 
 impl<'a> Names<'a> {
-    pub(crate) fn new(program: &Program, variables: &'a [Variable<'a>]) -> Self {
+    pub(crate) fn new(program: &Program, variables: &'a [Variable<'a>], checks: bool) -> Self {
         let mut names = Self::default();
         for variable in variables {
             match variable.place {
-                Place::Global(address) => names.spans.push((address, variable)),
+                Place::Global(address) => names.spans.extend(checks.then_some((address, variable))),
                 Place::Shared { symbol, offset } => {
                     names.shared.extend(program.shared_symbols.get(symbol).map(|start| (start + offset, variable)));
                 }

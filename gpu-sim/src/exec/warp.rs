@@ -37,6 +37,8 @@ pub(super) struct Warp {
     pub trapped: bool,
     /// The lanes whose wait at an mbarrier is to give up.
     pub timed_out: Mask,
+    /// The lanes whose last try at an mbarrier failed.
+    pub has_tried: Mask,
     pub copies: Copies,
     /// How many groups of bulk stores each lane has committed.
     pub bulk_groups: [u32; WARP],
@@ -144,6 +146,7 @@ impl Warp {
             yields: false,
             trapped: false,
             timed_out: 0,
+            has_tried: 0,
             copies: Copies::default(),
             bulk_groups: [0; WARP],
             product_groups: VecDeque::new(),
@@ -158,7 +161,7 @@ impl Warp {
         let frame = Frame { pc: entry.start, function: cx.entry, rows: 0, base: 0, top: entry.frame_bytes };
         self.paths.push(Path { mask: self.exists, state: PathState::Ready, frame, callers: Vec::new() });
         (self.live, self.register_limit) = (self.exists, registers);
-        (self.polls, self.copies, self.timed_out, self.bulk_groups) = Default::default();
+        (self.polls, self.copies, self.timed_out, self.has_tried, self.bulk_groups) = Default::default();
         (self.product_groups, self.accumulators, self.cluster_arrivals) = Default::default();
     }
 

@@ -154,3 +154,47 @@ fn another_block_must_run_throughout_a_visit() -> Result<()> {
     assert_told(run([true, false]), FaultKind::BlockLifetime, &["from ending", "exit at", &MARKS.line("visits")]);
     run([true, true])
 }
+
+/// Stores the first `rows` rows of a tile, which are all that it writes, and reads them back after so many `tries`.
+#[kernel(block = 64, arch = "sm_90", variants = false)]
+fn clip(rows: usize, tries: usize, to: &tma::Destination<Square>, from: &tma::Source<Square>, out: &[Slot<f32>]) {
+    #[shared]
+    let tiles: [Square; 2];
+    #[shared]
+    let barriers: [Mbarrier; 2];
+
+    let (t, [full, never]) = (thread::index().x, [&barriers[0], &barriers[1]]);
+    (0..rows).for_each(|row| tiles[0].at(row, t).set(bf16::from_f32(t as f32)));
+    tma::fence();
+    block::sync();
+    if t == 0 {
+        full.init(1);
+        never.init(1);
+        full.arrive_expect_tx(size_of::<Square>());
+        // SAFETY: this thread waits for the store, and for the load unless the simulator stops the kernel.
+        unsafe {
+            to.store([0, 0], &tiles[0]);
+            tma::commit();
+            tma::wait::<0>();
+            from.load([0, 0], &tiles[1], full); // fetches
+        }
+        let _ = (0..tries).any(|_| full.try_wait(0));
+        let _ = (0..tries).any(|_| never.try_wait(0));
+        out[0].set(tiles[1].at(0, 0).get().to_f32()); // looks
+    }
+}
+
+#[test]
+fn a_clipped_store_and_bounded_polling_are_correct_but_one_try_is_no_wait() -> Result<()> {
+    let run = |tries| {
+        let gpu = Device::simulator()?;
+        let (mut stored, ones, mut out) =
+            (gpu.zeros(5 * 64)?, gpu.upload(&[bf16::from_f32(1.0); 64 * 64])?, gpu.zeros(1)?);
+        let (to, from) = (warploom::TensorMapMut::new(&mut stored, [5, 64])?, TensorMap::new(&ones, [64, 64])?);
+        clip::launch(&gpu, Grid::blocks(1), 5, tries, to, from, &mut out)?;
+        Ok((out.to_vec()?, Vec::from_iter(stored.to_vec()?.iter().map(|x| x.to_f32() as usize))))
+    };
+    assert_eq!(run(3000)?, (vec![1.0], Vec::from_iter((0..5 * 64).map(|i| i % 64))));
+    assert_told(run(1), FaultKind::DataRace, &[&MARKS.line("fetches"), &MARKS.line("looks")]);
+    Ok(())
+}

@@ -26,7 +26,7 @@ fn planted_faults_are_found_and_correct_kernels_are_left_alone() {
 #[test]
 fn the_warning_names_the_lines_the_threads_and_the_arguments() {
     let project = Project::new(SCRATCH, "uneven-barrier-levels");
-    let source = "#![deny(warnings)]
+    let source = "#![forbid(warnings, deprecated)]
         use warploom::prelude::*;
         #[kernel(block = 256)]
         fn early(n: usize) {
@@ -46,6 +46,7 @@ fn the_warning_names_the_lines_the_threads_and_the_arguments() {
     ];
     assert!(told.iter().all(|words| outcome.stderr.contains(words)), "{}", outcome.stderr);
     outcome.success();
+    assert!(run(&project, "build").stderr.contains("unevenly"), "a build with nothing to do repeats it");
 
     project.edit("src/main.rs", "block = 256", r#"deny = "uneven_barriers""#);
     run(&project, "build").failure("error: kernel `early` reaches the barrier in `block::sync` unevenly");

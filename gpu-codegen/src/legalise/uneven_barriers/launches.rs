@@ -4,7 +4,7 @@
 
 use super::arithmetic::truncate;
 use super::program::{Input, Program};
-use super::run::{Interpreter, Launch, Stop, Thread};
+use super::run::{Follow, Interpreter, Launch, Stop, Thread};
 use super::witness::{self, Trace, Witness};
 use gpu_model::WARP_SIZE;
 use rustc_hash::FxBuildHasher;
@@ -13,9 +13,9 @@ use std::hash::BuildHasher;
 
 /// Interpreted steps for the search, and then for the other threads of a witness's block.
 const FUEL: usize = 200_000;
-const TRIES: usize = 96;
-/// Sizes that end inside a warp and inside a block, and then small counts.
-const SIZES: [u64; 8] = [100, 5, 1000, 17, 1, 2, 3, 0];
+const TRIES: usize = 106;
+/// Sizes that end inside a warp and inside a block, small counts, whole warps, and sizes that pass a minimum.
+const SIZES: [u64; 13] = [100, 5, 1000, 17, 1, 2, 3, 0, 96, 48, 384, 4096 + 96, (1 << 22) + 96];
 /// What a limit becomes once a thread has failed its check.
 const LARGE: u64 = 1 << 24;
 /// The most of the kernel's own constants that are tried, as arguments and as indices.
@@ -25,13 +25,16 @@ pub(super) fn search(program: &Program) -> Option<Witness> {
     let constants = program.constants.iter().copied().filter(|constant| (2..LARGE).contains(constant));
     let constants = Vec::from_iter(constants.rev().take(MAX_CONSTANTS));
     let (mut interpreter, mut tried) = (Interpreter::new(program, FUEL), BTreeSet::new());
+    let mut checker = Interpreter::new(program, 4 * FUEL);
     for number in 0..TRIES {
         let (mut launch, block, size) = choose(program, &constants, number);
         if !tried.insert((launch.inputs.clone(), launch.data, block)) {
             continue;
         }
         let few = threads_to_try(program, constants.iter().chain([&size]).copied());
-        if run_block(program, &mut interpreter, &mut launch, block, &few).is_some() {
+        if run_block(program, &mut interpreter, &mut launch, block, &few).is_some()
+            && passes_checks(program, &mut checker, &mut launch, block, &few)
+        {
             let all = Vec::from_iter(0..program.threads());
             interpreter.fuel += FUEL;
             // If there is no fuel to see that no other thread panics, the few must do.
@@ -87,7 +90,27 @@ fn threads_to_try(program: &Program, marks: impl Iterator<Item = u64>) -> Vec<u6
     BTreeSet::from_iter(threads.filter(|&thread| thread < count)).into_iter().collect()
 }
 
-/// A launch in which a thread panics is no witness. If it failed a bounds check, this enlarges the limit and goes on.
+/// Whether no thread is found to panic on the paths that an arrival does not depend on.
+fn passes_checks(
+    program: &Program,
+    interpreter: &mut Interpreter,
+    launch: &mut Launch,
+    block: [u64; 3],
+    threads: &[u64],
+) -> bool {
+    // Often the grid's first thread checks the arguments for all.
+    let threads = threads.iter().map(|&index| Thread { block, index });
+    [Thread { block: [0; 3], index: 0 }].into_iter().chain(threads).all(|thread| {
+        loop {
+            let Err(Stop::Panic(node)) = interpreter.trace(launch, thread, Follow::All) else { return true };
+            if !enlarge_limit(program, launch, node) {
+                return false;
+            }
+        }
+    })
+}
+
+/// A launch in which a thread panics is no witness.
 fn run_block(
     program: &Program,
     interpreter: &mut Interpreter,
@@ -99,18 +122,23 @@ fn run_block(
     let elsewhere = (block != [0; 3] && program.syncs_grid()).then_some(Thread { block: [0; 3], index: 0 });
     let threads = elsewhere.into_iter().chain(threads.iter().map(|&index| Thread { block, index }));
     loop {
-        let traces: Result<Vec<_>, _> =
-            threads.clone().map(|thread| Ok(Trace::new(thread, interpreter.trace(launch, thread)?))).collect();
-        let node = match traces {
+        let trace = |thread| Ok(Trace::new(thread, interpreter.trace(launch, thread, Follow::Live)?));
+        match threads.clone().map(trace).collect::<Result<Vec<_>, _>>() {
             Ok(traces) => return witness::find(program, launch, &traces),
-            Err(Stop::Panic(node)) => &program.nodes[node],
-            Err(Stop::OutOfSteps) => return None,
-        };
-        let can_grow = |input: Input| {
-            matches!(input, Input::Parameter { bits: 32.., is_pair: false, .. } | Input::Field { bits: 32.., .. })
-        };
-        let &limit =
-            node.limits.iter().find(|&&limit| can_grow(program.inputs[limit]) && launch.inputs[limit] < LARGE)?;
-        launch.inputs[limit] = LARGE;
+            Err(Stop::Panic(node)) if enlarge_limit(program, launch, node) => {}
+            Err(_) => return None,
+        }
     }
+}
+
+/// Says whether the check that ends `node` is a bounds check whose limit could still grow.
+fn enlarge_limit(program: &Program, launch: &mut Launch, node: usize) -> bool {
+    let can_grow = |input: Input| {
+        matches!(input, Input::Parameter { bits: 32.., is_pair: false, .. } | Input::Field { bits: 32.., .. })
+    };
+    let limit = program.nodes[node]
+        .limits
+        .iter()
+        .find(|&&limit| can_grow(program.inputs[limit]) && launch.inputs[limit] < LARGE);
+    limit.inspect(|&&limit| launch.inputs[limit] = LARGE).is_some()
 }

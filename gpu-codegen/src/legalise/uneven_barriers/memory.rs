@@ -22,6 +22,10 @@ impl Sources {
         self.0 & other.0 != 0
     }
 
+    pub(super) fn shares_input(self, other: Sources) -> bool {
+        self.has(Sources(other.0 & !Sources::DATA.0))
+    }
+
     pub(super) fn has_input(self, index: usize) -> bool {
         self.has(Sources::input(index))
     }

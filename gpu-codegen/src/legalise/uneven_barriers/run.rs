@@ -44,6 +44,16 @@ pub(super) enum Event {
     },
     /// Data decides how often the thread arrives here, at operations of up to this scope.
     Uncertain(Scope),
+    /// It passed an assertion that ties these inputs to data, and so may rule out their values.
+    Assume(Sources),
+}
+
+/// Which branches a thread follows, where indices and arguments decide them.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Follow {
+    Live,
+    /// It is slower, and finds the checks that only some paths have.
+    All,
 }
 
 /// Why a thread has no trace.
@@ -70,6 +80,7 @@ pub(super) struct Interpreter<'a> {
 struct State<'a> {
     launch: &'a Launch,
     thread: Thread,
+    follow: Follow,
     values: Vec<Number>,
     memory: Memory,
     trace: Vec<Event>,
@@ -83,10 +94,10 @@ impl<'a> Interpreter<'a> {
         Interpreter { program, arms: FxHashMap::default(), fuel }
     }
 
-    pub(super) fn trace(&mut self, launch: &Launch, thread: Thread) -> Result<Vec<Event>, Stop> {
+    pub(super) fn trace(&mut self, launch: &Launch, thread: Thread, follow: Follow) -> Result<Vec<Event>, Stop> {
         let (program, floor) = (self.program, self.fuel.saturating_sub(MAX_STEPS));
         let (values, (memory, trace, open, followed)) = (vec![Number::default(); program.slots], Default::default());
-        let mut state = State { launch, thread, values, memory, trace, open, followed };
+        let mut state = State { launch, thread, follow, values, memory, trace, open, followed };
         program.prologue.iter().for_each(|step| state.execute(program, step));
         let (mut from, mut next) = (None, (!program.nodes.is_empty()).then_some(0));
         while let Some(index) = next {
@@ -111,13 +122,16 @@ impl<'a> Interpreter<'a> {
         if condition.decided().is_some_and(|value| choose(value).is_none()) {
             return Err(Stop::Panic(index));
         }
+        if condition.decided().is_none() && node.limits.is_empty() && node.successors.contains(&None) {
+            state.trace.push(Event::Assume(condition.sources));
+        }
         let mut warm = node.successors.iter().flatten().copied();
         let first = warm.next();
         if warm.all(|other| Some(other) == first) {
             return Ok((Some(index), first));
         }
         let sources = state.control().with(condition.sources);
-        let mut to = condition.decided().filter(|_| node.is_live).and_then(choose);
+        let mut to = condition.decided().filter(|_| node.is_live || state.follow == Follow::All).and_then(choose);
         if to.is_none() {
             let arms = self.arms(index);
             let followed = state.followed.entry(index).or_default();

@@ -1,9 +1,11 @@
 //! Makes a [`Program`] of the entry.
 //!
 //! As in aggressive dead code elimination, a branch is *live* if an arrival depends on it, or a phi that a live branch
-//! needs. A thread skips any other, to where its arms join. Checks are computed too, as far as they can be.
+//! needs. A thread skips any other, to where its arms join. Checks and other branches are computed too, as far as
+//! they can be.
 
 use super::arithmetic::Arithmetic;
+use super::dependences::{controllers, underlying};
 use super::program::{Input, Node, Operation, Program, Scope, Slot, Step, UNKNOWN};
 use crate::analysis::collective::Group;
 use crate::analysis::locals::LocalAccess;
@@ -61,12 +63,8 @@ impl Program {
         }
         let live = translator.find_live(roots, &cold, &controllers(&warm, &cold, &joins));
         let numbers: FxHashMap<Block, usize> = warm.iter().copied().zip(0..).collect();
-        let mut conditions = Vec::new();
-        for &block in &warm {
-            let is_needed = live.contains(&block) || cold.warm_successors(block).len() < block.successors().len();
-            let condition = block.terminator().condition().filter(|_| is_needed);
-            conditions.push(condition.map_or(UNKNOWN, |condition| translator.computed(condition)));
-        }
+        let condition = |block: &Block| block.terminator().condition().map_or(UNKNOWN, |it| translator.computed(it));
+        let conditions = Vec::from_iter(warm.iter().map(condition));
         for (&block, condition) in warm.iter().zip(conditions) {
             let (terminator, mut successors) = (block.terminator(), block.successors());
             let cases = if terminator.is(Op::Switch) {
@@ -102,36 +100,6 @@ impl Program {
         }
         translator.program
     }
-}
-
-/// For each block, the branches that it is control dependent on.
-fn controllers(warm: &[Block], cold: &Cold, joins: &PostDominators) -> FxHashMap<Block, Vec<Block>> {
-    let mut controllers = FxHashMap::<Block, Vec<Block>>::default();
-    for &fork in warm {
-        for next in cold.warm_successors(fork) {
-            let arm = std::iter::successors(Some(next), |&block| joins.immediate(block));
-            arm.take_while(|&block| Some(block) != joins.immediate(fork))
-                .for_each(|block| controllers.entry(block).or_default().push(fork));
-        }
-    }
-    controllers
-}
-
-/// What `address` points into, if that is one thing whenever it is not null.
-fn underlying(address: Value) -> Option<Value> {
-    let (mut pending, mut seen, mut found) = (vec![address], FxHashSet::default(), None);
-    while let Some(pointer) = pending.pop() {
-        match pointer.op() {
-            _ if !seen.insert(pointer) || pointer.is_undefined() || pointer.as_word() == Some(0) => {}
-            Some(Op::Gep | Op::SpaceCast) => pending.push(pointer.operand(0)),
-            Some(Op::Phi | Op::Select) => {
-                pending.extend(pointer.operands().into_iter().filter(|each| each.ty().is_pointer()))
-            }
-            _ if found.replace(pointer).is_some() => return None,
-            _ => {}
-        }
-    }
-    found
 }
 
 enum Need {

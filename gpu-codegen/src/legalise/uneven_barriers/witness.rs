@@ -17,8 +17,8 @@ pub(super) struct Witness {
     pub(super) branch: Value,
     /// The first arrives more often.
     pub(super) threads: [Thread; 2],
-    /// Their arrivals between the branch and its join.
-    pub(super) counts: [usize; 2],
+    /// Whether the second arrives at all between the branch and its join.
+    pub(super) both_arrive: bool,
     /// What the way to the branch and through its arms depends on.
     pub(super) inputs: Vec<(Input, u64)>,
 }
@@ -117,18 +117,15 @@ fn blame(program: &Program, launch: &Launch, scope: Scope, pair: [&Trace; 2]) ->
                 _ => None,
             });
             let sources = inner.fold(sources, Sources::with);
+            if pair[0].events.iter().any(|event| matches!(*event, Event::Assume(tied) if tied.shares_input(sources))) {
+                return None;
+            }
             let inputs =
                 program.inputs.iter().zip(&launch.inputs).enumerate().filter(|&(index, _)| sources.has_input(index));
             let inputs = inputs.map(|(_, (&input, &value))| (input, value)).collect();
             let (branch, threads) = (program.nodes[node].terminator, [more, 1 - more].map(|side| pair[side].thread));
-            found = Some(Witness {
-                scope,
-                operation,
-                branch,
-                threads,
-                counts: [more, 1 - more].map(|side| calls[side].len()),
-                inputs,
-            });
+            found =
+                Some(Witness { scope, operation, branch, threads, both_arrive: !calls[1 - more].is_empty(), inputs });
         }
     }
     found

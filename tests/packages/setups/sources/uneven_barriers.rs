@@ -103,6 +103,8 @@ kernels! { |t, i, n, shape, data, out|
     fault_ballot_loop 64 { for j in grid::stride(n) { out[j].set(warp::ballot(j % 3 == 0)) } }
     fault_tile 64 { if t % 8 < 4 { out[i].set(warp::tile::<8>().reduce(1, |a, b| a + b)) } }
     fault_grid 32 { if block::index().x > 0 { grid::sync() } }
+    fault_whole_warps 256 { assert!(n % 32 == 0); if i >= n { return } block::sync() }
+    fault_after_minimum 64 { assert!(n * 50 >= 4096); if i >= n { return } block::sync() }
     fault_float 64 { if (t as f32).sqrt() < 5.0 { block::sync() } }
 
     data_value 64 { if data.get(i) == Some(&0) { block::sync() } }
@@ -118,6 +120,10 @@ kernels! { |t, i, n, shape, data, out|
     even_loaded_in_arms 64 { let count = || data.first().copied().unwrap_or(0); if t < 32 { for _ in 0..count() { block::sync() } } else { for _ in 0..count() { out[i].set(1); block::sync() } } }
     even_checked 64 { out[i].set(data[i]); block::sync() }
     even_asserted 64 { assert!(n % 64 == 0); if i >= n { return } block::sync() }
+    even_asserted_once 64 { if i == 0 { assert!(n % 64 == 0) } if i >= n { return } block::sync() }
+    even_asserted_in_loop 64 { for step in [2, 64] { assert!(n % step == 0) } if i >= n { return } block::sync() }
+    even_asserted_by_data 64 { assert!(out[0].get() as usize == n && out[0].get() % 64 == 0); if i >= n { return } block::sync() }
+    even_cast 64 { let rows = cast_slice::<[u32; 32]>(data); if i < data.len() { out[i].set(warp::sum(rows[i / 32][0])) } }
     even_after_check 64 { out[i].set(data[i]); if i < data.len() { block::sync() } }
     even_panicking_arm 64 { if t >= n { panic!() } block::sync() }
     even_whole_blocks 64 { if i / 64 >= n { return } block::sync() }
