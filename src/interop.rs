@@ -5,8 +5,10 @@
 //! | Streams | [`Stream::to_cudarc`] | [`Device::stream_from_cudarc`] |
 //! | Memory | [`Stream::lend`], [`Stream::lend_mut`] | [`Stream::adopt`], [`Stream::borrow`], [`Stream::borrow_mut`] |
 //!
-//! Work on memory that passes between them stays in program order on both sides; [`Lent`] has the one condition. All of
-//! this is an `Err` on the simulator.
+//! Work on memory that passes between them stays in program order on both sides. All of this is an `Err` on the
+//! simulator.
+//!
+//! For other libraries there are [`Device::stream_from_raw`], [`Stream::to_raw`] and [`Stream::span_from_raw`].
 //!
 //! # Versions
 //!
@@ -19,7 +21,10 @@
 // Through a re-export of the runtime's whole module, rustdoc would copy all of cudarc into our pages.
 #[doc(no_inline)]
 pub use gpu_runtime::interop::cudarc;
-pub use gpu_runtime::interop::{Lent, LentMut};
+pub use gpu_runtime::{
+    ForeignSpan,
+    interop::{Lent, LentMut},
+};
 
 #[cfg(doc)]
 use crate::{Device, Stream};

@@ -1,6 +1,10 @@
 //! The bytes of values that may have padding, which Rust counts as uninitialised.
 
 use std::mem::MaybeUninit;
+
+use bytemuck::Pod;
+
+use crate::error::{Error, ErrorKind, Result};
 use std::slice;
 
 /// Bytes that can be copied, but not looked at.
@@ -27,4 +31,22 @@ pub(crate) fn freeze<T: Copy>(elements: &mut [MaybeUninit<T>]) -> &mut [u8] {
 #[inline]
 pub(crate) fn with<T: Copy, R>(value: &T, then: impl FnOnce(&[u8]) -> R) -> R {
     then(freeze(&mut [MaybeUninit::new(*value)]))
+}
+
+/// Room for `len` elements, or an error where `Vec` would abort.
+pub(crate) fn with_capacity<T>(len: usize) -> Result<Vec<T>> {
+    let mut elements = Vec::<T>::new();
+    let short = |_| Error::new(ErrorKind::OutOfMemory, format!("the host is out of memory for {len} elements"));
+    elements.try_reserve_exact(len).map_err(short)?;
+    Ok(elements)
+}
+
+pub(crate) fn zeroed_vec<T: Pod>(len: usize) -> Result<Vec<T>> {
+    let mut elements = with_capacity::<T>(len)?;
+    // SAFETY: there is room for `len` elements, and zeros are a valid `Pod`. `resize` is slow in debug builds.
+    unsafe {
+        elements.as_mut_ptr().write_bytes(0, len);
+        elements.set_len(len);
+    }
+    Ok(elements)
 }

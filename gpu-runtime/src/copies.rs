@@ -1,17 +1,16 @@
 //! Moving a span's elements: to and from the host, which waits, and on the device, which does not.
 
 use std::mem::MaybeUninit;
-
-use bytemuck::Pod;
+use std::sync::Arc;
 
 use crate::allocation::Region;
 use crate::backend::{Backend, MemsetValue, Transfer};
 use crate::buffer::Buffer;
-use crate::bytes;
+use crate::bytes::{self, with_capacity};
 use crate::device::Device;
-use crate::engine::{HostUse, Mode};
-use crate::error::{Error, ErrorKind, Result};
-use crate::queue::{Queue, Target};
+use crate::engine::{CopyEnd, HostUse, Mode, StreamId, copy_between};
+use crate::error::{Error, Result};
+use crate::queue::{Queue, Sink, Target};
 use crate::span::Span;
 use crate::stream::Stream;
 
@@ -65,12 +64,17 @@ impl<T: Copy> Span<T> {
         on_host(self.region(Mode::Write), |backend, address| backend.write(address, bytes::of(from)))
     }
 
-    /// Queues a copy from a span of the same length, on the device's default stream.
+    /// Queues a copy from a span of the same length, on this span's device's default stream.
+    ///
+    /// The source may be on another device. Between GPUs it is queued like any copy, and goes directly where they have
+    /// peer access. From a GPU to a simulator, it waits for the source.
     pub fn copy_from(&mut self, source: &Span<T>) -> Result<()> {
         self.copy(Target::default_of(self.region(Mode::Write).allocation), source)
     }
 
     /// Queues a copy from a span of the same length. Either may be [`Pinned`](crate::Pinned) memory.
+    ///
+    /// The queue must be on this span's device. Unless it is a graph's, the source may be on another.
     pub fn copy_from_on(&mut self, queue: &impl Queue, source: &Span<T>) -> Result<()> {
         self.copy(queue.target(), source)
     }
@@ -78,6 +82,14 @@ impl<T: Copy> Span<T> {
     fn copy(&self, target: Target<'_>, source: &Span<T>) -> Result<()> {
         check_same_length(source.len(), self.len())?;
         let (to, from) = (self.region(Mode::Write), source.region(Mode::Read));
+        if let (Sink::Stream(stream), false) = (target.sink, Arc::ptr_eq(&from.allocation.engine, target.engine)) {
+            target.check_owns(std::slice::from_ref(&to))?;
+            if to.access.bytes.is_empty() {
+                return Ok(());
+            }
+            let reader = source.device().stream()?;
+            return copy_between(end_of(&to, stream), end_of(&from, reader.id));
+        }
         let copy = Transfer::Copy { to: to.address(), from: from.address(), bytes: to.access.bytes.len() };
         target.transfer(&[to, from], None, &[copy])
     }
@@ -94,22 +106,8 @@ impl<T: Copy> Span<T> {
     }
 }
 
-/// Room for `len` elements, or an error where `Vec` would abort.
-fn with_capacity<T>(len: usize) -> Result<Vec<T>> {
-    let mut elements = Vec::<T>::new();
-    let short = |_| Error::new(ErrorKind::OutOfMemory, format!("the host is out of memory for {len} elements"));
-    elements.try_reserve_exact(len).map_err(short)?;
-    Ok(elements)
-}
-
-pub(crate) fn zeroed_vec<T: Pod>(len: usize) -> Result<Vec<T>> {
-    let mut elements = with_capacity::<T>(len)?;
-    // SAFETY: there is room for `len` elements, and zeros are a valid `Pod`. `resize` is slow in debug builds.
-    unsafe {
-        elements.as_mut_ptr().write_bytes(0, len);
-        elements.set_len(len);
-    }
-    Ok(elements)
+fn end_of<'a>(region: &'a Region<'_>, stream: StreamId) -> CopyEnd<'a> {
+    CopyEnd { engine: &region.allocation.engine, stream, access: &region.access, address: region.address() }
 }
 
 pub(crate) fn check_same_length(source: usize, destination: usize) -> Result<()> {

@@ -168,6 +168,14 @@ impl Device {
         self.engine().sync()
     }
 
+    /// Returns the panics and faults that have happened so far and that no call has returned, whichever thread's they
+    /// are. It waits, for all work on the GPU, only if it finds one.
+    ///
+    /// It is for results that another library reads: call it before each operation, and after that library's own sync.
+    pub fn poll(&self) -> Result<()> {
+        self.engine().poll()
+    }
+
     /// [`Stream::time`] on the default stream.
     pub fn time(&self, work: impl FnOnce() -> Result<()>) -> Result<Duration> {
         self.default.time(work)

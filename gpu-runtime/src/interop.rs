@@ -4,6 +4,7 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::mem::ManuallyDrop;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use bytemuck::Pod;
 #[doc(no_inline)]
@@ -11,41 +12,34 @@ pub use cudarc;
 use cudarc::driver::sys::CUdeviceptr;
 use cudarc::driver::{CudaSlice, CudaStream, CudaView, CudaViewMut, DevicePtr, DevicePtrMut, DeviceSlice, SyncOnDrop};
 
-use crate::allocation::{Allocation, KeepAlive, Storage, size_of_array};
-use crate::backend::cuda::{Check, Cuda};
-use crate::backend::{ALIGNMENT, StreamHandle};
+use crate::allocation::{KeepAlive, Storage};
+use crate::backend::cuda::{Check, StreamOwner};
+use crate::backend::{Backend, StreamHandle};
 use crate::buffer::Buffer;
 use crate::device::Device;
 use crate::engine::{Engine, Loan, Mode};
 use crate::error::{Error, Result};
+use crate::foreign::cuda;
 use crate::queue::Queue;
 use crate::span::Span;
 use crate::stream::Stream;
 
-/// `CU_STREAM_PER_THREAD`, which is a different stream on each thread.
-const PER_THREAD: StreamHandle = StreamHandle(2);
-
-fn cuda(engine: &Engine) -> Result<&Cuda> {
-    engine.backend_as().ok_or_else(|| Error::unsupported("cudarc needs a GPU, and this device is the simulator"))
-}
-
 fn check_stream(engine: &Engine, stream: &CudaStream) -> Result<()> {
     if !cuda(engine)?.shares_context_with(stream) {
         return Err(Error::invalid("cudarc's stream or memory belongs to another device, or to a context of its own"));
-    }
-    if StreamHandle::of(stream) == PER_THREAD {
-        return Err(Error::invalid("the per-thread stream cannot be shared, as it differs on each thread"));
     }
     Ok(())
 }
 
 impl Device {
     /// Makes a stream that queues its work on one of cudarc's, on the same GPU.
+    ///
+    /// It may be the per-thread stream, or one that its owner captures into a graph, now or later.
     pub fn stream_from_cudarc(&self, stream: Arc<CudaStream>) -> Result<Stream> {
         let engine = self.engine().clone();
         check_stream(&engine, &stream)?;
-        let handle = cuda(&engine)?.adopt(stream);
-        let id = engine.open_stream(handle)?;
+        let handle = cuda(&engine)?.adopt(stream, StreamOwner::AnotherLibrary);
+        let id = engine.open_foreign_stream(handle)?;
         Ok(Stream { engine, id })
     }
 }
@@ -72,7 +66,9 @@ impl Stream {
         let ours = self.wait_for_cudarc(slice.stream())?;
         let (address, _) = slice.device_ptr_mut(&ours);
         let (len, stream) = (slice.len(), StreamHandle::of(slice.stream()));
-        self.wrap_foreign(address, len, Storage::Adopted { stream, _owner: Box::new(slice) })
+        let buffer = self.wrap_foreign(address, len, Storage::Adopted { stream, _owner: Box::new(slice) })?;
+        self.engine.transfer(self.id, &[buffer.allocation().whole(Mode::Write).access], None, &[])?;
+        Ok(buffer)
     }
 
     /// Lets `work` read memory of cudarc's as a span. cudarc's later work on it comes after what `work` queues.
@@ -81,8 +77,8 @@ impl Stream {
     pub fn borrow<T: Pod, R>(&self, slice: &impl DevicePtr<T>, work: impl FnOnce(&Span<T>) -> Result<R>) -> Result<R> {
         let ours = self.wait_for_cudarc(slice.stream())?;
         let (address, _recorded_at_drop) = slice.device_ptr(&ours);
-        let buffer = self.wrap_foreign(address, slice.len(), Storage::Borrowed)?;
-        work(&Borrowed { buffer, ours: &ours, theirs: slice.stream() }.buffer)
+        let _joined_at_drop = Rejoin { ours: &ours, theirs: slice.stream(), backend: &*self.engine.backend };
+        work(&*self.borrow_raw(address, slice.len())?)
     }
 
     /// As [`borrow`](Self::borrow), for `work` to write too.
@@ -94,59 +90,58 @@ impl Stream {
         let (len, theirs) = (slice.len(), slice.stream().clone());
         let ours = self.wait_for_cudarc(&theirs)?;
         let (address, _recorded_at_drop) = slice.device_ptr_mut(&ours);
-        let mut borrowed =
-            Borrowed { buffer: self.wrap_foreign(address, len, Storage::Borrowed)?, ours: &ours, theirs: &theirs };
-        work(&mut borrowed.buffer)
+        let _joined_at_drop = Rejoin { ours: &ours, theirs: &theirs, backend: &*self.engine.backend };
+        work(&mut *self.borrow_raw(address, len)?)
     }
 
     /// Orders this stream after one of cudarc's, which keeps no events of its own while it knows of only one stream.
     fn wait_for_cudarc(&self, theirs: &CudaStream) -> Result<Arc<CudaStream>> {
         check_stream(&self.engine, theirs)?;
         let ours = self.to_cudarc()?;
-        ours.join(theirs).check().map_err(|error| self.engine.explain(error))?;
+        if ours.cu_stream() != theirs.cu_stream() {
+            // The wait would pull this stream into the capture.
+            let is_captured = |stream| self.engine.backend.is_capturing(StreamHandle::of(stream));
+            if is_captured(theirs) && !is_captured(&ours) {
+                return Err(Error::invalid(
+                    "the slice's stream is being captured; borrow it on that stream, from `stream_from_cudarc`",
+                ));
+            }
+            // A capture cannot wait for work outside it. Its owner has done so before it began.
+            if is_captured(theirs) == is_captured(&ours) {
+                ours.join(theirs).check().map_err(|error| self.engine.explain(error))?;
+            }
+        }
         Ok(ours)
     }
-
-    /// A buffer of memory that is ready once this stream gets to where it is now.
-    fn wrap_foreign<T: Pod>(&self, address: u64, len: usize, storage: Storage) -> Result<Buffer<T>> {
-        let bytes = size_of_array::<T>(len)?;
-        // cudarc's empty slices are null, which a kernel's slice must not be. Aligned like any buffer, it can be cast.
-        let address = if bytes == 0 { ALIGNMENT as u64 } else { address };
-        if !address.is_multiple_of(align_of::<T>() as u64) {
-            return Err(Error::invalid(format!("cudarc's memory is not aligned to {} bytes", align_of::<T>())));
-        }
-        let allocation = Allocation::new(&self.engine, address, bytes, storage)?;
-        self.engine.lock().schedule.commit(self.id, [allocation.whole(Mode::Write).access].iter());
-        Ok(Buffer::new(allocation, len))
-    }
 }
 
-/// Hands borrowed memory back when it is dropped, which a panic or an early return cannot skip.
-struct Borrowed<'a, T> {
-    buffer: Buffer<T>,
+/// Orders cudarc's stream after ours when it is dropped, which a panic or an early return cannot skip.
+struct Rejoin<'a> {
     ours: &'a CudaStream,
     theirs: &'a CudaStream,
+    backend: &'a dyn Backend,
 }
 
-impl<T> Drop for Borrowed<'_, T> {
+impl Drop for Rejoin<'_> {
     fn drop(&mut self) {
-        let allocation = self.buffer.allocation();
-        // These fail only if the context is lost, and with it all work.
-        let _ = allocation.engine.lock().schedule.order_after_uses(allocation.history, StreamHandle::of(self.ours));
-        let _ = self.theirs.join(self.ours);
+        let [ours, theirs] = [self.ours, self.theirs].map(StreamHandle::of);
+        if ours != theirs && self.backend.is_capturing(ours) == self.backend.is_capturing(theirs) {
+            // This fails only if the context is lost, and with it all work.
+            let _ = self.theirs.join(self.ours);
+        }
     }
 }
 
 /// A span that cudarc may read, from [`Stream::lend`]. It is a [`DevicePtr`].
 ///
-/// Work on it is ordered if it is queued on the stream that lent it. Other streams rely on cudarc's events, which a
-/// `CudaContext` that you made yourself does not use while it has only its default stream. For that stream, lend from
-/// [`Device::stream_from_cudarc`].
+/// Work on it is in program order on any stream, unless you have turned off cudarc's event tracking.
 pub struct Lent<'a, T> {
     /// Never dropped as such, which would free the memory.
     slice: ManuallyDrop<CudaSlice<T>>,
     stream: &'a Stream,
     loan: Loan,
+    /// Whether the legacy stream has been ordered after the start of the loan.
+    has_joined_legacy: AtomicBool,
     /// If the loan is forgotten, the memory leaks and is not freed under cudarc's work.
     _held: KeepAlive,
     span: PhantomData<&'a Span<T>>,
@@ -168,11 +163,30 @@ impl<'a, T> Lent<'a, T> {
         let mut slice = ManuallyDrop::new(unsafe { ours.upgrade_device_ptr(region.address(), span.len()) });
         // Tells cudarc that the elements are ready once our stream gets here, in case it uses them on another.
         drop(slice.device_ptr_mut(&ours));
-        Ok(Self { slice, stream, _held, loan, span: PhantomData })
+        Ok(Self { slice, stream, _held, loan, has_joined_legacy: AtomicBool::new(false), span: PhantomData })
+    }
+
+    /// A `CudaContext` records no events while it has only its default streams, so the loan must order those itself.
+    /// The per-thread streams all synchronise with the legacy one.
+    fn join_legacy(&self) {
+        let ours = self.slice.stream();
+        // This fails only if the context is lost, and with it all work.
+        let _ = ours.context().default_stream().join(ours);
+        self.has_joined_legacy.store(true, Relaxed);
+    }
+
+    fn prepare(&self, stream: &CudaStream) {
+        if !stream.context().is_managing_stream_synchronization()
+            && stream.cu_stream() != self.slice.stream().cu_stream()
+            && StreamHandle::of(stream).0 <= StreamHandle::PER_THREAD.0
+        {
+            self.join_legacy();
+        }
     }
 
     /// The view that cudarc's own kernel launches take.
     pub fn view(&self) -> CudaView<'_, T> {
+        self.join_legacy();
         self.slice.as_view()
     }
 }
@@ -180,12 +194,17 @@ impl<'a, T> Lent<'a, T> {
 impl<T> LentMut<'_, T> {
     /// The view that cudarc's own kernel launches take.
     pub fn view_mut(&mut self) -> CudaViewMut<'_, T> {
+        self.0.join_legacy();
         self.0.slice.as_view_mut()
     }
 }
 
 impl<T> Drop for Lent<'_, T> {
     fn drop(&mut self) {
+        if *self.has_joined_legacy.get_mut() {
+            let ours = self.slice.stream();
+            let _ = ours.join(&ours.context().default_stream());
+        }
         // SAFETY: the slice is not used again. Leaking it orders our stream after what cudarc has queued on it.
         unsafe { ManuallyDrop::take(&mut self.slice) }.leak();
         self.stream.engine.lock().end_loan(&self.loan);
@@ -216,6 +235,7 @@ impl<T> DeviceSlice<T> for Lent<'_, T> {
 
 impl<T> DevicePtr<T> for Lent<'_, T> {
     fn device_ptr<'a>(&'a self, stream: &'a CudaStream) -> (CUdeviceptr, SyncOnDrop<'a>) {
+        self.prepare(stream);
         self.slice.device_ptr(stream)
     }
 }
@@ -238,6 +258,7 @@ impl<T> DevicePtr<T> for LentMut<'_, T> {
 
 impl<T> DevicePtrMut<T> for LentMut<'_, T> {
     fn device_ptr_mut<'a>(&'a mut self, stream: &'a CudaStream) -> (CUdeviceptr, SyncOnDrop<'a>) {
+        self.0.prepare(stream);
         self.0.slice.device_ptr_mut(stream)
     }
 }

@@ -9,7 +9,7 @@ use bytemuck::Pod;
 
 use crate::allocation::{Allocation, size_of_array};
 use crate::buffer::Buffer;
-use crate::copies::zeroed_vec;
+use crate::bytes::zeroed_vec;
 use crate::device::Device;
 use crate::engine::{HostUse, Mode};
 use crate::error::{Error, Result};

@@ -24,7 +24,8 @@ const CRATES: [(&str, &str); 2] = [
          < backend
          < engine
          < allocation
-         < span < rows strided < buffer < capture < queue < stream < device < copies < offsets pinned < texture < graph < interop
+         < span < rows strided < buffer < capture < queue < stream < device < copies < offsets pinned < texture < graph < foreign
+         < interop
          < launch simulator",
     ),
 ];

@@ -23,6 +23,11 @@ pub(crate) const ALIGNMENT: usize = 256;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct StreamHandle(pub(crate) usize);
 
+impl StreamHandle {
+    /// `CU_STREAM_PER_THREAD`, which is a different stream on each thread.
+    pub(crate) const PER_THREAD: Self = Self(2);
+}
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct EventHandle(pub(crate) usize);
 
@@ -92,6 +97,10 @@ pub(crate) trait Streams: Send + Sync {
     /// Work that is queued on it still runs.
     fn destroy_stream(&self, stream: StreamHandle);
     fn sync_stream(&self, stream: StreamHandle) -> Result<()>;
+    /// Whether another library is capturing it into a graph.
+    fn is_capturing(&self, _: StreamHandle) -> bool {
+        false
+    }
 
     /// Records an untimed event: `reuse` if there is one, else a new one.
     fn record(&self, stream: StreamHandle, reuse: Option<EventHandle>) -> Result<EventHandle>;
@@ -107,6 +116,8 @@ pub(crate) trait Backend: Streams + Any {
 
     fn record_timed(&self, stream: StreamHandle) -> Result<EventHandle>;
     fn sync_event(&self, event: EventHandle) -> Result<()>;
+    /// Waits for all work on the device, that of other libraries too.
+    fn sync_all(&self) -> Result<()>;
     /// Zero if `end` came first.
     fn elapsed(&self, start: EventHandle, end: EventHandle) -> Result<Duration>;
 
@@ -136,6 +147,10 @@ pub(crate) trait Backend: Streams + Any {
     /// Queues a small copy from the host. `from` has been read when this returns.
     fn write_async(&self, stream: StreamHandle, address: u64, from: &[u8]) -> Result<()>;
     fn transfer(&self, stream: StreamHandle, transfer: &Transfer) -> Result<()>;
+
+    /// Prepares for copies from the memory of `source`, and says whether this device's streams can make them, and wait
+    /// for its events.
+    fn connect(&self, source: &dyn Backend) -> bool;
 
     /// The largest texture with this many axes.
     fn texture_limit(&self, axes: usize) -> Result<[usize; 3]>;

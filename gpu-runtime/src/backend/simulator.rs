@@ -102,6 +102,10 @@ impl Backend for Simulated {
         Ok(())
     }
 
+    fn sync_all(&self) -> Result<()> {
+        Ok(())
+    }
+
     fn elapsed(&self, start: EventHandle, end: EventHandle) -> Result<Duration> {
         Ok(Duration::from_nanos(end.0.saturating_sub(start.0) as u64))
     }
@@ -174,6 +178,10 @@ impl Backend for Simulated {
             }
         };
         done.map_err(Error::from_simulator)
+    }
+
+    fn connect(&self, _: &dyn Backend) -> bool {
+        false
     }
 
     fn texture_limit(&self, axes: usize) -> Result<[usize; 3]> {

@@ -52,9 +52,13 @@ impl Access {
 /// The maximum number of reads, and of writes, that are tracked separately per stream.
 const MAX_USES: usize = 32;
 
-/// Oldest first.
 #[derive(Default)]
-pub(super) struct History(Vec<Use>);
+pub(super) struct History {
+    /// Oldest first.
+    uses: Vec<Use>,
+    /// Another library owns the memory, and keeps it alive for its own graphs.
+    pub(super) is_foreign: bool,
+}
 
 struct Use {
     bytes: Range<usize>,
@@ -65,14 +69,14 @@ struct Use {
 impl History {
     /// The uses that must end before `access` starts.
     pub(super) fn conflicts(&self, access: &Access) -> impl Iterator<Item = Point> {
-        self.0.iter().filter(|used| access.conflicts_with_use(&used.bytes, used.mode)).map(|used| used.at)
+        self.uses.iter().filter(|used| access.conflicts_with_use(&used.bytes, used.mode)).map(|used| used.at)
     }
 
     /// Adds a use that was ordered after its conflicts, and forgets those that are finished or that it subsumes.
     /// `finished` gives a stream's last step that is known to have finished.
     #[inline]
     pub(super) fn add(&mut self, access: &Access, at: Point, finished: impl Fn(StreamId) -> u64) {
-        match self.0.last_mut() {
+        match self.uses.last_mut() {
             // A loop that launches on the same memory over and over.
             Some(last) if last.mode == access.mode && last.at.stream == at.stream && last.bytes == access.bytes => {
                 last.at = at;
@@ -90,21 +94,21 @@ impl History {
         let is_same_kind = |used: &Use| used.mode == mode && used.at.stream == at.stream;
         // Launches with new sizes use nested ranges. A use that includes this one has already removed all that this one
         // subsumes before it, so the search can stop there. Finished uses then stay until the list is full.
-        while self.0.pop_if(|last| is_same_kind(last) && includes(bytes, &last.bytes)).is_some() {}
-        let is_nested = self.0.last().is_none_or(|last| is_same_kind(last) && includes(&last.bytes, bytes));
+        while self.uses.pop_if(|last| is_same_kind(last) && includes(bytes, &last.bytes)).is_some() {}
+        let is_nested = self.uses.last().is_none_or(|last| is_same_kind(last) && includes(&last.bytes, bytes));
         if !is_nested {
             return self.add_anywhere(access, at, finished);
         }
-        if self.0.len() >= MAX_USES {
+        if self.uses.len() >= MAX_USES {
             // Shrinking sizes keep the list full. Merging its two oldest uses leaves the range of the first.
-            let (first, second) = (&self.0[0], &self.0[1]);
+            let (first, second) = (&self.uses[0], &self.uses[1]);
             let can_merge = is_same_kind(first) && is_same_kind(second) && includes(&first.bytes, &second.bytes);
             if !can_merge || first.at.step <= finished(at.stream) {
                 return self.add_anywhere(access, at, finished);
             }
-            self.0[0].at = self.0.remove(1).at;
+            self.uses[0].at = self.uses.remove(1).at;
         }
-        self.0.push(Use { bytes: bytes.clone(), mode, at });
+        self.uses.push(Use { bytes: bytes.clone(), mode, at });
     }
 
     #[inline(never)]
@@ -113,33 +117,34 @@ impl History {
         let is_same_kind = |used: &Use| used.mode == mode && used.at.stream == at.stream;
         let (finished_here, mut kept) = (finished(at.stream), 0);
         // `retain` would make a call for each use.
-        for index in 0..self.0.len() {
-            let used = &self.0[index];
+        for index in 0..self.uses.len() {
+            let used = &self.uses[index];
             let done = if used.at.stream == at.stream { finished_here } else { finished(used.at.stream) };
             if !(used.at.step <= done || includes(bytes, &used.bytes) && (mode == Mode::Write || is_same_kind(used))) {
                 if kept < index {
-                    self.0.swap(kept, index);
+                    self.uses.swap(kept, index);
                 }
                 kept += 1;
             }
         }
-        self.0.truncate(kept);
-        self.0.push(Use { bytes: bytes.clone(), mode, at });
-        if self.0.len() <= MAX_USES {
+        self.uses.truncate(kept);
+        self.uses.push(Use { bytes: bytes.clone(), mode, at });
+        if self.uses.len() <= MAX_USES {
             return;
         }
 
         // Merging the two oldest bounds the list. At worst, work on the gap between them waits for old work.
-        let mut indices = self.0.iter().enumerate().filter(|(_, used)| is_same_kind(used)).map(|(index, _)| index);
+        let mut indices = self.uses.iter().enumerate().filter(|(_, used)| is_same_kind(used)).map(|(index, _)| index);
         if let (Some(first), Some(second), true) = (indices.next(), indices.next(), indices.count() + 2 > MAX_USES) {
-            let older = self.0.remove(first).bytes;
-            let newer = &mut self.0[second - 1].bytes;
+            let older = self.uses.remove(first).bytes;
+            let newer = &mut self.uses[second - 1].bytes;
             *newer = newer.start.min(older.start)..newer.end.max(older.end);
         }
     }
 
     pub(super) fn clear(&mut self) {
-        self.0.clear();
+        self.uses.clear();
+        self.is_foreign = false;
     }
 }
 

@@ -1,7 +1,7 @@
 //! The operations of a stream that are in flight, kept until it is known which of them failed.
 
 use std::collections::VecDeque;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::history::{Access, HistoryId, Point};
 use super::host_thread::HostThread;
@@ -40,6 +40,8 @@ pub(super) struct Outcome {
     pub(super) slot: Option<PanicSlot>,
     /// What the simulator found.
     pub(super) fault: Option<Error>,
+    /// For a copy between devices, the failures that taint its source. The source's device sets it.
+    pub(super) peer_taint: Option<Arc<OnceLock<Error>>>,
 }
 
 pub(super) struct JournalEntry {

@@ -52,6 +52,14 @@ impl StreamMailbox {
         Ok(Self { address, handle, text: None, printing: None })
     }
 
+    /// The same, but it waits for a copy, and leaves the stream alone.
+    pub(super) fn ready(backend: &dyn Backend, handle: StreamHandle) -> Result<Self> {
+        let address = backend.allocate(size_of::<layout::Mailbox>(), None)?;
+        // This fails only if the context is lost, and with it the memory.
+        backend.write(address, crate::bytes::of(&[0u8; size_of::<layout::Mailbox>()]))?;
+        Ok(Self { address, handle, text: None, printing: None })
+    }
+
     /// The stream must be idle.
     pub(super) fn free_print_buffer(&mut self, backend: &dyn Backend) {
         if let Some(text) = self.text.take() {

@@ -42,7 +42,7 @@ impl Engine {
     /// Allocates memory that `stream` fills with `byte`. Without one it still counts as written there, since it exists
     /// only once the stream gets that far.
     pub(crate) fn allocate_on(&self, stream: StreamId, bytes: usize, byte: Option<u8>) -> Result<(u64, HistoryId)> {
-        let handle = self.lock().schedule.handle(stream);
+        let handle = self.with(|state| state.schedule.enter(stream).map(|()| state.schedule.handle(stream)))?;
         let address = self.retry_on_oom(|| self.backend.allocate(bytes, Some(handle)))?;
         let fill = byte.map(|byte| Transfer::Memset { to: address, word: MemsetValue::U8(byte), count: bytes });
         let history = self.lock().add_history();
@@ -57,8 +57,11 @@ impl Engine {
 impl State {
     /// Frees memory after its last use, without blocking the host or any stream.
     pub(crate) fn free(&mut self, address: u64, history: HistoryId) -> Result<()> {
-        // A dropped stream takes no more commands, as its last event must cover them all.
-        let handle = match self.schedule.last_user(history).filter(|stream| !self.streams[stream.0].is_retired) {
+        // A dropped stream takes no more commands, as its last event must cover them all. Another library's may be in a
+        // capture.
+        let takes_commands =
+            |&stream: &StreamId| !self.streams[stream.0].is_retired && !self.schedule.is_foreign(stream);
+        let handle = match self.schedule.last_user(history).filter(takes_commands) {
             Some(stream) => self.schedule.handle(stream),
             None => {
                 let reclaimer = self.reclaimer.map_or_else(|| self.backend.create_stream(), Ok)?;

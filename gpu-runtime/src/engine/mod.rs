@@ -4,6 +4,7 @@
 //! device is a method of [`Engine`], and does so with the lock released; no method of [`State`] waits until the device
 //! closes. Nothing that owns an `Allocation` may be dropped while the lock is held.
 
+mod captured;
 mod events;
 mod external;
 mod failures;
@@ -14,6 +15,8 @@ mod mailbox;
 mod memory;
 mod modules;
 mod panic_slots;
+mod peer;
+mod poll;
 mod recording;
 mod report;
 mod schedule;
@@ -36,7 +39,9 @@ pub(crate) use self::history::{Access, HistoryId, Mode, StreamId};
 use self::host_thread::{HostThread, ThreadSet};
 pub(crate) use self::journal::Effect;
 use self::modules::Modules;
-use self::panic_slots::{PanicSlots, Slab};
+use self::panic_slots::{PanicSlot, PanicSlots, Slab};
+use self::peer::Import;
+pub(crate) use self::peer::{CopyEnd, copy_between};
 pub(crate) use self::recording::Recording;
 pub(crate) use self::schedule::RecordedEvent;
 use self::schedule::Schedule;
@@ -58,6 +63,10 @@ pub(crate) struct State {
     pub(crate) schedule: Schedule,
     modules: Modules,
     slots: PanicSlots,
+    /// The slot of all kernels in other libraries' graphs. There is one once a stream of theirs has been opened.
+    captured: Option<PanicSlot>,
+    /// The copies from other devices whose sources may yet prove tainted.
+    imports: Vec<Import>,
     failures: Failures,
     /// The thread that opened the device.
     opener: HostThread,
@@ -92,6 +101,8 @@ impl Engine {
             schedule: Schedule::new(backend.clone()),
             modules: Modules::default(),
             slots: PanicSlots::default(),
+            captured: None,
+            imports: Vec::new(),
             failures: Failures::default(),
             opener: HostThread::current(),
             opener_name: std::thread::current().name().filter(|&name| name != "main").map(String::from),

@@ -44,6 +44,11 @@ impl PanicSlot {
         Ok(std::mem::take(&mut self.is_claimed))
     }
 
+    /// Lets the kernels that have this mailbox report a panic again. It waits for a copy.
+    pub(super) fn rearm(backend: &dyn Backend, mailbox: u64) -> Result<()> {
+        backend.write(mailbox + offset_of!(Mailbox, panicked) as u64, crate::bytes::of(&[0u32]))
+    }
+
     /// Clears the record of a launch that has failed and finished.
     pub(super) fn clear(&mut self, backend: &dyn Backend) {
         backend.clear_pinned(self.record, size_of::<PanicRecord>());

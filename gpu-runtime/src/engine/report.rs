@@ -50,7 +50,8 @@ impl State {
 
     fn explain_fault(&self, fault: Error) -> Error {
         let outcomes = || self.streams.iter().map(|stream| stream.journal.entries.iter().map(|entry| &entry.outcome));
-        let records = outcomes().flatten().filter_map(|outcome| outcome.slot.as_ref()?.panic(&*self.backend));
+        let slots = outcomes().flatten().filter_map(|outcome| outcome.slot.as_ref()).chain(&self.captured);
+        let records = slots.filter_map(|slot| slot.panic(&*self.backend));
         let unsettled: Vec<_> = records.map(|record| self.describe(&record)).collect();
         let panics: Vec<_> = self.failures.unreported().chain(unsettled.iter().map(|panic| (panic, 1))).collect();
         if let Some(panic) = join(panics.iter().copied()) {

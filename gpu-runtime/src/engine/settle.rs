@@ -16,6 +16,8 @@ use super::{RecordedEvent, State};
 
 /// The operations of a stream between two checkpoints. Each costs an event and a few queries.
 const CHECKPOINT_INTERVAL: u32 = 256;
+/// The same for another library's stream, whose user polls: that reads the panic record of each unsettled operation.
+const FOREIGN_INTERVAL: u32 = 32;
 /// A stream holds about 1,024 commands. Beyond that the driver would wait for room, under our lock. The rest is for the
 /// operation being queued: a wide fill takes up to 40.
 const MAX_IN_FLIGHT: u64 = 960;
@@ -27,7 +29,9 @@ impl State {
         let state = &mut self.streams[stream.0];
         state.threads.insert(HostThread::current());
         state.since_checkpoint += 1;
-        if state.since_checkpoint >= CHECKPOINT_INTERVAL {
+        if state.since_checkpoint
+            >= if self.schedule.is_foreign(stream) { FOREIGN_INTERVAL } else { CHECKPOINT_INTERVAL }
+        {
             self.checkpoint(stream);
         }
     }
@@ -52,7 +56,7 @@ impl State {
     fn checkpoint(&mut self, stream: StreamId) {
         self.streams[stream.0].since_checkpoint = 0;
         self.schedule.record_early(stream);
-        if let Some(event) = self.schedule.last_reached(stream) {
+        if let Some(event) = self.schedule.last_reached(stream, |event| !self.awaits_peer(&event.clock)) {
             self.finish(stream, &event.clock);
         }
     }
@@ -162,6 +166,8 @@ impl State {
         else {
             return;
         };
+        let (work, outcome) =
+            if outcome.peer_taint.is_some() { self.settle_peer_copy(stream, work, outcome) } else { (work, outcome) };
         let (by, failure) = ((thread, Point { stream, step }), self.failure_of(outcome));
         match work {
             Work::Single(effect, count) => {

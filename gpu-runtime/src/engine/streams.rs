@@ -28,10 +28,22 @@ pub(super) struct StreamState {
 impl Engine {
     /// Takes ownership of `handle`, even if it fails.
     pub(crate) fn open_stream(&self, handle: StreamHandle) -> Result<StreamId> {
+        self.open_with(handle, || StreamMailbox::new(&*self.backend, handle))
+    }
+
+    /// The same for another library's stream. It queues nothing there, as that may be in a capture.
+    pub(crate) fn open_foreign_stream(&self, handle: StreamHandle) -> Result<StreamId> {
+        self.reserve_captured_slot().inspect_err(|_| self.backend.destroy_stream(handle))?;
+        let stream = self.open_with(handle, || StreamMailbox::ready(&*self.backend, handle))?;
+        self.lock().schedule.set_foreign(stream);
+        Ok(stream)
+    }
+
+    fn open_with(&self, handle: StreamHandle, mailbox: impl Fn() -> Result<StreamMailbox>) -> Result<StreamId> {
         if let Some(stream) = self.lock().reopen_stream(handle) {
             return Ok(stream);
         }
-        let mailbox = self.retry_on_oom(|| StreamMailbox::new(&*self.backend, handle));
+        let mailbox = self.retry_on_oom(mailbox);
         let mailbox = mailbox.inspect_err(|_| self.backend.destroy_stream(handle))?;
         let mut state = self.lock();
         let stream = state.schedule.add_stream(handle);
@@ -58,7 +70,7 @@ impl State {
 
     /// Records that the user has dropped the stream.
     pub(crate) fn retire_stream(&mut self, stream: StreamId) {
-        // This fails only if the context is lost, which every later call reports.
+        // This fails only in a capture, and closing it then tries again, or if the context is lost.
         let _ = self.schedule.record_end(stream);
         self.streams[stream.0].is_retired = true;
         self.retired.push_back(stream);
@@ -78,8 +90,8 @@ impl State {
     fn close_if_idle(&mut self, stream: StreamId) -> bool {
         // Querying the stream itself would break a capture that another library has begun on it.
         let end = self.schedule.event_after(self.schedule.last(stream)).ok();
-        let Some(end) = end.filter(|end| !self.printing.contains(&stream) && self.backend.is_reached(end.handle))
-        else {
+        let end = end.filter(|end| !self.printing.contains(&stream) && !self.awaits_peer(&end.clock));
+        let Some(end) = end.filter(|end| self.backend.is_reached(end.handle)) else {
             return false;
         };
         self.finish(stream, &end.clock);

@@ -59,6 +59,9 @@ impl State {
             return;
         }
         self.settle_and_take_text(&events).iter().for_each(Printed::show);
+        if let Some(panic) = self.take_captured_panic() {
+            self.failures.add(panic);
+        }
         let Some(error) = join(self.failures.unreported()) else { return };
         // A test's thread has the test's name.
         let opener = self.opener_name.as_ref().map(|name| format!("\n  note: the thread `{name}` opened the device"));

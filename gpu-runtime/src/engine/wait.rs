@@ -49,7 +49,8 @@ impl Engine {
                 events.iter().any(|event| state.streams[event.stream.0].threads.contains(HostThread::current()));
             let ends: SmallVec<[Point; 2]> = events.iter().map(RecordedEvent::point).collect();
             state.failures.report_sync(&ends, if is_own { state.role() } else { Role::Observer })
-        })
+        })?;
+        self.report_captured()
     }
 
     pub(crate) fn sync(&self) -> Result<()> {
@@ -58,7 +59,7 @@ impl Engine {
             state.failures.report_device_sync(state.role())
         });
         self.backend.free_deferred(FreePolicy::IfIdle);
-        synced
+        synced.and_then(|()| self.report_captured())
     }
 
     /// Waits for the events, writes out what kernels printed, and returns the error that `report` finds.
@@ -74,7 +75,11 @@ impl Engine {
 
     /// Waits for the events, and leaves what their work has to report for a later call.
     pub(super) fn block_on(&self, events: &[RecordedEvent]) -> Result<()> {
-        events.iter().try_for_each(|event| self.backend.sync_event(event.handle)).map_err(|error| self.explain(error))
+        events
+            .iter()
+            .try_for_each(|event| self.backend.sync_event(event.handle))
+            .map_err(|error| self.explain(error))?;
+        events.iter().try_for_each(|event| self.consult_peers(&event.clock))
     }
 }
 
@@ -89,7 +94,11 @@ impl State {
         let streams: Vec<StreamId> = self.schedule.streams().collect();
         // A dropped stream already has its last event, and another library may be capturing on it by now.
         let end = |state: &Self, stream: StreamId| {
-            if state.streams[stream.0].is_retired { state.schedule.last(stream) } else { state.schedule.next(stream) }
+            if state.streams[stream.0].is_retired || state.schedule.is_captured(stream) {
+                state.schedule.last(stream)
+            } else {
+                state.schedule.next(stream)
+            }
         };
         streams.into_iter().map(|stream| self.schedule.event_after(end(self, stream))).collect()
     }

@@ -22,14 +22,19 @@ impl Engine {
         parameters: &Parameters,
         accesses: impl Iterator<Item = &'a Access> + Clone,
     ) -> Result<()> {
-        let mut state = self.lock_for(stream)?;
+        let mut state = self.lock_with_room(stream)?;
+        if state.schedule.is_captured(stream) {
+            drop(state);
+            return self.launch_captured(stream, kernel, grid, parameters, accesses);
+        }
         if state.modules.get(kernel.id).is_none_or(|module| state.lacks_print_buffer(stream, module.needs)) {
             drop(state);
             self.load(kernel)?;
             self.ensure_print_buffer(stream, self.with(|state| Ok(state.modules.loaded(kernel.id)?.needs))?)?;
             state = self.lock_for(stream)?;
         }
-        let queued = state.launch(stream, kernel.id, grid, parameters, accesses);
+        let queued = state.schedule.follow_thread(stream);
+        let queued = queued.and_then(|()| state.launch(stream, kernel.id, grid, parameters, accesses));
         drop(state);
         queued.map_err(|error| self.explain(error))
     }
@@ -41,7 +46,15 @@ impl Engine {
         host_bytes: Option<(u64, &[u8])>,
         transfers: &[Transfer],
     ) -> Result<()> {
-        self.queue(stream, |state| state.transfer(stream, accesses, host_bytes, transfers))
+        let mut state = self.lock_with_room(stream)?;
+        let queued = if state.schedule.is_captured(stream) {
+            state.transfer_captured(stream, accesses, host_bytes.is_some(), transfers)
+        } else {
+            let queued = state.schedule.follow_thread(stream);
+            queued.and_then(|()| state.transfer(stream, accesses, host_bytes, transfers, Outcome::default()))
+        };
+        drop(state);
+        queued.map_err(|error| self.explain(error))
     }
 
     /// Calls `action` to queue one operation, once the stream has room.
@@ -63,9 +76,16 @@ impl Engine {
         given.map_err(|error| self.explain(error))
     }
 
-    /// Takes the lock at a moment when the stream has room for an operation, and a panic slot is free.
+    /// As `lock_with_room`, for an operation that another library's graph cannot have.
     #[inline]
     pub(super) fn lock_for(&self, stream: StreamId) -> Result<MutexGuard<'_, State>> {
+        let mut state = self.lock_with_room(stream)?;
+        state.schedule.enter(stream).map(|()| state)
+    }
+
+    /// Takes the lock at a moment when the stream has room for an operation, and a panic slot is free.
+    #[inline]
+    fn lock_with_room(&self, stream: StreamId) -> Result<MutexGuard<'_, State>> {
         let state = self.lock();
         if !state.is_full(stream) && !state.slots.is_empty() {
             return Ok(state);
@@ -102,12 +122,13 @@ impl State {
     }
 
     /// Queues `transfers`, after writing some bytes from the host to an address. They replace all that they write.
-    fn transfer(
+    pub(super) fn transfer(
         &mut self,
         stream: StreamId,
         accesses: &[Access],
         host_bytes: Option<(u64, &[u8])>,
         transfers: &[Transfer],
+        outcome: Outcome,
     ) -> Result<()> {
         self.begin(stream);
         self.schedule.prepare(stream, accesses.iter())?;
@@ -117,7 +138,7 @@ impl State {
         self.schedule.advance(stream, (usize::from(host_bytes.is_some()) + transfers.len()).saturating_sub(1));
         // Even after an error, some of it may be on its way.
         let effect = if queued.is_ok() { Effect::Overwrite } else { Effect::Compute };
-        self.commit(stream, effect, accesses.iter(), Outcome::default());
+        self.commit(stream, effect, accesses.iter(), outcome);
         self.schedule.record_early(stream);
         queued
     }

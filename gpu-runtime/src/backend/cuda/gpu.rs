@@ -1,6 +1,6 @@
 //! One GPU's context and memory pool.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::c_int;
 use std::sync::{Arc, Mutex};
 
@@ -20,6 +20,8 @@ pub(super) struct Gpu {
     /// A `CUmemoryPool`, on the GPUs that have them.
     pool: Option<usize>,
     pub(super) deferred: Deferred,
+    /// The GPUs that it has copied from.
+    peers: Mutex<BTreeSet<sys::CUdevice>>,
 }
 
 impl Gpu {
@@ -57,7 +59,7 @@ impl Gpu {
         // Memory that the pool keeps is lost to other processes.
         let kept = properties.memory as u64 / 4;
         let pool = context.has_async_alloc().then(|| create_pool(context.cu_device(), kept)).transpose()?;
-        Ok(Gpu { context, properties, pool, deferred: Deferred::default() })
+        Ok(Gpu { context, properties, pool, deferred: Deferred::default(), peers: Mutex::default() })
     }
 
     pub(super) fn pool(&self) -> Option<sys::CUmemoryPool> {
@@ -91,6 +93,62 @@ impl Gpu {
             }
         }
         Ok(())
+    }
+
+    /// Also lets the thread allocate, query and wait while another library captures a stream. The driver would refuse,
+    /// and ruin that capture, in case the call was meant to be part of it.
+    pub(super) fn bind_relaxed(&self) -> Result<Relaxed> {
+        self.bind()?;
+        let mut mode = Relaxed(sys::CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED);
+        mode.exchange();
+        Ok(mode)
+    }
+
+    /// Lets this GPU reach the memory of `source` directly, if it can. Otherwise the driver copies through the host, so
+    /// a failure costs only time.
+    pub(super) fn open_peer(&self, source: &Gpu) {
+        /// `CUmemAccessDesc`, whose fields cudarc spells differently for each CUDA version.
+        #[repr(C)]
+        struct Access(sys::CUmemLocationType, c_int, sys::CUmemAccess_flags);
+        const { assert!(size_of::<Access>() == size_of::<sys::CUmemAccessDesc>()) };
+
+        let (device, peer) = (self.context.cu_device(), source.context.cu_device());
+        if device == peer || !lock(&self.peers).insert(peer) {
+            return;
+        }
+        let (location, flags) = (
+            sys::CUmemLocationType::CU_MEM_LOCATION_TYPE_DEVICE,
+            sys::CUmemAccess_flags::CU_MEM_ACCESS_FLAGS_PROT_READWRITE,
+        );
+        let access = Access(location, device, flags);
+        // SAFETY: the first call writes the answer, the struct has the driver's layout, and neither the pool nor the
+        // context is ever destroyed.
+        unsafe {
+            if self
+                .bind()
+                .and_then(|()| out_param(|can| sys::cuDeviceCanAccessPeer(can, device, peer)))
+                .is_ok_and(|can| can != 0)
+            {
+                let _ = sys::cuCtxEnablePeerAccess(source.context.cu_ctx(), 0);
+                let _ = source.pool().map(|pool| sys::cuMemPoolSetAccess(pool, (&raw const access).cast(), 1));
+            }
+        }
+    }
+}
+
+/// Holds the thread's earlier capture mode, which it restores when it is dropped.
+pub(super) struct Relaxed(sys::CUstreamCaptureMode);
+
+impl Relaxed {
+    fn exchange(&mut self) {
+        // SAFETY: the call reads and writes one mode. It fails only if the driver has shut down.
+        let _ = unsafe { sys::cuThreadExchangeStreamCaptureMode(&raw mut self.0) };
+    }
+}
+
+impl Drop for Relaxed {
+    fn drop(&mut self) {
+        self.exchange();
     }
 }
 

@@ -15,6 +15,7 @@ mod streams;
 mod tensor_map;
 mod texture;
 
+use std::any::Any;
 use std::ptr;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
@@ -27,6 +28,7 @@ use self::deferred::Garbage;
 use self::driver::out_param;
 pub(crate) use self::driver::{Check, count_gpus};
 use self::gpu::Gpu;
+pub(crate) use self::streams::StreamOwner;
 use self::streams::StreamTable;
 use super::{
     Backend, EventHandle, FreePolicy, Function, GraphHandle, LoadReason, MemsetValue, Node, StreamHandle,
@@ -61,12 +63,12 @@ impl Cuda {
         })?;
         let mut cuda = Self { gpu, streams: Arc::default(), spare_streams: Mutex::default() };
         gpu.deferred.watch(&cuda.streams);
-        cuda.spare_streams = Mutex::new(vec![cuda.adopt(first)]);
+        cuda.spare_streams = Mutex::new(vec![cuda.adopt(first, StreamOwner::Us)]);
         Ok(cuda)
     }
 
     fn allocate_new_pinned(&self, bytes: usize) -> Result<u64> {
-        self.gpu.bind()?;
+        let _relaxed = self.gpu.bind_relaxed()?;
         // SAFETY: the call writes the pointer. With unified addressing, which every 64-bit host has, the GPU reaches
         // the memory at that same address.
         let pointer =
@@ -99,9 +101,13 @@ impl Backend for Cuda {
     }
 
     fn sync_event(&self, event: EventHandle) -> Result<()> {
-        self.gpu.bind()?;
+        let _relaxed = self.gpu.bind_relaxed()?;
         // SAFETY: the event is live by the engine's rule.
         unsafe { sys::cuEventSynchronize(event.0 as _) }.check()
+    }
+
+    fn sync_all(&self) -> Result<()> {
+        self.gpu.context.synchronize().check()
     }
 
     fn elapsed(&self, start: EventHandle, end: EventHandle) -> Result<Duration> {
@@ -116,7 +122,7 @@ impl Backend for Cuda {
     }
 
     fn allocate(&self, bytes: usize, stream: Option<StreamHandle>) -> Result<u64> {
-        self.gpu.bind()?;
+        let _relaxed = self.gpu.bind_relaxed()?;
         self.gpu.check_fits(bytes)?;
         let Some(pool) = self.gpu.pool() else {
             // Without a pool, dropped buffers are deferred too.
@@ -137,7 +143,7 @@ impl Backend for Cuda {
             return self.gpu.deferred.add(Garbage::Memory(address));
         }
         // These fail only once a fault has corrupted the context, and its memory is then gone anyway.
-        let _ = self.gpu.bind();
+        let _relaxed = self.gpu.bind_relaxed();
         // SAFETY: the engine has ordered `stream` after every use of the memory.
         let _ = unsafe { sys::cuMemFreeAsync(address, stream.raw()) };
     }
@@ -224,6 +230,10 @@ impl Backend for Cuda {
         status.check()
     }
 
+    fn connect(&self, source: &dyn Backend) -> bool {
+        (source as &dyn Any).downcast_ref::<Self>().inspect(|source| self.gpu.open_peer(source.gpu)).is_some()
+    }
+
     fn texture_limit(&self, axes: usize) -> Result<[usize; 3]> {
         texture::limit(self.gpu, axes)
     }
@@ -252,6 +262,7 @@ impl Backend for Cuda {
     }
 
     fn load(&self, kernel: &'static Manifest, reason: LoadReason) -> Result<Box<dyn Function>> {
+        let _relaxed = self.gpu.bind_relaxed()?;
         let module = function::load(self.gpu, kernel, reason)?;
         // Its first launch would otherwise grow the stack, and wait for the whole GPU under the engine's lock.
         self.reserve_stack(Some(module.local_bytes()? as usize))?;
@@ -302,7 +313,7 @@ impl StreamHandle {
         Self(stream.cu_stream() as usize)
     }
 
-    fn raw(self) -> sys::CUstream {
+    pub(crate) fn raw(self) -> sys::CUstream {
         ptr::with_exposed_provenance_mut(self.0)
     }
 }

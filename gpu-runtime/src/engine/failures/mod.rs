@@ -234,6 +234,18 @@ impl Failures {
         notices.filter(is_due).map(|notice| notice.failure).collect()
     }
 
+    /// The error of all that no call has returned, whichever thread's work they were.
+    pub(super) fn report_any(&mut self) -> Option<Error> {
+        self.report(self.all.iter().filter(|(_, failure)| !failure.is_reported()).map(|(&id, _)| id).collect())
+    }
+
+    /// The error of what taints some bytes. It does not count as reported.
+    pub(super) fn error_of(&self, access: &Access) -> Option<Error> {
+        join(
+            self.causes([access].into_iter()).iter().map(|failure| (&self.all[failure].error, self.all[failure].count)),
+        )
+    }
+
     /// Makes one error of those among `failures` that have not been reported to this thread.
     fn report(&mut self, mut failures: Causes) -> Option<Error> {
         let thread = HostThread::current();

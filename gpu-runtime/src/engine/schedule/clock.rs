@@ -41,7 +41,7 @@ impl VectorClock {
         }
     }
 
-    pub(super) fn merge(&mut self, other: &VectorClock) {
+    pub(crate) fn merge(&mut self, other: &VectorClock) {
         other.0.iter().for_each(|&point| self.include(point));
     }
 

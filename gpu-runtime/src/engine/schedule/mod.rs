@@ -5,6 +5,7 @@
 //! which is recorded only then.
 
 mod clock;
+mod foreign;
 
 use std::collections::{BTreeSet, VecDeque};
 use std::sync::Arc;
@@ -12,6 +13,8 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 pub(super) use self::clock::VectorClock;
+use self::foreign::Foreign;
+pub(super) use self::foreign::not_in_capture;
 use super::history::{Access, History, HistoryId, Mode, Point, StreamId};
 use crate::backend::{EventHandle, StreamHandle, Streams};
 use crate::error::Result;
@@ -45,6 +48,7 @@ struct Timeline {
     /// Oldest first.
     events: VecDeque<RecordedEvent>,
     eager_steps: u32,
+    foreign: Option<Foreign>,
 }
 
 pub(crate) struct Schedule {
@@ -83,6 +87,7 @@ impl Schedule {
             others: VectorClock::default(),
             events: VecDeque::new(),
             eager_steps: 0,
+            foreign: None,
         });
         self.open.insert(stream);
         stream
@@ -107,6 +112,7 @@ impl Schedule {
         self.backend.destroy_stream(timeline.handle);
         timeline.others = VectorClock::default();
         timeline.eager_steps = 0;
+        timeline.foreign = None;
         self.open.remove(&stream);
         self.closed.insert(stream);
     }
@@ -121,7 +127,7 @@ impl Schedule {
     }
 
     /// What the stream's next operation comes after.
-    fn clock(&self, stream: StreamId) -> VectorClock {
+    pub(super) fn clock(&self, stream: StreamId) -> VectorClock {
         let mut clock = self.timelines[stream.0].others.clone();
         clock.include(self.last(stream));
         clock
@@ -203,14 +209,18 @@ impl Schedule {
     /// Records an operation that has been queued since `prepare`.
     #[inline]
     pub(crate) fn commit<'a>(&mut self, stream: StreamId, accesses: impl Iterator<Item = &'a Access>) -> Point {
-        let at = self.next(stream);
+        let (at, mut has_own_memory) = (self.next(stream), false);
         for access in accesses {
-            self.histories[access.history.0].add(access, at, |stream| self.finished.step(stream));
+            let history = &mut self.histories[access.history.0];
+            history.add(access, at, |stream| self.finished.step(stream));
+            has_own_memory |= !history.is_foreign;
         }
         let timeline = &mut self.timelines[stream.0];
         timeline.step = at.step;
         if timeline.eager_steps > 0 {
             timeline.eager_steps -= 1;
+            self.record_early(stream);
+        } else if timeline.foreign.is_some_and(|foreign| has_own_memory || foreign.is_per_thread()) {
             self.record_early(stream);
         }
         at
@@ -224,10 +234,12 @@ impl Schedule {
 
     /// The earliest event at or after `point`.
     pub(super) fn event_after(&mut self, point: Point) -> Result<RecordedEvent> {
-        let timeline = &mut self.timelines[point.stream.0];
-        if let Some(event) = timeline.events.get(timeline.events.partition_point(|event| !event.clock.covers(point))) {
+        let events = &self.timelines[point.stream.0].events;
+        if let Some(event) = events.get(events.partition_point(|event| !event.clock.covers(point))) {
             return Ok(event.clone());
         }
+        self.enter(point.stream)?;
+        let timeline = &self.timelines[point.stream.0];
         // A thread that is about to wait for a reused event waits for more of the same stream, never for less.
         let finished = self.finished.step(point.stream);
         let is_spare = |oldest: &&RecordedEvent| {
@@ -270,11 +282,17 @@ impl Schedule {
             .cloned()
     }
 
-    /// The latest of the stream's events that the device has reached, unless that is known already.
-    pub(super) fn last_reached(&self, stream: StreamId) -> Option<RecordedEvent> {
+    /// The latest of the stream's events that the device has reached, unless that is known already. It looks no further than
+    /// they are `wanted`.
+    pub(super) fn last_reached(
+        &self,
+        stream: StreamId,
+        wanted: impl Fn(&RecordedEvent) -> bool,
+    ) -> Option<RecordedEvent> {
         let is_known = |event: &RecordedEvent| event.clock.step(stream) <= self.finished.step(stream);
         let events = &self.timelines[stream.0].events;
-        let reached = events.partition_point(|event| is_known(event) || self.backend.is_reached(event.handle));
+        let reached =
+            events.partition_point(|event| is_known(event) || wanted(event) && self.backend.is_reached(event.handle));
         events.get(reached.checked_sub(1)?).filter(|event| !is_known(event)).cloned()
     }
 
@@ -285,6 +303,9 @@ impl Schedule {
         timeline.others.merge(&event.clock);
         self.advance(stream, 1);
         self.waits.push_back((self.last(stream), event.point()));
+        if self.timelines[stream.0].foreign.is_some_and(Foreign::is_per_thread) {
+            self.record_early(stream);
+        }
         Ok(())
     }
 

@@ -1,0 +1,93 @@
+//! Work on a stream that another library is capturing into a graph.
+//!
+//! We see neither the graph's replays nor its end, so such work has no place in the schedule or the journal. It may use
+//! only that library's memory, and all its kernels share one panic slot, which is never given back.
+
+use super::panic_slots::PanicSlot;
+use super::schedule::not_in_capture;
+use super::{Access, Engine, State, StreamId};
+use crate::backend::Transfer;
+use crate::error::{Error, Result};
+use crate::grid::Grid;
+use crate::kernel::{DecodedKernel, Parameters};
+
+impl Engine {
+    pub(super) fn reserve_captured_slot(&self) -> Result<()> {
+        if self.lock().captured.is_some() {
+            return Ok(());
+        }
+        let slot = self.queue(StreamId::DEFAULT, |state| state.slots.take())?;
+        PanicSlot::rearm(&*self.backend, slot.mailbox).map_err(|error| self.explain(error))?;
+        let mut state = self.lock();
+        match state.captured {
+            Some(_) => state.slots.put_back(slot),
+            None => state.captured = Some(slot),
+        }
+        Ok(())
+    }
+
+    #[cold]
+    pub(super) fn launch_captured<'a>(
+        &self,
+        stream: StreamId,
+        kernel: &'static DecodedKernel,
+        grid: &Grid,
+        parameters: &Parameters,
+        accesses: impl Iterator<Item = &'a Access>,
+    ) -> Result<()> {
+        self.load(kernel)?;
+        self.with(|state| {
+            state.check_foreign(accesses)?;
+            let module = state.modules.loaded(kernel.id)?;
+            if module.needs.stream_mailbox || !module.constants.is_empty() {
+                return Err(not_in_capture("have a kernel that prints, reads a `#[constant]` or calls `grid::sync`"));
+            }
+            let config = module.check_launch(grid, parameters)?;
+            let slot = state.captured.as_ref().ok_or_else(|| Error::internal("a capture has no panic slot"))?;
+            let hidden = [slot.mailbox, kernel.id.tag()];
+            module.function.launch(state.schedule.handle(stream), config, parameters, hidden).map(drop)
+        })
+    }
+
+    /// Returns a panic in a replay of another library's graph. It waits only if there is one.
+    pub(super) fn report_captured(&self) -> Result<()> {
+        let panicked = self.lock().captured.as_ref().and_then(|slot| slot.panic(&*self.backend).map(|_| slot.mailbox));
+        let Some(mailbox) = panicked else { return Ok(()) };
+        // Its other threads need the flag, to leave their spin loops, and we do not know on which stream they run.
+        let rearmed = self.backend.sync_all().and_then(|()| PanicSlot::rearm(&*self.backend, mailbox));
+        rearmed.map_err(|error| self.explain(error))?;
+        self.lock().take_captured_panic().map_or(Ok(()), Err)
+    }
+}
+
+impl State {
+    fn check_foreign<'a>(&self, mut accesses: impl Iterator<Item = &'a Access>) -> Result<()> {
+        if accesses.all(|access| self.schedule.is_foreign_memory(access)) {
+            return Ok(());
+        }
+        Err(not_in_capture("keep a `Buffer` or a texture alive; use that library's memory"))
+    }
+
+    pub(super) fn transfer_captured(
+        &self,
+        stream: StreamId,
+        accesses: &[Access],
+        has_host_bytes: bool,
+        transfers: &[Transfer],
+    ) -> Result<()> {
+        self.check_foreign(accesses.iter())?;
+        if has_host_bytes {
+            return Err(not_in_capture("fill memory with a value of more than 4 bytes"));
+        }
+        transfers.iter().try_for_each(|transfer| self.backend.transfer(self.schedule.handle(stream), transfer))
+    }
+
+    pub(super) fn take_captured_panic(&mut self) -> Option<Error> {
+        let slot = self.captured.as_mut()?;
+        let record = slot.panic(&*self.backend)?;
+        slot.clear(&*self.backend);
+        let note =
+            "note: it ran in another library's graph; trust no replay of such a graph from then until this error";
+        Some(self.describe(&record).with_line(format_args!("{note}")))
+    }
+}

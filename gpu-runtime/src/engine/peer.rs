@@ -1,0 +1,116 @@
+//! Copies between devices.
+//!
+//! The copy is an operation of both engines, joined by events. Taint follows it: the source's engine notes what taints
+//! the source when it settles its half, and the destination's takes that as a failure of its own half. No thread holds
+//! both locks, so the destination settles nothing past the copy until a wait has had the source settle first.
+
+use std::sync::{Arc, OnceLock, Weak};
+
+use super::history::Point;
+use super::journal::{Effect, Outcome, Work};
+use super::schedule::VectorClock;
+use super::{Access, Engine, Mode, RecordedEvent, State, StreamId};
+use crate::backend::{EventHandle, Transfer};
+use crate::error::Result;
+
+/// One end of a copy.
+#[derive(Clone, Copy)]
+pub(crate) struct CopyEnd<'a> {
+    pub(crate) engine: &'a Arc<Engine>,
+    pub(crate) stream: StreamId,
+    pub(crate) access: &'a Access,
+    pub(crate) address: u64,
+}
+
+/// A copy that the source's engine may not have settled.
+#[derive(Clone)]
+pub(super) struct Import {
+    /// The destination's step before the copy.
+    after: Point,
+    /// An engine that closes settles everything.
+    source: Weak<Engine>,
+    read: RecordedEvent,
+}
+
+/// The source's stream should have no other work, as it waits for the copy.
+pub(crate) fn copy_between(to: CopyEnd<'_>, from: CopyEnd<'_>) -> Result<()> {
+    let (bytes, taint) = (to.access.bytes.len(), Arc::new(OnceLock::new()));
+    let outcome = || Outcome { peer_taint: Some(Arc::clone(&taint)), ..Outcome::default() };
+    let _no_replays = from.engine.start_host_copy(from.access);
+    let read = from.engine.queue(from.stream, |state| {
+        state.begin(from.stream);
+        state.schedule.prepare(from.stream, [from.access].into_iter())?;
+        state.commit(from.stream, Effect::Compute, [from.access].into_iter(), outcome());
+        state.schedule.event_after(state.schedule.last(from.stream))
+    })?;
+    let receive = |state: &mut State, host_bytes: Option<(u64, &[u8])>, transfers: &[Transfer]| {
+        let after = state.schedule.last(to.stream);
+        state.imports.push(Import { after, source: Arc::downgrade(from.engine), read: read.clone() });
+        state.transfer(to.stream, std::slice::from_ref(to.access), host_bytes, transfers, outcome())
+    };
+
+    if !to.engine.backend.connect(&*from.engine.backend) {
+        let mut staged = crate::bytes::zeroed_vec::<u8>(bytes)?;
+        from.engine.block_on(std::slice::from_ref(&read))?;
+        from.engine.backend.read(from.address, &mut staged).map_err(|error| from.engine.explain(error))?;
+        return to.engine.queue(to.stream, |state| receive(state, Some((to.address, &staged)), &[]));
+    }
+    let copied = to.engine.queue(to.stream, |state| {
+        state.wait_for_peer(to.stream, read.handle)?;
+        receive(state, None, &[Transfer::Copy { to: to.address, from: from.address, bytes }])?;
+        state.schedule.event_after(state.schedule.last(to.stream))
+    })?;
+    from.engine.queue(from.stream, |state| {
+        state.wait_for_peer(from.stream, copied.handle)?;
+        state.commit(from.stream, Effect::Compute, [from.access].into_iter(), Outcome::default());
+        Ok(())
+    })
+}
+
+impl Engine {
+    /// Has the sources of the copies within `clock`, which has been reached, settle their halves.
+    pub(super) fn consult_peers(&self, clock: &VectorClock) -> Result<()> {
+        let due = Vec::from_iter(self.lock().imports.iter().filter(|import| import.is_within(clock)).cloned());
+        for Import { after, source, read } in due {
+            if let Some(source) = source.upgrade() {
+                source.block_on(std::slice::from_ref(&read))?;
+                source.lock().finish(read.stream, &read.clock);
+            }
+            self.lock().imports.retain(|import| import.after != after);
+        }
+        Ok(())
+    }
+}
+
+impl Import {
+    fn is_within(&self, clock: &VectorClock) -> bool {
+        clock.step(self.after.stream) > self.after.step
+    }
+}
+
+impl State {
+    fn wait_for_peer(&mut self, stream: StreamId, event: EventHandle) -> Result<()> {
+        self.schedule.advance(stream, 1);
+        self.backend.wait_event(self.schedule.handle(stream), event)
+    }
+
+    /// Whether settling up to `clock` must wait for `consult_peers`.
+    #[inline]
+    pub(super) fn awaits_peer(&self, clock: &VectorClock) -> bool {
+        self.imports.iter().any(|import| import.is_within(clock))
+    }
+
+    /// Either half, which is the stream's oldest operation. Returns what is left to settle.
+    #[cold]
+    pub(super) fn settle_peer_copy(&self, stream: StreamId, work: Work, outcome: Outcome) -> (Work, Outcome) {
+        let (Some(taint), Some(access)) = (outcome.peer_taint, self.streams[stream.0].journal.accesses.front()) else {
+            return (work, Outcome::default());
+        };
+        if access.mode == Mode::Read {
+            let _ = self.failures.error_of(access).map(|error| taint.set(error));
+        } else if let Some(error) = taint.get() {
+            return (Work::Single(Effect::Compute, 1), Outcome { fault: Some(error.clone()), ..Outcome::default() });
+        }
+        (work, Outcome::default())
+    }
+}

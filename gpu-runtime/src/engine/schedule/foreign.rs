@@ -1,0 +1,78 @@
+//! Streams and memory that another library owns.
+//!
+//! Its owner may begin to capture a stream at any time, and no event can be recorded there meanwhile. So an operation on
+//! our own memory, which a later free or read will need, gets its event at once. So does every operation on the
+//! per-thread stream, which a later call may not be able to reach.
+
+use super::Schedule;
+use crate::backend::StreamHandle;
+use crate::engine::history::{Access, HistoryId, StreamId};
+use crate::engine::host_thread::HostThread;
+use crate::error::{Error, Result};
+
+#[derive(Clone, Copy)]
+pub(super) enum Foreign {
+    Fixed,
+    /// With the thread that used it last.
+    PerThread(HostThread),
+}
+
+impl Foreign {
+    pub(super) fn is_per_thread(self) -> bool {
+        matches!(self, Self::PerThread(_))
+    }
+}
+
+/// The error for what a graph that we never see replayed cannot do.
+#[cold]
+pub(in crate::engine) fn not_in_capture(what: &str) -> Error {
+    Error::unsupported(format!("another library is capturing the stream, and its graph cannot {what}"))
+}
+
+impl Schedule {
+    pub(in crate::engine) fn set_foreign(&mut self, stream: StreamId) {
+        let timeline = &mut self.timelines[stream.0];
+        let is_per_thread = timeline.handle == StreamHandle::PER_THREAD;
+        timeline.foreign = Some(if is_per_thread { Foreign::PerThread(HostThread::current()) } else { Foreign::Fixed });
+    }
+
+    #[inline]
+    pub(in crate::engine) fn is_foreign(&self, stream: StreamId) -> bool {
+        self.timelines[stream.0].foreign.is_some()
+    }
+
+    #[inline]
+    pub(crate) fn is_captured(&self, stream: StreamId) -> bool {
+        self.is_foreign(stream) && self.backend.is_capturing(self.handle(stream))
+    }
+
+    pub(in crate::engine) fn set_foreign_memory(&mut self, history: HistoryId) {
+        self.histories[history.0].is_foreign = true;
+    }
+
+    pub(in crate::engine) fn is_foreign_memory(&self, access: &Access) -> bool {
+        access.bytes.is_empty() || self.histories[access.history.0].is_foreign
+    }
+
+    /// Comes before a command that must run, and not be captured.
+    #[inline]
+    pub(in crate::engine) fn enter(&mut self, stream: StreamId) -> Result<()> {
+        if self.is_captured(stream) {
+            return Err(not_in_capture("have Warploom's events, waits, loans, allocations or graphs"));
+        }
+        self.follow_thread(stream)
+    }
+
+    /// Continues a per-thread stream on this thread's, after all that it had on the last thread's.
+    #[inline]
+    pub(in crate::engine) fn follow_thread(&mut self, stream: StreamId) -> Result<()> {
+        let timeline = &mut self.timelines[stream.0];
+        if let Some(Foreign::PerThread(last)) = &mut timeline.foreign
+            && std::mem::replace(last, HostThread::current()) != HostThread::current()
+            && let Some(event) = timeline.events.back()
+        {
+            self.backend.wait_event(timeline.handle, event.handle)?;
+        }
+        Ok(())
+    }
+}
