@@ -36,6 +36,8 @@
 #[path = "private.rs"]
 pub mod __private;
 mod constant_memory;
+#[cfg(feature = "dlpack")]
+pub mod dlpack;
 mod gpu_slice;
 mod instances;
 mod instantiation;

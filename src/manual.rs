@@ -12,6 +12,8 @@ mod budgets {}
 mod building {}
 #[doc = include_str!("../docs/cuda.md")]
 mod cuda {}
+#[doc = include_str!("../docs/frameworks.md")]
+mod frameworks {}
 #[doc = include_str!("../docs/host.md")]
 mod host {}
 #[doc = include_str!("../docs/memory.md")]

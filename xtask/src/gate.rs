@@ -39,9 +39,12 @@ const STEPS: &[Step] = &[
         run(&mut cargo(&["clippy", "--workspace", "--all-targets", "--all-features", "--", "-Dwarnings"]))
     }),
     Step::lint("rustfmt and clippy on the other workspaces", crate::published::lint),
+    Step::new("Python's tools", crate::frameworks::install),
+    Step::lint("the lints of the frameworks' examples", crate::frameworks::lint),
     Step::new("cargo check", || run(&mut cargo(&["check", "--workspace", "--examples", "--all-features"]))),
     Step::new("tests and doctests", || run(debug_tests().arg("--no-fail-fast"))),
     Step::new("examples", run_examples),
+    Step::new("the Python package", crate::frameworks::test_python),
     Step::new("kernels in a release build", || run(release_tests().arg("--no-fail-fast"))),
     Step::new("no warning of uneven barriers", check_barriers),
 ];
@@ -52,6 +55,7 @@ pub(crate) fn pass_extended() -> Result<()> {
     crate::published::test("dev")?;
     crate::published::test("release")?;
     run(&mut cargo(&["test", "--release", "--workspace", "--all-features", "--test=algorithms"]))?;
+    crate::frameworks::test_candle()?;
     crate::newest_llvm::test()
 }
 

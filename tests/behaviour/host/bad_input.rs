@@ -55,7 +55,8 @@ fn what_belongs_to_another_device_is_refused() -> Result<()> {
     let refused = |result| assert_fails(result, InvalidInput, &["another device"]);
     refused(mix::launch(&gpu, Grid::cover(2), 0, 0, &theirs, &mut ours));
     refused(add::launch(&gpu.stream()?, Grid::cover(0), &mut theirs[..0]));
-    refused(ours.copy_from(&theirs));
+    refused(ours.copy_from_on(&other, &theirs));
+    refused(gpu.capture(|graph| ours.copy_from_on(graph, &theirs)).map(drop));
     refused(theirs.fill_on(&gpu, 1));
     refused(gpu.default_stream().wait(&other.default_stream().record()?));
     refused(gpu.capture(|graph| theirs.fill_on(graph, 1)).map(drop));

@@ -7,7 +7,7 @@ use super::panics::pick_on;
 use super::{assert_fails, delay};
 
 /// A GPU, or `None` after checking that the simulator refuses.
-fn gpu() -> Result<Option<Device>> {
+pub(super) fn gpu() -> Result<Option<Device>> {
     let gpu = Device::open()?;
     if gpu.is_simulator() {
         assert_fails(gpu.default_stream().to_cudarc(), Unsupported, &["needs a GPU"]);
@@ -22,7 +22,11 @@ fn cudarc_works_on_our_memory_in_program_order() -> Result<()> {
     let Some(gpu) = gpu()? else { return Ok(()) };
     let (stream, input) = (gpu.stream()?, gpu.upload(&[5; 4])?);
     let ours = stream.to_cudarc()?;
-    for theirs in [ours.clone(), ours.context().new_stream().unwrap()] {
+    // This context records no events.
+    let plain = CudaContext::new(gpu.properties().ordinal.unwrap()).unwrap();
+    for theirs in
+        [ours.clone(), ours.context().new_stream().unwrap(), plain.default_stream(), plain.per_thread_stream()]
+    {
         let (mut first, mut second) = (gpu.zeros::<u32>(4)?, gpu.zeros::<u32>(4)?);
         mix::launch(&gpu, Grid::cover(4), delay(&gpu), 0, &input, &mut first)?;
         theirs.memcpy_dtod(&stream.lend(&first[..2])?, &mut stream.lend_mut(&mut second[2..])?).unwrap();
@@ -49,7 +53,8 @@ fn views_of_loans_are_ordered_too() -> Result<()> {
     let (mut first, mut second) = (gpu.zeros::<u32>(4)?, gpu.zeros::<u32>(4)?);
     mix::launch(&gpu, Grid::cover(4), delay(&gpu), 0, &input, &mut first)?;
     let (from, mut to) = (stream.lend(&first)?, stream.lend_mut(&mut second[1..])?);
-    stream.to_cudarc()?.memcpy_dtod(&from.view().slice(..2), &mut to.view_mut().slice_mut(1..)).unwrap();
+    let theirs = CudaContext::new(gpu.properties().ordinal.unwrap()).unwrap().default_stream();
+    theirs.memcpy_dtod(&from.view().slice(..2), &mut to.view_mut().slice_mut(1..)).unwrap();
     drop((from, to));
     first.fill(0)?;
     add::launch(&gpu, Grid::cover(4), &mut second)?;
@@ -60,8 +65,10 @@ fn views_of_loans_are_ordered_too() -> Result<()> {
 #[test]
 fn our_kernels_work_on_cudarc_memory_in_program_order() -> Result<()> {
     let Some(gpu) = gpu()? else { return Ok(()) };
-    let theirs = CudaContext::new(gpu.properties().ordinal.unwrap()).unwrap().default_stream();
-    for stream in [gpu.stream()?, gpu.stream_from_cudarc(theirs.clone())?] {
+    let context = CudaContext::new(gpu.properties().ordinal.unwrap()).unwrap();
+    let defaults = [context.default_stream(), context.per_thread_stream()];
+    for (theirs, is_shared) in defaults.iter().flat_map(|theirs| [(theirs, false), (theirs, true)]) {
+        let stream = if is_shared { gpu.stream_from_cudarc(theirs.clone())? } else { gpu.stream()? };
         let (input, mut output) = (theirs.clone_htod(&[1u32, 2, 3]).unwrap(), theirs.alloc_zeros::<u32>(3).unwrap());
         stream.borrow(&input, |input| {
             assert_fails(gpu.capture(|graph| gpu.zeros(3)?.copy_from_on(graph, input)), InvalidInput, &["borrowed"]);
@@ -75,7 +82,6 @@ fn our_kernels_work_on_cudarc_memory_in_program_order() -> Result<()> {
         let _takes_its_place = theirs.alloc_zeros::<u32>(3).unwrap();
         assert_eq!(sum.to_vec()?, [11, 12, 13]);
     }
-    assert_fails(gpu.stream_from_cudarc(theirs.context().per_thread_stream()), InvalidInput, &["per-thread"]);
     Ok(())
 }
 

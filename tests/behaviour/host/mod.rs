@@ -2,11 +2,15 @@
 
 mod bad_input;
 mod constants;
+#[cfg(feature = "dlpack")]
+mod dlpack;
+mod foreign;
 mod graphs;
 mod interop;
 mod kernels;
 mod memory;
 mod panics;
+mod peers;
 mod streams;
 mod threads;
 mod waits;

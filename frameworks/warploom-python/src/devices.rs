@@ -1,0 +1,69 @@
+//! The devices and streams that calls have used. They stay open until the process ends.
+
+use crate::Tensor;
+use std::collections::HashMap;
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
+use warploom::dlpack::Location;
+use warploom::interop::cudarc::driver::{result::ctx, sys::CUcontext};
+use warploom::{Device, Error, Result, Stream};
+
+struct Opened {
+    device: Device,
+    /// By handle.
+    streams: HashMap<usize, &'static Arc<Stream>>,
+}
+
+fn opened() -> MutexGuard<'static, HashMap<Location, Opened>> {
+    static OPENED: LazyLock<Mutex<HashMap<Location, Opened>>> = LazyLock::new(Mutex::default);
+    OPENED.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// The one on which `tensor` is ready.
+pub(crate) fn stream_of(tensor: &Tensor) -> Result<&'static Arc<Stream>> {
+    let (mut all, location) = (opened(), tensor.location());
+    if let Some(stream) = all.get(&location).and_then(|opened| opened.streams.get(&tensor.stream)) {
+        return Ok(stream);
+    }
+    let device = match (all.get(&location), location) {
+        (Some(opened), _) => opened.device.clone(),
+        (None, Location::Cpu) => Device::simulator()?,
+        (None, Location::Cuda(ordinal)) => Device::cuda(ordinal)?,
+        (None, _) => return Err(Error::invalid_input(format_args!("Warploom cannot run on {location}"))),
+    };
+    // SAFETY: the handle is a library's current stream. PyTorch's last as long as the process, and the manual asks that
+    // of any other.
+    let stream =
+        if device.is_simulator() { device.stream() } else { unsafe { device.stream_from_raw(tensor.stream as _) } };
+    let stream = Box::leak(Box::new(Arc::new(stream?)));
+    all.entry(location).or_insert(Opened { device, streams: HashMap::new() }).streams.insert(tensor.stream, stream);
+    Ok(stream)
+}
+
+pub(crate) fn check() -> Result<()> {
+    let devices = Vec::from_iter(opened().iter().map(|(&location, opened)| (location, opened.device.clone())));
+    for (location, device) in devices {
+        let _restored = CurrentContext::save(location);
+        // A graph may be replayed on a stream that we have never seen. If this fails, the next calls say why.
+        let _ = device.default_stream().to_cudarc().map(|stream| stream.context().synchronize());
+        device.poll()?;
+        device.sync()?;
+    }
+    Ok(())
+}
+
+/// Warploom makes its GPU the thread's current one, which is where PyTorch would then put new tensors.
+pub(crate) struct CurrentContext(CUcontext);
+
+impl CurrentContext {
+    pub(crate) fn save(location: Location) -> Option<Self> {
+        static HAS_SEVERAL: LazyLock<bool> = LazyLock::new(|| Device::cuda_count() > 1);
+        (location != Location::Cpu && *HAS_SEVERAL).then(ctx::get_current)?.ok()?.map(Self)
+    }
+}
+
+impl Drop for CurrentContext {
+    fn drop(&mut self) {
+        // SAFETY: it was current a moment ago. This fails only if its owner has destroyed it since.
+        let _ = unsafe { ctx::set_current(self.0) };
+    }
+}

@@ -1,0 +1,64 @@
+//! Copies between devices.
+
+use warploom::ErrorKind::Panic;
+use warploom::{Device, Grid, Result};
+
+use super::kernels::mix;
+use super::panics::pick_on;
+use super::{assert_fails, delay};
+
+/// Two `Device`s on one card, or two simulators; each beside a simulator; and two cards, if there are.
+fn pairs() -> Result<Vec<[Device; 2]>> {
+    let mut pairs = vec![
+        [Device::open()?, Device::open()?],
+        [Device::open()?, Device::simulator()?],
+        [Device::simulator()?, Device::open()?],
+    ];
+    if Device::cuda_count() > 1 {
+        pairs.push([Device::cuda(0)?, Device::cuda(1)?]);
+    }
+    Ok(pairs)
+}
+
+#[test]
+fn a_copy_between_devices_is_in_program_order_on_both() -> Result<()> {
+    for [a, b] in pairs()? {
+        let (mut here, mut there, ones) = (a.upload(&[1u32, 2, 3, 4])?, b.zeros::<u32>(4)?, b.upload(&[1; 4])?);
+        let (zeros, stream, mut seen) = (a.zeros(4)?, b.stream()?, b.zeros(4)?);
+        mix::launch(&a, Grid::cover(4), delay(&a), 0, &zeros, &mut here)?;
+        mix::launch(&b, Grid::cover(4), 3 * delay(&b), 0, &there, &mut seen)?;
+        there.copy_from_on(&stream, &here)?;
+        here.fill(0)?;
+        mix::launch(&b, Grid::cover(4), 0, 0, &ones, &mut there)?;
+        here[1..].copy_from(&there[..3])?;
+        drop(there);
+        assert_eq!((here.to_vec()?, seen.to_vec()?), (vec![0, 10, 19, 28], vec![0; 4]));
+    }
+    Ok(())
+}
+
+#[test]
+fn taint_follows_it_there_and_back() -> Result<()> {
+    for [a, b] in pairs()? {
+        let (spoiled, mut there, mut back) = (pick_on(&a, &a, 9)?, b.zeros(2)?, a.zeros(1)?);
+        there[..1].copy_from(&spoiled)?;
+        back.copy_from(&there[..1])?;
+        assert_fails(back.to_vec(), Panic, &["`pick`"]);
+        assert_eq!(there[1..].to_vec()?, [0]);
+        assert_fails(there.to_vec(), Panic, &["`pick`"]);
+        assert_fails(spoiled.to_vec(), Panic, &["`pick`"]);
+    }
+    Ok(())
+}
+
+#[test]
+fn more_copies_than_a_stream_holds_need_no_wait() -> Result<()> {
+    let (a, b) = (Device::open()?, Device::open()?);
+    let (mut here, mut there) = (a.upload(&Vec::from_iter(0..2000))?, b.zeros::<u32>(2000)?);
+    for i in 0..1999 {
+        there[i..=i].copy_from(&here[i + 1..=i + 1])?;
+        here[i..=i].copy_from(&there[i..=i])?;
+    }
+    assert_eq!(here[..1999].to_vec()?, Vec::from_iter(1..2000));
+    Ok(())
+}
