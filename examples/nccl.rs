@@ -56,7 +56,9 @@ fn agree_on_id(Place { rank, ranks, .. }: Place) -> Result<Id> {
     // torchrun uses the port itself.
     let port = std::env::var("MASTER_PORT").map_or(Ok(29500), |port| port.parse::<u16>())?.wrapping_add(1);
     if rank == 0 {
-        let (id, listener) = (Id::new().map_err(describe)?, TcpListener::bind((host, port))?);
+        // A machine's own name often resolves to a loopback address.
+        let own = if host == "localhost" { "localhost" } else { "0.0.0.0" };
+        let (id, listener) = (Id::new().map_err(describe)?, TcpListener::bind((own, port))?);
         for peer in listener.incoming().take(ranks - 1) {
             peer?.write_all(&id.internal().map(|byte| byte as u8))?;
         }
@@ -90,7 +92,8 @@ fn sum_shares(gpu: &Device, Place { rank, ranks, .. }: Place, id: Id) -> Result<
 }
 
 fn main() -> Result<()> {
-    if Device::open()?.is_simulator() {
+    let count = Device::cuda_count();
+    if count == 0 {
         println!("Not run: NCCL needs a GPU.");
         return Ok(());
     }
@@ -102,7 +105,6 @@ fn main() -> Result<()> {
         return Ok(());
     }
 
-    let count = Device::cuda_count();
     if let Some(place) = Place::from_launcher() {
         // A launcher may show each process only its own GPU.
         return sum_shares(&Device::cuda(place.local % count)?, place, agree_on_id(place)?);

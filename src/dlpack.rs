@@ -27,6 +27,7 @@
 //! # Ok(()) }
 //! ```
 
+mod addresses;
 mod call;
 mod element;
 mod export;

@@ -82,8 +82,12 @@ impl<T: Copy> Span<T> {
     fn copy(&self, target: Target<'_>, source: &Span<T>) -> Result<()> {
         check_same_length(source.len(), self.len())?;
         let (to, from) = (self.region(Mode::Write), source.region(Mode::Read));
-        if let (Sink::Stream(stream), false) = (target.sink, Arc::ptr_eq(&from.allocation.engine, target.engine)) {
-            target.check_owns(std::slice::from_ref(&to))?;
+        if !Arc::ptr_eq(&from.allocation.engine, &to.allocation.engine) {
+            let (Sink::Stream(stream), true) = (target.sink, Arc::ptr_eq(&to.allocation.engine, target.engine)) else {
+                return Err(Error::invalid(
+                    "a copy from another device needs a stream of the destination's, and cannot be in a graph",
+                ));
+            };
             if to.access.bytes.is_empty() {
                 return Ok(());
             }

@@ -64,7 +64,7 @@ impl Stream {
 
     pub(crate) fn borrow_raw<T: Pod>(&self, address: u64, len: usize) -> Result<ForeignSpan<'_, T>> {
         let buffer = self.wrap_foreign(address, len, Storage::Borrowed)?;
-        self.engine.lock().start_borrow(self.id, buffer.allocation().history);
+        self.engine.lock().schedule.start_borrow(self.id, buffer.allocation().history);
         Ok(ForeignSpan { buffer, stream: self, thread: PhantomData })
     }
 
@@ -119,7 +119,7 @@ impl<T> AsMut<Span<T>> for ForeignSpan<'_, T> {
 impl<T> Drop for ForeignSpan<'_, T> {
     fn drop(&mut self) {
         let (engine, history) = (&self.stream.engine, self.buffer.allocation().history);
-        let ordered = engine.lock().end_borrow(self.stream.id, history);
+        let ordered = engine.lock().schedule.end_borrow(self.stream.id, history);
         if ordered.is_err() {
             // A capture has begun on the stream, so the host waits in its place.
             engine.wait_for_uses(history);

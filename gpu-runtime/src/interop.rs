@@ -134,7 +134,8 @@ impl Drop for Rejoin<'_> {
 
 /// A span that cudarc may read, from [`Stream::lend`]. It is a [`DevicePtr`].
 ///
-/// Work on it is in program order on any stream, unless you have turned off cudarc's event tracking.
+/// Work on it is in program order on any stream, unless you have turned off cudarc's event tracking. That on a
+/// [`view`](Self::view) is so on the stream that lent it, on the default streams, and wherever cudarc records events.
 pub struct Lent<'a, T> {
     /// Never dropped as such, which would free the memory.
     slice: ManuallyDrop<CudaSlice<T>>,
@@ -170,18 +171,33 @@ impl<'a, T> Lent<'a, T> {
     /// The per-thread streams all synchronise with the legacy one.
     fn join_legacy(&self) {
         let ours = self.slice.stream();
-        // This fails only if the context is lost, and with it all work.
-        let _ = ours.context().default_stream().join(ours);
-        self.has_joined_legacy.store(true, Relaxed);
+        if !self.is_capturing(ours) {
+            // This fails only if the context is lost, and with it all work.
+            let _ = ours.context().default_stream().join(ours);
+            self.has_joined_legacy.store(true, Relaxed);
+        }
     }
 
-    fn prepare(&self, stream: &CudaStream) {
-        if !stream.context().is_managing_stream_synchronization()
-            && stream.cu_stream() != self.slice.stream().cu_stream()
-            && StreamHandle::of(stream).0 <= StreamHandle::PER_THREAD.0
-        {
-            self.join_legacy();
+    fn is_capturing(&self, stream: &CudaStream) -> bool {
+        self.stream.engine.backend.is_capturing(StreamHandle::of(stream))
+    }
+
+    /// Orders `stream` where cudarc's events do not. Returns what must then follow its work, in place of theirs.
+    fn prepare<'s>(&self, stream: &'s CudaStream) -> Option<SyncOnDrop<'s>> {
+        let both = [&**self.slice.stream(), stream];
+        let is_ordered = both[0].cu_stream() == stream.cu_stream()
+            || both.iter().all(|each| each.context().is_managing_stream_synchronization())
+            || both.iter().any(|each| !each.context().is_event_tracking() || self.is_capturing(each));
+        if is_ordered {
+            return None;
         }
+        if StreamHandle::of(stream).0 <= StreamHandle::PER_THREAD.0 {
+            self.join_legacy();
+            return None;
+        }
+        // We cannot keep this stream until the loan ends, so the host waits for it.
+        stream.context().record_err(stream.join(both[0]));
+        Some(SyncOnDrop::sync_stream(stream))
     }
 
     /// The view that cudarc's own kernel launches take.
@@ -235,8 +251,8 @@ impl<T> DeviceSlice<T> for Lent<'_, T> {
 
 impl<T> DevicePtr<T> for Lent<'_, T> {
     fn device_ptr<'a>(&'a self, stream: &'a CudaStream) -> (CUdeviceptr, SyncOnDrop<'a>) {
-        self.prepare(stream);
-        self.slice.device_ptr(stream)
+        let (wait, (address, record)) = (self.prepare(stream), self.slice.device_ptr(stream));
+        (address, wait.unwrap_or(record))
     }
 }
 
@@ -258,7 +274,7 @@ impl<T> DevicePtr<T> for LentMut<'_, T> {
 
 impl<T> DevicePtrMut<T> for LentMut<'_, T> {
     fn device_ptr_mut<'a>(&'a mut self, stream: &'a CudaStream) -> (CUdeviceptr, SyncOnDrop<'a>) {
-        self.0.prepare(stream);
-        self.0.slice.device_ptr_mut(stream)
+        let (wait, (address, record)) = (self.0.prepare(stream), self.0.slice.device_ptr_mut(stream));
+        (address, wait.unwrap_or(record))
     }
 }

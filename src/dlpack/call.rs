@@ -1,5 +1,6 @@
 //! Lends tensors to kernels, for the length of one call of an operator.
 
+use super::addresses::{ALIGNMENT, address_range, for_each_run};
 use super::element::{Element, data_type, describe};
 use super::tensor::{Location, Tensor};
 use crate::interop::ForeignSpan;
@@ -8,15 +9,12 @@ use std::cell::{Ref, RefCell, RefMut};
 use std::fmt;
 use std::ops::Range;
 
-/// A copy on the simulator keeps its tensor's alignment up to this, which is that of a buffer.
-const ALIGNMENT: usize = 256;
-
 /// Runs `work`, which takes tensors as spans or views and queues kernels on `stream`.
 ///
-/// On a GPU it does not wait. It first returns any panic of an earlier kernel on the device, as
+/// It first returns any panic of an earlier kernel on the device, as
 /// [`Device::poll`](crate::Device::poll) does, and then does not run `work`.
 ///
-/// On the simulator it waits, returns the errors of this call's own kernels, and writes the outputs only if there is
+/// On a GPU it does not wait. On the simulator it waits, returns the errors of this call's own kernels, and writes the outputs only if there is
 /// none.
 pub fn call<'a, R>(stream: &'a Stream, work: impl FnOnce(&Call<'a>) -> Result<R>) -> Result<R> {
     let device = stream.device();
@@ -30,10 +28,13 @@ pub fn call<'a, R>(stream: &'a Stream, work: impl FnOnce(&Call<'a>) -> Result<R>
     let result = device.poll().and(result)?;
     for argument in call.arguments.into_inner() {
         if let (Memory::Copy(copy), Borrow::Write { .. }) = (argument.memory, &argument.borrow) {
-            // SAFETY: the tensor has these bytes and may be written, and no other argument overlaps it.
-            let bytes =
-                unsafe { std::slice::from_raw_parts_mut(argument.bytes.start as *mut u8, argument.bytes.len()) };
-            copy[argument.bytes.start % ALIGNMENT..].read(bytes)?;
+            let results = copy[argument.bytes.start % ALIGNMENT..].to_vec()?;
+            for_each_run(argument.tensor, results.len(), |run| {
+                // SAFETY: these are the tensor's elements, which may be written, and no other argument overlaps them.
+                unsafe {
+                    ((argument.bytes.start + run.start) as *mut u8).copy_from(results[run.clone()].as_ptr(), run.len())
+                }
+            });
         }
     }
     Ok(result)
@@ -54,6 +55,7 @@ pub struct Call<'a> {
 
 struct Argument<'a> {
     name: &'a str,
+    tensor: &'a Tensor,
     bytes: Range<usize>,
     borrow: Borrow<'a>,
     memory: Memory<'a>,
@@ -145,10 +147,17 @@ impl<'a> Call<'a> {
         let borrow = borrow.ok_or_else(|| refuse(name, "is an output and another argument at once"))?;
 
         let (mut memory, skipped) = if self.location == Location::Cpu {
-            let (skipped, first) = (bytes.start % ALIGNMENT, bytes.start as *const u8);
-            let mut copy = self.stream.unzeroed(skipped + bytes.len())?;
-            // SAFETY: by the tensor's contract, it has these bytes and nothing is writing them.
-            copy[skipped..].write(unsafe { std::slice::from_raw_parts(first, bytes.len()) })?;
+            let skipped = bytes.start % ALIGNMENT;
+            let copy = self.stream.unzeroed(skipped + bytes.len());
+            let mut copy =
+                copy.map_err(|error| refuse(name, format_args!("spans too much for the simulator: {error}")))?;
+            let mut staged = vec![0; bytes.len()];
+            for_each_run(tensor, bytes.len(), |run| {
+                // SAFETY: by the tensor's contract, it has these elements and nothing is writing them.
+                let elements = unsafe { std::slice::from_raw_parts((bytes.start + run.start) as *const u8, run.len()) };
+                staged[run].copy_from_slice(elements);
+            });
+            copy[skipped..].write(&staged)?;
             (Memory::Copy(copy), skipped)
         } else {
             // SAFETY: the tensor's contract is the span's, and it is written only if the checks above allow it.
@@ -158,7 +167,7 @@ impl<'a> Call<'a> {
             Memory::Foreign(span) => span.cast_mut()?,
             Memory::Copy(copy) => copy[skipped..].cast_mut()?,
         };
-        arguments.push(Argument { name, bytes, borrow, memory });
+        arguments.push(Argument { name, tensor, bytes, borrow, memory });
         // SAFETY: a span stays valid when its owner moves, the call keeps that owner, and this is its only reference.
         Ok(unsafe { &mut *span })
     }
@@ -201,23 +210,6 @@ fn check_contiguous(name: &str, tensor: &Tensor) -> Result<()> {
         return Ok(());
     }
     Err(refuse(name, format_args!("must be contiguous, and has the shape {shape:?} with strides {strides:?}")))
-}
-
-fn address_range<T>(tensor: &Tensor) -> Option<Range<usize>> {
-    let (raw, shape, size) = (tensor.raw(), tensor.shape(), size_of::<T>());
-    if shape.contains(&0) {
-        return Some(ALIGNMENT..ALIGNMENT);
-    }
-    let first = raw.data.expose_provenance().checked_add(raw.byte_offset as usize).filter(|_| !raw.data.is_null())?;
-    let Some(strides) = tensor.strides() else {
-        return Some(
-            first..first.checked_add(shape.iter().try_fold(size, |bytes, &length| bytes.checked_mul(length))?)?,
-        );
-    };
-    shape.iter().zip(strides).try_fold(first..first.checked_add(size)?, |Range { start, end }, (length, stride)| {
-        let extent = (length - 1).checked_mul(stride.unsigned_abs())?.checked_mul(size)?;
-        Some(if *stride < 0 { start.checked_sub(extent)?..end } else { start..end.checked_add(extent)? })
-    })
 }
 
 impl fmt::Debug for Call<'_> {

@@ -1,5 +1,7 @@
 """The kernels and the binding, on the simulator. These need neither a GPU nor PyTorch."""
 
+import pickle
+
 import numpy as np
 import pytest
 import swiglu
@@ -60,9 +62,23 @@ def test_a_bad_argument_is_named():
 
 def test_a_panic_is_raised_with_its_line_and_writes_nothing():
     gate, out = np.ones(1000, np.float32), np.zeros(1000, np.float32)
-    with pytest.raises(swiglu.KernelError, match=r"kernels\.rs:\d+"):
+    with pytest.raises(swiglu.KernelError, match=r"kernels\.rs:\d+") as raised:
         swiglu.forward(gate, gate[:500], out)
+    assert pickle.loads(pickle.dumps(raised.value)).args == raised.value.args
     assert not out.any()
     swiglu.forward(gate, gate, out)
     swiglu.check()
+    np.testing.assert_allclose(out, silu(1.0), rtol=1e-5)
+
+
+def test_a_producer_from_before_dlpack_1():
+    class Old:
+        def __dlpack__(self, stream=None):
+            return np.ones(4, np.float32).__dlpack__()
+
+        def __dlpack_device__(self):
+            return (1, 0)
+
+    out = np.zeros(4, np.float32)
+    swiglu.forward(Old(), Old(), out)
     np.testing.assert_allclose(out, silu(1.0), rtol=1e-5)

@@ -107,6 +107,33 @@ def test_a_panic_in_the_last_call_is_told_at_exit():
 
 
 @needs_gpu
+def test_the_first_call_of_a_process_may_be_in_a_capture():
+    program = """if True:
+        import swiglu, torch
+        x, out, graph = torch.ones(64).cuda(), torch.zeros(64).cuda(), torch.cuda.CUDAGraph()
+        with torch.cuda.graph(graph):
+            swiglu.forward(x, x, out)
+        graph.replay()
+        torch.testing.assert_close(out, torch.nn.functional.silu(x))
+    """
+    subprocess.run([sys.executable, "-c", program], check=True)
+
+
+@needs_gpu
+def test_a_result_outlives_its_use_on_another_stream():
+    table, columns = pair()[0], torch.zeros(5, dtype=torch.int64, device="cuda")
+    exported, side = swiglu.pick(table, columns), torch.cuda.Stream()
+    with torch.cuda.stream(side):
+        picked = torch.from_dlpack(exported)
+        delay()
+        copy = picked.clone()
+    del picked
+    swiglu.pick(table, columns + 1)
+    side.synchronize()
+    torch.testing.assert_close(copy, table[:, 0])
+
+
+@needs_gpu
 def test_a_result_goes_to_pytorch_and_a_wrong_device_is_named():
     table, columns = pair()[0].T, torch.arange(24, device="cuda") % 5
     delay()

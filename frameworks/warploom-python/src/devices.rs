@@ -44,11 +44,16 @@ pub(crate) fn check() -> Result<()> {
     for (location, device) in devices {
         let _restored = CurrentContext::save(location);
         // A graph may be replayed on a stream that we have never seen. If this fails, the next calls say why.
-        let _ = device.default_stream().to_cudarc().map(|stream| stream.context().synchronize());
+        wait_for_gpu(device.default_stream());
         device.poll()?;
         device.sync()?;
     }
     Ok(())
+}
+
+/// For all work on it, of any library.
+pub(crate) fn wait_for_gpu(stream: &Stream) {
+    let _ = stream.to_cudarc().map(|stream| stream.context().synchronize());
 }
 
 /// Warploom makes its GPU the thread's current one, which is where PyTorch would then put new tensors.
@@ -57,13 +62,14 @@ pub(crate) struct CurrentContext(CUcontext);
 impl CurrentContext {
     pub(crate) fn save(location: Location) -> Option<Self> {
         static HAS_SEVERAL: LazyLock<bool> = LazyLock::new(|| Device::cuda_count() > 1);
-        (location != Location::Cpu && *HAS_SEVERAL).then(ctx::get_current)?.ok()?.map(Self)
+        let current = (location != Location::Cpu && *HAS_SEVERAL).then(ctx::get_current)?.ok()?;
+        Some(Self(current.unwrap_or_default()))
     }
 }
 
 impl Drop for CurrentContext {
     fn drop(&mut self) {
-        // SAFETY: it was current a moment ago. This fails only if its owner has destroyed it since.
+        // SAFETY: it was current a moment ago, or is null. This fails only if its owner has destroyed it since.
         let _ = unsafe { ctx::set_current(self.0) };
     }
 }

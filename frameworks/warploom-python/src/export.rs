@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use warploom::dlpack::{self, Element, Location};
 use warploom::{Buffer, Stream};
 
-/// A result in Warploom's memory, for one call of any library's `from_dlpack`.
+/// A result in Warploom's memory, for one call of the `from_dlpack` of a library with DLPack 1.0 or later.
 #[pyclass(frozen, module = "warploom")]
 pub struct Exported {
     tensor: Mutex<Option<dlpack::Tensor>>,
@@ -45,14 +45,20 @@ impl Exported {
             return Err(PyBufferError::new_err("this tensor needs a consumer of DLPack 1.0 or later"));
         }
         // In this protocol, -1 asks for no order, and both nothing and 1 are the legacy stream.
-        if stream != Some(-1) && stream.unwrap_or(1).max(1) as usize != self.handle.max(1) {
+        let is_elsewhere = stream == Some(-1) || stream.unwrap_or(1).max(1) as usize != self.handle.max(1);
+        if is_elsewhere && stream != Some(-1) {
             let _restored = devices::CurrentContext::save(self.location);
             py.detach(|| self.stream.sync()).map_err(raise)?;
         }
         let tensor = self.tensor.lock().unwrap_or_else(PoisonError::into_inner).take();
-        let tensor = tensor.ok_or_else(|| PyBufferError::new_err("this tensor has been taken already"))?;
-        // SAFETY: an exported tensor is versioned, and is given up here.
-        let managed = unsafe { dlpark::Managed::<DLManagedTensorVersioned>::from_raw(tensor.into_raw().cast()) };
+        let inner =
+            tensor.ok_or_else(|| PyBufferError::new_err("this tensor has been taken already"))?.into_raw().cast();
+        // SAFETY: an exported tensor is versioned. The new header describes what `inner` keeps alive until `delete`.
+        let managed = unsafe {
+            let header = DLManagedTensorVersioned { deleter: Some(delete), ..*inner };
+            let given = Given { header, inner, location: self.location, waits_on: is_elsewhere.then_some(self.stream) };
+            dlpark::Managed::<DLManagedTensorVersioned>::from_raw(Box::into_raw(Box::new(given)).cast())
+        };
         managed.map_err(|error| PyBufferError::new_err(error.to_string()))?.into_pyobject(py)
     }
 
@@ -62,4 +68,23 @@ impl Exported {
             _ => (DLDeviceType::CPU.0, 0),
         }
     }
+}
+
+/// A tensor that a consumer has. The header comes first, so that its address is the whole one's.
+#[repr(C)]
+struct Given {
+    header: DLManagedTensorVersioned,
+    inner: *mut DLManagedTensorVersioned,
+    location: Location,
+    /// The consumer works on another stream, which may not exist for long, so freeing waits for this one's whole GPU.
+    waits_on: Option<&'static Arc<Stream>>,
+}
+
+unsafe extern "C" fn delete(tensor: *mut DLManagedTensorVersioned) {
+    // SAFETY: this is the deleter only of what `__dlpack__` boxed, and is called once.
+    let given = unsafe { Box::from_raw(tensor.cast::<Given>()) };
+    let _restored = devices::CurrentContext::save(given.location);
+    given.waits_on.inspect(|stream| devices::wait_for_gpu(stream));
+    // SAFETY: it is an exported tensor that no one else has, and is only dropped.
+    drop(unsafe { dlpack::Tensor::from_raw(given.inner.cast()) });
 }

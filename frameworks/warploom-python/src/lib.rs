@@ -27,7 +27,7 @@ pub fn run<'a, R>(tensor: &Tensor, work: impl FnOnce(&Call<'a>) -> warploom::Res
     let stream = devices::stream_of(tensor).map_err(raise)?;
     let result = warploom::dlpack::call(stream, work);
     // Such a library may reuse the memory at once, on any stream.
-    let finished = if tensor::take_unordered() { stream.sync() } else { Ok(()) };
+    let finished = if tensor::has_unordered() { stream.sync() } else { Ok(()) };
     finished.and(result).map_err(raise)
 }
 
@@ -35,7 +35,10 @@ pub fn run<'a, R>(tensor: &Tensor, work: impl FnOnce(&Call<'a>) -> warploom::Res
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     let check = wrap_pyfunction!(check, module)?;
     module.py().import("atexit")?.call_method1("register", (&check,))?;
-    module.add("KernelError", module.py().get_type::<KernelError>())?;
+    let error = module.py().get_type::<KernelError>();
+    // `pickle` finds it by this, to send it from a worker process.
+    error.setattr("__module__", module.name()?)?;
+    module.add("KernelError", error)?;
     module.add_function(check)
 }
 

@@ -2,18 +2,20 @@
 
 use dlpark::python::consumer::exchange::ExchangeApi;
 use dlpark::python::{ImportedDlpack, from_dlpack};
+use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use std::cell::Cell;
+use std::marker::PhantomData;
 use std::ops::Deref;
 use warploom::dlpack::{self, Location};
 
 thread_local! {
-    /// Whether this thread has taken a tensor on a GPU, since its last call, from a library that named no stream.
-    static HAS_UNORDERED: Cell<bool> = const { Cell::new(false) };
+    /// How many of this thread's tensors are on a GPU, and from a library that named no stream.
+    static UNORDERED: Cell<usize> = const { Cell::new(0) };
 }
 
-pub(crate) fn take_unordered() -> bool {
-    HAS_UNORDERED.take()
+pub(crate) fn has_unordered() -> bool {
+    UNORDERED.get() > 0
 }
 
 /// An argument of a `#[pyfunction]`: any object with DLPack. It dereferences to a [`dlpack::Tensor`].
@@ -24,6 +26,9 @@ pub struct Tensor {
     tensor: dlpack::Tensor,
     /// The handle of its library's current stream. Zero is the legacy stream.
     pub(crate) stream: usize,
+    is_unordered: bool,
+    /// It is counted on its thread, whose stream it has.
+    thread: PhantomData<*const ()>,
 }
 
 impl FromPyObject<'_, '_> for Tensor {
@@ -36,7 +41,7 @@ impl FromPyObject<'_, '_> for Tensor {
                 (ImportedDlpack::Versioned(tensor), Some(stream.expose_provenance()))
             }
             // It makes the tensor ready on the legacy stream.
-            None => (from_dlpack(object, None, None)?, None),
+            None => (import(object)?, None),
         };
         // SAFETY: DLPack promises the description, and that the elements are ready on that stream, which `run` uses.
         // A library that names its stream works and allocates in that stream's order, and for any other `run` waits.
@@ -47,11 +52,19 @@ impl FromPyObject<'_, '_> for Tensor {
             }
         };
         let tensor = tensor.map_err(crate::raise)?;
-        let handle = stream.unwrap_or(0);
-        if tensor.location() != Location::Cpu && stream.is_none() {
-            HAS_UNORDERED.set(true);
+        let (handle, is_unordered) = (stream.unwrap_or(0), tensor.location() != Location::Cpu && stream.is_none());
+        UNORDERED.set(UNORDERED.get() + usize::from(is_unordered));
+        Ok(Self { tensor: tensor.only_on(handle as _), stream: handle, is_unordered, thread: PhantomData })
+    }
+}
+
+fn import(object: Borrowed<'_, '_, PyAny>) -> PyResult<ImportedDlpack> {
+    match from_dlpack(object, None, None) {
+        // The protocol's way to find a producer from before DLPack 1.0, which takes no `max_version`.
+        Err(error) if error.is_instance_of::<PyTypeError>(object.py()) && object.hasattr("__dlpack__")? => {
+            from_dlpack(object.call_method0("__dlpack__")?.as_borrowed(), None, None)
         }
-        Ok(Self { tensor: tensor.only_on(handle as _), stream: handle })
+        imported => imported,
     }
 }
 
@@ -60,5 +73,11 @@ impl Deref for Tensor {
 
     fn deref(&self) -> &dlpack::Tensor {
         &self.tensor
+    }
+}
+
+impl Drop for Tensor {
+    fn drop(&mut self) {
+        UNORDERED.set(UNORDERED.get() - usize::from(self.is_unordered));
     }
 }

@@ -1,7 +1,8 @@
 //! Work on a stream that another library is capturing into a graph.
 //!
 //! We see neither the graph's replays nor its end, so such work has no place in the schedule or the journal. It may use
-//! only that library's memory, and all its kernels share one panic slot, which is never given back.
+//! only that library's memory, and all its kernels share one panic slot, which is never given back. Once there is
+//! such a graph, that slot and the kernels outlive the device.
 
 use super::panic_slots::PanicSlot;
 use super::schedule::not_in_capture;
@@ -45,18 +46,27 @@ impl Engine {
             let config = module.check_launch(grid, parameters)?;
             let slot = state.captured.as_ref().ok_or_else(|| Error::internal("a capture has no panic slot"))?;
             let hidden = [slot.mailbox, kernel.id.tag()];
+            if state.captured_kernels.insert(kernel.id) {
+                std::mem::forget(module.function.clone());
+            }
             module.function.launch(state.schedule.handle(stream), config, parameters, hidden).map(drop)
         })
     }
 
-    /// Returns a panic in a replay of another library's graph. It waits only if there is one.
+    /// Returns a panic in a replay of another library's graph. It waits only if there is one, and so not during a
+    /// capture, which the wait would ruin.
     pub(super) fn report_captured(&self) -> Result<()> {
-        let panicked = self.lock().captured.as_ref().and_then(|slot| slot.panic(&*self.backend).map(|_| slot.mailbox));
-        let Some(mailbox) = panicked else { return Ok(()) };
+        let state = self.lock();
+        let panicked = state.captured.as_ref().filter(|slot| slot.panic(&*self.backend).is_some());
+        let Some(mailbox) = panicked.filter(|_| !state.schedule.has_capture()).map(|slot| slot.mailbox) else {
+            return Ok(());
+        };
+        drop(state);
         // Its other threads need the flag, to leave their spin loops, and we do not know on which stream they run.
-        let rearmed = self.backend.sync_all().and_then(|()| PanicSlot::rearm(&*self.backend, mailbox));
-        rearmed.map_err(|error| self.explain(error))?;
-        self.lock().take_captured_panic().map_or(Ok(()), Err)
+        self.backend.sync_all().map_err(|error| self.explain(error))?;
+        // In the other order, a new panic could leave the flag set and the record clear, for good.
+        let Some(panic) = self.lock().take_captured_panic() else { return Ok(()) };
+        Err(PanicSlot::rearm(&*self.backend, mailbox).err().map_or(panic, |error| self.explain(error)))
     }
 }
 

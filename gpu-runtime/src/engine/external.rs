@@ -4,7 +4,7 @@ use std::sync::{MutexGuard, PoisonError};
 
 use super::host_thread::HostThread;
 use super::journal::{Effect, Outcome};
-use super::{Access, Engine, HistoryId, Mode, State, StreamId};
+use super::{Access, Engine, State, StreamId};
 use crate::error::Result;
 
 /// Blocks the graph replays that conflict with a synchronous host copy, since a graph uses memory without borrowing it.
@@ -41,24 +41,6 @@ pub(crate) struct Loan {
 }
 
 impl State {
-    /// Another library's memory is ready once `stream` gets to where it is now.
-    pub(crate) fn start_borrow(&mut self, stream: StreamId, history: HistoryId) {
-        self.schedule.set_foreign_memory(history);
-        if !self.schedule.is_captured(stream) {
-            self.schedule.commit(stream, [Access::whole(history, Mode::Write)].iter());
-        }
-    }
-
-    /// Orders `stream` after the uses of that memory on our other streams.
-    pub(crate) fn end_borrow(&mut self, stream: StreamId, history: HistoryId) -> Result<()> {
-        let whole = Access::whole(history, Mode::Write);
-        if self.schedule.conflicts(&whole).all(|point| point.stream == stream) {
-            return Ok(());
-        }
-        self.schedule.enter(stream)?;
-        self.schedule.prepare(stream, [whole].iter())
-    }
-
     pub(crate) fn start_loan(&mut self, stream: StreamId, access: Access) -> Result<Loan> {
         self.schedule.prepare(stream, [&access].into_iter())?;
         let loan = Loan { stream, thread: HostThread::current(), access };

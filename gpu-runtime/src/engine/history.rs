@@ -56,8 +56,17 @@ const MAX_USES: usize = 32;
 pub(super) struct History {
     /// Oldest first.
     uses: Vec<Use>,
-    /// Another library owns the memory, and keeps it alive for its own graphs.
-    pub(super) is_foreign: bool,
+    pub(super) owner: Owner,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) enum Owner {
+    #[default]
+    Us,
+    /// It keeps the memory alive for its own graphs.
+    AnotherLibrary,
+    /// The same, and it lent the memory during a capture, so that it is ready only in that graph.
+    Capture,
 }
 
 struct Use {
@@ -144,7 +153,7 @@ impl History {
 
     pub(super) fn clear(&mut self) {
         self.uses.clear();
-        self.is_foreign = false;
+        self.owner = Owner::Us;
     }
 }
 
@@ -157,7 +166,7 @@ mod tests {
     use super::*;
 
     fn uses(history: &History) -> Vec<(Range<usize>, Mode, Point)> {
-        history.0.iter().map(|used| (used.bytes.clone(), used.mode, used.at)).collect()
+        history.uses.iter().map(|used| (used.bytes.clone(), used.mode, used.at)).collect()
     }
 
     #[test]

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::{Arc, OnceLock};
 
+use super::failures::SharedFailure;
 use super::history::{Access, HistoryId, Point};
 use super::host_thread::HostThread;
 use super::panic_slots::PanicSlot;
@@ -40,8 +41,8 @@ pub(super) struct Outcome {
     pub(super) slot: Option<PanicSlot>,
     /// What the simulator found.
     pub(super) fault: Option<Error>,
-    /// For a copy between devices, the failures that taint its source. The source's device sets it.
-    pub(super) peer_taint: Option<Arc<OnceLock<Error>>>,
+    /// For a copy between devices, the failures that taint its source. The source's device sets it, if there are any.
+    pub(super) peer_taint: Option<Arc<OnceLock<Vec<SharedFailure>>>>,
 }
 
 pub(super) struct JournalEntry {

@@ -49,6 +49,7 @@ use self::streams::StreamState;
 pub(crate) use self::wait::HostUse;
 use crate::backend::{Backend, StreamHandle};
 use crate::error::Result;
+use crate::kernel::KernelId;
 use crate::sync::lock;
 
 pub(crate) struct Engine {
@@ -65,6 +66,7 @@ pub(crate) struct State {
     slots: PanicSlots,
     /// The slot of all kernels in other libraries' graphs. There is one once a stream of theirs has been opened.
     captured: Option<PanicSlot>,
+    captured_kernels: BTreeSet<KernelId>,
     /// The copies from other devices whose sources may yet prove tainted.
     imports: Vec<Import>,
     failures: Failures,
@@ -102,6 +104,7 @@ impl Engine {
             modules: Modules::default(),
             slots: PanicSlots::default(),
             captured: None,
+            captured_kernels: BTreeSet::new(),
             imports: Vec::new(),
             failures: Failures::default(),
             opener: HostThread::current(),
@@ -154,12 +157,15 @@ impl Engine {
 
 impl Drop for State {
     fn drop(&mut self) {
-        self.report_unread("a device was dropped");
+        if !self.report_unread("a device was dropped") {
+            // Kernels may still use the mailboxes, or else the context is lost.
+            return;
+        }
         for stream in &mut self.streams {
             stream.mailbox.free_print_buffer(&*self.backend);
             self.backend.free(stream.mailbox.address, self.schedule.handle(StreamId::DEFAULT));
         }
-        if !self.streams.is_empty() {
+        if !self.streams.is_empty() && self.captured_kernels.is_empty() {
             self.slots.free(&*self.backend, self.schedule.handle(StreamId::DEFAULT));
         }
         if let Some(reclaimer) = self.reclaimer {

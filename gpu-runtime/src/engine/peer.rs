@@ -1,12 +1,14 @@
 //! Copies between devices.
 //!
 //! The copy is an operation of both engines, joined by events. Taint follows it: the source's engine notes what taints
-//! the source when it settles its half, and the destination's takes that as a failure of its own half. No thread holds
+//! the source when it settles its half, and the destination's taints its half with the same. No thread holds
 //! both locks, so the destination settles nothing past the copy until a wait has had the source settle first.
 
 use std::sync::{Arc, OnceLock, Weak};
 
+use super::failures::SharedFailure;
 use super::history::Point;
+use super::host_thread::HostThread;
 use super::journal::{Effect, Outcome, Work};
 use super::schedule::VectorClock;
 use super::{Access, Engine, Mode, RecordedEvent, State, StreamId};
@@ -36,6 +38,7 @@ pub(super) struct Import {
 pub(crate) fn copy_between(to: CopyEnd<'_>, from: CopyEnd<'_>) -> Result<()> {
     let (bytes, taint) = (to.access.bytes.len(), Arc::new(OnceLock::new()));
     let outcome = || Outcome { peer_taint: Some(Arc::clone(&taint)), ..Outcome::default() };
+    to.engine.consult_ready_peers()?;
     let _no_replays = from.engine.start_host_copy(from.access);
     let read = from.engine.queue(from.stream, |state| {
         state.begin(from.stream);
@@ -71,13 +74,24 @@ impl Engine {
     /// Has the sources of the copies within `clock`, which has been reached, settle their halves.
     pub(super) fn consult_peers(&self, clock: &VectorClock) -> Result<()> {
         let due = Vec::from_iter(self.lock().imports.iter().filter(|import| import.is_within(clock)).cloned());
-        for Import { after, source, read } in due {
-            if let Some(source) = source.upgrade() {
-                source.block_on(std::slice::from_ref(&read))?;
-                source.lock().finish(read.stream, &read.clock);
-            }
-            self.lock().imports.retain(|import| import.after != after);
+        due.into_iter().try_for_each(|import| self.consult(import))
+    }
+
+    /// The same for the oldest copies, as long as that takes no wait. It bounds their number in a program with no waits.
+    pub(super) fn consult_ready_peers(&self) -> Result<()> {
+        let is_ready = |import: &Import| {
+            import.source.upgrade().is_none_or(|source| source.backend.is_reached(import.read.handle))
+        };
+        let oldest = || self.lock().imports.first().cloned();
+        std::iter::from_fn(oldest).take_while(is_ready).try_for_each(|import| self.consult(import))
+    }
+
+    fn consult(&self, Import { after, source, read }: Import) -> Result<()> {
+        if let Some(source) = source.upgrade() {
+            source.block_on(std::slice::from_ref(&read))?;
+            source.lock().finish(read.stream, &read.clock);
         }
+        self.lock().imports.retain(|import| import.after != after);
         Ok(())
     }
 }
@@ -100,17 +114,20 @@ impl State {
         self.imports.iter().any(|import| import.is_within(clock))
     }
 
-    /// Either half, which is the stream's oldest operation. Returns what is left to settle.
+    /// Either half, which is its stream's oldest operation. Returns what to settle in its place, if it brings taint.
     #[cold]
-    pub(super) fn settle_peer_copy(&self, stream: StreamId, work: Work, outcome: Outcome) -> (Work, Outcome) {
-        let (Some(taint), Some(access)) = (outcome.peer_taint, self.streams[stream.0].journal.accesses.front()) else {
-            return (work, Outcome::default());
-        };
+    pub(super) fn settle_peer_copy(
+        &mut self,
+        by: (HostThread, Point),
+        taint: &OnceLock<Vec<SharedFailure>>,
+    ) -> Option<Work> {
+        let access = self.streams[by.1.stream.0].journal.accesses.front()?;
         if access.mode == Mode::Read {
-            let _ = self.failures.error_of(access).map(|error| taint.set(error));
-        } else if let Some(error) = taint.get() {
-            return (Work::Single(Effect::Compute, 1), Outcome { fault: Some(error.clone()), ..Outcome::default() });
+            let shared = Some(self.failures.share(access)).filter(|shared| !shared.is_empty())?;
+            taint.get_or_init(|| shared);
+            return None;
         }
-        (work, Outcome::default())
+        self.failures.receive(by, access, taint.get()?);
+        Some(Work::Single(Effect::Compute, 1))
     }
 }

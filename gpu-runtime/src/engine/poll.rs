@@ -7,8 +7,14 @@ use crate::error::Result;
 impl Engine {
     pub(crate) fn poll(&self) -> Result<()> {
         let mut state = self.lock();
-        if state.has_failure_in_flight() {
-            // The stream may be in a capture by now, where no event can be recorded.
+        if !state.imports.is_empty() {
+            drop(state);
+            self.consult_ready_peers()?;
+            state = self.lock();
+        }
+        // The wait would ruin a capture, so a later poll returns the failure.
+        if state.has_failure_in_flight() && !state.schedule.has_capture() {
+            // With no events, since the per-thread stream may be another thread's.
             let mut all = VectorClock::default();
             state.schedule.streams().for_each(|stream| all.merge(&state.schedule.clock(stream)));
             drop(state);
@@ -27,7 +33,9 @@ impl State {
     fn has_failure_in_flight(&self) -> bool {
         let entries = self.schedule.streams().flat_map(|stream| &self.streams[stream.0].journal.entries);
         entries.map(|entry| &entry.outcome).any(|outcome| {
-            outcome.fault.is_some() || outcome.slot.as_ref().is_some_and(|slot| slot.panic(&*self.backend).is_some())
+            outcome.fault.is_some()
+                || outcome.peer_taint.as_ref().is_some_and(|taint| taint.get().is_some())
+                || outcome.slot.as_ref().is_some_and(|slot| slot.panic(&*self.backend).is_some())
         })
     }
 }

@@ -166,9 +166,9 @@ impl State {
         else {
             return;
         };
-        let (work, outcome) =
-            if outcome.peer_taint.is_some() { self.settle_peer_copy(stream, work, outcome) } else { (work, outcome) };
-        let (by, failure) = ((thread, Point { stream, step }), self.failure_of(outcome));
+        let by = (thread, Point { stream, step });
+        let work = outcome.peer_taint.as_ref().and_then(|taint| self.settle_peer_copy(by, taint)).unwrap_or(work);
+        let failure = self.failure_of(outcome);
         match work {
             Work::Single(effect, count) => {
                 let accesses = &mut self.streams[stream.0].journal.accesses;

@@ -51,18 +51,18 @@ extern "C" fn report_open_simulators() {
 }
 
 impl State {
-    /// Waits for everything, and prints the failures.
-    pub(super) fn report_unread(&mut self, occasion: &str) {
-        // These can fail only after a fault, which every call since has returned.
-        let Ok(events) = self.record_all() else { return };
+    /// Waits for everything, and prints the failures. Returns whether it could wait.
+    pub(super) fn report_unread(&mut self, occasion: &str) -> bool {
+        // These fail only in another library's capture, or after a fault, which every call since has returned.
+        let Ok(events) = self.record_all() else { return false };
         if events.iter().try_for_each(|event| self.backend.sync_event(event.handle)).is_err() {
-            return;
+            return false;
         }
         self.settle_and_take_text(&events).iter().for_each(Printed::show);
         if let Some(panic) = self.take_captured_panic() {
             self.failures.add(panic);
         }
-        let Some(error) = join(self.failures.unreported()) else { return };
+        let Some(error) = join(self.failures.unreported()) else { return true };
         // A test's thread has the test's name.
         let opener = self.opener_name.as_ref().map(|name| format!("\n  note: the thread `{name}` opened the device"));
         // The test harness would capture `eprintln!`, and show nothing if the test passes.
@@ -72,5 +72,6 @@ impl State {
             opener.unwrap_or_default()
         );
         HAS_UNREAD_REPORT.fetch_or(self.failures.unreported().any(|(error, _)| error.fault().is_some()), Relaxed);
+        true
     }
 }

@@ -108,11 +108,17 @@ impl State {
         events.iter().for_each(|event| self.finish(event.stream, &event.clock));
         let mut printed = Vec::new();
         self.printing.retain(|&stream| {
+            if self.schedule.enter(stream).is_err() {
+                return true;
+            }
             let mailbox = &mut self.streams[stream.0].mailbox;
             if let Some(text) = mailbox.take_text(&*self.backend, self.schedule.finished().step(stream)) {
                 printed.push(text);
                 // It has queued a reset.
                 self.schedule.advance(stream, 1);
+                if self.schedule.is_foreign(stream) {
+                    self.schedule.record_early(stream);
+                }
             }
             mailbox.has_text()
         });

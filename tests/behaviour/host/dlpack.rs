@@ -1,10 +1,11 @@
 //! DLPack, with exported tensors for a framework's. The PyTorch example's tests use real ones.
 
+use std::cell::Cell;
 use std::sync::Arc;
 
 use warploom::ErrorKind::{InvalidInput, Panic};
 use warploom::dlpack::{Tensor, call};
-use warploom::{Device, Grid, Result};
+use warploom::{Device, Grid, OutputNd, Result, kernel};
 
 use super::kernels::{mix, pick};
 use super::{assert_fails, delay};
@@ -53,5 +54,30 @@ fn misuse_is_an_error_that_names_the_argument() -> Result<()> {
         pick::launch(&stream, Grid::blocks(2), 0, 9, call.span("x", &x)?, call.span_mut("y", &y)?)
     });
     assert_fails(queued.and_then(|()| stream.sync()), Panic, &["`pick`"]);
+    Ok(())
+}
+
+#[kernel]
+fn number(mut out: OutputNd<u32, 2>) {
+    out.iter_mut().for_each(|([row, column], out)| *out += (10 * row + column) as u32);
+}
+
+#[test]
+fn a_strided_output_on_the_cpu_leaves_its_gaps_to_others() -> Result<()> {
+    use dlpark::ffi::{DLDataType, DLDevice, DLDeviceType, DLManagedTensor, DLTensor};
+    let (simulator, memory) = (Device::simulator()?, [const { Cell::new(100u32) }; 6]);
+    let (mut shape, mut strides) = ([2, 2], [-4, 1]);
+    let (shape, strides, data) = (shape.as_mut_ptr(), strides.as_mut_ptr(), memory.as_ptr().cast_mut().cast());
+    let device = DLDevice { device_type: DLDeviceType::CPU, device_id: 0 };
+    let dl_tensor = DLTensor { data, device, ndim: 2, dtype: DLDataType::U32, shape, strides, byte_offset: 16 };
+    let mut managed = DLManagedTensor { dl_tensor, manager_ctx: std::ptr::null_mut(), deleter: None };
+    // SAFETY: it describes the first and the last two elements of `memory`, which nothing else uses during the call.
+    let tensor = unsafe { Tensor::from_raw_unversioned((&raw mut managed).cast()) }?;
+    call(simulator.default_stream(), |call| {
+        number::launch(&simulator, Grid::cover(4), call.view_mut("out", &tensor)?)?;
+        memory[2].set(7);
+        Ok(())
+    })?;
+    assert_eq!(memory.map(Cell::into_inner), [110, 111, 7, 100, 100, 101]);
     Ok(())
 }

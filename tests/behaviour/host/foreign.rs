@@ -46,8 +46,8 @@ fn a_raw_span_is_ordered_by_the_stream_that_took_it() -> Result<()> {
     let (owner, input, memory) = (gpu.stream()?, gpu.upload(&[1, 2, 3])?, gpu.upload(&[1u32; 3])?);
     // SAFETY: the buffer outlives both spans, and is not used meanwhile.
     let take = || unsafe { owner.span_from_raw::<u32>(memory.address(), 3) };
-    mix::launch(&owner, Grid::cover(3), delay(&gpu), 0, &input, &mut *take()?)?;
-    mix::launch(&gpu, Grid::cover(3), delay(&gpu), 0, &input, &mut *take()?)?;
+    mix::launch(&owner, Grid::cover(3), delay(&gpu), 0, &input, &mut take()?)?;
+    mix::launch(&gpu, Grid::cover(3), delay(&gpu), 0, &input, &mut take()?)?;
     assert_eq!(take()?.to_vec()?, [13, 17, 21]);
     for address in [0, memory.address() + 1] {
         // SAFETY: it is refused.
@@ -71,6 +71,19 @@ fn every_kind_of_raw_stream_keeps_program_order_across_threads() -> Result<()> {
         }
         assert_eq!(output.to_vec()?, [7]);
     }
+    Ok(())
+}
+
+#[test]
+fn a_borrow_on_the_per_thread_stream_ends_after_another_threads_work() -> Result<()> {
+    let Some(gpu) = gpu()? else { return Ok(()) };
+    let (theirs, input) = (framework(&gpu).per_thread_stream(), gpu.upload(&[5])?);
+    let (ours, mut output) = (gpu.stream_from_cudarc(theirs.clone())?, theirs.alloc_zeros::<u32>(1).unwrap());
+    ours.borrow_mut(&mut output, |output| {
+        let launch = || mix::launch(&ours, Grid::cover(1), 5 * delay(&gpu), 0, &input, output);
+        std::thread::scope(|scope| scope.spawn(launch).join().unwrap())
+    })?;
+    assert_eq!(theirs.clone_dtoh(&output).unwrap(), [5]);
     Ok(())
 }
 
@@ -114,6 +127,7 @@ fn a_stream_can_be_met_while_its_owner_captures_it() -> Result<()> {
         refused(ours.zeros::<u8>(1).map(drop), "allocations");
         refused(ours.sync(), "waits");
         refused(ours.borrow_mut(&mut output, |output| add::launch(&ours, Grid::cover(1), output)), "constant");
+        assert_fails(ours.borrow_mut(&mut output, |output| output.fill(0)), InvalidInput, &["during a capture"]);
         assert_fails(gpu.default_stream().borrow(&input, |_| Ok(())), InvalidInput, &["captured"]);
         Ok(())
     })?;
@@ -147,5 +161,9 @@ fn a_panic_in_another_librarys_graph_is_returned_after_each_replay() -> Result<(
         assert_fails(ask(&gpu), Panic, &["`pick`", "another library's graph"]);
         ask(&gpu)?;
     }
+    drop((ours, gpu));
+    Device::open()?.trim()?;
+    graph.launch().unwrap();
+    theirs.synchronize().expect("the graph outlives the device");
     Ok(())
 }

@@ -43,11 +43,27 @@ fn taint_follows_it_there_and_back() -> Result<()> {
         let (spoiled, mut there, mut back) = (pick_on(&a, &a, 9)?, b.zeros(2)?, a.zeros(1)?);
         there[..1].copy_from(&spoiled)?;
         back.copy_from(&there[..1])?;
-        assert_fails(back.to_vec(), Panic, &["`pick`"]);
+        for _ in 0..100 {
+            there[..1].copy_from(&back)?;
+            back.copy_from(&there[..1])?;
+        }
+        assert_eq!(back.to_vec().unwrap_err().message().matches("`pick`").count(), 1);
         assert_eq!(there[1..].to_vec()?, [0]);
         assert_fails(there.to_vec(), Panic, &["`pick`"]);
-        assert_fails(spoiled.to_vec(), Panic, &["`pick`"]);
+        // Each device has now returned it.
+        there[..1].copy_from(&spoiled)?;
+        there.to_vec()?;
     }
+    Ok(())
+}
+
+#[test]
+fn a_poll_of_the_destination_finds_it() -> Result<()> {
+    let (a, b) = (Device::open()?, Device::open()?);
+    let (spoiled, mut there) = (pick_on(&a, &a, 9)?, b.zeros(1)?);
+    there.copy_from(&spoiled)?;
+    assert_fails(a.sync(), Panic, &["`pick`"]);
+    assert_fails(b.poll(), Panic, &["`pick`"]);
     Ok(())
 }
 

@@ -25,15 +25,15 @@ impl Softmax {
     fn step(&mut self, scores: &mut [mma::Accumulator]) -> [f32; 2] {
         let mut factors = [0.0; 2];
         #[unroll]
-        for half in 0..2 {
+        for (half, factor) in factors.iter_mut().enumerate() {
             let mut max = self.max[half];
             #[unroll]
             for j in 0..ROWS / 4 {
                 max = max.max(scores[j / 2].0[2 * half + j % 2]);
             }
             let max = warp::tile::<4>().reduce(max, f32::max);
-            factors[half] = fast::exp2(self.max[half] - max);
-            (self.max[half], self.sum[half]) = (max, self.sum[half] * factors[half]);
+            *factor = fast::exp2(self.max[half] - max);
+            (self.max[half], self.sum[half]) = (max, self.sum[half] * *factor);
             #[unroll]
             for j in 0..ROWS / 4 {
                 let score = &mut scores[j / 2].0[2 * half + j % 2];

@@ -43,6 +43,14 @@ impl Gpu {
     fn start(ordinal: usize) -> Result<Gpu> {
         driver::check_functions()?;
         let context = CudaContext::new(ordinal).check()?;
+        let _relaxed = Relaxed::new();
+        // cudarc waits for the whole GPU when a context gets its first stream, which would ruin another library's capture.
+        // SAFETY: nothing has been made from the context yet. The stream stays, so that no other is its first.
+        unsafe {
+            context.disable_event_tracking();
+            std::mem::forget(context.new_stream().check()?);
+            context.enable_event_tracking();
+        }
         let attribute = |attribute| Ok::<_, Error>(context.attribute(attribute).check()? as usize);
         let (major, minor) = context.compute_capability().check()?;
         let properties = Properties {
@@ -98,10 +106,7 @@ impl Gpu {
     /// Also lets the thread allocate, query and wait while another library captures a stream. The driver would refuse,
     /// and ruin that capture, in case the call was meant to be part of it.
     pub(super) fn bind_relaxed(&self) -> Result<Relaxed> {
-        self.bind()?;
-        let mut mode = Relaxed(sys::CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED);
-        mode.exchange();
-        Ok(mode)
+        self.bind().map(|()| Relaxed::new())
     }
 
     /// Lets this GPU reach the memory of `source` directly, if it can. Otherwise the driver copies through the host, so
@@ -140,6 +145,12 @@ impl Gpu {
 pub(super) struct Relaxed(sys::CUstreamCaptureMode);
 
 impl Relaxed {
+    fn new() -> Self {
+        let mut mode = Self(sys::CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED);
+        mode.exchange();
+        mode
+    }
+
     fn exchange(&mut self) {
         // SAFETY: the call reads and writes one mode. It fails only if the driver has shut down.
         let _ = unsafe { sys::cuThreadExchangeStreamCaptureMode(&raw mut self.0) };

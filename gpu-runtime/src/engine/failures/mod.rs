@@ -7,11 +7,14 @@
 
 mod compact;
 mod notices;
+mod shared;
 
 use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use self::notices::{Notice, Notices};
+use self::shared::Origin;
+pub(super) use self::shared::SharedFailure;
 use super::history::{Access, HistoryId, Mode, Point, StreamId};
 use super::host_thread::{HostThread, ThreadSet};
 use super::journal::Effect;
@@ -38,6 +41,7 @@ pub(super) enum Role {
 
 struct Failure {
     error: Error,
+    origin: Origin,
     /// How many failures have been merged into it.
     count: u64,
     /// The threads that allocated its outputs.
@@ -93,9 +97,13 @@ impl Failures {
     /// Adds a failure, which the caller must then `apply`.
     #[cold]
     pub(super) fn add(&mut self, error: Error) -> FailureId {
+        self.add_from(Origin::new(), error)
+    }
+
+    fn add_from(&mut self, origin: Origin, error: Error) -> FailureId {
         self.count += 1;
         let (owners, reported_to) = Default::default();
-        self.all.insert(FailureId(self.count), Failure { error, count: 1, owners, reported_to });
+        self.all.insert(FailureId(self.count), Failure { error, origin, count: 1, owners, reported_to });
         FailureId(self.count)
     }
 
@@ -237,13 +245,6 @@ impl Failures {
     /// The error of all that no call has returned, whichever thread's work they were.
     pub(super) fn report_any(&mut self) -> Option<Error> {
         self.report(self.all.iter().filter(|(_, failure)| !failure.is_reported()).map(|(&id, _)| id).collect())
-    }
-
-    /// The error of what taints some bytes. It does not count as reported.
-    pub(super) fn error_of(&self, access: &Access) -> Option<Error> {
-        join(
-            self.causes([access].into_iter()).iter().map(|failure| (&self.all[failure].error, self.all[failure].count)),
-        )
     }
 
     /// Makes one error of those among `failures` that have not been reported to this thread.

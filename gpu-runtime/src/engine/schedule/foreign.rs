@@ -6,7 +6,7 @@
 
 use super::Schedule;
 use crate::backend::StreamHandle;
-use crate::engine::history::{Access, HistoryId, StreamId};
+use crate::engine::history::{Access, HistoryId, Mode, Owner, Point, StreamId};
 use crate::engine::host_thread::HostThread;
 use crate::error::{Error, Result};
 
@@ -46,12 +46,50 @@ impl Schedule {
         self.is_foreign(stream) && self.backend.is_capturing(self.handle(stream))
     }
 
-    pub(in crate::engine) fn set_foreign_memory(&mut self, history: HistoryId) {
-        self.histories[history.0].is_foreign = true;
+    pub(in crate::engine) fn has_capture(&self) -> bool {
+        self.streams().any(|stream| self.is_captured(stream))
+    }
+
+    /// Another library's memory is ready once `stream` gets to where it is now.
+    pub(crate) fn start_borrow(&mut self, stream: StreamId, history: HistoryId) {
+        let (is_captured, last, whole) =
+            (self.is_captured(stream), self.last(stream), Access::whole(history, Mode::Write));
+        self.histories[history.0].owner = if is_captured { Owner::Capture } else { Owner::AnotherLibrary };
+        if is_captured {
+            return;
+        }
+        // It takes no step if the event for the last one is yet to come, as that will follow the library's work too.
+        if self.timelines[stream.0].last_event < last.step && !self.finished.covers(last) {
+            self.histories[history.0].add(&whole, last, |stream| self.finished.step(stream));
+        } else {
+            self.commit(stream, [whole].iter());
+        }
+    }
+
+    /// Orders `stream`, as this thread has it, after all uses of that memory.
+    pub(crate) fn end_borrow(&mut self, stream: StreamId, history: HistoryId) -> Result<()> {
+        let (whole, foreign) = (Access::whole(history, Mode::Write), self.timelines[stream.0].foreign);
+        let is_ordered = |point: Point| point.stream == stream && !foreign.is_some_and(Foreign::is_per_thread);
+        if self.conflicts(&whole).all(is_ordered) {
+            return Ok(());
+        }
+        self.enter(stream)?;
+        self.prepare(stream, [whole].iter())
     }
 
     pub(in crate::engine) fn is_foreign_memory(&self, access: &Access) -> bool {
-        access.bytes.is_empty() || self.histories[access.history.0].is_foreign
+        access.bytes.is_empty() || self.histories[access.history.0].owner != Owner::Us
+    }
+
+    /// For an access that runs, and is not captured.
+    #[inline]
+    pub(super) fn check_outside_capture(&self, access: &Access) -> Result<()> {
+        if self.histories[access.history.0].owner == Owner::Capture {
+            return Err(Error::invalid(
+                "memory that was borrowed during a capture can be used only on the captured stream",
+            ));
+        }
+        Ok(())
     }
 
     /// Comes before a command that must run, and not be captured.

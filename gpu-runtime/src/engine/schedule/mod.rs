@@ -15,7 +15,7 @@ use smallvec::SmallVec;
 pub(super) use self::clock::VectorClock;
 use self::foreign::Foreign;
 pub(super) use self::foreign::not_in_capture;
-use super::history::{Access, History, HistoryId, Mode, Point, StreamId};
+use super::history::{Access, History, HistoryId, Mode, Owner, Point, StreamId};
 use crate::backend::{EventHandle, StreamHandle, Streams};
 use crate::error::Result;
 
@@ -43,6 +43,8 @@ struct Timeline {
     handle: StreamHandle,
     /// The stream's last step.
     step: u64,
+    /// The last step that is an event.
+    last_event: u64,
     /// What the stream's next operation comes after on other streams.
     others: VectorClock,
     /// Oldest first.
@@ -84,6 +86,7 @@ impl Schedule {
         self.timelines.push(Timeline {
             handle,
             step: 0,
+            last_event: 0,
             others: VectorClock::default(),
             events: VecDeque::new(),
             eager_steps: 0,
@@ -174,6 +177,7 @@ impl Schedule {
             return Ok(());
         }
         for access in accesses {
+            self.check_outside_capture(access)?;
             if self.conflicts(access).any(|point| point.stream != stream) {
                 self.wait_for_conflicts(stream, access)?;
             }
@@ -213,7 +217,7 @@ impl Schedule {
         for access in accesses {
             let history = &mut self.histories[access.history.0];
             history.add(access, at, |stream| self.finished.step(stream));
-            has_own_memory |= !history.is_foreign;
+            has_own_memory |= history.owner == Owner::Us;
         }
         let timeline = &mut self.timelines[stream.0];
         timeline.step = at.step;
@@ -264,6 +268,7 @@ impl Schedule {
     /// Describes an event that has just been recorded on the stream.
     pub(super) fn register_event(&mut self, stream: StreamId, handle: EventHandle) -> RecordedEvent {
         self.advance(stream, 1);
+        self.timelines[stream.0].last_event = self.last(stream).step;
         RecordedEvent { handle, stream, clock: self.clock(stream) }
     }
 
@@ -311,6 +316,7 @@ impl Schedule {
 
     /// Events that together cover everything that conflicts with `access`.
     pub(super) fn events_before(&mut self, access: &Access) -> Result<SmallVec<[RecordedEvent; 1]>> {
+        self.check_outside_capture(access)?;
         let (mut events, mut covered) = (SmallVec::new(), VectorClock::default());
         while let Some(point) = self.unordered(access, &covered).last() {
             let event = self.event_after(point)?;

@@ -44,7 +44,7 @@ pub(super) fn products() -> Family {
 
     let descriptor = |register: &str, start: u64, swizzle: u64, first_line: u64| {
         let (leading, stride): (u64, u64) = if swizzle == 1 { (2048, 1024) } else { (1024, 512) };
-        let fields = leading / 16 << 16 | stride / 16 << 32 | first_line << 49 | swizzle << 62;
+        let fields = (leading / 16) << 16 | (stride / 16) << 32 | first_line << 49 | swizzle << 62;
         format!(
             "add.u32 %t0, %tiles, {start}; bfe.u32 %t0, %t0, 4, 14; cvt.u64.u32 {register}, %t0; or.b64 {register}, {register}, {fields:#x};"
         )
