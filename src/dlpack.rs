@@ -22,7 +22,9 @@
 //! // A framework's tensors would come from `Tensor::from_raw`.
 //! let x = Tensor::export(gpu.upload(&[1.0f32, 2.0])?, &[2], &stream)?;
 //! let out = Tensor::export(gpu.zeros::<f32>(2)?, &[2], &stream)?;
-//! dlpack::call(&stream, |call| double::launch(&stream, Grid::cover(2), call.span("x", &x)?, call.span_mut("out", &out)?))?;
+//! dlpack::call(&stream, |call| {
+//!     double::launch(&stream, Grid::cover(2), call.span("x", &x)?, call.span_mut("out", &out)?)
+//! })?;
 //! assert_eq!(dlpack::call(&stream, |call| call.span::<f32>("out", &out)?.to_vec())?, [2.0, 4.0]);
 //! # Ok(()) }
 //! ```

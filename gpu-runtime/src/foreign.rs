@@ -26,8 +26,8 @@ pub(crate) fn cuda(engine: &Engine) -> Result<&Cuda> {
 impl Device {
     /// Makes a stream that queues its work on a `CUstream` or `cudaStream_t` of this GPU's primary context.
     ///
-    /// It may be the legacy stream (null, or 1), the per-thread stream (2), or one that its owner captures into a graph,
-    /// now or later. Make one for each handle and keep it, as that takes longer than a launch.
+    /// It may be the legacy stream (null, or 1), the per-thread stream (2), or one that its owner captures into a
+    /// graph, now or later. Make one for each handle and keep it, as that takes longer than a launch.
     ///
     /// # Safety
     ///

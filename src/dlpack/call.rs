@@ -14,8 +14,8 @@ use std::ops::Range;
 /// It first returns any panic of an earlier kernel on the device, as
 /// [`Device::poll`](crate::Device::poll) does, and then does not run `work`.
 ///
-/// On a GPU it does not wait. On the simulator it waits, returns the errors of this call's own kernels, and writes the outputs only if there is
-/// none.
+/// On a GPU it does not wait. On the simulator it waits, returns the errors of this call's own kernels, and writes the
+/// outputs only if there is none.
 pub fn call<'a, R>(stream: &'a Stream, work: impl FnOnce(&Call<'a>) -> Result<R>) -> Result<R> {
     let device = stream.device();
     device.poll()?;

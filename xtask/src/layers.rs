@@ -20,7 +20,7 @@ const CRATES: [(&str, &str); 2] = [
     (
         "gpu-runtime",
         // By line: plain data, the back end, the engine, allocations, and the public API.
-        "bytes sync < error < properties < grid < texture_format < tensor_layout < kernel
+        "sync < error < bytes properties < grid < texture_format < tensor_layout < kernel
          < backend
          < engine
          < allocation

@@ -39,7 +39,8 @@ fn backward(grad: Tensor, gate: Tensor, up: Tensor, to_gate: Tensor, to_up: Tens
     with_type!(gate, T, V => run(&gate, |call| {
         let (grad, gate, up) = (call.span::<T>("grad", &grad)?, call.span("gate", &gate)?, call.span("up", &up)?);
         let (a, b) = (call.span_mut("to_gate", &to_gate)?, call.span_mut("to_up", &to_up)?);
-        if let (Ok(grad), Ok(gate), Ok(up), Ok(a), Ok(b)) = (grad.cast::<V>(), gate.cast(), up.cast(), a.cast_mut(), b.cast_mut()) {
+        let inputs = [grad, gate, up].map(|input| input.cast::<V>());
+        if let ([Ok(grad), Ok(gate), Ok(up)], Ok(a), Ok(b)) = (inputs, a.cast_mut(), b.cast_mut()) {
             return kernels::backward::launch::<V>(call.stream(), Grid::cover(a.len()), grad, gate, up, a, b);
         }
         kernels::backward::launch::<T>(call.stream(), Grid::cover(a.len()), grad, gate, up, a, b)

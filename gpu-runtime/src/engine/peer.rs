@@ -77,7 +77,8 @@ impl Engine {
         due.into_iter().try_for_each(|import| self.consult(import))
     }
 
-    /// The same for the oldest copies, as long as that takes no wait. It bounds their number in a program with no waits.
+    /// The same for the oldest copies, as long as that takes no wait. It bounds their number in a program with no
+    /// waits.
     pub(super) fn consult_ready_peers(&self) -> Result<()> {
         let is_ready = |import: &Import| {
             import.source.upgrade().is_none_or(|source| source.backend.is_reached(import.read.handle))

@@ -103,7 +103,8 @@ impl Node {
     }
 
     fn has_children(&self, wanted: &[Arc<Self>; 2]) -> bool {
-        matches!(self, Self::Branch { children, .. } if children.iter().zip(wanted).all(|(a, b)| Arc::ptr_eq(a, b) || a.hash() == b.hash()))
+        let Self::Branch { children, .. } = self else { return false };
+        children.iter().zip(wanted).all(|(a, b)| Arc::ptr_eq(a, b) || a.hash() == b.hash())
     }
 }
 

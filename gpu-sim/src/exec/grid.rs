@@ -1,8 +1,8 @@
 //! Which cluster runs when, and on which core.
 //!
-//! Clusters start in order, and each runs to its end, so only one need be in memory. When the resident clusters all wait,
-//! more are started, up to what a GPU would hold. With checks off the clusters are distributed over the cores, and hand
-//! any that keeps waiting back to the one-core scheduler, which alone can detect a deadlock.
+//! Clusters start in order, and each runs to its end, so only one need be in memory. When the resident clusters all
+//! wait, more are started, up to what a GPU would hold. With checks off the clusters are distributed over the cores,
+//! and hand any that keeps waiting back to the one-core scheduler, which alone can detect a deadlock.
 
 use std::num::NonZero;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};

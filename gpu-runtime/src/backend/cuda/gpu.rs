@@ -44,7 +44,8 @@ impl Gpu {
         driver::check_functions()?;
         let context = CudaContext::new(ordinal).check()?;
         let _relaxed = Relaxed::new();
-        // cudarc waits for the whole GPU when a context gets its first stream, which would ruin another library's capture.
+        // cudarc waits for the whole GPU when a context gets its first stream, which would ruin another library's
+        // capture.
         // SAFETY: nothing has been made from the context yet. The stream stays, so that no other is its first.
         unsafe {
             context.disable_event_tracking();

@@ -29,8 +29,8 @@ pub(crate) enum StreamOwner {
 impl StreamTable {
     /// Whether all are known to have no work. The GPU's context must be current.
     pub(super) fn is_idle(&self) -> bool {
-        // A stream that another library has may be in a capture, which a query or a free would break. The lock holds off
-        // `export` meanwhile.
+        // A stream that another library has may be in a capture, which a query or a free would break. The lock holds
+        // off `export` meanwhile.
         lock(&self.0).values().flatten().all(|Held { stream, owner }| {
             let is_private = *owner == StreamOwner::Us && Arc::strong_count(stream) == 1;
             // SAFETY: the `Arc` keeps the stream alive.

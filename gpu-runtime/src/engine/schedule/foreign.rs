@@ -1,7 +1,7 @@
 //! Streams and memory that another library owns.
 //!
-//! Its owner may begin to capture a stream at any time, and no event can be recorded there meanwhile. So an operation on
-//! our own memory, which a later free or read will need, gets its event at once. So does every operation on the
+//! Its owner may begin to capture a stream at any time, and no event can be recorded there meanwhile. So an operation
+//! on our own memory, which a later free or read will need, gets its event at once. So does every operation on the
 //! per-thread stream, which a later call may not be able to reach.
 
 use super::Schedule;

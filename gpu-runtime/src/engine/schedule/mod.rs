@@ -5,6 +5,7 @@
 //! which is recorded only then.
 
 mod clock;
+mod events;
 mod foreign;
 
 use std::collections::{BTreeSet, VecDeque};
@@ -13,31 +14,16 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 pub(super) use self::clock::VectorClock;
+pub(crate) use self::events::RecordedEvent;
 use self::foreign::Foreign;
 pub(super) use self::foreign::not_in_capture;
 use super::history::{Access, History, HistoryId, Mode, Owner, Point, StreamId};
-use crate::backend::{EventHandle, StreamHandle, Streams};
+use crate::backend::{StreamHandle, Streams};
 use crate::error::Result;
 
-/// The maximum number of events kept per stream.
-const MAX_EVENTS: usize = 256;
 /// An event that is recorded late also covers the work queued in between, which costs overlap. So a stream that has
 /// synchronised with another records one after each of this many operations that follow.
 const EAGER_STEPS: u32 = 64;
-
-/// A recorded event, and all that has finished once it has.
-#[derive(Clone, Debug)]
-pub(crate) struct RecordedEvent {
-    pub(crate) handle: EventHandle,
-    pub(super) stream: StreamId,
-    pub(super) clock: VectorClock,
-}
-
-impl RecordedEvent {
-    pub(super) fn point(&self) -> Point {
-        Point { stream: self.stream, step: self.clock.step(self.stream) }
-    }
-}
 
 struct Timeline {
     handle: StreamHandle,
@@ -228,77 +214,6 @@ impl Schedule {
             self.record_early(stream);
         }
         at
-    }
-
-    /// Records an event now, for the sake of overlap, in case another stream comes to need the last operation.
-    pub(super) fn record_early(&mut self, stream: StreamId) {
-        // If this fails, so does the call that needs the event, and that one reports it.
-        let _ = self.event_after(self.last(stream));
-    }
-
-    /// The earliest event at or after `point`.
-    pub(super) fn event_after(&mut self, point: Point) -> Result<RecordedEvent> {
-        let events = &self.timelines[point.stream.0].events;
-        if let Some(event) = events.get(events.partition_point(|event| !event.clock.covers(point))) {
-            return Ok(event.clone());
-        }
-        self.enter(point.stream)?;
-        let timeline = &self.timelines[point.stream.0];
-        // A thread that is about to wait for a reused event waits for more of the same stream, never for less.
-        let finished = self.finished.step(point.stream);
-        let is_spare = |oldest: &&RecordedEvent| {
-            timeline.events.len() == MAX_EVENTS || oldest.clock.step(point.stream) <= finished
-        };
-        let spare = timeline.events.front().filter(is_spare).map(|oldest| oldest.handle);
-        let handle = self.backend.record(timeline.handle, spare)?;
-        let event = self.register_event(point.stream, handle);
-        let timeline = &mut self.timelines[point.stream.0];
-        if spare.is_some() {
-            timeline.events.pop_front();
-        }
-        timeline.events.push_back(event.clone());
-        Ok(event)
-    }
-
-    /// An event after all that is on the stream, including what other libraries have queued.
-    pub(super) fn record_end(&mut self, stream: StreamId) -> Result<RecordedEvent> {
-        self.event_after(self.next(stream))
-    }
-
-    /// Describes an event that has just been recorded on the stream.
-    pub(super) fn register_event(&mut self, stream: StreamId, handle: EventHandle) -> RecordedEvent {
-        self.advance(stream, 1);
-        self.timelines[stream.0].last_event = self.last(stream).step;
-        RecordedEvent { handle, stream, clock: self.clock(stream) }
-    }
-
-    /// How many of the stream's steps are not known to have finished.
-    #[inline]
-    pub(super) fn in_flight(&self, stream: StreamId) -> u64 {
-        self.last(stream).step - self.finished.step(stream)
-    }
-
-    /// The earliest of the stream's events that is not known to have been reached.
-    pub(super) fn first_unfinished(&self, stream: StreamId) -> Option<RecordedEvent> {
-        self.timelines[stream.0]
-            .events
-            .iter()
-            .find(|event| event.clock.step(stream) > self.finished.step(stream))
-            .cloned()
-    }
-
-    /// The latest of the stream's events that the device has reached, unless that is known already. It looks no further than
-    /// they are `wanted`.
-    pub(super) fn last_reached(
-        &self,
-        stream: StreamId,
-        wanted: impl Fn(&RecordedEvent) -> bool,
-    ) -> Option<RecordedEvent> {
-        let is_known = |event: &RecordedEvent| event.clock.step(stream) <= self.finished.step(stream);
-        let events = &self.timelines[stream.0].events;
-        let reached =
-            events.partition_point(|event| is_known(event) || wanted(event) && self.backend.is_reached(event.handle));
-        events.get(reached.checked_sub(1)?).filter(|event| !is_known(event)).cloned()
     }
 
     /// Orders the stream's later operations after `event`.

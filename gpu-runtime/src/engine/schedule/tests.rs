@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Mutex;
 
+use super::events::MAX_EVENTS;
 use super::*;
+use crate::backend::EventHandle;
 use crate::sync::lock;
 
 /// The operations that are sure to have ended.
