@@ -50,7 +50,7 @@ fn the_simulator_runs_the_hopper_kernel_and_misses_no_deletion() -> anyhow::Resu
     let unreported = deletions::unreported(|gpu| {
         let upload = |values: &[f32]| gpu.upload(&Vec::from_iter(values.iter().copied().map(bf16::from_f32)));
         let mut c = gpu.zeros(m * n)?;
-        on_hopper(&gpu.stream()?, &*upload(&a)?, &*upload(&b)?, &mut c, shape, 1).unwrap();
+        on_hopper(&gpu.stream()?, &upload(&a)?, &upload(&b)?, &mut c, shape, 1).unwrap();
         assert!(c.to_vec()? == expected);
         Ok(())
     })?;
