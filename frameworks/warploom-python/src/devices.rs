@@ -30,10 +30,13 @@ pub(crate) fn stream_of(tensor: &Tensor) -> Result<&'static Arc<Stream>> {
         (None, Location::Cuda(ordinal)) => Device::cuda(ordinal)?,
         (None, _) => return Err(Error::invalid_input(format_args!("Warploom cannot run on {location}"))),
     };
-    // SAFETY: the handle is a library's current stream. PyTorch's last as long as the process, and the manual asks that
-    // of any other.
-    let stream =
-        if device.is_simulator() { device.stream() } else { unsafe { device.stream_from_raw(tensor.stream as _) } };
+    let stream = if device.is_simulator() {
+        device.stream()
+    } else {
+        // SAFETY: the handle is a library's current stream. PyTorch's last as long as the process, and the manual asks
+        // that of any other.
+        unsafe { device.stream_from_raw(tensor.stream as _) }
+    };
     let stream = Box::leak(Box::new(Arc::new(stream?)));
     all.entry(location).or_insert(Opened { device, streams: HashMap::new() }).streams.insert(tensor.stream, stream);
     Ok(stream)
