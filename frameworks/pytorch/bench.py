@@ -20,7 +20,7 @@ TUNED = triton.autotune(
 
 @TUNED
 @triton.jit
-def forward_kernel(gate: Any, up: Any, out: Any, n: Any, BLOCK: tl.constexpr) -> None:
+def forward_kernel(gate: tl.tensor, up: tl.tensor, out: tl.tensor, n: tl.tensor, BLOCK: tl.constexpr) -> None:
     i = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
     x, y = tl.load(gate + i, i < n).to(tl.float32), tl.load(up + i, i < n).to(tl.float32)
     tl.store(out + i, x * tl.sigmoid(x) * y, i < n)
@@ -28,7 +28,15 @@ def forward_kernel(gate: Any, up: Any, out: Any, n: Any, BLOCK: tl.constexpr) ->
 
 @TUNED
 @triton.jit
-def backward_kernel(grad: Any, gate: Any, up: Any, to_gate: Any, to_up: Any, n: Any, BLOCK: tl.constexpr) -> None:
+def backward_kernel(
+    grad: tl.tensor,
+    gate: tl.tensor,
+    up: tl.tensor,
+    to_gate: tl.tensor,
+    to_up: tl.tensor,
+    n: tl.tensor,
+    BLOCK: tl.constexpr,
+) -> None:
     i = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
     g, x = tl.load(grad + i, i < n).to(tl.float32), tl.load(gate + i, i < n).to(tl.float32)
     y, s = tl.load(up + i, i < n).to(tl.float32), tl.sigmoid(x)

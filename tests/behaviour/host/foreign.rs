@@ -1,8 +1,9 @@
 //! Streams and memory that another library owns.
 
-use std::sync::Arc;
+use std::sync::{Arc, mpsc};
 
 use warploom::ErrorKind::{InvalidInput, Panic, Unsupported};
+use warploom::interop::ForeignSpan;
 use warploom::interop::cudarc::driver::sys::{CUgraphInstantiate_flags, CUstreamCaptureMode};
 use warploom::interop::cudarc::driver::{CudaContext, CudaGraph, CudaStream};
 use warploom::{Device, Grid, Result};
@@ -79,12 +80,29 @@ fn a_borrow_on_the_per_thread_stream_ends_after_another_threads_work() -> Result
     let Some(gpu) = gpu()? else { return Ok(()) };
     let (theirs, input) = (framework(&gpu).per_thread_stream(), gpu.upload(&[5])?);
     let (ours, mut output) = (gpu.stream_from_cudarc(theirs.clone())?, theirs.alloc_zeros::<u32>(1).unwrap());
-    ours.borrow_mut(&mut output, |output| {
-        let launch = || mix::launch(&ours, Grid::cover(1), 5 * delay(&gpu), 0, &input, output);
-        std::thread::scope(|scope| scope.spawn(launch).join().unwrap())
-    })?;
-    assert_eq!(theirs.clone_dtoh(&output).unwrap(), [5]);
-    Ok(())
+    let (jobs, queue) = mpsc::channel::<(u64, mpsc::Sender<Result<()>>)>();
+    std::thread::scope(|scope| {
+        // It outlives the read below, since its end would wait for its stream.
+        scope.spawn(|| {
+            for (address, done) in queue {
+                // SAFETY: the borrow below has this element, and leaves it to this thread.
+                let output = unsafe { ours.span_from_raw(address, 1) };
+                let launch = |mut output: ForeignSpan<u32>| {
+                    mix::launch(&ours, Grid::cover(1), 5 * delay(&gpu), 0, &input, &mut output)
+                };
+                done.send(output.and_then(launch)).unwrap();
+            }
+        });
+        ours.borrow_mut(&mut output, |output| {
+            let (done, result) = mpsc::channel();
+            jobs.send((output.address(), done)).unwrap();
+            result.recv().unwrap()
+        })?;
+        let found = theirs.clone_dtoh(&output).unwrap();
+        drop(jobs);
+        assert_eq!(found, [5]);
+        Ok(())
+    })
 }
 
 #[test]

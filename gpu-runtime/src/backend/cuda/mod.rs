@@ -11,6 +11,7 @@ mod gpu;
 mod graph;
 mod jit;
 mod loaded;
+mod per_thread;
 mod streams;
 mod tensor_map;
 mod texture;

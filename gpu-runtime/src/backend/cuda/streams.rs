@@ -5,8 +5,8 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use cudarc::driver::{CudaStream, sys};
 
-use super::Cuda;
 use super::driver::{Check, out_param};
+use super::{Cuda, per_thread};
 use crate::backend::{EventHandle, StreamHandle, Streams};
 use crate::error::{Error, Result};
 use crate::sync::lock;
@@ -112,6 +112,8 @@ impl Streams for Cuda {
     }
 
     fn is_capturing(&self, stream: StreamHandle) -> bool {
+        // Each use of another library's stream begins here.
+        per_thread::note_use(self.gpu, stream);
         // The legacy stream, by either of its handles, cannot be captured.
         stream.0 > 1
             && self.gpu.bind().is_ok()
@@ -129,6 +131,7 @@ impl Streams for Cuda {
     }
 
     fn wait_event(&self, stream: StreamHandle, event: EventHandle) -> Result<()> {
+        per_thread::note_use(self.gpu, stream);
         self.gpu.bind()?;
         // SAFETY: both are live by the engine's rule.
         unsafe { sys::cuStreamWaitEvent(stream.raw(), event.0 as _, 0) }.check()
