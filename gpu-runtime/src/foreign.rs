@@ -63,23 +63,26 @@ impl Stream {
     }
 
     pub(crate) fn borrow_raw<T: Pod>(&self, address: u64, len: usize) -> Result<ForeignSpan<'_, T>> {
-        let buffer = self.wrap_foreign(address, len, Storage::Borrowed)?;
-        self.engine.lock().schedule.start_borrow(self.id, buffer.allocation().history);
+        let (address, bytes) = check_foreign::<T>(address, len)?;
+        let buffer = Buffer::new(Allocation::borrowed(&self.engine, self.id, address, bytes)?, len);
         Ok(ForeignSpan { buffer, stream: self, thread: PhantomData })
     }
 
     pub(crate) fn wrap_foreign<T: Pod>(&self, address: u64, len: usize, storage: Storage) -> Result<Buffer<T>> {
-        let bytes = size_of_array::<T>(len)?;
-        // Empty memory is often null, which a kernel's slice must not be. Aligned like any buffer, it can be cast.
-        let address = if bytes == 0 { ALIGNMENT as u64 } else { address };
-        if address == 0 || !address.is_multiple_of(align_of::<T>() as u64) {
-            let align = align_of::<T>();
-            return Err(Error::invalid(format!(
-                "the address {address:#x} is null, or is not aligned to {align} bytes"
-            )));
-        }
+        let (address, bytes) = check_foreign::<T>(address, len)?;
         Ok(Buffer::new(Allocation::new(&self.engine, address, bytes, storage)?, len))
     }
+}
+
+/// Returns the address to use for `len` elements, and their size.
+fn check_foreign<T>(address: u64, len: usize) -> Result<(u64, usize)> {
+    let (bytes, align) = (size_of_array::<T>(len)?, align_of::<T>());
+    // Empty memory is often null, which a kernel's slice must not be. Aligned like any buffer, it can be cast.
+    let address = if bytes == 0 { ALIGNMENT as u64 } else { address };
+    if address == 0 || !address.is_multiple_of(align as u64) {
+        return Err(Error::invalid(format!("the address {address:#x} is null, or is not aligned to {align} bytes")));
+    }
+    Ok((address, bytes))
 }
 
 /// Memory of another library's, from [`Stream::span_from_raw`]. It dereferences to a [`Span`].

@@ -1,6 +1,7 @@
 //! The devices and streams that calls have used. They stay open until the process ends.
 
 use crate::Tensor;
+use std::cell::Cell;
 use std::collections::HashMap;
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 use warploom::dlpack::Location;
@@ -20,6 +21,16 @@ fn opened() -> MutexGuard<'static, HashMap<Location, Opened>> {
 
 /// The one on which `tensor` is ready.
 pub(crate) fn stream_of(tensor: &Tensor) -> Result<&'static Arc<Stream>> {
+    thread_local! {
+        static LAST: Cell<Option<(Location, usize, &'static Arc<Stream>)>> = const { Cell::new(None) };
+    }
+    match LAST.get() {
+        Some((location, handle, stream)) if (location, handle) == (tensor.location(), tensor.stream) => Ok(stream),
+        _ => find_or_open(tensor).inspect(|&stream| LAST.set(Some((tensor.location(), tensor.stream, stream)))),
+    }
+}
+
+fn find_or_open(tensor: &Tensor) -> Result<&'static Arc<Stream>> {
     let (mut all, location) = (opened(), tensor.location());
     if let Some(stream) = all.get(&location).and_then(|opened| opened.streams.get(&tensor.stream)) {
         return Ok(stream);

@@ -133,6 +133,15 @@ impl Allocation {
         Self::with_history(engine, address, bytes, storage, history)
     }
 
+    /// Another library's memory, which is ready once `stream` gets to where it is now.
+    pub(crate) fn borrowed(engine: &Arc<Engine>, stream: StreamId, address: u64, bytes: usize) -> Result<Arc<Self>> {
+        let mut state = engine.lock();
+        let history = state.add_history();
+        state.schedule.start_borrow(stream, history);
+        drop(state);
+        Self::with_history(engine, address, bytes, Storage::Borrowed, history)
+    }
+
     fn with_history(
         engine: &Arc<Engine>,
         address: u64,
@@ -144,7 +153,9 @@ impl Allocation {
         let (graphs, loans) = (AtomicUsize::new(0), AtomicUsize::new(0));
         // Made before the checks, so that failing one frees the memory.
         let allocation = Arc::new(Self { engine, address, history, storage, graphs, loans, bytes, slot });
-        allocation.engine.lock().allocated += allocation.counted_bytes();
+        if allocation.counted_bytes() > 0 {
+            allocation.engine.lock().allocated += allocation.counted_bytes();
+        }
         if bytes > MAX_BYTES {
             return Err(Error::invalid(format!("a buffer holds at most {MAX_BYTES} bytes, and this has {bytes}")));
         }

@@ -97,6 +97,8 @@ pub(crate) trait Streams: Send + Sync {
     /// Work that is queued on it still runs.
     fn destroy_stream(&self, stream: StreamHandle);
     fn sync_stream(&self, stream: StreamHandle) -> Result<()>;
+    /// Comes before the calling thread queues anything on its per-thread stream.
+    fn note_per_thread_use(&self) {}
     /// Whether another library is capturing it into a graph.
     fn is_capturing(&self, _: StreamHandle) -> bool {
         false
@@ -137,6 +139,8 @@ pub(crate) trait Backend: Streams + Any {
     fn shares_addresses(&self) -> bool;
     /// Reads pinned memory in address order, while a kernel may be writing it and even after a fault.
     fn read_pinned(&self, address: u64, into: &mut [u8]);
+    /// The same for an aligned word, in one access.
+    fn read_pinned_word(&self, address: u64) -> u32;
     /// Zeroes pinned memory.
     fn clear_pinned(&self, address: u64, bytes: usize);
 

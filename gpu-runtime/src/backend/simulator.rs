@@ -142,6 +142,12 @@ impl Backend for Simulated {
         debug_assert!(read.is_ok(), "{read:?}");
     }
 
+    fn read_pinned_word(&self, address: u64) -> u32 {
+        let mut word = [0; 4];
+        self.read_pinned(address, &mut word);
+        u32::from_ne_bytes(word)
+    }
+
     fn clear_pinned(&self, address: u64, bytes: usize) {
         let cleared = self.simulator.fill(address, &[0], bytes as u64);
         debug_assert!(cleared.is_ok(), "{cleared:?}");

@@ -4,6 +4,8 @@
 //! only that library's memory, and all its kernels share one panic slot, which is never given back. Once there is
 //! such a graph, that slot and the kernels outlive the device.
 
+use std::sync::MutexGuard;
+
 use super::panic_slots::PanicSlot;
 use super::schedule::not_in_capture;
 use super::{Access, Engine, State, StreamId};
@@ -55,8 +57,7 @@ impl Engine {
 
     /// Returns a panic in a replay of another library's graph. It waits only if there is one, and so not during a
     /// capture, which the wait would ruin.
-    pub(super) fn report_captured(&self) -> Result<()> {
-        let state = self.lock();
+    pub(super) fn report_captured(&self, state: MutexGuard<'_, State>) -> Result<()> {
         let panicked = state.captured.as_ref().filter(|slot| slot.panic(&*self.backend).is_some());
         let Some(mailbox) = panicked.filter(|_| !state.schedule.has_capture()).map(|slot| slot.mailbox) else {
             return Ok(());

@@ -87,6 +87,8 @@ pub(crate) struct State {
     queued: u64,
     /// Scratch space for merging the journals.
     ready: BinaryHeap<Reverse<(u64, StreamId)>>,
+    /// Whether any operation could fail otherwise than through its panic slot.
+    has_had_other_failures: bool,
     /// The synchronous copies in progress on memory that a graph holds.
     host_copies: Vec<Access>,
     loans: Vec<Loan>,
@@ -116,6 +118,7 @@ impl Engine {
             printing: BTreeSet::new(),
             queued: 0,
             ready: BinaryHeap::with_capacity(4),
+            has_had_other_failures: false,
             host_copies: Vec::new(),
             loans: Vec::new(),
             reclaimer: None,

@@ -17,15 +17,20 @@ pub(super) struct PanicSlot {
     record: u64,
     /// Whether a kernel may have left `panicked` set.
     is_claimed: bool,
+    /// Its position among all slots of the device.
+    index: usize,
+}
+
+#[inline]
+fn has_panic(backend: &dyn Backend, record: u64) -> bool {
+    // The site is written last, so the rest is complete once it is visible.
+    backend.read_pinned_word(record + offset_of!(PanicRecord, site) as u64) != 0
 }
 
 impl PanicSlot {
     #[inline]
     pub(super) fn panic(&self, backend: &dyn Backend) -> Option<PanicRecord> {
-        // The site is written last, so the rest is complete once it is visible.
-        let mut site = [0; 4];
-        backend.read_pinned(self.record + offset_of!(PanicRecord, site) as u64, &mut site);
-        if site == [0; 4] {
+        if !has_panic(backend, self.record) {
             return None;
         }
         let mut bytes = [0; size_of::<PanicRecord>()];
@@ -85,15 +90,21 @@ impl Slab {
 pub(super) struct PanicSlots {
     slabs: Vec<Slab>,
     free: Vec<PanicSlot>,
+    /// The address of each slot's record.
+    records: Vec<u64>,
+    /// A bit for each slot that is not free.
+    taken: Vec<u64>,
 }
 
 impl PanicSlots {
     pub(super) fn add(&mut self, slab: Slab) {
-        self.free.extend((0..slab.slots).map(|index| PanicSlot {
-            mailbox: slab.mailboxes + (index * size_of::<Mailbox>()) as u64,
-            record: slab.records + (index * size_of::<PanicRecord>()) as u64,
-            is_claimed: false,
-        }));
+        for position in 0..slab.slots {
+            let mailbox = slab.mailboxes + (position * size_of::<Mailbox>()) as u64;
+            let record = slab.records + (position * size_of::<PanicRecord>()) as u64;
+            self.free.push(PanicSlot { mailbox, record, is_claimed: false, index: self.records.len() });
+            self.records.push(record);
+        }
+        self.taken.resize(self.records.len().div_ceil(64), 0);
         self.slabs.push(slab);
     }
 
@@ -104,13 +115,24 @@ impl PanicSlots {
     /// The slot must be reset before its use.
     #[inline]
     pub(super) fn take(&mut self) -> Result<PanicSlot> {
-        self.free.pop().ok_or_else(|| Error::internal("a launch found no free panic slot"))
+        let slot = self.free.pop().ok_or_else(|| Error::internal("a launch found no free panic slot"))?;
+        self.taken[slot.index / 64] |= 1 << (slot.index % 64);
+        Ok(slot)
     }
 
     /// The work that it was taken for must have finished.
     #[inline]
     pub(super) fn put_back(&mut self, slot: PanicSlot) {
+        self.taken[slot.index / 64] &= !(1 << (slot.index % 64));
         self.free.push(slot);
+    }
+
+    /// Whether any slot that is in use holds a panic.
+    pub(super) fn any_panicked(&self, backend: &dyn Backend) -> bool {
+        self.taken.iter().zip(self.records.chunks(64)).any(|(&taken, records)| {
+            let rests = std::iter::successors(Some(taken), |rest| Some(rest & rest.wrapping_sub(1)));
+            rests.take_while(|&rest| rest != 0).any(|rest| has_panic(backend, records[rest.trailing_zeros() as usize]))
+        })
     }
 
     /// All work must have finished.

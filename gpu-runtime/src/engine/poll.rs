@@ -24,13 +24,19 @@ impl Engine {
             state.finish(StreamId::DEFAULT, &all);
         }
         let error = state.failures.report_any();
-        drop(state);
-        error.map_or_else(|| self.report_captured(), Err)
+        match error {
+            Some(error) => Err(error),
+            None => self.report_captured(state),
+        }
     }
 }
 
 impl State {
     fn has_failure_in_flight(&self) -> bool {
+        // A framework polls before each launch, and the journals are many times as long as the slots in use.
+        if !self.has_had_other_failures && !self.slots.any_panicked(&*self.backend) {
+            return false;
+        }
         let entries = self.schedule.streams().flat_map(|stream| &self.streams[stream.0].journal.entries);
         entries.map(|entry| &entry.outcome).any(|outcome| {
             outcome.fault.is_some()

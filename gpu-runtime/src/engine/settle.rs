@@ -92,6 +92,7 @@ impl State {
         if !self.schedule.waits.is_empty() {
             self.append_waits();
         }
+        self.has_had_other_failures |= outcome.fault.is_some() | outcome.peer_taint.is_some();
         self.push_entry(at, work, outcome);
     }
 

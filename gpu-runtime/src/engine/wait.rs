@@ -50,7 +50,7 @@ impl Engine {
             let ends: SmallVec<[Point; 2]> = events.iter().map(RecordedEvent::point).collect();
             state.failures.report_sync(&ends, if is_own { state.role() } else { Role::Observer })
         })?;
-        self.report_captured()
+        self.report_captured(self.lock())
     }
 
     pub(crate) fn sync(&self) -> Result<()> {
@@ -59,7 +59,7 @@ impl Engine {
             state.failures.report_device_sync(state.role())
         });
         self.backend.free_deferred(FreePolicy::IfIdle);
-        synced.and_then(|()| self.report_captured())
+        synced.and_then(|()| self.report_captured(self.lock()))
     }
 
     /// Waits for the events, writes out what kernels printed, and returns the error that `report` finds.
@@ -79,6 +79,9 @@ impl Engine {
             .iter()
             .try_for_each(|event| self.backend.sync_event(event.handle))
             .map_err(|error| self.explain(error))?;
+        if self.lock().imports.is_empty() {
+            return Ok(());
+        }
         events.iter().try_for_each(|event| self.consult_peers(&event.clock))
     }
 }

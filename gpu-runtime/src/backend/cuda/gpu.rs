@@ -113,20 +113,16 @@ impl Gpu {
     /// Lets this GPU reach the memory of `source` directly, if it can. Otherwise the driver copies through the host, so
     /// a failure costs only time.
     pub(super) fn open_peer(&self, source: &Gpu) {
-        /// `CUmemAccessDesc`, whose fields cudarc spells differently for each CUDA version.
+        /// `CUmemAccessDesc`.
         #[repr(C)]
-        struct Access(sys::CUmemLocationType, c_int, sys::CUmemAccess_flags);
+        struct Access(Location, sys::CUmemAccess_flags);
         const { assert!(size_of::<Access>() == size_of::<sys::CUmemAccessDesc>()) };
 
         let (device, peer) = (self.context.cu_device(), source.context.cu_device());
         if device == peer || !lock(&self.peers).insert(peer) {
             return;
         }
-        let (location, flags) = (
-            sys::CUmemLocationType::CU_MEM_LOCATION_TYPE_DEVICE,
-            sys::CUmemAccess_flags::CU_MEM_ACCESS_FLAGS_PROT_READWRITE,
-        );
-        let access = Access(location, device, flags);
+        let access = Access(Location::of(device), sys::CUmemAccess_flags::CU_MEM_ACCESS_FLAGS_PROT_READWRITE);
         // SAFETY: the first call writes the answer, the struct has the driver's layout, and neither the pool nor the
         // context is ever destroyed.
         unsafe {
@@ -164,6 +160,16 @@ impl Drop for Relaxed {
     }
 }
 
+/// `CUmemLocation`, whose fields cudarc spells differently for each CUDA version.
+#[repr(C)]
+struct Location(sys::CUmemLocationType, c_int);
+
+impl Location {
+    fn of(device: sys::CUdevice) -> Self {
+        Self(sys::CUmemLocationType::CU_MEM_LOCATION_TYPE_DEVICE, device)
+    }
+}
+
 /// A pool of our own, so that its setting does not touch other libraries.
 fn create_pool(device: sys::CUdevice, mut kept: u64) -> Result<usize> {
     /// `CUmemPoolProps`, whose fields cudarc spells differently for each CUDA version.
@@ -171,8 +177,7 @@ fn create_pool(device: sys::CUdevice, mut kept: u64) -> Result<usize> {
     struct PoolProperties {
         allocation_type: sys::CUmemAllocationType,
         handle_types: u32,
-        location_type: sys::CUmemLocationType,
-        location: c_int,
+        location: Location,
         defaults: [u64; 9],
     }
     const { assert!(size_of::<PoolProperties>() == size_of::<sys::CUmemPoolProps>()) };
@@ -180,8 +185,7 @@ fn create_pool(device: sys::CUdevice, mut kept: u64) -> Result<usize> {
     let properties = PoolProperties {
         allocation_type: sys::CUmemAllocationType::CU_MEM_ALLOCATION_TYPE_PINNED,
         handle_types: 0,
-        location_type: sys::CUmemLocationType::CU_MEM_LOCATION_TYPE_DEVICE,
-        location: device,
+        location: Location::of(device),
         defaults: [0; 9],
     };
     let threshold = sys::CUmemPool_attribute::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD;

@@ -18,6 +18,7 @@ mod texture;
 
 use std::any::Any;
 use std::ptr;
+use std::sync::atomic::{AtomicU32, Ordering, fence};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -180,7 +181,12 @@ impl Backend for Cuda {
             // SAFETY: pinned memory is the host's and is live; the read is volatile as the GPU may be writing.
             *byte = unsafe { (address as *const u8).add(offset).read_volatile() };
         }
-        std::sync::atomic::fence(std::sync::atomic::Ordering::Acquire);
+        fence(Ordering::Acquire);
+    }
+
+    fn read_pinned_word(&self, address: u64) -> u32 {
+        // SAFETY: pinned memory is the host's and is live, and the word is aligned.
+        unsafe { AtomicU32::from_ptr(address as *mut u32) }.load(Ordering::Acquire)
     }
 
     fn clear_pinned(&self, address: u64, bytes: usize) {

@@ -16,16 +16,14 @@ thread_local! {
     static USED: UsedGpus = const { UsedGpus(RefCell::new(Vec::new())) };
 }
 
-pub(super) fn note_use(gpu: &'static Gpu, stream: StreamHandle) {
+pub(super) fn note_use(gpu: &'static Gpu) {
     let add = |UsedGpus(used): &UsedGpus| {
         if !used.borrow().iter().any(|&known| std::ptr::eq(known, gpu)) {
             used.borrow_mut().push(gpu);
         }
     };
-    if stream == StreamHandle::PER_THREAD {
-        // This fails only on a thread that is ending.
-        let _ = USED.try_with(add);
-    }
+    // This fails only on a thread that is ending.
+    let _ = USED.try_with(add);
 }
 
 impl Drop for UsedGpus {

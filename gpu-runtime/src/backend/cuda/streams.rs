@@ -111,9 +111,11 @@ impl Streams for Cuda {
         unsafe { sys::cuStreamSynchronize(stream.raw()) }.check()
     }
 
+    fn note_per_thread_use(&self) {
+        per_thread::note_use(self.gpu);
+    }
+
     fn is_capturing(&self, stream: StreamHandle) -> bool {
-        // Each use of another library's stream begins here.
-        per_thread::note_use(self.gpu, stream);
         // The legacy stream, by either of its handles, cannot be captured.
         stream.0 > 1
             && self.gpu.bind().is_ok()
@@ -131,7 +133,9 @@ impl Streams for Cuda {
     }
 
     fn wait_event(&self, stream: StreamHandle, event: EventHandle) -> Result<()> {
-        per_thread::note_use(self.gpu, stream);
+        if stream == StreamHandle::PER_THREAD {
+            self.note_per_thread_use();
+        }
         self.gpu.bind()?;
         // SAFETY: both are live by the engine's rule.
         unsafe { sys::cuStreamWaitEvent(stream.raw(), event.0 as _, 0) }.check()

@@ -105,8 +105,9 @@ impl Schedule {
     #[inline]
     pub(in crate::engine) fn follow_thread(&mut self, stream: StreamId) -> Result<()> {
         let timeline = &mut self.timelines[stream.0];
-        if let Some(Foreign::PerThread(last)) = &mut timeline.foreign
-            && std::mem::replace(last, HostThread::current()) != HostThread::current()
+        let Some(Foreign::PerThread(last)) = &mut timeline.foreign else { return Ok(()) };
+        self.backend.note_per_thread_use();
+        if std::mem::replace(last, HostThread::current()) != HostThread::current()
             && let Some(event) = timeline.events.back()
         {
             self.backend.wait_event(timeline.handle, event.handle)?;
