@@ -9,6 +9,7 @@ from typing import Any
 import torch
 import triton
 import triton.language as tl
+from swiglu import forward as forward_into
 from swiglu.ops import swiglu
 from torch import Tensor
 
@@ -99,13 +100,15 @@ def main() -> None:
     }
     report("Backward", gpu_time, backward)
 
-    a, b = (torch.randn(1024, device="cuda", dtype=torch.bfloat16) for _ in range(2))
+    a, b, out = (torch.randn(1024, device="cuda", dtype=torch.bfloat16) for _ in range(3))
     host: Work = {
         "Warploom": lambda: swiglu(a, b),
         "Warploom, through the dispatcher": lambda: torch.ops.swiglu.forward.default(a, b),
         "Triton": lambda: with_triton(forward_kernel, 1, a, b),
         "eager": lambda: silu(a) * b,
         "one operator of PyTorch's (mul)": lambda: torch.mul(a, b),
+        "Warploom, into an output": lambda: forward_into(a, b, out),
+        "mul, into an output": lambda: torch.mul(a, b, out=out),
     }
     report("The host's time for a call", host_time, host)
 

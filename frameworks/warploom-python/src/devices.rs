@@ -53,21 +53,22 @@ fn find_or_open(tensor: &Tensor) -> Result<&'static Arc<Stream>> {
     Ok(stream)
 }
 
-pub(crate) fn check() -> Result<()> {
+/// Returns all that has gone wrong, as there may be no later call.
+pub(crate) fn check() -> Vec<Error> {
     let devices = Vec::from_iter(opened().iter().map(|(&location, opened)| (location, opened.device.clone())));
+    let mut errors = Vec::new();
     for (location, device) in devices {
         let _restored = CurrentContext::save(location);
         // A graph may be replayed on a stream that we have never seen. If this fails, the next calls say why.
         wait_for_gpu(device.default_stream());
-        device.poll()?;
-        device.sync()?;
+        errors.extend([device.poll(), device.sync()].into_iter().filter_map(Result::err));
     }
-    Ok(())
+    errors
 }
 
-/// For all work on it, of any library.
-pub(crate) fn wait_for_gpu(stream: &Stream) {
-    let _ = stream.to_cudarc().map(|stream| stream.context().synchronize());
+/// For all work on it, of any library. Returns false if that may go on.
+pub(crate) fn wait_for_gpu(stream: &Stream) -> bool {
+    !stream.to_cudarc().is_ok_and(|stream| stream.context().synchronize().is_err())
 }
 
 /// Warploom makes its GPU the thread's current one, which is where PyTorch would then put new tensors.

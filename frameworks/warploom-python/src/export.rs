@@ -84,7 +84,10 @@ unsafe extern "C" fn delete(tensor: *mut DLManagedTensorVersioned) {
     // SAFETY: this is the deleter only of what `__dlpack__` boxed, and is called once.
     let given = unsafe { Box::from_raw(tensor.cast::<Given>()) };
     let _restored = devices::CurrentContext::save(given.location);
-    given.waits_on.inspect(|stream| devices::wait_for_gpu(stream));
+    if given.waits_on.is_some_and(|stream| !devices::wait_for_gpu(stream)) {
+        // The consumer may still be using it.
+        return;
+    }
     // SAFETY: it is an exported tensor that no one else has, and is only dropped.
     drop(unsafe { dlpack::Tensor::from_raw(given.inner.cast()) });
 }

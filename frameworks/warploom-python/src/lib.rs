@@ -28,7 +28,10 @@ pub fn run<'a, R>(tensor: &Tensor, work: impl FnOnce(&Call<'a>) -> warploom::Res
     let result = warploom::dlpack::call(stream, work);
     // Such a library may reuse the memory at once, on any stream.
     let finished = if tensor::has_unordered() { stream.sync() } else { Ok(()) };
-    finished.and(result).map_err(raise)
+    match (result, finished) {
+        (Err(first), finished) => Err(raise_all(first, finished.err())),
+        (Ok(value), finished) => finished.map(|()| value).map_err(raise),
+    }
 }
 
 /// Adds `check()` and `KernelError` to a module, and has Python call `check()` at its exit.
@@ -45,11 +48,17 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
 /// Waits for the GPUs that this module has used, and raises `KernelError` if one of its kernels has panicked.
 #[pyfunction]
 fn check(py: Python<'_>) -> PyResult<()> {
-    py.detach(devices::check).map_err(raise)
+    let mut errors = py.detach(devices::check).into_iter();
+    errors.next().map_or(Ok(()), |first| Err(raise_all(first, errors)))
 }
 
 fn raise(error: Error) -> PyErr {
-    let message = error.to_string();
+    raise_all(error, None)
+}
+
+/// One exception, of the first error's type, that tells of them all.
+fn raise_all(error: Error, others: impl IntoIterator<Item = Error>) -> PyErr {
+    let message = others.into_iter().fold(error.to_string(), |all, other| format!("{all}\n\n{other}"));
     match error.kind() {
         _ if error.panic().is_some() || error.fault().is_some() => KernelError::new_err(message),
         ErrorKind::Fault => KernelError::new_err(message),

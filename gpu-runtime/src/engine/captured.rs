@@ -40,7 +40,7 @@ impl Engine {
     ) -> Result<()> {
         self.load(kernel)?;
         self.with(|state| {
-            state.check_foreign(accesses)?;
+            state.check_foreign(stream, accesses)?;
             let module = state.modules.loaded(kernel.id)?;
             if module.needs.stream_mailbox || !module.constants.is_empty() {
                 return Err(not_in_capture("have a kernel that prints, reads a `#[constant]` or calls `grid::sync`"));
@@ -72,11 +72,15 @@ impl Engine {
 }
 
 impl State {
-    fn check_foreign<'a>(&self, mut accesses: impl Iterator<Item = &'a Access>) -> Result<()> {
-        if accesses.all(|access| self.schedule.is_foreign_memory(access)) {
-            return Ok(());
+    fn check_foreign<'a>(&self, stream: StreamId, accesses: impl Iterator<Item = &'a Access>) -> Result<()> {
+        for access in accesses {
+            if !self.schedule.is_foreign_memory(access) {
+                return Err(not_in_capture("keep a `Buffer` or a texture alive; use that library's memory"));
+            } else if !self.schedule.is_ready_in_capture(stream, access) {
+                return Err(not_in_capture("use memory that was borrowed or is in use on another stream"));
+            }
         }
-        Err(not_in_capture("keep a `Buffer` or a texture alive; use that library's memory"))
+        Ok(())
     }
 
     pub(super) fn transfer_captured(
@@ -86,7 +90,7 @@ impl State {
         has_host_bytes: bool,
         transfers: &[Transfer],
     ) -> Result<()> {
-        self.check_foreign(accesses.iter())?;
+        self.check_foreign(stream, accesses.iter())?;
         if has_host_bytes {
             return Err(not_in_capture("fill memory with a value of more than 4 bytes"));
         }

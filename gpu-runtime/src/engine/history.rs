@@ -65,8 +65,8 @@ pub(super) enum Owner {
     Us,
     /// It keeps the memory alive for its own graphs.
     AnotherLibrary,
-    /// The same, and it lent the memory during a capture, so that it is ready only in that graph.
-    Capture,
+    /// The same, and it lent the memory during a capture of that stream, so that it is ready only in that graph.
+    Capture(StreamId),
 }
 
 struct Use {

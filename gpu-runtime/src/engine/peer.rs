@@ -97,6 +97,15 @@ impl Engine {
     }
 }
 
+impl Drop for Engine {
+    /// The state then settles everything, and must pass on the taint that its copies brought.
+    fn drop(&mut self) {
+        let imports = self.lock().imports.clone();
+        // An error means that the source's context is lost, which it reports itself.
+        imports.into_iter().for_each(|import| drop(self.consult(import)));
+    }
+}
+
 impl Import {
     fn is_within(&self, clock: &VectorClock) -> bool {
         clock.step(self.after.stream) > self.after.step

@@ -17,6 +17,10 @@ impl Engine {
             // With no events, since the per-thread stream may be another thread's.
             let mut all = VectorClock::default();
             state.schedule.streams().for_each(|stream| all.merge(&state.schedule.clock(stream)));
+            for stream in Vec::from_iter(state.schedule.streams().filter(|stream| !state.streams[stream.0].is_retired))
+            {
+                state.schedule.end_last_step(stream);
+            }
             drop(state);
             self.backend.sync_all().map_err(|error| self.explain(error))?;
             self.consult_peers(&all)?;

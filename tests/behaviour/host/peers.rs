@@ -58,6 +58,19 @@ fn taint_follows_it_there_and_back() -> Result<()> {
 }
 
 #[test]
+fn taint_passes_through_a_device_that_has_closed() -> Result<()> {
+    let (a, c) = (Device::open()?, Device::open()?);
+    let (spoiled, mut last) = (pick_on(&a, &a, 9)?, c.zeros(1)?);
+    let mut between = Device::open()?.zeros(1)?;
+    between.copy_from(&spoiled)?;
+    last.copy_from(&between)?;
+    drop(between);
+    assert_fails(last.to_vec(), Panic, &["`pick`"]);
+    assert_fails(a.sync(), Panic, &["`pick`"]);
+    Ok(())
+}
+
+#[test]
 fn a_poll_of_the_destination_finds_it() -> Result<()> {
     let (a, b) = (Device::open()?, Device::open()?);
     let (spoiled, mut there) = (pick_on(&a, &a, 9)?, b.zeros(1)?);

@@ -56,7 +56,11 @@ def swiglu(gate: Tensor, up: Tensor) -> Tensor:
     """`silu(gate) * up`, in one pass over memory."""
     if torch.compiler.is_compiling() or _needs_dispatcher(gate, up):
         return torch.ops.swiglu.forward.default(gate, up)
-    return _forward(gate, up)
+    if not (gate.is_contiguous() and up.is_contiguous() and gate.is_same_size(up)):
+        return _forward(gate, up)
+    out = torch.empty_like(gate)
+    _native.forward(gate, up, out)
+    return out
 
 
 def _needs_dispatcher(gate: Tensor, up: Tensor) -> bool:

@@ -54,7 +54,7 @@ impl Schedule {
     pub(crate) fn start_borrow(&mut self, stream: StreamId, history: HistoryId) {
         let (is_captured, last, whole) =
             (self.is_captured(stream), self.last(stream), Access::whole(history, Mode::Write));
-        self.histories[history.0].owner = if is_captured { Owner::Capture } else { Owner::AnotherLibrary };
+        self.histories[history.0].owner = if is_captured { Owner::Capture(stream) } else { Owner::AnotherLibrary };
         if is_captured {
             return;
         }
@@ -64,6 +64,12 @@ impl Schedule {
         } else {
             self.commit(stream, [whole].iter());
         }
+    }
+
+    /// Keeps later borrows from sharing the stream's last step, which is about to count as finished with no event.
+    pub(in crate::engine) fn end_last_step(&mut self, stream: StreamId) {
+        let timeline = &mut self.timelines[stream.0];
+        timeline.step += u64::from(timeline.last_event < timeline.step);
     }
 
     /// Orders `stream`, as this thread has it, after all uses of that memory.
@@ -81,10 +87,18 @@ impl Schedule {
         access.bytes.is_empty() || self.histories[access.history.0].owner != Owner::Us
     }
 
+    /// Whether an access on a captured stream needs no order with another stream, which the graph would lack.
+    pub(in crate::engine) fn is_ready_in_capture(&self, stream: StreamId, access: &Access) -> bool {
+        match self.histories[access.history.0].owner {
+            Owner::Capture(lender) => lender == stream || access.bytes.is_empty(),
+            _ => self.last_unordered_on(stream, access).is_none(),
+        }
+    }
+
     /// For an access that runs, and is not captured.
     #[inline]
     pub(super) fn check_outside_capture(&self, access: &Access) -> Result<()> {
-        if self.histories[access.history.0].owner == Owner::Capture {
+        if matches!(self.histories[access.history.0].owner, Owner::Capture(_)) {
             return Err(Error::invalid(
                 "memory that was borrowed during a capture can be used only on the captured stream",
             ));
