@@ -1,13 +1,14 @@
 //! A decoded module: what `decode` makes and `exec` runs.
 
 mod hopper;
+mod products;
 
 use std::collections::HashMap;
 
-pub(crate) use hopper::{BulkCopy, MbarrierOp, Route, Wgmma};
+pub(crate) use hopper::{BulkCopy, MbarrierOp, Route};
+pub(crate) use products::{Mma, Number, Product, Wgmma};
 
 use crate::SourceLine;
-use crate::float::Format;
 use crate::lanes::{Compute, Int, Lanes};
 
 /// An index into [`Program::code`]. Of two positions in a function, control reaches the lower first, loops apart.
@@ -338,15 +339,6 @@ pub(crate) enum Barrier {
     Count,
     All,
     Any,
-}
-
-/// `D = A·B + C`, where A is 16 by `depth` and B is `depth` by 8.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Mma {
-    pub depth: usize,
-    pub factors: Format,
-    pub addend: Format,
-    pub result: Format,
 }
 
 impl Program {

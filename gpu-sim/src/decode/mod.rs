@@ -16,6 +16,7 @@ mod memory;
 mod modifiers;
 mod moves;
 mod operand;
+mod product;
 mod registers;
 mod scope;
 mod update;

@@ -1,7 +1,7 @@
 //! An instruction's modifiers. The decoder must consume each, so none is ever ignored by accident.
 
 use super::function::{Decoded, malformed, unsupported};
-use crate::float::{Format, Rounding};
+use crate::float::Rounding;
 use crate::lanes::Int;
 use crate::ptx::Type;
 
@@ -42,14 +42,6 @@ impl<'a> Modifiers<'a> {
 
     pub(super) fn require_all(&mut self, words: &[&str]) -> Decoded {
         words.iter().try_for_each(|word| self.require(&[word]).map(drop))
-    }
-
-    /// Takes the first of these float types.
-    pub(super) fn format(&mut self, words: &[&str]) -> Decoded<Format> {
-        match Type::named(self.require(words)?) {
-            Some(Type::Float(format, _)) => Ok(format),
-            _ => malformed("it takes only floats"),
-        }
     }
 
     /// Takes the modifiers that change only speed.

@@ -1,11 +1,10 @@
 //! Instructions that several threads execute together.
 
 use super::function::{Decoded, Decoder, malformed, unsupported};
-use crate::float::Format;
-use crate::program::{Aligned, Barrier, Caller, Collective, Mma, Op, Reduction, Reg, SINK, Special};
-use crate::ptx::{Operand, Type};
+use crate::program::{Aligned, Barrier, Caller, Collective, Op, Reduction, Reg, SINK, Special};
+use crate::ptx::Type;
 
-impl<'a> Decoder<'a, '_> {
+impl Decoder<'_, '_> {
     pub(super) fn collective(&mut self, name: &str) -> Decoded {
         if name == "activemask" {
             self.modifiers.require(&["b32"])?;
@@ -106,26 +105,6 @@ impl<'a> Decoder<'a, '_> {
             let inputs = [vec![base], self.inputs(from, Type::U32, count)?].concat();
             self.emit(Op::Aligned(Aligned::StoreMatrix { access, transpose }), &[], &inputs);
         }
-        Ok(())
-    }
-
-    pub(super) fn mma(&mut self) -> Decoded {
-        self.modifiers.require_all(&["sync", "aligned", "row", "col"])?;
-        let depth = self.modifiers.require(&["m16n8k16", "m16n8k8", "m16n8k4"])?[6..].parse().unwrap_or(16);
-        let mut format = |words| self.modifiers.format(words);
-        let (sums, factors) = (&["f32", "f16"], &["f16", "bf16", "tf32"]);
-        let (result, left, right, addend) = (format(sums)?, format(factors)?, format(factors)?, format(sums)?);
-        if left != right || depth == if left == Format::TF32 { 16 } else { 4 } {
-            return malformed("its shape does not fit its types");
-        }
-        let mma = Mma { depth, factors: left, addend, result };
-        let [d, a, b, c]: &[Operand<'a>; 4] = self.exactly()?;
-        let [a_rows, b_rows, c_rows, d_rows] = mma.registers();
-        let sum_type = if addend == Format::F32 { Type::F32 } else { Type::U32 };
-        let inputs =
-            [self.inputs(a, Type::U32, a_rows)?, self.inputs(b, Type::U32, b_rows)?, self.inputs(c, sum_type, c_rows)?];
-        let outputs = self.outputs(d, Type::U32, d_rows)?;
-        self.emit(Op::Aligned(Aligned::Mma(mma)), &outputs, &inputs.concat());
         Ok(())
     }
 }

@@ -1,8 +1,7 @@
 //! The instructions that a warpgroup executes together.
 
 use super::function::{Decoded, Decoder, malformed};
-use crate::float::Format;
-use crate::program::{Aligned, Op, Reg, Wgmma};
+use crate::program::{Aligned, Number, Op, Reg, Wgmma};
 use crate::ptx::{Operand, Type};
 
 impl Decoder<'_, '_> {
@@ -25,32 +24,31 @@ impl Decoder<'_, '_> {
             let (columns, depth) = word.strip_prefix("m64n")?.split_once('k')?;
             columns.parse::<usize>().ok().zip(depth.parse::<usize>().ok())
         });
-        let mut format = |words| self.modifiers.format(words);
-        let (sums, names) = (format(&["f32", "f16"])?, &["f16", "bf16", "tf32"]);
-        let (factors, right) = (format(names)?, format(names)?);
-        let is_wide = factors == Format::TF32;
+        let product = self.product_types(false)?;
         let fits = |&(columns, depth): &(usize, usize)| {
-            matches!(columns, 8..=256) && columns % 8 == 0 && depth == if is_wide { 8 } else { 16 } && factors == right
+            matches!(columns, 8..=256) && columns % 8 == 0 && depth * product.factor_bytes() == 32
         };
         let Some((columns, _)) = shape.filter(fits) else { return malformed("its shape does not fit its types") };
-        let [d, a, b, accumulate, a_scale, b_scale, transposes @ ..] = self.operands else {
-            return malformed("it has too few operands");
+        let [d, a, b, accumulate, flags @ ..] = self.operands else { return malformed("it has too few operands") };
+        let (negates, transposes) = match (product.result, flags) {
+            (Number::Integer(_), transposes) => (false, transposes),
+            (_, [a_scale, b_scale, rest @ ..]) => (self.immediate(a_scale)? != self.immediate(b_scale)?, rest),
+            _ => return malformed("it has too few operands"),
         };
         let a_in_registers = matches!(a, Operand::Vector(_));
         let is_set = |flag| self.immediate(flag).map(|flag| flag != 0);
-        let mn_major = match (is_wide, a_in_registers, transposes) {
-            (true, _, []) => [false; 2],
-            (false, true, [b]) => [false, is_set(b)?],
-            (false, false, [a, b]) => [is_set(a)?, is_set(b)?],
+        let mn_major = match (product.factor_bytes(), a_in_registers, transposes) {
+            (1 | 4, _, []) => [false; 2],
+            (2, true, [b]) => [false, is_set(b)?],
+            (2, false, [a, b]) => [is_set(a)?, is_set(b)?],
             _ => return malformed("it has the wrong number of operands"),
         };
-        let negates = self.immediate(a_scale)? != self.immediate(b_scale)?;
 
-        let outputs = self.outputs(d, Type::U32, columns * sums.bits() as usize / 64)?;
+        let outputs = self.outputs(d, Type::U32, columns * product.result.stored_bytes() / 8)?;
         let mut inputs = vec![self.input(accumulate, Type::Pred)?, self.input(b, Type::U64)?];
         inputs.extend(if a_in_registers { self.inputs(a, Type::U32, 4)? } else { self.inputs(a, Type::U64, 1)? });
         inputs.extend(outputs.iter().copied().map(Reg::Row));
-        let wgmma = Wgmma { columns, factors, sums, a_in_registers, mn_major, negates };
+        let wgmma = Wgmma { columns, product, a_in_registers, mn_major, negates };
         self.emit(Op::Aligned(Aligned::Wgmma(wgmma)), &outputs, &inputs);
         Ok(())
     }

@@ -1,21 +1,13 @@
 //! The instructions that a whole warp executes together: `ldmatrix`, `stmatrix`, `mma` and a warpgroup's.
 
 use super::step::Flow;
-use super::tensor_core::{Factors, multiply};
+use super::tensor_core::{Factors, Instruction, multiply};
 use super::view::Action;
 use super::warp::PathState;
 use super::{Outcome, Runner};
 use crate::FaultKind;
 use crate::lanes::{Lanes, Mask, WARP, lanes};
 use crate::program::{Access, Aligned, Instr, Mma, Reg};
-
-impl Mma {
-    /// The registers in the fragments of A, B, C and D.
-    pub(crate) fn registers(self) -> [usize; 4] {
-        let tiles = self.depth * self.factors.stored_bytes() / 16;
-        [2 * tiles, tiles, self.addend.bits() as usize / 8, self.result.bits() as usize / 8]
-    }
-}
 
 /// Eight lanes give the addresses of each tile's rows.
 fn addressing_lanes(tiles: usize) -> Mask {
@@ -34,8 +26,10 @@ impl Runner<'_> {
         match op {
             Aligned::LoadMatrix { access, transpose } => self.load_matrix(instr, access, *transpose)?,
             Aligned::StoreMatrix { access, transpose } => self.store_matrix(instr, access, *transpose)?,
-            Aligned::Mma(mma) => self.mma(instr, *mma),
-            Aligned::Wgmma(wgmma) => self.wgmma(instr, *wgmma)?,
+            Aligned::Mma(mma) if mma.product.factor_bytes() == 1 => self.mma::<32>(instr, *mma),
+            Aligned::Mma(mma) => self.mma::<16>(instr, *mma),
+            Aligned::Wgmma(wgmma) if wgmma.product.factor_bytes() == 1 => self.wgmma::<32>(instr, *wgmma)?,
+            Aligned::Wgmma(wgmma) => self.wgmma::<16>(instr, *wgmma)?,
             Aligned::FenceProducts => self.warp.accumulators.fence(),
             Aligned::CommitProducts => self.warp.product_groups.push_back(self.block.products[self.warp.index]),
             Aligned::WaitProducts(left) => return Ok(self.wait_for_products(*left)),
@@ -92,12 +86,13 @@ impl Runner<'_> {
         registers.iter().map(|&register| self.read(register)).collect()
     }
 
-    fn mma(&mut self, instr: &Instr, mma: Mma) {
+    fn mma<const DEPTH: usize>(&mut self, instr: &Instr, mma: Mma) {
         let ([a_count, b_count, ..], inputs) = (mma.registers(), self.fragment(&instr.inputs));
         let (a, rest) = inputs.split_at(a_count);
         let (b, c) = rest.split_at(b_count);
-        let (a, b) = (Factors::of_fragment(mma.factors, a, 16), Factors::of_fragment(mma.factors, b, 8));
-        let d = multiply(&a, &b, c, [mma.addend, mma.result]);
+        let [left, right] = mma.product.factors;
+        let (a, b) = (Factors::<DEPTH>::of_fragment(left, a, 16), Factors::of_fragment(right, b, 8));
+        let d = multiply([&a, &b], c, mma.product, Instruction::Mma);
         instr.outputs.iter().zip(d).for_each(|(&output, values)| *self.row(output) = values);
     }
 }

@@ -5,16 +5,15 @@
 
 use super::races::Touch;
 use super::step::Flow;
-use super::tensor_core::{Factors, multiply};
+use super::tensor_core::{Factors, Instruction, multiply};
 use super::view::Region;
 use super::warp::Wait;
 use super::{Outcome, Runner};
 use crate::FaultKind;
 use crate::check::{Agent, Completion, Engine, Kind, Stamp};
-use crate::float::Format;
 use crate::lanes::{Mask, WARP, WARPGROUP};
 use crate::memory::SHARED_WINDOW;
-use crate::program::{Instr, Space, Wgmma};
+use crate::program::{Instr, Number, Space, Wgmma};
 use crate::tensor_map::{CHUNK, swizzled};
 
 const WARPS: usize = WARPGROUP / WARP;
@@ -78,7 +77,7 @@ impl Runner<'_> {
         Completion::new(self.block.number, Agent::TensorCores(self.warpgroup()), count)
     }
 
-    pub(super) fn wgmma(&mut self, instr: &Instr, wgmma: Wgmma) -> Outcome {
+    pub(super) fn wgmma<const DEPTH: usize>(&mut self, instr: &Instr, wgmma: Wgmma) -> Outcome {
         self.block.products[self.warp.index] += 1;
         let (number, a_count) = (self.block.products[self.warp.index], if wgmma.a_in_registers { 4 } else { 1 });
         let (a, sums) = instr.inputs[2..].split_at(a_count);
@@ -89,28 +88,29 @@ impl Runner<'_> {
         let descriptor = |input, index: usize| Descriptor::new(self.read(input)[0], wgmma.mn_major[index]);
         let (a_descriptor, b_descriptor, top) =
             (descriptor(a[0], 0), descriptor(instr.inputs[1], 1), self.warp.index % WARPS * 16);
+        let [left, right] = wgmma.product.factors;
         let mut a = match wgmma.a_in_registers {
-            true => Factors::of_fragment(wgmma.factors, &self.fragment(a), 16),
-            false => self.read_factors(&a_descriptor, wgmma.factors, top..top + 16, stamp)?,
+            true => Factors::<DEPTH>::of_fragment(left, &self.fragment(a), 16),
+            false => self.read_factors(&a_descriptor, left, top..top + 16, stamp)?,
         };
-        let b = self.read_factors(&b_descriptor, wgmma.factors, 0..wgmma.columns, stamp)?;
+        let b = self.read_factors(&b_descriptor, right, 0..wgmma.columns, stamp)?;
         if wgmma.negates {
             a.iter_mut().for_each(Factors::negate);
         }
         let sums = self.fragment(if self.read(instr.inputs[0])[0] & 1 != 0 { sums } else { &[] });
-        let d = multiply(&a, &b, &sums, [wgmma.sums; 2]);
+        let d = multiply([&a, &b], &sums, wgmma.product, Instruction::Wgmma);
         instr.outputs.iter().zip(d).for_each(|(&output, values)| *self.row(output) = values);
         Ok(())
     }
 
-    fn read_factors(
+    fn read_factors<const DEPTH: usize>(
         &mut self,
         descriptor: &Descriptor,
-        format: Format,
+        number: Number,
         rows: std::ops::Range<usize>,
         stamp: Stamp,
-    ) -> Outcome<Vec<Factors>> {
-        let (action, size) = ("wgmma's read", format.stored_bytes());
+    ) -> Outcome<Vec<Factors<DEPTH>>> {
+        let (action, size) = ("wgmma's read", number.stored_bytes());
         let (depth, per_chunk) = (DEPTH_BYTES / size, CHUNK as usize / size);
         let [row_step, k_step] = if descriptor.mn_major { [per_chunk, 1] } else { [1, per_chunk] };
         let corners = rows.clone().step_by(row_step).flat_map(|row| (0..depth).step_by(k_step).map(move |k| (row, k)));
@@ -124,7 +124,7 @@ impl Runner<'_> {
             let chunk = chunks[row / row_step * (depth / k_step) + k / k_step];
             view.get(chunk + ((row % row_step + k % k_step) * size) as u64, 0, size as u64)
         };
-        Ok((0..rows.len()).map(|row| Factors::new(format, depth, |k| stored(row, k))).collect())
+        Ok((0..rows.len()).map(|row| Factors::new(number, depth, |k| stored(row, k))).collect())
     }
 
     pub(super) fn wait_for_products(&mut self, left: usize) -> Flow {

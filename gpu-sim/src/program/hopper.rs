@@ -1,7 +1,6 @@
 //! The operations that Hopper added.
 
 use super::{Access, Ordering};
-use crate::float::Format;
 use crate::ptx::Type;
 
 #[derive(Clone, Copy)]
@@ -45,16 +44,4 @@ pub(crate) struct BulkCopy {
     pub multicasts: bool,
     /// The operation's name, and unless a tensor's map has it, the type.
     pub reduction: Option<(&'static str, Option<Type>)>,
-}
-
-/// `D = A·B + D`, where A is 64 by 32 bytes and B is 32 bytes by `columns`.
-#[derive(Clone, Copy)]
-pub(crate) struct Wgmma {
-    pub columns: usize,
-    pub factors: Format,
-    pub sums: Format,
-    pub a_in_registers: bool,
-    /// For A and for B.
-    pub mn_major: [bool; 2],
-    pub negates: bool,
 }

@@ -33,6 +33,15 @@ fn loading(bytes: u64, copy: &str) -> String {
 }
 
 pub(super) fn products() -> Family {
+    both_products().0
+}
+
+pub(super) fn byte_products() -> Family {
+    both_products().1
+}
+
+/// Of wider numbers, and of numbers of one byte.
+fn both_products() -> (Family, Family) {
     // Each pool fills 8 KiB, and one more KiB is there for a tile that starts late.
     let pools = ["H", "G", "F", "B"];
     let fill = |part: usize| {
@@ -40,7 +49,15 @@ pub(super) fn products() -> Family {
         let words = [0, 1, 2, 3].map(|i| format!("%{pool}{}", word(i))).join(", ");
         format!("st.shared.v4.b32 [%own+{}], {{{words}}};\n", 2048 * part)
     };
-    let mut family = family("products", &(String::from_iter((0..17).map(fill)) + "fence.proxy.async; barrier.sync 0;"));
+    let prologue = String::from_iter((0..17).map(fill)) + "fence.proxy.async; barrier.sync 0;";
+    // With bit 6 clear, each byte is a finite float.
+    let finite = "and.b32 %a0, %u0, 0xbfbfbfbf; and.b32 %a1, %u1, 0xbfbfbfbf; not.b32 %a2, %u1; not.b32 %a3, %u0; \
+        and.b32 %a2, %a2, 0xf7f7f7f7; and.b32 %a3, %a3, 0xf7f7f7f7; xor.b32 %a4, %a0, %a1; xor.b32 %a5, %a2, %a3;";
+    let refill = "barrier.sync 0; st.shared.v4.b32 [%own], {%a0, %a1, %a4, %a1}; \
+        st.shared.v4.b32 [%own+2048], {%a1, %a4, %a0, %a0}; st.shared.v4.b32 [%own+4096], {%a4, %a0, %a1, %a4}; \
+        st.shared.v4.b32 [%own+6144], {%a0, %a4, %a4, %a1}; fence.proxy.async; barrier.sync 0;";
+    let (mut family, bytes) =
+        (family("products", &prologue), family("byte_products", &format!("{prologue} {finite} {refill}")));
 
     let descriptor = |register: &str, start: u64, swizzle: u64, first_line: u64| {
         let (leading, stride): (u64, u64) = if swizzle == 1 { (2048, 1024) } else { (1024, 512) };
@@ -50,7 +67,7 @@ pub(super) fn products() -> Family {
         )
     };
     let product = |descriptors: &str, shape: &str, a: &str, flags: &str| {
-        let (count, addend) = if shape.contains("16.f16.f16.f16") { (4, "H") } else { (8, "F") };
+        let (count, addend) = if shape[3..].starts_with(".f16") { (4, "H") } else { (8, "F") };
         let sums = Vec::from_iter((0..count).map(|i| format!("%a{i}")));
         let start =
             String::from_iter(sums.iter().enumerate().map(|(i, sum)| format!("mov.b32 {sum}, %{addend}{}; ", i % 6)));
@@ -71,7 +88,30 @@ pub(super) fn products() -> Family {
             .exact(&product(&both(2, 0, swizzle, 0), "k8.f32.tf32.tf32", "%left", "1, 1, 1"))
             .exact(&product(&both(0, 128, swizzle, 0), "k16.f32.f16.f16", "%left", "1, 1, 1, 0, (0|1)"));
     }
-    family
+    let floats = "(e4m3|e5m2).(e4m3|e5m2)";
+    let mma = |start: &str, types: &str, [a, b, c]: [&str; 3]| {
+        format!(
+            "{start} mma.sync.aligned.{types} {{%a4, %a5, %a6, %a7}}, {{{a}}}, {{{b}}}, {{{c}}}; \
+             mad.lo.u32 %r, %a4, 1000003, %a5; mad.lo.u32 %r, %r, 1000003, %a6; mad.lo.u32 %r, %r, 1000003, %a7"
+        )
+    };
+    let (sums, words) = ("%F0, %F1, %F2, %F3", "%i0, %i1, %i2, %i3");
+    let bytes = bytes
+        .exact(&product(&both(0, 0, 2, 0), &format!("k32.f32.{floats}"), "%left", "(0|1), 1, 1"))
+        .exact(&product(&both(0, 0, 2, 0), "k32.f16.e4m3.e4m3", "%left", "(0|1), 1, 1"))
+        .exact(&product(&both(1, 0, 1, 0), &format!("k32.f32.{floats}"), "%left", "1, (1|-1), 1"))
+        .exact(&product(&both(0, 0, 2, 0), "k32.f32.e4m3.e4m3", "{%u0, %u1, %i2, %i3}", "1, 1, 1"))
+        .exact(&product(&both(1, 0, 1, 0), "k32(|.satfinite).s32.(s8|u8).(s8|u8)", "%left", "(0|1)"))
+        .exact(&product(&both(2, 0, 3, 0), "k32.s32.s8.s8", "{%u0, %u1, %i2, %i3}", "1"))
+        .exact(&mma(finite, &format!("m16n8k32.row.col.f32.{floats}.f32"), ["%a0, %a1, %a4, %a0", "%a1, %a4", sums]))
+        .exact(&mma(finite, "m16n8k32.row.col.f32.e4m3.e4m3.f32", ["%a0, %a2, %a3, %a5", "%a5, %a2", sums]))
+        .exact(&mma(
+            "",
+            "m16n8k32.row.col(|.satfinite).s32.(s8|u8).(s8|u8).s32",
+            ["%u0, %u1, %F0, %i5", "%H0, %u0", words],
+        ))
+        .exact(&mma("", "m16n8k16.row.col.s32.(s8|u8).s8.s32", ["%u0, %u1", "%H0", words]));
+    let family = family
         .exact(&product(&both(1, 96, 1, 0), "k16.f32.bf16.bf16", "%left", "(0|1), (1|-1), (1|-1), 0, 0"))
         .exact(&product(&both(1, 384, 1, 3), "k16.f32.bf16.bf16", "%left", "1, 1, 1, 0, (0|1)"))
         .exact(&product(&both(1, 128, 2, 1), "k16.f32.bf16.bf16", "%left", "1, 1, 1, 0, 0"))
@@ -82,7 +122,8 @@ pub(super) fn products() -> Family {
         .exact(&format!(
             "bar.warp.sync -1; stmatrix.sync.aligned.m8n8(|.trans).shared.(x4.b16 [%shared], {{%i0, %i1, %i2, %i3}}|x2.b16 [%shared], {{%i4, %i5}}|x1.b16 [%shared], {{%F0}}); bar.warp.sync -1; {}",
             digest_of("ld.shared", "%shared")
-        ))
+        ));
+    (family, bytes)
 }
 
 fn tensor(element: TensorElement, address: u64, size: &[u32], strides: &[u64], tile: &[u16], swizzle: u8) -> TensorMap {

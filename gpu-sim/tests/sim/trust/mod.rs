@@ -120,6 +120,7 @@ families!(
     families::matrices,
     families::hopper,
     hopper::products,
+    hopper::byte_products,
     hopper::copies,
     hopper::clusters,
     textures::textures
