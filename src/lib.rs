@@ -49,6 +49,7 @@ mod manual;
 mod passing;
 mod print;
 mod tensor_map;
+mod tuning;
 
 pub use constant_memory::Constant;
 #[doc(no_inline)]
@@ -56,16 +57,18 @@ pub use core::sync::atomic::Ordering;
 pub use gpu_device::{Atomic, AtomicInteger, AtomicValue, Scope, fence, fence_in};
 pub use gpu_device::{Dim3, Slot, block, grid, thread};
 pub use gpu_device::{Double2, Float2, Float4, Int2, Int4, UInt2, UInt4, Vector, VectorElement};
-pub use gpu_device::{Matrix, Mbarrier, Tile, cluster, cp_async, mma, tf32, tma, warpgroup, wgmma};
+pub use gpu_device::{
+    Matrix, Mbarrier, Tile, cluster, cp_async, e4m3, e5m2, mma, pipeline, tf32, tma, warpgroup, wgmma,
+};
 pub use gpu_device::{Offset, Output, Output2d, OutputNd, OutputSegments, View2d, ViewNd};
 pub use gpu_device::{Sampled, Stride, TextureView, target_sm};
 pub use gpu_device::{bf16, bf16x2, cast_slice, clock, f16, f16x2, fast, try_cast_slice, warp};
 pub use gpu_device::{cache, float, math, packed};
 pub use gpu_model::{Arch, Limiter, Occupancy, Resources, Sm};
 pub use gpu_runtime::{
-    AddressMode, Buffer, Capture, Device, Error, ErrorKind, Event, Extent, Graph, Grid, KernelPanic, MemoryUsage,
-    Offsets, Pinned, Properties, Queue, Result, Rows, Sampler, Segments, Span, Stream, Strided, Texel, Texture,
-    simulator,
+    AddressMode, Buffer, Capture, Device, Error, ErrorKind, Event, Extent, Graph, Grid, Instances, KernelPanic,
+    MemoryUsage, Offsets, Pinned, Properties, Queue, Result, Rows, Sampler, Segments, Span, Stream, Strided, Texel,
+    Texture, Tuner, simulator,
 };
 pub use gpu_slice::{GpuSlice, GpuSlots};
 pub use macros::*;

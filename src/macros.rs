@@ -34,6 +34,7 @@
 /// | `fma` | `false` keeps `a * b + c` from fusing, so that basic arithmetic gives the CPU's bits. |
 /// | `fast_math` | `true` makes `f32` division, `sqrt`, `sin`, `exp` and the like the approximations in [`fast`](crate::fast), as nvcc's `--use_fast_math` does. |
 /// | `variants` | `false` leaves out the faster variants that an optimised build adds, which saves most of its time. |
+/// | `tuned` | `true` leaves out an instance that is over its budget, for a [`Tuner`](crate::Tuner) to pass over, where the build would fail. |
 /// | `library` | `true`, for a generic kernel that other crates launch: one that lacks [`instantiate!`](crate::instantiate) then fails to link, where its launch would return an `Err`. |
 /// | `allow`, `deny` | `"uneven_barriers"` silences the warning that threads reach a barrier or a warp operation unequally often, or makes it an error. |
 /// | `carveout` | The share of L1 to prefer as shared memory, in percent. |

@@ -16,6 +16,8 @@ mod cuda {}
 mod frameworks {}
 #[doc = include_str!("../docs/host.md")]
 mod host {}
+#[doc = include_str!("../docs/matrices.md")]
+mod matrices {}
 #[doc = include_str!("../docs/memory.md")]
 mod memory {}
 #[doc = include_str!("../docs/model.md")]
@@ -36,5 +38,7 @@ mod tensor_cores {}
 mod testing {}
 #[doc = include_str!("../docs/tool.md")]
 mod tool {}
+#[doc = include_str!("../docs/tuning.md")]
+mod tuning {}
 #[doc = include_str!("../docs/tutorial.md")]
 mod tutorial {}

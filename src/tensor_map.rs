@@ -2,8 +2,8 @@
 
 use crate::passing::pass;
 use crate::{Matrix, Result, Span, tma};
-use gpu_runtime::launch::{Arguments, EncodedMap, TensorLayout};
-use std::fmt;
+use gpu_runtime::launch::{Arguments, EncodedMap, TensorLayout, TensorNumber};
+use std::{any::TypeId, fmt};
 
 /// Describes a span as a tensor of `RANK` axes, from 1 to 5, for a kernel's [`&tma::Source<M, RANK>`](tma::Source).
 ///
@@ -89,7 +89,14 @@ fn encode<M: Matrix, const RANK: usize>(
         assert!(RANK > 1 || M::ROWS == 1, "a tensor of one axis is copied as `[[T; N]; 1]`");
         (columns, swizzle)
     };
-    TensorLayout { size: &size, strides: &strides, panel: [M::ROWS, columns], swizzle, writable }.encode(span)
+    let number = match TypeId::of::<M::Element>() {
+        _ if !writable => TensorNumber::Unsigned,
+        id if id == TypeId::of::<i32>() => TensorNumber::Signed,
+        id if id == TypeId::of::<f32>() || id == TypeId::of::<crate::f16>() => TensorNumber::Float,
+        id if id == TypeId::of::<crate::bf16>() => TensorNumber::BrainFloat,
+        _ => TensorNumber::Unsigned,
+    };
+    TensorLayout { size: &size, strides: &strides, panel: [M::ROWS, columns], swizzle, number, writable }.encode(span)
 }
 
 pass! {

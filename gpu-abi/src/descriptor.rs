@@ -51,6 +51,7 @@ pub struct Kernel {
     pub fma: bool,
     pub fast_math: bool,
     pub variants: bool,
+    pub tuned: bool,
     /// The name of a warning, or nothing.
     pub allow: Text,
     /// Likewise.
@@ -97,6 +98,7 @@ impl Kernel {
             fma: true,
             fast_math: false,
             variants: true,
+            tuned: false,
             allow: Text::new(""),
             deny: Text::new(""),
             block: Kernel::BLOCK,
@@ -184,6 +186,8 @@ impl Operation {
     pub const COOPERATIVE: u32 = 16;
     /// It is part of printing.
     pub const PRINTS: u32 = 32;
+    /// It waits for the kernel before, so the launch need not.
+    pub const DEPENDENT: u32 = 64;
 
     /// An operation that every architecture has.
     pub const fn new(code: &'static str, constraints: &'static str, flags: u32) -> Operation {

@@ -184,6 +184,14 @@ impl<const RANK: usize> Layout<RANK> {
         count(shape).map(|count| Layout { origin: self.origin, shape, strides, count })
     }
 
+    /// With new outer axes of length one.
+    pub fn with_outer_axes<const HIGHER: usize>(self) -> Layout<HIGHER> {
+        let (mut shape, mut strides) = ([1; HIGHER], [0; HIGHER]);
+        shape[HIGHER - RANK..].copy_from_slice(&self.shape);
+        strides[HIGHER - RANK..].copy_from_slice(&self.strides);
+        Layout { origin: self.origin, shape, strides, count: self.count }
+    }
+
     /// Whether two positions may have one offset. It is false if each stride is longer than all the shorter axes reach.
     pub fn may_overlap(&self) -> bool {
         let mut axes: [_; RANK] = core::array::from_fn(|axis| (self.strides[axis].unsigned_abs(), self.shape[axis]));

@@ -27,6 +27,8 @@ pub struct Manifest {
     pub carveout: Option<u32>,
     /// Blocks per cluster. The PTX carries it as `.reqnctapercluster`; the grid must be a multiple of it.
     pub cluster: Option<[u32; 3]>,
+    /// Why a tuned kernel's instance lacks some of its architectures.
+    pub left_out: Option<String>,
     /// Oldest architecture first.
     pub images: Vec<Image>,
 }
@@ -95,6 +97,8 @@ pub struct Image {
     pub captures: Vec<Capture>,
     /// Whether it synchronises the whole grid, and so needs a cooperative launch.
     pub cooperative: bool,
+    /// Whether it waits for the kernel before it by itself, and so may start early.
+    pub dependent: bool,
     /// Whether it writes to the mailbox's text.
     pub prints: bool,
     /// Code with 32-bit indices, for the launches that it suits.
@@ -160,6 +164,7 @@ impl Image {
             precise_outputs: Vec::new(),
             captures: Vec::new(),
             cooperative: false,
+            dependent: false,
             prints: false,
             narrow: None,
             proved: None,

@@ -26,3 +26,11 @@ define i64 @unknown_space(ptr %q) {
   %low = and i64 %address, 15
   ret i64 %low
 }
+
+@barriers = external addrspace(3) global [0 x i8], align 16
+
+define i32 @constant_in_its_window() {
+  ; check: getelementptr (i8, ptr addrspace(3) @barriers, i64 8)
+  %low = and i32 ptrtoint (ptr addrspace(3) addrspacecast (ptr getelementptr inbounds (i8, ptr addrspacecast (ptr addrspace(3) @barriers to ptr), i64 8) to ptr addrspace(3)) to i32), 7
+  ret i32 %low
+}

@@ -6,6 +6,7 @@
 mod declaration;
 mod hardware;
 mod memory;
+mod pressure;
 mod registers;
 mod violation;
 

@@ -103,12 +103,13 @@ fn compile(request: &Request) -> Result<Reply, Failure> {
     })?;
     let jobs = Vec::from_iter(configure(instances, request).into_iter().zip(parts));
     let cache = Cache::open(request);
-    let outcomes = parallel::map(&jobs, request.tracks_progress, |(config, part)| {
+    let mut outcomes = parallel::map(&jobs, request.tracks_progress, |(config, part)| {
         let build = |archs: &[Arch]| {
             watchdog::watch(&config.instance.manifest, || build(config, part, archs, &libraries, request))
         };
         collect(config, cache.get_or_build(&part.hash, config, build), &request.scratch)
     });
+    outcome::refuse_if_all_left_out(&mut outcomes, options.primary_package, &request.scratch);
     cache.evict_unused();
     if options.time {
         eprint!("{}", timing::report());
@@ -120,7 +121,7 @@ fn compile(request: &Request) -> Result<Reply, Failure> {
     let (mut kernels, mut listed) = (Vec::new(), Vec::new());
     for (((config, _), outcome), identity) in jobs.into_iter().zip(outcomes).zip(identities) {
         let Instance { key, origin, manifest: Manifest { name, module, at, .. }, .. } = config.instance;
-        let InstanceOutcome { manifest, encoded, errors, warnings } = outcome;
+        let InstanceOutcome { manifest, encoded, errors, warnings, .. } = outcome;
         kernels.push(Compiled { key, origin, module, name, at, manifest: encoded, errors, warnings });
         listed.push(Listed { manifest, identity });
     }

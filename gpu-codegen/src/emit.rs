@@ -6,6 +6,7 @@ pub(crate) mod atomics;
 pub(crate) mod cache_hints;
 pub(crate) mod calls;
 pub(crate) mod copies;
+pub(crate) mod dependency;
 pub(crate) mod extended_indices;
 pub(crate) mod immediates;
 pub(crate) mod launch_bounds;

@@ -24,6 +24,8 @@ pub(crate) struct Instance {
     pub(crate) fast_math: bool,
     /// Whether an optimised build may add variants.
     pub(crate) variants: bool,
+    /// Whether it is left out, and no error, where it is over its budget.
+    pub(crate) is_tuned: bool,
     pub(crate) uneven_barriers: LintLevel,
     /// What is wrong with its keys. If anything is, it is not compiled.
     pub(crate) key_errors: Vec<Problem>,

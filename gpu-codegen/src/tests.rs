@@ -32,6 +32,7 @@ fn with_kernel<T>(text: &str, options: Options, work: impl FnOnce(&mut Kernel) -
         budget: Default::default(),
         carveout: None,
         cluster: None,
+        left_out: None,
         images: Vec::new(),
     };
     let (cpu, (function, archs, key_errors)) =
@@ -48,6 +49,7 @@ fn with_kernel<T>(text: &str, options: Options, work: impl FnOnce(&mut Kernel) -
         fma,
         fast_math,
         variants: true,
+        is_tuned: false,
         uneven_barriers: crate::instance::LintLevel::Warn,
         key_errors,
     };

@@ -1,8 +1,10 @@
 //! The running thread's block: the threads that share memory and barriers with it.
 
 mod collective;
+mod named_barrier;
 
 pub use collective::{Scan, exclusive_scan, inclusive_scan, max, min, reduce, scan, sum};
+pub use named_barrier::NamedBarrier;
 
 use crate::marker::{self, Operation, Position, execute};
 use crate::{Dim3, Stride, thread};

@@ -1,9 +1,10 @@
 //! The running launch: all its blocks.
 
-use crate::marker::{self, Position, execute};
+use crate::marker::{self, Operation, Position, execute};
 use crate::{Dim3, Slot, Stride, block, fence, thread};
 use core::{mem::offset_of, sync::atomic::Ordering};
 use gpu_abi::mailbox::Mailbox;
+use gpu_model::Arch;
 
 /// The grid's size in blocks: CUDA's `gridDim`.
 #[inline(always)]
@@ -94,4 +95,50 @@ pub fn sync() {
         fence(Ordering::Acquire);
     }
     block::sync();
+}
+
+/// Waits until the kernel before this one on its stream has ended: CUDA's `cudaGridDependencySynchronize`.
+///
+/// From `sm_90` on, a kernel that calls it gets a dependent launch: it may start while that one runs, and set up its
+/// shared memory meanwhile. That changes only speed. A thread that reaches global memory or its end without this call
+/// waits there. Before `sm_90` it does nothing, since the launch has waited.
+///
+/// ```
+/// use warploom::prelude::*;
+///
+/// #[kernel]
+/// fn increment(mut values: Output<u32>) {
+///     grid::launch_dependents();
+///     grid::wait_for_dependency();
+///     values.iter_mut().for_each(|(_, value)| *value += 1);
+/// }
+///
+/// let gpu = Device::open()?;
+/// let mut values = gpu.zeros(1000)?;
+/// (0..5).try_for_each(|_| increment::launch(&gpu, Grid::cover(1000), &mut values))?;
+/// assert_eq!(values.to_vec()?, [5; 1000]);
+/// # Ok::<(), warploom::Error>(())
+/// ```
+#[inline(always)]
+pub fn wait_for_dependency() {
+    control(const { &dependency("griddepcontrol.wait;", Operation::DEPENDENT) });
+}
+
+/// Lets the next kernel on the stream start, once every block has called this or ended, if that kernel calls
+/// [`wait_for_dependency`]: CUDA's `cudaTriggerProgrammaticLaunchCompletion`. Before `sm_90` it does nothing.
+#[inline(always)]
+pub fn launch_dependents() {
+    control(const { &dependency("griddepcontrol.launch_dependents;", 0) });
+}
+
+const fn dependency(code: &'static str, flags: u32) -> Operation {
+    Operation::new(code, "", flags).since("a dependent launch", Arch::Sm90, 78)
+}
+
+#[inline(always)]
+fn control(operation: &'static Operation) {
+    if marker::arch() >= 90 {
+        // SAFETY: the compiler makes every thread wait before it can see what the kernel before is doing.
+        let [] = unsafe { marker::operate(operation, []) };
+    }
 }

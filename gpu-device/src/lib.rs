@@ -19,6 +19,7 @@ pub mod declare;
 mod dim;
 pub mod fast;
 pub mod float;
+mod float8;
 pub mod grid;
 mod half;
 #[doc(hidden)]
@@ -30,6 +31,7 @@ mod output;
 pub mod packed;
 #[doc(hidden)]
 pub mod param;
+pub mod pipeline;
 #[doc(hidden)]
 pub mod print;
 #[doc(hidden)]
@@ -52,6 +54,7 @@ mod window;
 
 pub use atomic::{Atomic, AtomicInteger, AtomicValue, Scope, fence, fence_in};
 pub use dim::Dim3;
+pub use float8::{e4m3, e5m2};
 pub use half::{bf16, bf16x2, f16, f16x2};
 pub use mbarrier::Mbarrier;
 pub use mma::element::tf32;

@@ -30,6 +30,14 @@ const fn operation(code: &'static str, constraints: &'static str) -> Operation {
     Operation::new(code, constraints, Operation::NEEDS_TRAP).since("an mbarrier", Arch::Sm90, 80)
 }
 
+/// Makes the barriers that this thread has initialised visible to the cluster and to the copy engine.
+#[inline(always)]
+pub(crate) fn fence_init() {
+    const FENCE: &Operation = &operation("fence.mbarrier_init.release.cluster; fence.proxy.async.shared::cta;", "");
+    // SAFETY: it only orders.
+    let [] = unsafe { marker::operate(FENCE, []) };
+}
+
 impl Slot<Mbarrier> {
     /// Starts phase 0, and sets how many arrivals each phase takes.
     ///
@@ -42,11 +50,15 @@ impl Slot<Mbarrier> {
     #[inline(always)]
     #[track_caller]
     pub fn init(&self, arrivals: usize) {
-        // The fences make it visible to the cluster and to the copy engine.
-        const INIT: &Operation = &operation(
-            "mbarrier.init.shared::cta.b64 [$0], $1; fence.mbarrier_init.release.cluster; fence.proxy.async.shared::cta;",
-            "r,r",
-        );
+        self.init_unfenced(arrivals);
+        fence_init();
+    }
+
+    /// [`fence_init`] must follow.
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn init_unfenced(&self, arrivals: usize) {
+        const INIT: &Operation = &operation("mbarrier.init.shared::cta.b64 [$0], $1;", "r,r");
         assert!((1..LIMIT).contains(&arrivals), "an mbarrier counts 1 to 1048575 arrivals, not {arrivals}");
         // SAFETY: it writes only this slot.
         let [] = unsafe { marker::operate(INIT, [self.address(), arrivals as u64]) };
@@ -56,9 +68,7 @@ impl Slot<Mbarrier> {
     #[inline(always)]
     #[track_caller]
     pub fn arrive(&self) {
-        const ARRIVE: &Operation = &operation("mbarrier.arrive.shared::cta.b64 _, [$0];", "r");
-        // SAFETY: it writes only this slot.
-        let [] = unsafe { marker::operate(ARRIVE, [self.address()]) };
+        self.located().arrive_if(true);
     }
 
     /// Arrives, and keeps the phase open until copies have brought `bytes` more.
@@ -90,12 +100,8 @@ impl Slot<Mbarrier> {
     #[inline(always)]
     #[track_caller]
     pub unsafe fn arrive_at(&self, rank: usize) {
-        const ARRIVE: &Operation = &operation(
-            "{ .reg .b32 there; mapa.shared::cluster.u32 there, $0, $1; mbarrier.arrive.shared::cluster.b64 _, [there]; }",
-            "r,r",
-        );
-        // SAFETY: it writes only that block's slot, which is there by the caller's guarantee.
-        let [] = unsafe { marker::operate(ARRIVE, [self.address(), cluster::checked_rank(rank)]) };
+        // SAFETY: the caller's guarantee.
+        unsafe { self.located().arrive_at_if(cluster::checked_rank(rank), true) }
     }
 
     /// Whether `phase` has ended. It may wait a short while for that.
@@ -122,5 +128,42 @@ impl Slot<Mbarrier> {
     #[track_caller]
     pub(crate) fn address(&self) -> u64 {
         window::shared(self, align_of::<Mbarrier>())
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn located(&self) -> Located {
+        Located(self.address() as u32)
+    }
+}
+
+/// A barrier's shared address, which has been checked. A loop can carry it with no more checks.
+#[derive(Clone, Copy)]
+pub(crate) struct Located(u32);
+
+/// Each method does nothing unless it `is_wanted`. A branch would split the caller's code, and LLVM would then move
+/// work from before it to after it, away from the products that it should overlap.
+impl Located {
+    #[inline(always)]
+    pub(crate) fn arrive_if(self, is_wanted: bool) {
+        const ARRIVE: &Operation = &operation("@$1 mbarrier.arrive.shared::cta.b64 _, [$0];", "r,b");
+        // SAFETY: it writes only that slot.
+        let [] = unsafe { marker::operate(ARRIVE, [self.0.into(), is_wanted.into()]) };
+    }
+
+    /// `rank` is one of the cluster's.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Slot::arrive_at`].
+    #[inline(always)]
+    pub(crate) unsafe fn arrive_at_if(self, rank: u64, is_wanted: bool) {
+        const ARRIVE: &Operation = &operation(
+            "{ .reg .b32 there; mapa.shared::cluster.u32 there, $0, $1; \
+             @$2 mbarrier.arrive.shared::cluster.b64 _, [there]; }",
+            "r,r,b",
+        );
+        // SAFETY: it writes only that block's slot, which is there by the caller's guarantee.
+        let [] = unsafe { marker::operate(ARRIVE, [self.0.into(), rank, is_wanted.into()]) };
     }
 }

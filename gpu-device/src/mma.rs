@@ -26,20 +26,23 @@
 //! ```
 
 pub(crate) mod element;
+pub(crate) mod product;
+mod rows;
 mod shared;
 
-pub use element::{Element, Half};
+pub use element::{Element, Half, Multiplies, Operand};
+pub use product::AnyAccumulator;
+pub use rows::{row_maxima, row_sums};
 
-use crate::marker::{self, Operation};
-use crate::template::{Template, instruction};
+use crate::marker;
 use crate::warp::lane;
 use core::{array, marker::PhantomData};
 
-/// A fragment of the left factor: 16 rows by [`T::K`](Element::K).
+/// A fragment of the left factor: 16 rows of 32 bytes, which is [`T::K`](Element::K) elements.
 #[derive(Clone, Copy, Debug)]
 pub struct A<T>(pub(crate) [u32; 4], PhantomData<T>);
 
-/// A fragment of the right factor: [`T::K`](Element::K) rows by 8.
+/// A fragment of the right factor: 8 columns of 32 bytes, which is [`T::K`](Element::K) elements.
 #[derive(Clone, Copy, Debug)]
 pub struct B<T>([u32; 2], PhantomData<T>);
 
@@ -50,21 +53,26 @@ pub struct B<T>([u32; 2], PhantomData<T>);
 #[repr(transparent)]
 pub struct Accumulator(pub [f32; 4]);
 
+/// A fragment of 16×8 sums of products of `i8` or `u8`, laid out as an [`Accumulator`]. They wrap when they overflow.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(transparent)]
+pub struct IntegerAccumulator(pub [i32; 4]);
+
 /// This lane's register of 8 lines of 16 bytes. `element` takes a line and a place along it.
 #[inline(always)]
-fn register<T: Element>(mut element: impl FnMut(usize, usize) -> T) -> u32 {
+fn register<T: Operand>(mut element: impl FnMut(usize, usize) -> T) -> u32 {
     let (line, first) = (lane() / 4, lane() % 4 * T::PER_REGISTER);
-    (0..T::PER_REGISTER).fold(0, |bits, next| bits | element(line, first + next).bits() << (16 * next))
+    (0..T::PER_REGISTER).fold(0, |bits, next| bits | element(line, first + next).bits() << (8 * size_of::<T>() * next))
 }
 
-impl<T: Element> A<T> {
+impl<T: Operand> A<T> {
     /// All zeros.
     pub const ZERO: Self = A([0; 4], PhantomData);
 
     /// Asks `element(row, k)` for each element that this lane holds.
     #[inline(always)]
     pub fn from_fn(mut element: impl FnMut(usize, usize) -> T) -> Self {
-        let quarter = |index: usize| register(|row, k| element(index % 2 * 8 + row, index / 2 * T::K / 2 + k));
+        let quarter = |index: usize| register(|row, k| element(index % 2 * 8 + row, index / 2 * T::DEPTH / 2 + k));
         A(array::from_fn(quarter), PhantomData)
     }
 }
@@ -78,70 +86,56 @@ impl<T: Half> A<T> {
     }
 }
 
-impl<T: Element> B<T> {
+impl<T: Operand> B<T> {
     /// All zeros.
     pub const ZERO: Self = B([0; 2], PhantomData);
 
     /// Asks `element(k, column)` for each element that this lane holds.
     #[inline(always)]
     pub fn from_fn(mut element: impl FnMut(usize, usize) -> T) -> Self {
-        B(array::from_fn(|half| register(|column, k| element(half * T::K / 2 + k, column))), PhantomData)
+        B(array::from_fn(|half| register(|column, k| element(half * T::DEPTH / 2 + k, column))), PhantomData)
     }
 }
 
-impl Accumulator {
-    /// All zeros.
-    pub const ZERO: Self = Accumulator([0.0; 4]);
+macro_rules! accumulators {
+    ($($ty:ident($sum:ty) of $operand:path;)*) => {$(
+        impl $ty {
+            /// All zeros.
+            pub const ZERO: Self = $ty([0 as $sum; 4]);
 
-    /// The row and column of each sum that this lane holds.
-    #[inline(always)]
-    pub fn positions() -> [(usize, usize); 4] {
-        array::from_fn(|index| (lane() / 4 + index / 2 * 8, lane() % 4 * 2 + index % 2))
-    }
+            /// The row and column of each sum that this lane holds.
+            #[inline(always)]
+            pub fn positions() -> [(usize, usize); 4] {
+                array::from_fn(|index| (lane() / 4 + index / 2 * 8, lane() % 4 * 2 + index % 2))
+            }
 
-    /// Asks `sum(row, column)` for each sum that this lane holds.
-    #[inline(always)]
-    pub fn from_fn(mut sum: impl FnMut(usize, usize) -> f32) -> Self {
-        Accumulator(Self::positions().map(|(row, column)| sum(row, column)))
-    }
+            /// Asks `sum(row, column)` for each sum that this lane holds.
+            #[inline(always)]
+            pub fn from_fn(mut sum: impl FnMut(usize, usize) -> $sum) -> Self {
+                $ty(Self::positions().map(|(row, column)| sum(row, column)))
+            }
 
-    /// Calls `visit(row, column, sum)` for each sum that this lane holds.
-    #[inline(always)]
-    pub fn for_each(self, mut visit: impl FnMut(usize, usize, f32)) {
-        // By reference, since Rust 1.91 leaves zipped by-value iterators in local memory.
-        for (&(row, column), &sum) in Self::positions().iter().zip(&self.0) {
-            marker::unroll(0);
-            visit(row, column, sum);
+            /// Calls `visit(row, column, sum)` for each sum that this lane holds.
+            #[inline(always)]
+            pub fn for_each(self, mut visit: impl FnMut(usize, usize, $sum)) {
+                // By reference, since Rust 1.91 leaves zipped by-value iterators in local memory.
+                for (&(row, column), &sum) in Self::positions().iter().zip(&self.0) {
+                    marker::unroll(0);
+                    visit(row, column, sum);
+                }
+            }
+
+            /// Adds `a × b`: `mma`. The whole warp calls it. [`add_product`](AnyAccumulator::add_product) also takes
+            /// factors of two types.
+            #[inline(always)]
+            pub fn mma<T: $operand>(&mut self, a: A<T>, b: B<T>) {
+                self.add_product(a, b);
+            }
         }
-    }
+    )*};
+}
 
-    /// Adds `a × b`: `mma.m16n8k16`, or `mma.m16n8k8` for `tf32`. The whole warp calls it.
-    #[inline(always)]
-    pub fn mma<T: Element>(&mut self, a: A<T>, b: B<T>) {
-        let mma = instruction!(
-            Template::new("mma.sync.aligned.m16n8k")
-                .number(T::K)
-                .text(".row.col.f32")
-                .text(T::NAME)
-                .text(T::NAME)
-                .text(".f32 {")
-                .operands("=f", 4)
-                .text("}, {")
-                .operands("r", 4)
-                .text("}, {")
-                .operands("r", 2)
-                .text("}, {")
-                .operands("f", 4)
-                .text("};"),
-            Operation::CONVERGENT | Operation::NO_MEMORY,
-            "`mma`",
-            Sm80,
-            70
-        );
-        let (A([a0, a1, a2, a3], _), B([b0, b1], _), [c0, c1, c2, c3]) = (a, b, self.0.map(f32::to_bits));
-        marker::converge();
-        // SAFETY: it reads and writes only registers, and any bits in them are valid.
-        let sums = unsafe { marker::operate(mma, [a0, a1, a2, a3, b0, b1, c0, c1, c2, c3].map(u64::from)) };
-        self.0 = sums.map(|bits| f32::from_bits(bits as u32));
-    }
+accumulators! {
+    Accumulator(f32) of Element;
+    IntegerAccumulator(i32) of Operand<Accumulator = IntegerAccumulator>;
 }

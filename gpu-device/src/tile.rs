@@ -42,6 +42,7 @@ pub(crate) mod sealed {
         const PANEL: usize;
         /// The bytes within which chunks are shuffled, or 0.
         const SWIZZLE: usize;
+        const IS_TILE: bool;
     }
 }
 
@@ -60,6 +61,7 @@ impl<T, const ROWS: usize, const COLUMNS: usize> sealed::Layout for Tile<T, ROWS
         1 << (row | 128).trailing_zeros()
     };
     const SWIZZLE: usize = if Self::PANEL == CHUNK { 0 } else { Self::PANEL };
+    const IS_TILE: bool = true;
 }
 
 impl<T: Pod, const ROWS: usize, const COLUMNS: usize> Matrix for [[T; COLUMNS]; ROWS] {
@@ -71,6 +73,7 @@ impl<T: Pod, const ROWS: usize, const COLUMNS: usize> Matrix for [[T; COLUMNS]; 
 impl<T, const ROWS: usize, const COLUMNS: usize> sealed::Layout for [[T; COLUMNS]; ROWS] {
     const PANEL: usize = size_of::<[T; COLUMNS]>();
     const SWIZZLE: usize = 0;
+    const IS_TILE: bool = false;
 }
 
 /// The byte at which an element would lie with no swizzle.
@@ -80,11 +83,15 @@ pub(crate) fn unswizzled<M: Matrix>(row: usize, column: usize) -> usize {
     (byte / M::PANEL * M::ROWS + row) * M::PANEL + byte % M::PANEL
 }
 
-/// The byte at which an element lies. It panics outside the matrix.
 #[inline(always)]
 #[track_caller]
-pub(crate) fn offset<M: Matrix>(row: usize, column: usize) -> usize {
+pub(crate) fn check<M: Matrix>(row: usize, column: usize) {
     assert!(row < M::ROWS && column < M::COLUMNS, "row {row}, column {column} is outside the matrix");
+}
+
+/// The byte at which an element lies.
+#[inline(always)]
+pub(crate) fn swizzled<M: Matrix>(row: usize, column: usize) -> usize {
     let byte = column * size_of::<M::Element>();
     // The number of the 128-byte line says how its chunks are permuted.
     let swizzle = if M::SWIZZLE == 0 { 0 } else { row * M::PANEL / 128 % (M::PANEL / CHUNK) * CHUNK };
@@ -107,8 +114,9 @@ impl<M: Matrix> Slot<M> {
     #[inline(always)]
     #[track_caller]
     pub fn at(&self, row: usize, column: usize) -> &Slot<M::Element> {
+        check::<M>(row, column);
         // SAFETY: the swizzle moves whole elements within one row of a panel, so this is an element of the matrix.
-        unsafe { &*self.as_ptr().byte_add(offset::<M>(row, column)).cast() }
+        unsafe { &*self.as_ptr().byte_add(swizzled::<M>(row, column)).cast() }
     }
 
     /// The `N` elements of a row that start at `column`. They span 16 bytes or a smaller power of two.

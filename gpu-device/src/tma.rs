@@ -7,6 +7,16 @@
 //!
 //! Coordinates are those of the matrix's first element, outermost axis first. The last is at a multiple of 16 bytes.
 //! What lies outside the tensor loads as zeros, and is not stored.
+//!
+//! The copies here are `unsafe`. A [`pipeline`](crate::pipeline) loads safely, and an [`outbox`] stores safely.
+
+mod outbox;
+mod reduction;
+mod slices;
+
+pub use outbox::{Outbox, outbox};
+pub use reduction::{Add, And, Max, Min, Or, Reduction, Xor};
+pub use slices::{load_slice, reduce_slice, store_slice};
 
 use crate::marker::{self, Operation};
 use crate::template::{Template, instruction};
@@ -88,9 +98,32 @@ impl<M: Matrix, const RANK: usize> Destination<M, RANK> {
     #[track_caller]
     pub unsafe fn store(&self, at: [i32; RANK], from: &Slot<M>) {
         let store = instruction!(store(RANK), Operation::NEEDS_TRAP, FEATURE, Sm90, 80);
+        // SAFETY: the caller's guarantee.
+        unsafe { self.write(store, at, from) }
+    }
+
+    /// As [`store`](Self::store), but combines each element atomically with the one that is there.
+    ///
+    /// # Safety
+    ///
+    /// As for `store`.
+    #[inline(always)]
+    #[track_caller]
+    pub unsafe fn reduce<R: Reduction<M::Element>>(&self, _: R, at: [i32; RANK], from: &Slot<M>) {
+        let reduce = instruction!(reduce(RANK, R::NAME), Operation::NEEDS_TRAP, FEATURE, Sm90, 80);
+        // SAFETY: the caller's guarantee.
+        unsafe { self.write(reduce, at, from) }
+    }
+
+    /// # Safety
+    ///
+    /// As for `store`, and `instruction` is a store or a reduction.
+    #[inline(always)]
+    #[track_caller]
+    unsafe fn write(&self, instruction: &'static Operation, at: [i32; RANK], from: &Slot<M>) {
         assert!(at.iter().all(|&coordinate| coordinate >= 0), "a bulk tensor store cannot have a negative coordinate");
         // SAFETY: the caller's guarantee.
-        unsafe { self.0.copy(store, at, from, [0, 0]) }
+        unsafe { self.0.copy(instruction, at, from, [0, 0]) }
     }
 
     /// Fetches the map itself ahead of the first copy.
@@ -101,17 +134,17 @@ impl<M: Matrix, const RANK: usize> Destination<M, RANK> {
 }
 
 /// Every copy has the same operands: `$0` is the matrix, `$1` the map, `$2` the barrier, `$3` the mask.
-const fn copy(rank: usize) -> Template {
+const fn copy(name: &str, rank: usize) -> Template {
     let operands = Template::new("")
         .implicit_operands("r", 1)
         .implicit_operands("l", 1)
         .implicit_operands("r", 1)
         .implicit_operands("h", 1);
-    operands.text("cp.async.bulk.tensor.").number(rank)
+    operands.text(name).text(".async.bulk.tensor.").number(rank)
 }
 
 const fn any_load(rank: usize, modifier: &str) -> Template {
-    let name = copy(rank).text("d.shared::cluster.global.tile.mbarrier::complete_tx::bytes").text(modifier);
+    let name = copy("cp", rank).text("d.shared::cluster.global.tile.mbarrier::complete_tx::bytes").text(modifier);
     name.text(" [$0], [$1, {").operands("r", rank).text("}], [$2]")
 }
 
@@ -124,7 +157,16 @@ const fn multicast(rank: usize) -> Template {
 }
 
 const fn store(rank: usize) -> Template {
-    copy(rank).text("d.global.shared::cta.tile.bulk_group [$1, {").operands("r", rank).text("}], [$0];")
+    to_global(copy("cp", rank), rank, "")
+}
+
+const fn reduce(rank: usize, operation: &str) -> Template {
+    to_global(copy("cp.reduce", rank), rank, operation)
+}
+
+const fn to_global(start: Template, rank: usize, operation: &str) -> Template {
+    let name = start.text("d.global.shared::cta").text(operation).text(".tile.bulk_group");
+    name.text(" [$1, {").operands("r", rank).text("}], [$0];")
 }
 
 impl<M: Matrix, const RANK: usize> Map<M, RANK> {

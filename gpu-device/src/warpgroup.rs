@@ -83,8 +83,9 @@ pub fn sync() {
 /// The whole warpgroup calls it, and has at least that many. It synchronises before it changes the number again.
 #[inline(always)]
 pub unsafe fn decrease_registers<const REGISTERS: usize>() {
+    const { check_registers(REGISTERS) };
     // SAFETY: the caller's guarantee.
-    unsafe { setmaxnreg::<false, REGISTERS>() }
+    unsafe { set_registers_unless_zero::<false, REGISTERS>() }
 }
 
 /// Waits until the block has enough spare registers, and takes them to have `REGISTERS` per thread: `setmaxnreg.inc`,
@@ -98,19 +99,25 @@ pub unsafe fn decrease_registers<const REGISTERS: usize>() {
 /// The whole warpgroup calls it, and has at most that many. It synchronises before it changes the number again.
 #[inline(always)]
 pub unsafe fn increase_registers<const REGISTERS: usize>() {
+    const { check_registers(REGISTERS) };
     // SAFETY: the caller's guarantee.
-    unsafe { setmaxnreg::<true, REGISTERS>() }
+    unsafe { set_registers_unless_zero::<true, REGISTERS>() }
+}
+
+const fn check_registers(registers: usize) {
+    let allowed = matches!(registers, 24..=256) && registers.is_multiple_of(8);
+    assert!(allowed, "a warpgroup's threads have a multiple of 8 registers, from 24 to 256");
 }
 
 /// # Safety
 ///
 /// As for [`increase_registers`] if `MORE`, and else as for [`decrease_registers`].
 #[inline(always)]
-unsafe fn setmaxnreg<const MORE: bool, const REGISTERS: usize>() {
-    const {
-        let allowed = matches!(REGISTERS, 24..=256) && REGISTERS.is_multiple_of(8);
-        assert!(allowed, "a warpgroup's threads have a multiple of 8 registers, from 24 to 256");
+pub(crate) unsafe fn set_registers_unless_zero<const MORE: bool, const REGISTERS: usize>() {
+    if const { REGISTERS == 0 } {
+        return;
     }
+    const { check_registers(if REGISTERS == 0 { 24 } else { REGISTERS }) };
     let set = instruction!(
         Template::new(if MORE { "setmaxnreg.inc" } else { "setmaxnreg.dec" })
             .text(".sync.aligned.u32 ")

@@ -193,6 +193,7 @@ mod tests {
             budget: Default::default(),
             carveout: None,
             cluster: None,
+            left_out: None,
             images: Vec::new(),
         };
         for (block, cluster) in [([1; 3], None), ([2, 1, 1], None), ([32, 4, 2], None), ([32, 1, 1], Some([2, 1, 1]))] {

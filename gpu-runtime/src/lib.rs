@@ -39,6 +39,8 @@ mod sync;
 mod tensor_layout;
 mod texture;
 mod texture_format;
+mod trial;
+mod tuner;
 
 pub use buffer::Buffer;
 pub use capture::Capture;
@@ -57,6 +59,7 @@ pub use stream::{Event, Stream};
 pub use strided::Strided;
 pub use texture::Texture;
 pub use texture_format::{AddressMode, Sampler, Texel};
+pub use tuner::{Instances, Tuner};
 
 /// The simulator's options and reports.
 pub mod simulator {

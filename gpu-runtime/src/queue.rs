@@ -10,6 +10,7 @@ use crate::backend::Transfer;
 use crate::capture::Capture;
 use crate::engine::{Engine, StreamId};
 use crate::error::{Error, Result};
+use crate::trial::Trial;
 
 /// What takes launches, copies and writes to constants: a [`Device`](crate::Device), a [`Stream`](crate::Stream)
 /// or a graph's [`Capture`].
@@ -32,11 +33,18 @@ pub struct Target<'a> {
 pub(crate) enum Sink<'a> {
     Stream(StreamId),
     Capture(&'a Capture),
+    Trial(&'a Trial<'a>),
 }
 
 impl Queue for Capture {
     fn target(&self) -> Target<'_> {
         Target { engine: self.engine(), sink: Sink::Capture(self) }
+    }
+}
+
+impl Queue for Trial<'_> {
+    fn target(&self) -> Target<'_> {
+        Target { engine: self.engine, sink: Sink::Trial(self) }
     }
 }
 
@@ -84,6 +92,11 @@ impl<'a> Target<'a> {
                 self.engine.transfer(stream, &accesses, host_bytes, transfers)
             }
             Sink::Capture(capture) => capture.transfer(regions, host_bytes, transfers),
+            Sink::Trial(trial) if trial.is_rehearsal() => Ok(()),
+            Sink::Trial(trial) => {
+                trial.save(regions)?;
+                Self { sink: Sink::Stream(trial.stream), ..self }.transfer(regions, host_bytes, transfers)
+            }
         }
     }
 }

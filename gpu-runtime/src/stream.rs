@@ -60,7 +60,7 @@ impl Stream {
 
     /// Marks the end of the work that has been queued so far.
     pub fn record(&self) -> Result<Event> {
-        Ok(Event { engine: self.engine.clone(), event: self.engine.record(self.id)? })
+        Event::record(&self.engine, self.id)
     }
 
     /// Holds the stream's later work until `event`, for an order that shared memory does not already give.
@@ -94,7 +94,11 @@ impl<T: Pod> Buffer<T> {
     /// For a graph's [`Capture`](crate::Capture), it is allocated at once, and every replay uses the same memory.
     pub fn unzeroed_on(queue: &impl Queue, len: usize) -> Result<Self> {
         let Target { engine, sink } = queue.target();
-        let stream = if let Sink::Stream(stream) = sink { stream } else { StreamId::DEFAULT };
+        let stream = match sink {
+            Sink::Stream(stream) => stream,
+            Sink::Trial(trial) => trial.stream,
+            Sink::Capture(_) => StreamId::DEFAULT,
+        };
         let byte = engine.backend.properties().ordinal.is_none().then_some(u8::MAX);
         Ok(Buffer::new(Allocation::on_stream(engine, stream, size_of_array::<T>(len)?, byte)?, len))
     }
@@ -128,6 +132,10 @@ pub struct Event {
 }
 
 impl Event {
+    pub(crate) fn record(engine: &Arc<Engine>, stream: StreamId) -> Result<Event> {
+        Ok(Event { engine: engine.clone(), event: engine.record(stream)? })
+    }
+
     /// Waits for the work before the event. Its errors are those of [`Stream::sync`].
     pub fn sync(&self) -> Result<()> {
         self.engine.sync_events(std::slice::from_ref(&*self.event))

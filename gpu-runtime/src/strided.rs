@@ -124,6 +124,12 @@ impl<S, const RANK: usize> Strided<S, RANK> {
         self.with(layout, format_args!("take index {index} of axis {axis}"))
     }
 
+    /// The view with new outer axes of length one, up to `HIGHER` in all.
+    pub fn with_outer_axes<const HIGHER: usize>(self) -> Strided<S, HIGHER> {
+        const { assert!(HIGHER >= RANK, "the view has more axes than that already") };
+        Strided { span: self.span, layout: self.layout.with_outer_axes() }
+    }
+
     /// `layout` is derived from this view's, by an attempt to do `what`.
     fn with<const OTHER: usize>(self, layout: Option<Layout<OTHER>>, what: Arguments) -> Result<Strided<S, OTHER>> {
         let shape = self.shape();
@@ -147,9 +153,21 @@ impl<'a, T, const RANK: usize> Strided<&'a Span<T>, RANK> {
     pub fn broadcast<const HIGHER: usize>(self, shape: [usize; HIGHER]) -> Result<Strided<&'a Span<T>, HIGHER>> {
         self.with(self.layout.broadcast(shape), format_args!("broadcast to {shape:?}"))
     }
+
+    /// The elements from the view's lowest to its highest, with any between them that it skips.
+    pub fn into_span(self) -> &'a Span<T> {
+        let (span, covered, _) = self.into_parts();
+        &span[covered]
+    }
 }
 
-impl<T, const RANK: usize> Strided<&mut Span<T>, RANK> {
+impl<'a, T, const RANK: usize> Strided<&'a mut Span<T>, RANK> {
+    /// The elements from the view's lowest to its highest, with any between them that it skips.
+    pub fn into_span(self) -> &'a mut Span<T> {
+        let (span, covered, _) = self.into_parts();
+        &mut span[covered]
+    }
+
     /// The same view for one launch, which leaves this one for the next.
     pub fn reborrow(&mut self) -> Strided<&mut Span<T>, RANK> {
         Strided { span: self.span, layout: self.layout }

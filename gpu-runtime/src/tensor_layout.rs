@@ -19,8 +19,23 @@ pub struct TensorLayout<'a> {
     pub panel: [usize; 2],
     /// The bytes within which shared memory is swizzled, or 0.
     pub swizzle: usize,
+    /// What a reducing store takes the elements for.
+    pub number: TensorNumber,
     /// Whether a kernel may store through it.
     pub writable: bool,
+}
+
+/// The kind of a tensor's elements, which with their size gives their type.
+#[derive(Clone, Copy, Debug)]
+pub enum TensorNumber {
+    /// Also any type that copies only move.
+    Unsigned,
+    /// `i32`
+    Signed,
+    /// `f16` or `f32`
+    Float,
+    /// `bf16`
+    BrainFloat,
 }
 
 /// CUDA's `CUtensorMap`.

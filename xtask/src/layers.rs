@@ -24,9 +24,9 @@ const CRATES: [(&str, &str); 2] = [
          < backend
          < engine
          < allocation
-         < span < rows strided < buffer < capture < queue < stream < device < copies < offsets pinned < texture < graph < foreign
+         < span < rows strided < buffer < capture trial < queue < stream < device < copies < offsets pinned < texture < graph < foreign
          < interop
-         < launch simulator",
+         < launch simulator tuner",
     ),
 ];
 

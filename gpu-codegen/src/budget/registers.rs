@@ -61,10 +61,11 @@ pub(super) fn check(kernel: &Subject, scratch: &Path) -> Option<Violation> {
         return Some(over_cap(kernel, cap, resources.registers));
     }
     let needed = min_registers_without_spill(kernel, scratch);
-    Some(match needed {
+    let violation = match needed {
         Some(needed) if budget.max_spill.is_none() && needed > cap.registers => over_cap(kernel, cap, needed),
         _ => over_spill(kernel, cap, needed),
-    })
+    };
+    Some(violation.note(super::pressure::note(&kernel.image.ptx)))
 }
 
 /// The kernel needs more registers than `cap` allows.

@@ -68,17 +68,30 @@ fn read(descriptor: Data, cpu: Cpu) -> Option<(Instance, Value)> {
     }
     let at = SourceLine { file: field!(file).text()?, line: field!(line).u32()? };
     let module = field!(module).text()?;
-    let manifest = Manifest { name, module, at, block, budget, carveout, cluster, images: Vec::new() };
+    let manifest = Manifest { name, module, at, block, budget, carveout, cluster, left_out: None, images: Vec::new() };
     let (key, origin) = (field!(key).number(16)?, field!(origin).u64()?);
     let (fma, fast_math) = (field!(fma).number(1)? != 0, field!(fast_math).number(1)? != 0);
-    let variants = field!(variants).number(1)? != 0;
+    let (variants, is_tuned) = (field!(variants).number(1)? != 0, field!(tuned).number(1)? != 0);
     let uneven_barriers = match (field!(allow).text()?.is_empty(), field!(deny).text()?.is_empty()) {
         (false, _) => LintLevel::Allow,
         (true, true) => LintLevel::Warn,
         (true, false) => LintLevel::Deny,
     };
     Some((
-        Instance { key, origin, function, manifest, cpu, archs, fma, fast_math, variants, uneven_barriers, key_errors },
+        Instance {
+            key,
+            origin,
+            function,
+            manifest,
+            cpu,
+            archs,
+            fma,
+            fast_math,
+            variants,
+            is_tuned,
+            uneven_barriers,
+            key_errors,
+        },
         entry,
     ))
 }

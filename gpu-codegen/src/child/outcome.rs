@@ -11,6 +11,8 @@ pub(super) struct InstanceOutcome {
     pub(super) encoded: Vec<u8>,
     pub(super) errors: Vec<Problem>,
     pub(super) warnings: Vec<Problem>,
+    /// The instance as it was built, if it is tuned and over its budget everywhere.
+    pub(super) excess: Option<Manifest>,
 }
 
 /// Step 7, over all of an instance's architectures.
@@ -32,6 +34,13 @@ pub(super) fn collect(config: &Config, mut built: Results, scratch: &Path) -> In
         errors
             .extend(built.values().filter_map(|result| result.as_ref().err()).find(|problem| problem.is_bug).cloned());
     }
+    let mut excess = None;
+    if errors.is_empty() && instance.is_tuned {
+        excess = leave_out_excess(&mut manifest);
+        if manifest.images.is_empty() {
+            warnings.clear();
+        }
+    }
     if errors.is_empty() {
         errors = budget::check(&manifest, options.primary_package, scratch);
     }
@@ -46,5 +55,34 @@ pub(super) fn collect(config: &Config, mut built: Results, scratch: &Path) -> In
     }
     let encoded =
         if errors.is_empty() { timing::measure(options, "compress", || manifest.encode()) } else { Vec::new() };
-    InstanceOutcome { manifest, encoded, errors, warnings }
+    InstanceOutcome { manifest, encoded, errors, warnings, excess }
+}
+
+/// Removes the images that are over the budget, and says so in the manifest. Returns the instance with all of them, if
+/// none is left.
+fn leave_out_excess(manifest: &mut Manifest) -> Option<Manifest> {
+    let whole = manifest.clone();
+    let excess = manifest.images.extract_if(.., |image| !budget::admits(&whole, image));
+    let archs = Vec::from_iter(excess.map(|image| image.arch.name()));
+    manifest.left_out = (!archs.is_empty()).then(|| archs.join(", "));
+    manifest.images.is_empty().then_some(whole)
+}
+
+/// A tuned kernel with no instance left gets the errors of its first.
+pub(super) fn refuse_if_all_left_out(outcomes: &mut [InstanceOutcome], primary_package: bool, scratch: &Path) {
+    let mut usable = HashSet::<_>::from_iter(
+        outcomes.iter().filter(|each| each.excess.is_none()).map(|each| kernel_of(&each.manifest)),
+    );
+    for outcome in outcomes {
+        if let Some(whole) = outcome.excess.take().filter(|whole| usable.insert(kernel_of(whole))) {
+            let errors = budget::check(&whole, primary_package, scratch).into_iter();
+            outcome
+                .errors
+                .extend(errors.map(|error| error.note("every instance of this tuned kernel is over its budget")));
+        }
+    }
+}
+
+fn kernel_of(Manifest { name, module, at, .. }: &Manifest) -> (String, String, u32) {
+    (module.clone(), name.split("::<").next().unwrap_or(name).into(), at.line)
 }

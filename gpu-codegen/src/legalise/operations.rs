@@ -34,6 +34,7 @@ pub(crate) fn run(kernel: &mut Kernel) -> Result<(), Problem> {
         kernel.needs_ptx(operation.ptx_version);
         kernel.image.panic_traps |= operation.has(Descriptor::NEEDS_TRAP);
         kernel.image.cooperative |= operation.has(Descriptor::COOPERATIVE);
+        kernel.image.dependent |= operation.has(Descriptor::DEPENDENT);
         kernel.image.prints |= operation.has(Descriptor::PRINTS);
         if operation.code.contains("setmaxnreg") {
             kernel.entry().add_text(AttributeIndex::Function, CHANGES_REGISTERS, "");

@@ -17,7 +17,7 @@ pub(crate) fn run(Kernel { module, .. }: &Kernel) {
     for mask in address_masks(module) {
         let builder = Builder::before(mask);
         if mask.operand(1).as_int().is_some_and(|bits| bits < PAGE_SIZE)
-            && let Some(pointer) = in_own_space(&builder, mask.operand(0).operand(0))
+            && let Some(pointer) = in_own_space(&builder, before_cast(mask.operand(0).operand(0)))
         {
             mask.set_operand(0, builder.cast(Op::PtrToInt, pointer, mask.ty()));
         }
@@ -57,6 +57,11 @@ fn where_zero(test: Value) -> Vec<Value> {
 
 fn address_masks(module: &Module) -> impl Iterator<Item = Value> {
     module.instructions().into_iter().filter(|each| each.is(Op::And) && each.operand(0).is(Op::PtrToInt))
+}
+
+/// The generic pointer that `pointer` was cast from, or else itself.
+fn before_cast(pointer: Value) -> Value {
+    if pointer.is(Op::SpaceCast) && !pointer.ty().is_pointer_in(Space::Generic) { pointer.operand(0) } else { pointer }
 }
 
 fn in_own_space(builder: &Builder, pointer: Value) -> Option<Value> {

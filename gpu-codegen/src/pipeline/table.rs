@@ -219,6 +219,7 @@ pub(crate) const EMIT: Stage = Stage {
         Run(required!(emit::cache_hints)),
         Run(required!(emit::copies)),
         Run(required!(emit::report)),
+        Run(required!(emit::dependency)),
         Run(required!(emit::launch_words)),
         Run(required!(emit::shared)),
         Run(required!(emit::calls)),
@@ -233,6 +234,7 @@ pub(crate) const EMIT: Stage = Stage {
         Run(required!(emit::lines)),
         Run(required!(emit::ptx)),
         Run(required!(verify_address_spaces = address_spaces::verify)),
+        Run(required!(keep_loads_below = emit::dependency::keep_loads_below)),
         Run(required!(emit::respell)),
     ],
 };

@@ -1,6 +1,7 @@
 //! The number formats that tensor cores multiply.
 
-use crate::{bf16, bf16x2, f16, f16x2};
+use super::{Accumulator, AnyAccumulator, IntegerAccumulator};
+use crate::{bf16, bf16x2, e4m3, e5m2, f16, f16x2};
 use bytemuck::{Pod, Zeroable};
 
 /// TensorFloat-32: an `f32` of which tensor cores read the sign, the exponent and ten bits of the fraction.
@@ -39,27 +40,55 @@ impl core::fmt::Debug for tf32 {
     }
 }
 
-/// What tensor cores multiply: [`f16`](struct@f16), [`bf16`] or [`tf32`].
+/// What tensor cores multiply: an [`Element`], `i8` or `u8`.
 ///
 /// The trait cannot be implemented outside this crate.
-#[diagnostic::on_unimplemented(message = "tensor cores multiply `f16`, `bf16` or `tf32`, not `{Self}`")]
-pub trait Element: Pod + sealed::Format {
-    /// The depth of one product: 16, or 8 for `tf32`.
-    const K: usize = 32 / size_of::<Self>();
+#[diagnostic::on_unimplemented(
+    message = "tensor cores multiply `f16`, `bf16`, `tf32`, `e4m3`, `e5m2`, `i8` or `u8`, not `{Self}`"
+)]
+pub trait Operand: Pod + Multiplies<Self> + sealed::Format {
+    /// What its products are added to: an [`Accumulator`], or for integers an [`IntegerAccumulator`].
+    type Accumulator: AnyAccumulator;
+}
+
+/// Says that a left factor of this type can have a right factor of `U`: the same type, the other 8-bit float, or the
+/// other 8-bit integer.
+#[diagnostic::on_unimplemented(message = "tensor cores cannot multiply `{Self}` by `{U}`")]
+pub trait Multiplies<U>: sealed::Pair<U> {}
+
+/// The floats that tensor cores multiply: [`f16`](struct@f16), [`bf16`], [`tf32`], [`e4m3`] or [`e5m2`].
+///
+/// The trait cannot be implemented outside this crate.
+#[diagnostic::on_unimplemented(message = "this needs `f16`, `bf16`, `tf32`, `e4m3` or `e5m2`, not `{Self}`")]
+pub trait Element: Operand<Accumulator = Accumulator> {
+    /// The depth of one product: 16, or 8 for `tf32`, or 32 for 8-bit types.
+    const K: usize = Self::DEPTH;
 }
 
 /// The 16-bit elements, which can be transposed on their way and packed from sums.
 #[diagnostic::on_unimplemented(message = "this needs `f16` or `bf16`, not `{Self}`")]
-pub trait Half: Element + sealed::Pack {}
+pub trait Half: Element + sealed::Pack {
+    /// The nearest values. From `sm_80` on, this is one instruction.
+    #[inline(always)]
+    fn pair_from_f32([low, high]: [f32; 2]) -> [Self; 2] {
+        bytemuck::cast(Self::pack(low, high))
+    }
+}
 
 pub(crate) mod sealed {
     pub trait Format: Sized {
         /// As PTX spells it.
         const NAME: &str;
         const PER_REGISTER: usize = 4 / size_of::<Self>();
+        /// Of one product.
+        const DEPTH: usize = 32 / size_of::<Self>();
+        /// For an 8-bit float, turns two into an `f16x2`.
+        const WIDEN: Option<fn(u16) -> u32> = None;
 
         fn bits(self) -> u32;
     }
+
+    pub trait Pair<U> {}
 
     pub trait Pack {
         /// Rounds two numbers to the nearest, into one register.
@@ -67,7 +96,52 @@ pub(crate) mod sealed {
     }
 }
 
+macro_rules! operands {
+    ($($accumulator:ident: $($ty:ty),*;)*) => {$($(
+        impl Operand for $ty {
+            type Accumulator = $accumulator;
+        }
+        pairs!($ty, $ty);
+    )*)*};
+}
+
+macro_rules! pairs {
+    ($($left:ty, $right:ty);*) => {$(
+        impl Multiplies<$right> for $left {}
+        impl sealed::Pair<$right> for $left {}
+    )*};
+}
+
+operands! {
+    Accumulator: f16, bf16, tf32, e4m3, e5m2;
+    IntegerAccumulator: i8, u8;
+}
+pairs!(e4m3, e5m2; e5m2, e4m3; i8, u8; u8, i8);
+
 impl Element for tf32 {}
+impl Element for e4m3 {}
+impl Element for e5m2 {}
+
+macro_rules! bytes {
+    ($($ty:ident $name:literal $widen:expr;)*) => {$(
+        impl sealed::Format for $ty {
+            const NAME: &str = $name;
+            const WIDEN: Option<fn(u16) -> u32> = $widen;
+
+            #[inline(always)]
+            fn bits(self) -> u32 {
+                bytemuck::cast::<Self, u8>(self).into()
+            }
+        }
+    )*};
+}
+
+bytes! {
+    e4m3 ".e4m3" Some(|pair| e4m3::pair_to_f16(bytemuck::cast(pair)).to_bits());
+    e5m2 ".e5m2" Some(|pair| e5m2::pair_to_f16(bytemuck::cast(pair)).to_bits());
+    i8 ".s8" None;
+    u8 ".u8" None;
+}
 
 impl sealed::Format for tf32 {
     const NAME: &str = ".tf32";

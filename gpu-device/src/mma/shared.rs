@@ -3,8 +3,8 @@
 //! `ldmatrix` and `stmatrix` move one block of 8 rows by 16 bytes for each register. Each group of eight lanes
 //! addresses the rows of one block.
 
-use super::{A, B, Element, Half, lane};
-use crate::marker::{self, Operation};
+use super::{A, B, Half, Operand, lane};
+use crate::marker::{self, Operation, execute};
 use crate::template::{Template, instruction};
 use crate::tile::{self, CHUNK, Matrix};
 use crate::{Slot, window};
@@ -12,7 +12,7 @@ use core::{array, marker::PhantomData};
 
 /// Each method panics unless its matrix is in shared memory, holds the whole fragment, and aligns the fragment's rows
 /// to 16 bytes.
-impl<T: Element> A<T> {
+impl<T: Operand> A<T> {
     /// Loads the fragment whose top left corner is at `row` and `column`: `ldmatrix`.
     #[inline(always)]
     #[track_caller]
@@ -50,7 +50,7 @@ impl<T: Element> A<T> {
 
 /// Each method loads one fragment or two neighbours, as in `let [left, right] = B::load(…)`. It panics unless its
 /// matrix is in shared memory, holds them whole, and aligns their rows to 16 bytes.
-impl<T: Element> B<T> {
+impl<T: Operand> B<T> {
     /// Loads from a matrix that has K down its rows, as the right factor does: `ldmatrix.trans`.
     #[inline(always)]
     #[track_caller]
@@ -111,7 +111,22 @@ fn address<M: Matrix>(matrix: &Slot<M>, row: usize, column: usize, order: Order)
     // Aligned, and in a row of whole chunks, the element's 16 bytes end within the matrix.
     let width = CHUNK / size_of::<M::Element>();
     assert!(column.is_multiple_of(width), "a fragment cannot start at column {column}, which is not at 16 bytes");
-    window::shared(matrix, CHUNK) + tile::offset::<M>(row + down * 8 + lane() % 8, column + across * width) as u64
+    let (below, beside) = (down * 8 + lane() % 8, across * width);
+    tile::check::<M>(row + below, column + beside);
+    // The swizzle repeats every eight rows and in each panel. So few addresses differ by more than a constant, which
+    // the instruction adds for free, provided that LLVM does not merge it into the lane's bits.
+    let panel = M::PANEL / size_of::<M::Element>();
+    let (top, left) = (row / 8 * 8, if M::SWIZZLE == 0 { column } else { column / panel * panel });
+    let of_lane = opaque(tile::swizzled::<M>(row - top + below, column - left + beside) as u32);
+    let start = (window::shared(matrix, CHUNK) as u32).wrapping_add(of_lane);
+    start.wrapping_add(tile::unswizzled::<M>(top, left) as u32).into()
+}
+
+#[inline(always)]
+fn opaque(value: u32) -> u32 {
+    // SAFETY: it only moves a number.
+    let [same] = unsafe { execute!("mov.b32 $0, $1;", "=r,r", PURE; value) };
+    same as u32
 }
 
 #[inline(always)]

@@ -61,7 +61,7 @@ impl<'tile, T: Half, const EXTENT: usize> Descriptor<'tile, T, EXTENT, true> {
 /// swizzle. The hardware swizzles each address that it computes, so the start is that of a plain layout.
 #[inline(always)]
 #[track_caller]
-fn encode<M: Matrix>(tile: &Slot<M>, row: usize, column: usize, mn_major: bool) -> u64 {
+pub(super) fn encode<M: Matrix>(tile: &Slot<M>, row: usize, column: usize, mn_major: bool) -> u64 {
     let (next_panel, next_eight_rows) = (M::ROWS * M::PANEL, 8 * M::PANEL);
     let (leading, stride) =
         if mn_major && M::SWIZZLE == 0 { (next_eight_rows, next_panel) } else { (next_panel, next_eight_rows) };

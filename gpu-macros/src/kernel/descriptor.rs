@@ -20,7 +20,7 @@ pub(super) fn request(name: &Ident, keys: &Keys, origin: u64, key: &TokenStream,
     };
     set_field("block", shape);
     set_field("cluster", shape);
-    ["fma", "fast_math", "variants"].into_iter().for_each(|key| set_field(key, |flag| quote!(#flag)));
+    ["fma", "fast_math", "variants", "tuned"].into_iter().for_each(|key| set_field(key, |flag| quote!(#flag)));
     keys::LEVELS.into_iter().for_each(|key| set_field(key, warning));
     set_field(
         "min_occupancy",

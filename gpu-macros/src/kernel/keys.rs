@@ -9,8 +9,8 @@ use syn::{Expr, MetaNameValue, Token, parse::Parser, punctuated::Punctuated};
 /// The keys that hold one integer. Each is a field of the descriptor too.
 pub(super) const INTEGERS: [&str; 6] =
     ["max_registers", "max_shared", "max_spill", "max_local", "min_blocks_per_sm", "carveout"];
-const OTHERS: [&str; 10] =
-    ["block", "arch", "fma", "fast_math", "variants", "library", "allow", "deny", "cluster", "min_occupancy"];
+const OTHERS: [&str; 11] =
+    ["block", "arch", "fma", "fast_math", "variants", "library", "tuned", "allow", "deny", "cluster", "min_occupancy"];
 /// The keys that name a warning.
 pub(super) const LEVELS: [&str; 2] = ["allow", "deny"];
 

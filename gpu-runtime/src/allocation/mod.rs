@@ -185,7 +185,7 @@ impl Allocation {
     }
 
     /// Keeps it alive past the borrow.
-    fn share(&self) -> Arc<Self> {
+    pub(crate) fn share(&self) -> Arc<Self> {
         let (allocation, _) = locator::resolve(self.locator());
         // SAFETY: its table slot holds `Arc::as_ptr` of the `Arc` that `self` is borrowed from.
         unsafe {

@@ -20,7 +20,7 @@ use super::{
 use crate::bytes::{self, Opaque};
 use crate::error::{Error, Result};
 use crate::properties::Properties;
-use crate::tensor_layout::{EncodedMap, TensorLayout};
+use crate::tensor_layout::{EncodedMap, TensorLayout, TensorNumber};
 use crate::texture_format::{AddressMode, Channel, TextureDescriptor};
 
 /// The architecture that the simulator reports.
@@ -274,10 +274,14 @@ pub(crate) fn encode_tensor_map(layout: &TensorLayout, element: usize, address: 
     let tile = layout.panel.iter().rev().chain(std::iter::repeat(&1)).take(layout.size.len());
     let map = TensorMap {
         address,
-        element: match element {
-            1 => TensorElement::U8,
-            2 => TensorElement::U16,
-            4 => TensorElement::U32,
+        element: match (layout.number, element) {
+            (TensorNumber::Signed, 4) => TensorElement::I32,
+            (TensorNumber::Float, 2) => TensorElement::F16,
+            (TensorNumber::Float, 4) => TensorElement::F32,
+            (TensorNumber::BrainFloat, 2) => TensorElement::Bf16,
+            (_, 1) => TensorElement::U8,
+            (_, 2) => TensorElement::U16,
+            (_, 4) => TensorElement::U32,
             _ => TensorElement::U64,
         },
         size: layout.size.iter().rev().map(|&length| length as u32).collect(),

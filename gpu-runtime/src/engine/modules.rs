@@ -74,6 +74,7 @@ impl Engine {
         if self.lock().modules.get(kernel.id).is_some() {
             return Ok(());
         }
+        kernel.check_not_left_out(self.backend.properties())?;
         let module = self.retry_on_oom_and_free_deferred(|| {
             LoadedKernel::load(&*self.backend, &kernel.manifest, LoadReason::Needed)
         });
@@ -139,6 +140,17 @@ impl Engine {
         self.load_with_variants(kernel)?.into_iter().try_fold(usize::MAX, |fewest, variant| {
             Ok(fewest.min(self.with(|state| state.modules.loaded(variant.id)?.resident_blocks(grid))?))
         })
+    }
+
+    /// Loads a kernel, and returns the error that a launch with this grid would.
+    pub(crate) fn check_launch(
+        &self,
+        kernel: &'static DecodedKernel,
+        grid: &Grid,
+        parameters: &Parameters,
+    ) -> Result<()> {
+        self.load(kernel)?;
+        self.with(|state| state.modules.loaded(kernel.id)?.check_launch(grid, parameters).map(drop))
     }
 
     /// Checks the launch of a kernel that synchronises the grid.

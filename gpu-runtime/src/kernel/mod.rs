@@ -15,6 +15,7 @@ use self::variants::GuardedVariant;
 pub use self::variants::VariantKind;
 use crate::error::{Error, Result};
 use crate::grid::Grid;
+use crate::properties::Properties;
 
 /// One kernel instance, for every architecture that it was built for.
 pub struct Kernel {
@@ -63,6 +64,11 @@ impl Kernel {
 
     fn image(&'static self, arch: &str) -> Option<&'static Image> {
         self.decoded().ok()?.manifest.images.iter().find(|image| image.arch.name() == arch)
+    }
+
+    /// The same for the same code.
+    pub(crate) fn code(&self) -> &'static [u8] {
+        self.encoded
     }
 
     /// The PTX for an architecture that it was built for.
@@ -116,6 +122,16 @@ impl DecodedKernel {
     pub(crate) fn select_variant(&self, grid: &Grid, parameters: &Parameters) -> &Self {
         let mut usable = self.variants.iter().filter(|variant| !variant.kernel.is_over_budget());
         usable.find_map(|variant| variant.for_launch(grid, parameters.bytes())).unwrap_or(self)
+    }
+
+    /// Refuses a tuned kernel's instance that was over its budget on every architecture that the device could run.
+    pub(crate) fn check_not_left_out(&self, device: &Properties) -> Result<()> {
+        let Manifest { name, left_out: Some(archs), images, .. } = &self.manifest else { return Ok(()) };
+        if images.iter().any(|image| image.arch.ptx_runs_on(device.compute_capability)) {
+            return Ok(());
+        }
+        let message = format!("kernel `{name}` is over its budget on {archs}, and was left out since it is tuned");
+        Err(Error::new(crate::error::ErrorKind::Budget, message))
     }
 
     /// Names the kernel in an error that is about it and does not yet say so.

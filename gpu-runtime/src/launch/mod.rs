@@ -19,7 +19,7 @@ use crate::kernel::DecodedKernel;
 pub use crate::kernel::registry::{Embedded, add_instances, instance, listed};
 pub use crate::kernel::{Kernel, VariantKind};
 use crate::queue::{Queue, Sink, Target};
-pub use crate::tensor_layout::{EncodedMap, TensorLayout};
+pub use crate::tensor_layout::{EncodedMap, TensorLayout, TensorNumber};
 
 /// A simulator that runs what `edit` makes of each kernel's PTX, for tests that plant faults there.
 pub fn simulator_with_edit(edit: impl Fn(&str) -> String + Send + Sync + 'static) -> Result<Device> {
@@ -29,10 +29,16 @@ pub fn simulator_with_edit(edit: impl Fn(&str) -> String + Send + Sync + 'static
 /// Queues a kernel.
 #[inline]
 pub fn launch(queue: &impl Queue, kernel: &'static Kernel, grid: Grid, arguments: &Arguments<'_>) -> Result<()> {
+    let target = queue.target();
+    if let Sink::Trial(trial) = target.sink
+        && trial.is_rehearsal()
+    {
+        trial.note_code(kernel.code());
+    }
     let kernel = kernel.decoded()?;
     match kernel.captures() {
-        [] => launch_on(queue.target(), kernel, &grid, arguments),
-        captures => launch_on(queue.target(), kernel, &grid, &arguments.with_captures(captures)?),
+        [] => launch_on(target, kernel, &grid, arguments),
+        captures => launch_on(target, kernel, &grid, &arguments.with_captures(captures)?),
     }
 }
 
@@ -58,6 +64,11 @@ fn launch_on(
         match target.sink {
             Sink::Stream(stream) => target.engine.launch(stream, kernel, grid, parameters, accesses),
             Sink::Capture(capture) => capture.launch(kernel, grid, parameters, regions),
+            Sink::Trial(trial) if trial.is_rehearsal() => target.engine.check_launch(kernel, grid, parameters),
+            Sink::Trial(trial) => {
+                trial.save(regions)?;
+                target.engine.launch(trial.stream, kernel, grid, parameters, accesses)
+            }
         }
     });
     match queued {
@@ -75,6 +86,7 @@ pub fn write_constant(queue: &impl Queue, key: u128, bytes: &[u8]) -> Result<()>
     match target.sink {
         Sink::Stream(_) => target.engine.lock().set_constant(key, bytes.into()),
         Sink::Capture(capture) => capture.write_constant(key, bytes)?,
+        Sink::Trial(_) => return Err(Error::invalid("an instance that is tuned cannot write a constant")),
     }
     Ok(())
 }

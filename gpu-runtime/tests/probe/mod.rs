@@ -14,6 +14,7 @@ pub(crate) fn kernel(image: Image, edit: impl FnOnce(&mut Manifest)) -> &'static
         budget: Budget::default(),
         carveout: None,
         cluster: None,
+        left_out: None,
         images: vec![image],
     };
     edit(&mut manifest);

@@ -3,6 +3,7 @@
 mod bad_input;
 mod constants;
 #[cfg(feature = "dlpack")]
+mod dependent;
 mod dlpack;
 mod foreign;
 mod graphs;
@@ -13,6 +14,7 @@ mod panics;
 mod peers;
 mod streams;
 mod threads;
+mod tuning;
 mod waits;
 
 use warploom::{Device, ErrorKind, Result};

@@ -1,10 +1,13 @@
 //! Tensor cores, asynchronous copies and clusters.
 
 mod attention;
+mod bytes;
 mod cluster;
 mod cp_async;
 mod deletions;
 mod mma;
+mod outbox;
+mod pipeline;
 mod reports;
 mod tensor_map;
 mod tma;
@@ -12,7 +15,7 @@ mod trap;
 mod wgmma;
 
 use crate::device;
-use warploom::{Device, Pod, Result, bf16, f16, tf32};
+use warploom::{Device, Pod, Result, bf16, e4m3, e5m2, f16, tf32};
 
 /// The chosen device if it has `sm_80`'s instructions, and otherwise the simulator.
 fn ampere() -> Result<Device> {
@@ -70,7 +73,7 @@ macro_rules! factors {
         }
     )*};
 }
-factors!(f16 bf16 tf32);
+factors!(f16 bf16 tf32 e4m3 e5m2);
 
 /// Has the block copy `values`, stored by rows, into `matrix`.
 fn fill<M: warploom::Matrix>(matrix: &warploom::Slot<M>, values: &[M::Element]) {

@@ -11,6 +11,7 @@ use super::deferred::Garbage;
 use super::driver::{self, Check, out_param};
 use super::gpu::Gpu;
 use super::jit;
+use super::launch_config::{DriverConfig, launch_dependent};
 use super::loaded::{self, LoadedResources};
 use crate::backend::{Function, LaunchConfig, LoadReason, StreamHandle};
 use crate::error::{Error, ErrorKind, Result};
@@ -204,19 +205,10 @@ impl CudaModule {
     }
 
     fn resident_clusters(&self, cluster: [u32; 3], shared: u32) -> Result<usize> {
-        /// `CUlaunchConfig`, which cudarc lacks for CUDA before 11.8.
-        #[repr(C)]
-        struct CuLaunchConfig {
-            grid: [u32; 3],
-            block: [u32; 3],
-            shared: u32,
-            stream: usize,
-            attributes: usize,
-            attribute_count: u32,
-        }
-        type Count = unsafe extern "C" fn(*mut c_int, sys::CUfunction, *const CuLaunchConfig) -> CUresult;
+        type Count = unsafe extern "C" fn(*mut c_int, sys::CUfunction, *const DriverConfig) -> CUresult;
         let block = self.kernel.block;
-        let config = CuLaunchConfig { grid: cluster, block, shared, stream: 0, attributes: 0, attribute_count: 0 };
+        let config =
+            DriverConfig { grid: cluster, block, shared, stream: 0, attributes: ptr::null(), attribute_count: 0 };
         // SAFETY: those are the types in cuda.h, the function is live, and the call writes the count.
         unsafe {
             let count = driver::function::<Count>("cuOccupancyMaxActiveClusters")?;
@@ -260,6 +252,8 @@ impl Function for CudaModule {
         let status = with_pointers(parameters, &hidden, |pointers| unsafe {
             if self.image.cooperative {
                 sys::cuLaunchCooperativeKernel(function, x, y, z, m, n, k, shared, stream, pointers.cast())
+            } else if self.image.dependent {
+                launch_dependent(function, config, self.kernel.block, stream, pointers)
             } else {
                 sys::cuLaunchKernel(function, x, y, z, m, n, k, shared, stream, pointers.cast(), ptr::null_mut())
             }

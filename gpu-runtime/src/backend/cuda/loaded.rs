@@ -89,6 +89,7 @@ mod tests {
             budget,
             carveout: None,
             cluster: None,
+            left_out: None,
             images: Vec::new(),
         };
         let loaded = LoadedResources {

@@ -10,6 +10,7 @@ mod function;
 mod gpu;
 mod graph;
 mod jit;
+mod launch_config;
 mod loaded;
 mod per_thread;
 mod streams;

@@ -7,7 +7,7 @@ use cudarc::driver::sys::CUresult;
 use super::Cuda;
 use super::driver::{self, out_param};
 use crate::error::{Error, Result};
-use crate::tensor_layout::{EncodedMap, TensorLayout};
+use crate::tensor_layout::{EncodedMap, TensorLayout, TensorNumber};
 
 /// `cuTensorMapEncodeTiled`, which cudarc lacks for CUDA before 12.
 type Encode = unsafe extern "C" fn(
@@ -39,12 +39,16 @@ impl Cuda {
         // SAFETY: that is the function's type in cuda.h.
         let encode = ENCODE.get_or_init(|| unsafe { driver::function("cuTensorMapEncodeTiled") }).clone()?;
 
-        // A copy only moves bits, so the unsigned integer of the element's size serves.
-        let data_type = match element {
-            1 => 0,
-            2 => 1,
-            4 => 2,
-            8 => 4,
+        // `CUtensorMapDataType`
+        let data_type = match (layout.number, element) {
+            (TensorNumber::Signed, 4) => 3,
+            (TensorNumber::Float, 2) => 6,
+            (TensorNumber::Float, 4) => 7,
+            (TensorNumber::BrainFloat, 2) => 9,
+            (_, 1) => 0,
+            (_, 2) => 1,
+            (_, 4) => 2,
+            (_, 8) => 4,
             _ => return Err(Error::internal("a tensor's elements have an unknown size")),
         };
         let swizzle = if layout.swizzle == 0 { 0 } else { layout.swizzle.ilog2() - 4 };

@@ -57,4 +57,18 @@ fn callee_spills(data: &[Slot<u32>]) {
     data.iter().take(1).for_each(|n| n.set(fibonacci(n.get())));
 }
 
-fn main() {}
+#[kernel(tuned = true, max_shared = 16, arch = "sm_90")]
+fn no_instance_fits<const N: usize>() {
+    #[shared]
+    let words: [u32; N];
+
+    words[0].set(1);
+}
+
+fn lists_them() -> [Option<&'static str>; 2] {
+    [no_instance_fits::ptx::<8>("sm_90"), no_instance_fits::ptx::<16>("sm_90")]
+}
+
+fn main() {
+    lists_them();
+}
