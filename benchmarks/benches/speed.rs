@@ -89,7 +89,7 @@ fn run(options: &Options, folder: &std::path::Path) -> Result<()> {
 fn choose(words: &[String]) -> Result<Vec<&'static Case>> {
     let selects = |word: &str, case: &Case| match word {
         "suite" => matches!(case.needs, Some(Program::Twins)),
-        "pairs" => matches!(case.needs, Some(Program::Pair { .. })),
+        "pairs" => matches!(case.needs, Some(Program::Pair { name, .. }) if name != "mma_attention"),
         "algorithms" => matches!(case.needs, Some(Program::Cub)),
         _ => case.name.starts_with(word),
     };

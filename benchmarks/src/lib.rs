@@ -21,7 +21,7 @@ pub struct Case {
 
 /// Every case, in the order in which they run.
 pub fn cases() -> impl Iterator<Item = &'static Case> {
-    SUITE.iter().chain(pairs::CASES).chain(LIBRARY).chain(algorithms::CASES)
+    SUITE.iter().chain(pairs::CASES).chain(LIBRARY).chain(library::matmul::CASES).chain(algorithms::CASES)
 }
 
 const SUITE: &[Case] = &[
@@ -42,6 +42,9 @@ const SUITE: &[Case] = &[
 const LIBRARY: &[Case] = &[
     Case { name: "row_softmax", needs: None, run: library::softmax::run },
     Case { name: "sgemm", needs: None, run: library::sgemm::run },
-    Case { name: "bf16_gemm_4096", needs: None, run: library::bf16_gemm::run::<4096> },
-    Case { name: "bf16_gemm_8192", needs: None, run: library::bf16_gemm::run::<8192> },
+    Case {
+        name: "mma_attention",
+        needs: Some(Program::Pair { name: "mma_attention", source: include_str!("library/mma_attention.cu") }),
+        run: library::mma_attention::run,
+    },
 ];

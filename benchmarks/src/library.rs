@@ -1,6 +1,8 @@
 //! Kernels tuned to the speed of NVIDIA's libraries, each behind a function that takes any shape or states its rule.
 
-pub mod bf16_gemm;
+mod cublas_lt;
+pub(crate) mod matmul;
+pub(crate) mod mma_attention;
 pub mod sgemm;
 pub mod softmax;
 

@@ -1,12 +1,17 @@
 //! The device-wide algorithms, each as a function that queues its launches.
 //!
-//! A launch passes one closure, which holds the source, the user's closures and the spans. So the kernels themselves
+//! But for the matrix kernels, a launch passes one closure, which holds the source, the user's closures and the spans. So the kernels themselves
 //! only give a name and a budget, and an instance is compiled only where it is called. They index tiles in 32 bits and
 //! spans in 64, so they need no variants.
 
+// A counted loop is what unrolls into registers.
+#[allow(clippy::needless_range_loop)]
+pub(crate) mod attention;
 pub(crate) mod copy;
 pub(crate) mod histogram;
 pub(crate) mod map;
+#[allow(clippy::needless_range_loop)]
+pub(crate) mod matmul;
 pub(crate) mod merge_sort;
 pub(crate) mod radix_sort;
 pub(crate) mod reduce;

@@ -19,15 +19,18 @@
 //! }
 //! ```
 //!
-//! Start from [`GpuIter`], [`Sort`] or [`Philox`].
+//! Start from [`GpuIter`], [`Sort`] or [`Philox`], or for the tensor cores, [`matmul`] or [`attention`].
 //!
 //! A call without a queue runs on the device's default stream, and waits for its result. Its form that ends in `_into`
 //! or `_on` takes a stream or a graph's capture, writes into spans, and does not wait.
 
+mod attention;
 mod element;
 mod iter;
 mod kernels;
 mod key;
+mod matmul;
+mod matrix;
 mod offsets;
 mod random;
 mod sealed;
@@ -36,9 +39,13 @@ mod source;
 mod tile;
 mod waiting;
 
+pub use attention::{Attention, attention};
 pub use element::Element;
 pub use iter::{Filtered, GpuIter, Indexed, RangeIter, SpanIter};
 pub use key::SortKey;
+pub use matmul::{Matmul, matmul};
+pub use matrix::epilogue::{Epilogue, Gated, Mapped, Position, Unchanged};
+pub use matrix::{input::MatmulInput, output::MatmulOutput};
 pub use offsets::IndexType;
 pub use random::Philox;
 pub use sort::{Side, Sort};
@@ -47,7 +54,7 @@ pub use source::{RangeItem, Source};
 /// The methods of spans and ranges, and what their arguments need.
 pub mod prelude {
     #[doc(no_inline)]
-    pub use crate::{Element, GpuIter, Philox, RangeIter, Side, Sort, SortKey, Source, SpanIter};
+    pub use crate::{Element, GpuIter, Philox, RangeIter, Side, Sort, SortKey, Source, SpanIter, attention, matmul};
     #[doc(no_inline)]
     pub use warploom::{GpuSlice, GpuSlots};
 }

@@ -35,9 +35,12 @@ pub(crate) fn lint() -> Result<()> {
     run(&mut cargo_in("frameworks", &["fmt", "--check"]))?;
     run(&mut cargo_in("frameworks/candle", &["fmt", "--check"]))?;
     run(&mut cargo_in("frameworks", &["clippy", "--", "-Dwarnings"]))?;
-    run(&mut python("ruff", &["check"]))?;
-    run(&mut python("ruff", &["format", "--check"]))?;
-    run(&mut python("mypy", &[]))
+    for package in [PACKAGE, "frameworks/attention"] {
+        for (program, arguments) in [("ruff", &["check"][..]), ("ruff", &["format", "--check"]), ("mypy", &[])] {
+            run(python(program, arguments).current_dir(root().join(package)))?;
+        }
+    }
+    Ok(())
 }
 
 pub(crate) fn test_python() -> Result<()> {

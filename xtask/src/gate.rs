@@ -54,7 +54,9 @@ pub(crate) fn pass_extended() -> Result<()> {
     run(tool()?.args(["setup", "--force"]))?;
     crate::published::test("dev")?;
     crate::published::test("release")?;
-    run(&mut cargo(&["test", "--release", "--workspace", "--all-features", "--test=algorithms"]))?;
+    run(&mut cargo(&["test", "--release", "--workspace", "--all-features", "--test=algorithms", "--test=matrices"]))?;
+    run(&mut benchmark_tests())?;
+    check_barriers_in(benchmark_tests())?;
     crate::frameworks::test_candle()?;
     crate::newest_llvm::test()
 }
@@ -94,23 +96,31 @@ fn install_components() -> Result<()> {
 
 /// Only an optimised build has the narrow and proved variants, which nearly every launch that users ship runs.
 fn release_tests() -> Command {
+    for_sm_90(&["--test=behaviour", "--test=language", "--bin=random-tests"])
+}
+
+fn benchmark_tests() -> Command {
+    for_sm_90(&["--test=kernels"])
+}
+
+/// These have hundreds of kernels, each of whose variants ptxas would assemble for every architecture.
+fn for_sm_90(targets: &[&str]) -> Command {
     let mut tests = cargo(&["test", "--release", "--workspace", "--all-features"]);
-    // These have hundreds of kernels, each of whose variants ptxas would assemble for every architecture.
-    tests
-        .args(["--test=behaviour", "--test=language", "--bin=random-tests", "--test=kernels"])
-        .env("WARPLOOM_ARCH", "sm_90");
+    tests.args(targets).env("WARPLOOM_ARCH", "sm_90");
     tests
 }
 
-/// Clippy compiles no kernel, so it cannot give this warning. Cargo repeats those of the builds that it has done.
 fn check_barriers() -> Result<()> {
-    for mut tests in [debug_tests(), release_tests()] {
-        let said = tests.arg("--no-run").output()?.stderr;
-        ensure!(
-            !String::from_utf8_lossy(&said).contains(" unevenly"),
-            "a kernel has a warning of uneven barriers; see above"
-        );
-    }
+    [debug_tests(), release_tests()].into_iter().try_for_each(check_barriers_in)
+}
+
+/// Clippy compiles no kernel, so it cannot give this warning. Cargo repeats those of the builds that it has done.
+fn check_barriers_in(mut tests: Command) -> Result<()> {
+    let said = tests.arg("--no-run").output()?.stderr;
+    ensure!(
+        !String::from_utf8_lossy(&said).contains(" unevenly"),
+        "a kernel has a warning of uneven barriers; see above"
+    );
     Ok(())
 }
 

@@ -121,9 +121,22 @@ impl<'a, T: Element> Race<'a, T> {
         threads: Dim3,
         arguments: impl Fn(&Span<T>) -> Vec<Argument> + 'a,
     ) -> Result<Self> {
+        self.pair_twin_with_shared(name, blocks, threads, 0, arguments)
+    }
+
+    /// The same, with so many bytes of dynamic shared memory.
+    pub(crate) fn pair_twin_with_shared(
+        self,
+        name: &str,
+        blocks: [usize; 3],
+        threads: Dim3,
+        shared: usize,
+        arguments: impl Fn(&Span<T>) -> Vec<Argument> + 'a,
+    ) -> Result<Self> {
         let Some(nvcc) = &self.bench.nvcc else { return Ok(self) };
         let program = crate::cases().find(|case| case.name == name).and_then(|case| case.needs);
         let twin = Twin::load(&self.bench.stream, &nvcc.built(program.context("there is no such pair")?)?, name)?;
+        let twin = twin.with_shared(shared)?;
         let registers = twin.registers()?;
         let launch = move |out: &mut Span<T>| twin.launch(blocks, threads, &arguments(out));
         Ok(self.enter(Role::PairTwin, "nvcc", Some(registers), Box::new(launch)))

@@ -2,9 +2,17 @@
 
 use super::Bench;
 use anyhow::Result;
-use warploom::Event;
+use warploom::{Event, clock, prelude::*};
 
 const WARM_UP_ROUNDS: usize = 4;
+/// More than the host takes to queue a launch and an event.
+const HOST_MICROSECONDS: u32 = 30;
+
+#[kernel(block = 1)]
+fn pause(microseconds: u32) {
+    let start = clock::nanoseconds();
+    while clock::nanoseconds().wrapping_sub(start) < 1000 * u64::from(microseconds) {}
+}
 
 /// The times of one thing, in seconds.
 #[derive(Clone)]
@@ -41,6 +49,9 @@ pub(super) fn interleaved(
     let round = |number: usize| (0..count).map(move |i| if number.is_multiple_of(2) { i } else { count - 1 - i });
     (0..WARM_UP_ROUNDS).flat_map(round).try_for_each(|which| launch(which).map(drop))?;
     let order: Vec<usize> = (0..bench.rounds).flat_map(round).collect();
+    // Or the GPU would catch up with the host when the launches are short.
+    pause::launch(&bench.stream, Grid::blocks(1), order.len() as u32 * HOST_MICROSECONDS)?;
+    (0..count).try_for_each(|which| launch(which).map(drop))?;
     let (mut events, mut starts) = (vec![bench.stream.record()?], Vec::new());
     for &which in &order {
         starts.push(launch(which)?);
@@ -53,4 +64,11 @@ pub(super) fn interleaved(
     }
     times.iter_mut().for_each(|times| times.0.sort_by(f64::total_cmp));
     Ok(times)
+}
+
+impl Bench {
+    /// The median seconds of `launch(0)` to `launch(count - 1)`, timed as in a race, to choose among a rival's settings.
+    pub(crate) fn medians(&self, count: usize, mut launch: impl FnMut(usize) -> Result<()>) -> Result<Vec<f64>> {
+        Ok(interleaved(self, count, |which| launch(which).map(|()| None))?.iter().map(Times::median).collect())
+    }
 }

@@ -69,13 +69,21 @@ pub(crate) struct Twin {
     stream: Arc<CudaStream>,
     module: Arc<CudaModule>,
     function: CudaFunction,
+    /// The bytes of dynamic shared memory.
+    shared: u32,
 }
 
 impl Twin {
     pub(super) fn load(stream: &Stream, cubin: &Path, name: &str) -> Result<Self> {
         let stream = stream.to_cudarc()?;
         let module = stream.context().load_module(Ptx::from_binary(std::fs::read(cubin)?))?;
-        Ok(Self { function: module.load_function(name)?, module, stream })
+        Ok(Self { function: module.load_function(name)?, module, stream, shared: 0 })
+    }
+
+    pub(super) fn with_shared(self, bytes: usize) -> Result<Self> {
+        let limit = cudarc::driver::sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+        self.function.set_attribute(limit, bytes.try_into()?)?;
+        Ok(Self { shared: bytes.try_into()?, ..self })
     }
 
     pub(super) fn registers(&self) -> Result<u32> {
@@ -96,7 +104,7 @@ impl Twin {
         }
         // SAFETY: the twins are this crate's own. Each case passes its twin the buffers and sizes on which the
         // bounds-checked Rust kernel has just run, and they outlive the race, which waits for the stream.
-        unsafe { launch.launch(LaunchConfig { grid_dim, block_dim, shared_mem_bytes: 0 }) }?;
+        unsafe { launch.launch(LaunchConfig { grid_dim, block_dim, shared_mem_bytes: self.shared }) }?;
         Ok(())
     }
 }

@@ -1,9 +1,6 @@
 //! The benchmark's kernels at small sizes against the CPU, on whichever device `WARPLOOM_DEVICE` chooses.
 
-mod bf16_gemm;
 mod code;
-#[path = "../../../tests/behaviour/tensor/deletions.rs"]
-mod deletions;
 mod library;
 mod verification;
 
