@@ -8,7 +8,6 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::panic::Location;
 use std::path::Path;
 use std::sync::{LazyLock, Mutex};
-use std::time::Duration;
 
 use self::file::{Choices, Field, Problem};
 use crate::error::{Error, ErrorKind, Result};
@@ -164,7 +163,8 @@ fn rehearse(trial: &Trial<'_>, instances: &mut AnyInstances<'_>) -> Result<Rehea
     Ok(Rehearsed { usable, code: hasher.finish() })
 }
 
-/// By the median of interleaved rounds, each of which starts from the caller's data.
+/// By the least time in interleaved rounds, since the host and other work only add to one. Each run starts from the
+/// caller's data.
 fn fastest(trial: &Trial<'_>, usable: &[usize], instances: &mut AnyInstances<'_>) -> Result<usize> {
     let record = || Event::record(trial.engine, trial.stream);
     let mut run = |index: usize| {
@@ -172,16 +172,11 @@ fn fastest(trial: &Trial<'_>, usable: &[usize], instances: &mut AnyInstances<'_>
         let end = (instances.launch)(index, trial).and_then(|()| record());
         trial.restore().and(end).map(|end| (start, end))
     };
-    let mut times = vec![Vec::<Duration>::new(); usable.len()];
-    for round in 0..=ROUNDS {
-        // Queued before any is awaited, so that the GPU seldom waits for the host.
-        let events = usable.iter().map(|&index| run(index)).collect::<Result<Vec<_>>>()?;
-        for (times, (start, end)) in times.iter_mut().zip(events) {
-            times.extend(Some(end.since(&start)?).filter(|_| round > 0));
-        }
-    }
-    times.iter_mut().for_each(|times| times.sort());
-    Ok(usable.iter().zip(times).min_by_key(|(_, times)| times[ROUNDS / 2]).map_or(usable[0], |(&index, _)| index))
+    // All are queued before any is awaited, so that the GPU seldom waits for the host.
+    let order = || usable.iter().copied().cycle().take((1 + ROUNDS) * usable.len());
+    let events = order().map(&mut run).collect::<Result<Vec<_>>>()?;
+    let times = events.iter().map(|(start, end)| end.since(start)).collect::<Result<Vec<_>>>()?;
+    Ok(times.into_iter().zip(order()).skip(usable.len()).min().map_or(usable[0], |(_, index)| index))
 }
 
 impl Default for Tuner {

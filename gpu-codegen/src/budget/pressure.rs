@@ -31,11 +31,12 @@ pub(super) fn note(ptx: &str) -> Option<String> {
             ptx.lines().find_map(|text| text.trim().strip_prefix(".file")?.trim().strip_prefix(&format!("{file} ")));
         Some(format!("{}:{line}", path?.split('"').nth(1)?))
     };
-    let mut sources = Vec::from_iter(by_place.iter().filter(|((_, line), _)| *line > 0));
+    let total = by_place.values().sum::<usize>();
+    let mut sources = Vec::from_iter(by_place.iter().filter(|&(&(_, line), &count)| line > 0 && count >= total / 30));
     sources.sort_by_key(|&(_, &count)| Reverse(count));
     let listed =
         sources.iter().take(MAX_LISTED).filter_map(|&(&place, count)| Some(format!("{count} from {}", name(place)?)));
-    let (total, listed) = (by_place.values().sum::<usize>(), super::violation::list(listed));
+    let listed = super::violation::list(listed);
     (!listed.is_empty()).then_some(format!("about {total} registers are live at {}, with {listed}", name(place)?))
 }
 

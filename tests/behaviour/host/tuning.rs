@@ -9,7 +9,7 @@ fn increment<const DELAY: u32, const WORDS: usize>(values: &[Slot<u32>]) {
     #[shared]
     let staged: [u32; WORDS];
 
-    clock::sleep(1000 * DELAY);
+    (0..DELAY / 100).for_each(|_| clock::sleep(100_000));
     let t = thread::index().x;
     staged[t].set(values[t].get());
     block::sync();
@@ -17,7 +17,7 @@ fn increment<const DELAY: u32, const WORDS: usize>(values: &[Slot<u32>]) {
 }
 
 fn run(tuner: &Tuner, queue: &impl Queue, key: u32, values: &mut Span<u32>) -> Result<&'static str> {
-    let all = instances!((DELAY: u32, WORDS: usize) in [(0, 512), (300, 32), (0, 32), (100, 32)], |queue| {
+    let all = instances!((DELAY: u32, WORDS: usize) in [(0, 512), (5000, 32), (0, 32), (2000, 32)], |queue| {
         increment::launch::<DELAY, WORDS>(queue, Grid::blocks(1), &mut values[..32])?;
         increment::launch::<0, 32>(queue, Grid::blocks(1), &mut values[16..])
     });
@@ -25,7 +25,7 @@ fn run(tuner: &Tuner, queue: &impl Queue, key: u32, values: &mut Span<u32>) -> R
 }
 
 fn fastest(gpu: &Device) -> &'static str {
-    if gpu.is_simulator() { "(300, 32)" } else { "(0, 32)" }
+    if gpu.is_simulator() { "(5000, 32)" } else { "(0, 32)" }
 }
 
 #[test]
@@ -43,7 +43,7 @@ fn the_work_is_done_once_for_each_call() -> Result<()> {
 fn a_capture_times_nothing_and_settles_nothing() -> Result<()> {
     let (gpu, tuner) = (device(), Tuner::new());
     let mut values = gpu.zeros(48)?;
-    gpu.capture(|capture| run(&tuner, capture, 1, &mut values).map(|label| assert_eq!(label, "(300, 32)")))?;
+    gpu.capture(|capture| run(&tuner, capture, 1, &mut values).map(|label| assert_eq!(label, "(5000, 32)")))?;
     assert_eq!(run(&tuner, &gpu, 1, &mut values)?, fastest(&gpu));
     assert_eq!(values.to_vec()?[0], 1);
     Ok(())
@@ -85,8 +85,8 @@ fn a_file_keeps_choices_for_the_same_card_and_code() -> Result<()> {
         let tuner = Tuner::new();
         Result::Ok((tuner.load(&path), run(&tuner, &gpu, 1, &mut values)?, tuner.save(&path).is_ok()))
     };
-    let (count, slower) = (usize::from(!gpu.is_simulator()), saved.replace("(0, 32)", "(100, 32)"));
-    assert_eq!(with_file(&slower)?, (count, if count == 0 { fastest(&gpu) } else { "(100, 32)" }, true));
+    let (count, slower) = (usize::from(!gpu.is_simulator()), saved.replace("(0, 32)", "(2000, 32)"));
+    assert_eq!(with_file(&slower)?, (count, if count == 0 { fastest(&gpu) } else { "(2000, 32)" }, true));
     for stale in [slower.replacen("\t", "\t1", 1), slower.replacen("\t", "A\t", 1)] {
         assert_eq!(with_file(&stale)?, (count, fastest(&gpu), true));
     }

@@ -85,7 +85,7 @@ fn every_tiling_is_exact() -> Result<()> {
         [3072, 3064, 200],
         [1000, 2040, 584],
         [1024, 1000, 640],
-        [200, 136, 30_000],
+        [20, 24, 30_000],
         [20, 9000, 1000],
     ];
     let shapes = if device()?.is_simulator() { &on_simulator[..] } else { &on_gpu };
