@@ -100,7 +100,11 @@ impl<T: Pod> Buffer<T> {
             Sink::Capture(_) => StreamId::DEFAULT,
         };
         let byte = engine.backend.properties().ordinal.is_none().then_some(u8::MAX);
-        Ok(Buffer::new(Allocation::on_stream(engine, stream, size_of_array::<T>(len)?, byte)?, len))
+        let allocation = Allocation::on_stream(engine, stream, size_of_array::<T>(len)?, byte)?;
+        if let Sink::Trial(trial) = sink {
+            trial.note_temporary(&allocation);
+        }
+        Ok(Buffer::new(allocation, len))
     }
 }
 

@@ -3,7 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::hash::{DefaultHasher, Hasher};
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use crate::allocation::{Allocation, Region, Storage};
 use crate::backend::Transfer;
@@ -16,6 +16,8 @@ pub(crate) struct Trial<'a> {
     pub(crate) stream: StreamId,
     /// Without them it is a rehearsal, which loads the kernels and queues nothing.
     backups: Option<RefCell<Vec<Backup>>>,
+    /// What instances have allocated through this queue. Saving that would only add to their times.
+    temporaries: RefCell<Vec<Weak<Allocation>>>,
     /// Of the kernels that a rehearsal has seen.
     code: Cell<u64>,
 }
@@ -29,15 +31,19 @@ struct Backup {
 
 impl<'a> Trial<'a> {
     pub(crate) fn rehearsal(engine: &'a Arc<Engine>) -> Self {
-        Trial { engine, stream: StreamId::DEFAULT, backups: None, code: Cell::new(0) }
+        Trial { engine, stream: StreamId::DEFAULT, backups: None, temporaries: RefCell::default(), code: Cell::new(0) }
     }
 
     pub(crate) fn on(engine: &'a Arc<Engine>, stream: StreamId) -> Self {
-        Trial { engine, stream, backups: Some(RefCell::default()), code: Cell::new(0) }
+        Trial { engine, stream, backups: Some(RefCell::default()), temporaries: RefCell::default(), code: Cell::new(0) }
     }
 
     pub(crate) fn is_rehearsal(&self) -> bool {
         self.backups.is_none()
+    }
+
+    pub(crate) fn note_temporary(&self, allocation: &Arc<Allocation>) {
+        self.temporaries.borrow_mut().push(Arc::downgrade(allocation));
     }
 
     pub(crate) fn note_code(&self, code: &[u8]) {
@@ -61,7 +67,8 @@ impl<'a> Trial<'a> {
                     && backup.bytes.start <= bytes.start
                     && bytes.end <= backup.bytes.end
             };
-            if bytes.is_empty() || backups.iter().any(covers) {
+            let is_temporary = self.temporaries.borrow().iter().any(|each| std::ptr::eq(each.as_ptr(), allocation));
+            if is_temporary || bytes.is_empty() || backups.iter().any(covers) {
                 continue;
             }
             if matches!(allocation.storage, Storage::Texture(_)) {
@@ -76,13 +83,11 @@ impl<'a> Trial<'a> {
 
     /// Queues copies that undo all writes so far.
     pub(crate) fn restore(&self) -> Result<()> {
-        let Some(mut backups) = self.backups.as_ref().map(RefCell::borrow_mut) else { return Ok(()) };
+        let Some(backups) = self.backups.as_ref().map(RefCell::borrow) else { return Ok(()) };
         // The oldest goes last, since a later one that overlaps it may hold what a trial wrote.
         for Backup { original, bytes, copy } in backups.iter().rev() {
             self.copy(original.region(bytes.clone(), Mode::Write), copy.whole(Mode::Read))?;
         }
-        // An instance's temporary memory would otherwise pile up.
-        backups.retain(|backup| Arc::strong_count(&backup.original) > 1);
         Ok(())
     }
 

@@ -11,9 +11,9 @@ const MAX_HEAD_SIZE: usize = 128;
 /// `softmax(scale · queries·keysᵀ)·values` for each head, with no matrix of scores in memory. `T` is `f16` or `bf16`.
 ///
 /// Each view has the axes batch, head, position and element. A head has a multiple of 8 elements, up to 128, which are
-/// contiguous and start at a multiple of 16 bytes. The other strides are free, so `[batch, position, head, element]`
-/// needs only a [`permute`](Strided::permute). With fewer heads of keys and values, each serves a group of neighbouring
-/// heads of queries.
+/// contiguous and start at a multiple of 16 bytes. The other strides need only be positive, so
+/// `[batch, position, head, element]` takes a [`permute`](Strided::permute). With fewer heads of keys and values, each
+/// serves a group of neighbouring heads of queries.
 ///
 /// Nothing runs until it is collected. It needs `sm_80` or newer.
 ///
@@ -121,8 +121,8 @@ impl<T: Half + Send + Sync> Attention<'_, T> {
 fn aligned<T>(name: &str, span: &Span<T>, shape: [usize; 4], strides: [isize; 4]) -> Result<Aligned<4>> {
     Aligned::of(span, shape, strides).ok_or_else(|| {
         Error::invalid_input(format_args!(
-            "`{name}` has the strides {strides:?}, and each of its heads' rows must be contiguous, come after the one \
-             before, and start at a multiple of 16 bytes"
+            "`{name}` has the strides {strides:?}; none may be negative, and each position must be its own contiguous \
+             run that starts at a multiple of 16 bytes"
         ))
     })
 }

@@ -67,7 +67,7 @@ pub(super) fn interleaved(
 }
 
 impl Bench {
-    /// The median seconds of `launch(0)` to `launch(count - 1)`, timed as in a race, to choose among a rival's settings.
+    /// The median seconds of `launch(0)` to `launch(count - 1)`, timed as in a race, to find a rival's best setting.
     pub(crate) fn medians(&self, count: usize, mut launch: impl FnMut(usize) -> Result<()>) -> Result<Vec<f64>> {
         Ok(interleaved(self, count, |which| launch(which).map(|()| None))?.iter().map(Times::median).collect())
     }

@@ -1,5 +1,5 @@
-//! Attention with `mma` as a user first writes it, beside the same algorithm in CUDA C++. It needs every register, so it
-//! shows what the fragments' addresses cost.
+//! Attention with `mma` as a user first writes it, beside the same algorithm in CUDA C++. It needs every register, so
+//! it shows what the fragments' addresses cost.
 #![allow(clippy::needless_range_loop)]
 
 use crate::harness::{Argument, Bench, Outcome, Random, Tolerance, Work};

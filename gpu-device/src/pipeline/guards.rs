@@ -121,6 +121,10 @@ impl<M: Matrix> Free<M, true> {
 fn pieces<M: Matrix, P: Matrix>(whole: &Slot<M>) -> &[Slot<P>] {
     const { assert!(size_of::<M>().is_multiple_of(size_of::<P>()), "the pieces must divide the stage") };
     const { assert!(M::SWIZZLE == P::SWIZZLE, "the pieces of a tile must have panels as wide as its own") };
+    const {
+        let has_one_panel = M::COLUMNS * size_of::<M::Element>() == M::PANEL;
+        assert!(P::ROWS == M::ROWS || has_one_panel, "only a tile of one panel splits by rows");
+    }
     Slot::cast_slice(core::slice::from_ref(whole))
 }
 

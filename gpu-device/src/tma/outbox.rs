@@ -1,6 +1,6 @@
 //! Bulk stores with no `unsafe`.
 
-use super::{Destination, Reduction, commit, fence, reduce_slice, store_slice, wait_read};
+use super::{Destination, Reduction, commit, fence, reduce_slice, store_slice, wait, wait_read};
 use crate::tile::Matrix;
 use crate::{Slot, warp, warpgroup};
 use bytemuck::Pod;
@@ -15,8 +15,14 @@ use bytemuck::Pod;
 #[track_caller]
 pub fn outbox<'a, M: Pod, R>(buffers: &'a [Slot<M>], work: impl FnOnce(&mut Outbox<'a, M>) -> R) -> R {
     assert!(!buffers.is_empty(), "an outbox needs at least one buffer");
-    let result = work(&mut Outbox { buffers, next: 0 });
-    wait_read::<0>();
+    let mut outbox = Outbox { buffers, next: 0, writes_slices: false };
+    let result = work(&mut outbox);
+    // Once a slice's borrow has ended, it may be a `&mut` again.
+    if outbox.writes_slices {
+        wait::<0>();
+    } else {
+        wait_read::<0>();
+    }
     warp::sync();
     result
 }
@@ -29,6 +35,7 @@ pub fn outbox<'a, M: Pod, R>(buffers: &'a [Slot<M>], work: impl FnOnce(&mut Outb
 pub struct Outbox<'a, M> {
     buffers: &'a [Slot<M>],
     next: u32,
+    writes_slices: bool,
 }
 
 impl<M: Pod> Outbox<'_, M> {
@@ -80,18 +87,20 @@ impl<M: Matrix> Outbox<'_, M> {
     }
 }
 
-impl<T: Pod, const N: usize> Outbox<'_, [T; N]> {
+impl<'a, T: Pod, const N: usize> Outbox<'a, [T; N]> {
     /// Fills `to` from the start of a buffer, as [`store_slice`] does. It panics as that does, or if `to` is longer
     /// than a buffer.
     #[inline(always)]
-    pub fn store_slice(&mut self, to: &[Slot<T>], write: impl FnOnce(&Slot<[T; N]>)) {
+    pub fn store_slice(&mut self, to: &'a [Slot<T>], write: impl FnOnce(&Slot<[T; N]>)) {
+        self.writes_slices = true;
         // SAFETY: `send` commits it, and `outbox` waits for it.
         self.send(write, |buffer| unsafe { store_slice(to, &buffer[..to.len()]) });
     }
 
     /// Combines the start of a buffer with `to`, as [`reduce_slice`] does.
     #[inline(always)]
-    pub fn reduce_slice(&mut self, reduction: impl Reduction<T>, to: &[Slot<T>], write: impl FnOnce(&Slot<[T; N]>)) {
+    pub fn reduce_slice(&mut self, reduction: impl Reduction<T>, to: &'a [Slot<T>], write: impl FnOnce(&Slot<[T; N]>)) {
+        self.writes_slices = true;
         // SAFETY: `send` commits it, and `outbox` waits for it.
         self.send(write, |buffer| unsafe { reduce_slice(reduction, to, &buffer[..to.len()]) });
     }

@@ -5,6 +5,7 @@
 use std::collections::BTreeMap;
 use std::io;
 use std::path::Path;
+use std::sync::Mutex;
 
 const HEADER: &str = "warploom tuning, version ";
 const VERSION: u64 = 1;
@@ -31,9 +32,13 @@ pub(super) struct Problem {
 /// The label of the fastest instance for each.
 pub(super) type Choices = BTreeMap<Problem, Field>;
 
-/// It fails only for a later version, and passes over what is damaged.
+/// It passes over what is damaged or missing, and fails for a later version.
 pub(super) fn read(path: &Path) -> io::Result<Choices> {
-    let text = std::fs::read_to_string(path).unwrap_or_default();
+    let bytes = match std::fs::read(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
+        bytes => bytes?,
+    };
+    let text = String::from_utf8_lossy(&bytes);
     // A last line with no end may have been cut short.
     let mut lines = text.rsplit_once('\n').map_or("", |(whole, _)| whole).lines().map(str::trim_end);
     let choice = |line: &str| {
@@ -51,6 +56,8 @@ pub(super) fn read(path: &Path) -> io::Result<Choices> {
 }
 
 pub(super) fn merge_into(path: &Path, choices: Choices) -> io::Result<()> {
+    static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
+    let _alone = crate::sync::lock(&ONE_AT_A_TIME);
     let mut all = read(path)?;
     all.extend(choices);
     let line = |(Problem { card, code, key }, instance): (Problem, Field)| {

@@ -98,6 +98,19 @@ fn large_scores_do_not_overflow() -> Result<()> {
     check_both(Case { shape: [1, 1, 70, 64], keys: 600, scale: Some(10.0), ..PLAIN })
 }
 
+/// All scores are equal, and so large that scaling one rounds it by hundreds.
+#[test]
+fn huge_scores_give_the_mean_of_the_values() -> Result<()> {
+    let gpu = device()?;
+    let (huge, shape) = (gpu.upload(&[bf16::from_f32(24576.0); 256 * 128])?, [1, 1, 256, 128]);
+    let values = gpu.upload(&[[bf16::ONE; 128 * 128], [bf16::ZERO; 128 * 128]].concat())?;
+    let call = attention(huge.view(shape)?.slice(2, ..1)?, huge.view(shape)?, values.view(shape)?);
+    for call in [call, call.portable()] {
+        assert_eq!(call.collect()?.to_vec()?, [bf16::from_f32(0.5); 128]);
+    }
+    Ok(())
+}
+
 #[test]
 fn a_refusal_states_the_rule() -> Result<()> {
     let gpu = device()?;

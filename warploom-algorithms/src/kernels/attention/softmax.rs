@@ -11,13 +11,15 @@ use warploom::prelude::*;
 
 /// The most that a lane's new weights in a row may add up to. An `f16` has room for it.
 const LARGEST: f32 = 4096.0;
+/// Beyond this, rounding a scaled shift would change the weights.
+const LARGEST_SCALED_SHIFT: f32 = 4096.0;
 
 /// A lane's state, for its two rows.
 #[derive(Clone, Copy)]
 pub(super) struct Softmax {
     /// Turns a score into a power of 2.
     scale: f32,
-    /// What is taken off each row's powers. It is the greatest of some of them, so the total weight is at least 1.
+    /// What is taken off each row's scores. It is the greatest of some of them, so the total weight is at least 1.
     shifts: [f32; 2],
     /// Of this lane's weights.
     totals: [f32; 2],
@@ -33,8 +35,11 @@ impl Softmax {
     /// Sets the `weights` of `scores`. If the shifts had to change, returns the factor for each row's results so far.
     #[device]
     pub(super) fn weigh<T: Half>(&mut self, scores: &[Accumulator], weights: &mut [A<T>]) -> Option<[f32; 2]> {
-        let added = self.powers(scores, weights);
-        if warp::any(added[0].max(added[1]) > LARGEST) {
+        // With the shifts scaled first, a power takes one instruction.
+        let scaled = self.shifts.map(|shift| shift * self.scale);
+        let added = exponentials(scores, weights, |score, row| score.mul_add(self.scale, -scaled[row]));
+        if warp::any((added[0].max(added[1]) > LARGEST) | (scaled[0].abs().max(scaled[1].abs()) > LARGEST_SCALED_SHIFT))
+        {
             return Some(self.shift_and_weigh(scores, weights));
         }
         self.totals = from_fn(|row| self.totals[row] + added[row]);
@@ -45,28 +50,12 @@ impl Softmax {
     #[device]
     pub(super) fn shift_and_weigh<T: Half>(&mut self, scores: &[Accumulator], weights: &mut [A<T>]) -> [f32; 2] {
         let (maxima, before) = (mma::row_maxima(scores), self.shifts);
-        self.shifts = from_fn(|row| before[row].max(maxima[row] * self.scale));
+        self.shifts = from_fn(|row| before[row].max(maxima[row]));
+        let power = |score: f32, row: usize| (score - self.shifts[row]) * self.scale;
         let (factors, added) =
-            (from_fn(|row| fast::exp2(before[row] - self.shifts[row])), self.powers(scores, weights));
+            (from_fn(|row| fast::exp2(power(before[row], row))), exponentials(scores, weights, power));
         self.totals = from_fn(|row| self.totals[row].mul_add(factors[row], added[row]));
         factors
-    }
-
-    /// Sets the `weights`, and returns what they add up to in each row.
-    #[device]
-    fn powers<T: Half>(&self, scores: &[Accumulator], weights: &mut [A<T>]) -> [f32; 2] {
-        let power = |Accumulator(scores): Accumulator| {
-            Accumulator(from_fn(|index| fast::exp2(scores[index].mul_add(self.scale, -self.shifts[index / 2]))))
-        };
-        // Adding to −0 takes no instruction.
-        let mut sums = [-0.0; 4];
-        #[unroll]
-        for index in 0..weights.len() {
-            let (left, right) = (power(scores[2 * index]), power(scores[2 * index + 1]));
-            sums = from_fn(|which| sums[which] + left.0[which] + right.0[which]);
-            weights[index] = A::from_accumulators(left, right);
-        }
-        [sums[0] + sums[1], sums[2] + sums[3]]
     }
 
     /// Divides the `results` by their rows' total weights.
@@ -75,6 +64,22 @@ impl Softmax {
         let [upper, lower] = self.totals;
         scale_rows(results, mma::row_sums(&[Accumulator([upper, 0.0, lower, 0.0])]).map(fast::recip));
     }
+}
+
+/// Sets the `weights` to 2 to the `power(score, row)`, and returns what they add up to in each row.
+#[device]
+fn exponentials<T: Half>(scores: &[Accumulator], weights: &mut [A<T>], power: impl Fn(f32, usize) -> f32) -> [f32; 2] {
+    let weigh =
+        |Accumulator(scores): Accumulator| Accumulator(from_fn(|index| fast::exp2(power(scores[index], index / 2))));
+    // Adding to −0 takes no instruction.
+    let mut sums = [-0.0; 4];
+    #[unroll]
+    for index in 0..weights.len() {
+        let (left, right) = (weigh(scores[2 * index]), weigh(scores[2 * index + 1]));
+        sums = from_fn(|which| sums[which] + left.0[which] + right.0[which]);
+        weights[index] = A::from_accumulators(left, right);
+    }
+    [sums[0] + sums[1], sums[2] + sums[3]]
 }
 
 #[device]
