@@ -188,6 +188,8 @@ impl Operation {
     pub const PRINTS: u32 = 32;
     /// It waits for the kernel before, so the launch need not.
     pub const DEPENDENT: u32 = 64;
+    /// It starts a pipeline, so no role of another may reach it.
+    pub const STARTS_PIPELINE: u32 = 128;
 
     /// An operation that every architecture has.
     pub const fn new(code: &'static str, constraints: &'static str, flags: u32) -> Operation {

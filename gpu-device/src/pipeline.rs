@@ -54,7 +54,8 @@ impl<R: Rings, const PRODUCER_REGISTERS: usize, const CONSUMER_REGISTERS: usize>
     /// warpgroups, with a [`Consumer`] for each ring and the warpgroup's number among them. Then it ends the thread.
     ///
     /// Every thread of the block calls it, and with a multicast ring, every thread of the cluster. Each consumer warp
-    /// takes every stage. The block lasts until all its copies have arrived.
+    /// takes every stage. The block lasts until all its copies have arrived. A pipeline within a role of another is a
+    /// build error.
     ///
     /// # Panics
     ///
@@ -67,6 +68,8 @@ impl<R: Rings, const PRODUCER_REGISTERS: usize, const CONSUMER_REGISTERS: usize>
             let has_both = (PRODUCER_REGISTERS == 0) == (CONSUMER_REGISTERS == 0);
             assert!(is_sensible && has_both, "give the registers of both roles, and no more to the producer");
         }
+        // SAFETY: it is empty.
+        let [] = unsafe { execute!("", "", NO_MEMORY | STARTS_PIPELINE;) };
         let (role, warp, threads) = (warpgroup::index(), warpgroup::warp(), block::size().count());
         assert!(threads > warpgroup::SIZE, "a pipeline needs a producer and a consumer, each of 128 threads");
         let is_clustered = R::HAS_MULTICAST && cluster::size().count() > 1;
@@ -83,7 +86,7 @@ impl<R: Rings, const PRODUCER_REGISTERS: usize, const CONSUMER_REGISTERS: usize>
             unsafe { warpgroup::set_registers_unless_zero::<false, PRODUCER_REGISTERS>() };
             if warp == 0 && warpgroup::elect() {
                 let mut producers = R::producers(Key(()));
-                produce(&mut producers);
+                run_role(|| produce(&mut producers));
                 R::drain(producers);
                 if is_clustered {
                     // Even if the blocks have taken different numbers of stages, none ends while another can reach it.
@@ -93,7 +96,7 @@ impl<R: Rings, const PRODUCER_REGISTERS: usize, const CONSUMER_REGISTERS: usize>
         } else {
             // SAFETY: the whole warpgroup is here, once, and ptxas refuses a count that it cannot go up to.
             unsafe { warpgroup::set_registers_unless_zero::<true, CONSUMER_REGISTERS>() };
-            consume(&mut R::consumers(Key(())), role - 1);
+            run_role(|| consume(&mut R::consumers(Key(())), role - 1));
         }
         // An outbox around this call would not get to its own wait.
         tma::wait_read::<0>();
@@ -104,4 +107,10 @@ impl<R: Rings, const PRODUCER_REGISTERS: usize, const CONSUMER_REGISTERS: usize>
             let [] = unsafe { execute!("exit;", "";) };
         }
     }
+}
+
+/// The compiler knows this by name, and refuses a pipeline within it, which would reuse barriers and registers.
+#[inline(always)]
+fn run_role(role: impl FnOnce()) {
+    role();
 }

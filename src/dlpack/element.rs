@@ -1,6 +1,6 @@
 //! The types that a tensor can hold.
 
-use crate::{Pod, bf16, f16};
+use crate::{Pod, bf16, e4m3, e5m2, f16};
 use dlpark::ffi::{DLDataType, DLDataTypeCode as Code};
 
 /// A number that DLPack has a code for. The trait cannot be implemented outside this crate.
@@ -26,6 +26,8 @@ elements! {
     UINT: u8, u16, u32, u64;
     FLOAT: f16, f32, f64;
     BFLOAT: bf16;
+    FLOAT8_E4M3FN: e4m3;
+    FLOAT8_E5M2: e5m2;
 }
 
 pub(super) fn data_type<T: Element>() -> DLDataType {
@@ -39,6 +41,8 @@ pub(super) fn describe(DLDataType { code, bits, lanes }: DLDataType) -> String {
         Code::UINT => format!("uint{bits}"),
         Code::FLOAT => format!("float{bits}"),
         Code::BFLOAT => format!("bfloat{bits}"),
+        Code::FLOAT8_E4M3FN => "float8_e4m3fn".into(),
+        Code::FLOAT8_E5M2 => "float8_e5m2".into(),
         Code::COMPLEX => format!("complex{bits}"),
         Code::BOOL => "bool".into(),
         Code(other) => format!("DLPack's {bits}-bit type {other}"),

@@ -13,7 +13,8 @@ template <int ROWS> __device__ __forceinline__ uint32_t at(uint32_t tile, int ro
 template <int ROWS> __device__ __forceinline__ void fetch(uint32_t tile, const __nv_bfloat16* head, int top, int seq) {
     UNROLL for (int turn = 0; turn < ROWS * D / 8 / 128; turn++) {
         int e = turn * 128 + threadIdx.x, chunk = top * (D / 8) + e;
-        asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(at<ROWS>(tile, e / (D / 8), e % (D / 8) * 8)),
+        asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;"
+            ::"r"(at<ROWS>(tile, e / (D / 8), e % (D / 8) * 8)),
                      "l"(head + (size_t)chunk * 8), "r"(chunk < seq * (D / 8) ? 16 : 0) : "memory");
     }
 }
@@ -68,7 +69,8 @@ extern "C" __global__ __launch_bounds__(128, 2) void mma_attention(
         float s[2][8][4] = {};
         UNROLL for (int d = 0; d < D / 16; d++) {
             uint32_t a[2][4];
-            UNROLL for (int i = 0; i < 2; i++) LOAD("", a[i], at<BM>(qs, row + 16 * i + first + lane % 8, 16 * d + second));
+            UNROLL for (int i = 0; i < 2; i++)
+                LOAD("", a[i], at<BM>(qs, row + 16 * i + first + lane % 8, 16 * d + second));
             UNROLL for (int j = 0; j < 4; j++) {
                 uint32_t b[4];
                 LOAD("", b, at<BN>(ks, 16 * j + second + lane % 8, 16 * d + first));
@@ -116,7 +118,8 @@ extern "C" __global__ __launch_bounds__(128, 2) void mma_attention(
         int y = top + row + 16 * i + lane / 4 + h * 8;
         if (y < seq) {
             UNROLL for (int j = 0; j < D / 8; j++)
-                ((uint32_t*)o)[(y * D + 8 * j + lane % 4 * 2) / 2] = pack(out[i][j][2 * h] * norm, out[i][j][2 * h + 1] * norm);
+                ((uint32_t*)o)[(y * D + 8 * j + lane % 4 * 2) / 2] =
+                    pack(out[i][j][2 * h] * norm, out[i][j][2 * h + 1] * norm);
         }
     }
 }

@@ -101,18 +101,21 @@ fn check(kernel: &Kernel, call: Value, operation: &Operation) -> Result<(), Prob
             .refuse(call, "reaches a barrier or warp operation in a dependency's function that is not `#[inline]`")
             .note("that function was already optimised for the host, which may have copied or moved the operation")
             .help("mark the function `#[inline]`")),
-        _ if operation.has(Descriptor::CONVERGENT) && is_unsynchronised(kernel, call) => Err(kernel
+        _ if operation.has(Descriptor::CONVERGENT) && is_called_through(kernel, call, "unsynchronised") => Err(kernel
             .refuse(call, "reaches a barrier or warp operation in code that each thread must run by itself")
             .note("it is called through `thread::unsynchronised`, as a library's closures are")
             .help("write a kernel of your own for this step")),
+        _ if operation.has(Descriptor::STARTS_PIPELINE) && is_called_through(kernel, call, "run_role") => Err(kernel
+            .refuse(call, "runs a `Pipeline` within a role of another")
+            .help("give one pipeline a tuple of rings")),
         _ => Ok(()),
     }
 }
 
-/// Whether some chain of calls to `operation` passes through `thread::unsynchronised`.
-fn is_unsynchronised(kernel: &Kernel, operation: Value) -> bool {
+/// Whether some chain of calls to `operation` passes through Warploom's function of that `name`.
+fn is_called_through(kernel: &Kernel, operation: Value, name: &str) -> bool {
     let is_that = |frame: Location| {
-        frame.subprogram().is_some_and(|function| function.name().split('<').next() == Some("unsynchronised"))
+        frame.subprogram().is_some_and(|function| function.name().split('<').next() == Some(name))
             && kernel.sources.library_of(frame).is_some_and(|library| library == "warploom")
     };
     let (mut pending, mut seen) = (vec![operation], FxHashSet::default());

@@ -62,7 +62,11 @@ macro_rules! parts {
             type Free<const MULTICAST: bool> = Free<Self, MULTICAST>;
 
             #[inline(always)]
-            fn free<const MULTICAST: bool>(_: Key, slot: Self::Slots, full: &'static Slot<Mbarrier>) -> Free<Self, MULTICAST> {
+            fn free<const MULTICAST: bool>(
+                _: Key,
+                slot: Self::Slots,
+                full: &'static Slot<Mbarrier>,
+            ) -> Free<Self, MULTICAST> {
                 Free::new(slot, full)
             }
         }
@@ -99,7 +103,11 @@ macro_rules! tuples {
             type Free<const MULTICAST: bool> = ($(Free<$part, MULTICAST>,)*);
 
             #[inline(always)]
-            fn free<const MULTICAST: bool>(_: Key, slots: Self::Slots, full: &'static Slot<Mbarrier>) -> Self::Free<MULTICAST> {
+            fn free<const MULTICAST: bool>(
+                _: Key,
+                slots: Self::Slots,
+                full: &'static Slot<Mbarrier>,
+            ) -> Self::Free<MULTICAST> {
                 ($(Free::new(slots.$index, full),)*)
             }
         }

@@ -1,7 +1,8 @@
 //! Products that the tensor cores are working on.
 //!
 //! The hardware waits for all of a warpgroup's rounds but the newest few. So each wait here that leaves one running
-//! has started that one itself, after the round that it waits for.
+//! has started that one itself, after the round that it waits for. If a product is forgotten, ptxas adds a
+//! wait before it reuses the sums' registers (its remark C7517).
 
 use super::sums::{Round, Sums};
 use crate::mma::AnyAccumulator;

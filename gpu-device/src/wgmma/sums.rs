@@ -100,7 +100,7 @@ impl<'held, const N: usize, F: AnyAccumulator> Round<'held, N, F> {
         L: Left<'held, Element: Operand<Accumulator = F> + Multiplies<M::Element>>,
         M: Matrix<Element: Operand>,
     {
-        const { assert!(L::STEPS == Factor::<M, MN_MAJOR>::STEPS, "the two factors of a product must be equally deep") };
+        const { assert!(L::STEPS == Factor::<M, MN_MAJOR>::STEPS, "the factors of a product must be equally deep") };
         left.issue(self, right);
     }
 

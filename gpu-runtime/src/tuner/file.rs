@@ -3,9 +3,9 @@
 //! It is not JSON, since merely linking `serde_json` changes type inference in the user's crate.
 
 use std::collections::BTreeMap;
+use std::fs::File;
 use std::io;
 use std::path::Path;
-use std::sync::Mutex;
 
 const HEADER: &str = "warploom tuning, version ";
 const VERSION: u64 = 1;
@@ -56,8 +56,9 @@ pub(super) fn read(path: &Path) -> io::Result<Choices> {
 }
 
 pub(super) fn merge_into(path: &Path, choices: Choices) -> io::Result<()> {
-    static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
-    let _alone = crate::sync::lock(&ONE_AT_A_TIME);
+    // A job's processes may all save at once. The file itself cannot hold the lock, as it is replaced.
+    let lock = File::create(path.with_added_extension("lock"))?;
+    lock.lock()?;
     let mut all = read(path)?;
     all.extend(choices);
     let line = |(Problem { card, code, key }, instance): (Problem, Field)| {
@@ -65,7 +66,7 @@ pub(super) fn merge_into(path: &Path, choices: Choices) -> io::Result<()> {
     };
     let text = format!("{HEADER}{VERSION}\n{}", String::from_iter(all.into_iter().map(line)));
     // Beside it, so that the rename stays on one file system.
-    let partial = path.with_added_extension(format!("{}.partial", std::process::id()));
+    let partial = path.with_added_extension("partial");
     std::fs::write(&partial, text).and_then(|()| std::fs::rename(&partial, path)).inspect_err(|_| {
         let _ = std::fs::remove_file(&partial);
     })

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use warploom::ErrorKind::{InvalidInput, Panic};
 use warploom::dlpack::{Tensor, call};
-use warploom::{Device, Grid, OutputNd, Result, kernel};
+use warploom::{Device, Grid, OutputNd, Result, e4m3, e5m2, kernel};
 
 use super::kernels::{mix, pick};
 use super::{assert_fails, delay};
@@ -42,7 +42,9 @@ fn misuse_is_an_error_that_names_the_argument() -> Result<()> {
     let (x, y) =
         (Tensor::export(gpu.zeros::<u32>(4)?, &[4], &stream)?, Tensor::export(gpu.zeros::<u32>(1)?, &[], &stream)?);
     assert_fails(Tensor::export(gpu.zeros::<u32>(4)?, &[5], &stream), InvalidInput, &["[5]"]);
+    let small = Tensor::export(gpu.zeros::<e4m3>(4)?, &[4], &stream)?;
     call(&stream, |outer| {
+        assert_fails(outer.span::<e5m2>("w", &small), InvalidInput, &["float8_e4m3fn, and must hold float8_e5m2"]);
         assert_fails(outer.span::<f32>("x", &x), InvalidInput, &["`x` holds uint32, and must hold float32"]);
         assert_fails(outer.view::<u32, 2>("x", &x), InvalidInput, &["`x`", "2 axes"]);
         outer.span::<u32>("x", &x)?;

@@ -65,7 +65,9 @@ fn an_instance_over_its_budget_is_left_out() -> Result<()> {
 fn a_panic_is_returned() -> Result<()> {
     let gpu = device();
     let mut short = gpu.zeros(8)?;
-    let all = instances!((DELAY: u32) in [0, 100], |queue| increment::launch::<DELAY, 32>(queue, Grid::blocks(1), &mut short));
+    let all = instances!((DELAY: u32) in [0, 100], |queue| {
+        increment::launch::<DELAY, 32>(queue, Grid::blocks(1), &mut short)
+    });
     let error = Tuner::new().run(&gpu, (), all).and_then(|_| gpu.sync()).unwrap_err();
     assert_eq!(error.kind(), ErrorKind::Panic, "{error}");
     let _ = gpu.sync();
@@ -74,7 +76,7 @@ fn a_panic_is_returned() -> Result<()> {
 
 #[test]
 fn a_file_keeps_choices_for_the_same_card_and_code() -> Result<()> {
-    let (gpu, path) = (device(), std::env::temp_dir().join(format!("warploom-tuning-{}.json", std::process::id())));
+    let (gpu, path) = (device(), std::env::temp_dir().join(format!("warploom-tuning-{}.txt", std::process::id())));
     let (mut values, first) = (gpu.zeros(48)?, Tuner::new());
     assert_eq!(first.load(&path), 0);
     run(&first, &gpu, 1, &mut values)?;
@@ -100,6 +102,26 @@ fn a_file_keeps_choices_for_the_same_card_and_code() -> Result<()> {
     let version_1 = "warploom tuning, version 1\r\ncard\t0123456789abcdef\t(1, 2)\t64\r\n";
     assert_eq!(with_file(version_1)?.0, 1);
     assert_eq!(Tuner::new().load(&path), 1 + count);
-    std::fs::remove_file(&path).unwrap();
+    remove_with_lock(&path);
     Ok(())
+}
+
+#[test]
+fn tuners_that_save_at_once_lose_nothing() {
+    let path = |name: &str| std::env::temp_dir().join(format!("warploom-tuning-{}-{name}", std::process::id()));
+    let shared = path("shared");
+    let tuners = Vec::from_iter((0..16).map(|key| {
+        let (own, tuner) = (path(&key.to_string()), Tuner::new());
+        std::fs::write(&own, format!("warploom tuning, version 1\ncard\t0\t{key}\t64\n")).unwrap();
+        tuner.load(&own);
+        std::fs::remove_file(own).unwrap();
+        tuner
+    }));
+    std::thread::scope(|scope| tuners.iter().for_each(|tuner| drop(scope.spawn(|| tuner.save(&shared).unwrap()))));
+    assert_eq!(Tuner::new().load(&shared), 16);
+    remove_with_lock(&shared);
+}
+
+fn remove_with_lock(path: &std::path::Path) {
+    std::fs::remove_file(path).and_then(|()| std::fs::remove_file(path.with_added_extension("lock"))).unwrap();
 }

@@ -1,4 +1,4 @@
-use warploom::{Mbarrier, cp_async, prelude::*, wgmma};
+use warploom::{Mbarrier, cp_async, pipeline::*, prelude::*, wgmma};
 
 #[kernel(arch = ["sm_75", "sm_80"])]
 fn copies_before_ampere() {
@@ -16,6 +16,12 @@ fn waits_before_hopper() {
 #[kernel(block = 128, arch = "sm_90")]
 unsafe fn forgets_the_a() {
     unsafe { wgmma::commit() };
+}
+
+#[kernel(block = 256, arch = "sm_90")]
+fn nests_pipelines() {
+    type Words = Pipeline<Ring<[u32; 4], 2>>;
+    Words::run(|_| Words::run(|_| (), |_, _| ()), |_, _| ())
 }
 
 fn main() {}
