@@ -36,6 +36,19 @@ pub struct TensorMapMut<'a, M: Matrix, const RANK: usize = 2> {
 }
 
 impl<'a, M: Matrix, const RANK: usize> TensorMap<'a, M, RANK> {
+    /// The columns that one copy moves, and the swizzle. Each constructor names it, so that an error points at its
+    /// caller.
+    const PANEL: (usize, usize) = {
+        let element = size_of::<M::Element>();
+        assert!(matches!(RANK, 1..=5), "a tensor has 1 to 5 axes");
+        assert!(matches!(element, 1 | 2 | 4 | 8), "a tensor's elements have 1, 2, 4 or 8 bytes");
+        let (columns, swizzle) = gpu_device::panel_and_swizzle::<M>();
+        assert!(matches!((M::ROWS, columns), (1..=256, 1..=256)), "a copy moves 1 to 256 rows of 1 to 256 elements");
+        assert!((columns * element).is_multiple_of(16), "a copy moves rows that are multiples of 16 bytes");
+        assert!(RANK > 1 || M::ROWS == 1, "a tensor of one axis is copied as `[[T; N]; 1]`");
+        (columns, swizzle)
+    };
+
     /// Maps the start of `span` as a dense tensor of that `size`, outermost axis first: `[rows, columns]`.
     ///
     /// # Errors
@@ -43,11 +56,13 @@ impl<'a, M: Matrix, const RANK: usize> TensorMap<'a, M, RANK> {
     /// Unless each axis has 1 to 2³¹ elements, the span holds them all, and it and every row start at a multiple of
     /// 16 bytes.
     pub fn new(span: &'a Span<M::Element>, size: [usize; RANK]) -> Result<Self> {
+        let _ = TensorMap::<M, RANK>::PANEL;
         Self::with_strides(span, size, dense(size))
     }
 
     /// As [`new`](Self::new), with the distance in elements between neighbours along each axis. The last is 1.
     pub fn with_strides(span: &'a Span<M::Element>, size: [usize; RANK], strides: [usize; RANK]) -> Result<Self> {
+        let _ = TensorMap::<M, RANK>::PANEL;
         Ok(Self { encoded: encode::<M, RANK>(span, size, strides, false)?, span })
     }
 }
@@ -55,11 +70,13 @@ impl<'a, M: Matrix, const RANK: usize> TensorMap<'a, M, RANK> {
 impl<'a, M: Matrix, const RANK: usize> TensorMapMut<'a, M, RANK> {
     /// As [`TensorMap::new`].
     pub fn new(span: &'a mut Span<M::Element>, size: [usize; RANK]) -> Result<Self> {
+        let _ = TensorMap::<M, RANK>::PANEL;
         Self::with_strides(span, size, dense(size))
     }
 
     /// As [`TensorMap::with_strides`].
     pub fn with_strides(span: &'a mut Span<M::Element>, size: [usize; RANK], strides: [usize; RANK]) -> Result<Self> {
+        let _ = TensorMap::<M, RANK>::PANEL;
         Ok(Self { encoded: encode::<M, RANK>(span, size, strides, true)?, span })
     }
 
@@ -79,16 +96,7 @@ fn encode<M: Matrix, const RANK: usize>(
     strides: [usize; RANK],
     writable: bool,
 ) -> Result<EncodedMap> {
-    let (columns, swizzle) = const {
-        let element = size_of::<M::Element>();
-        assert!(matches!(RANK, 1..=5), "a tensor has 1 to 5 axes");
-        assert!(matches!(element, 1 | 2 | 4 | 8), "a tensor's elements have 1, 2, 4 or 8 bytes");
-        let (columns, swizzle) = gpu_device::panel_and_swizzle::<M>();
-        assert!(matches!((M::ROWS, columns), (1..=256, 1..=256)), "a copy moves 1 to 256 rows of 1 to 256 elements");
-        assert!((columns * element).is_multiple_of(16), "a copy moves rows that are multiples of 16 bytes");
-        assert!(RANK > 1 || M::ROWS == 1, "a tensor of one axis is copied as `[[T; N]; 1]`");
-        (columns, swizzle)
-    };
+    let (columns, swizzle) = TensorMap::<M, RANK>::PANEL;
     let number = match TypeId::of::<M::Element>() {
         _ if !writable => TensorNumber::Unsigned,
         id if id == TypeId::of::<i32>() => TensorNumber::Signed,

@@ -190,6 +190,8 @@ impl Operation {
     pub const DEPENDENT: u32 = 64;
     /// It starts a pipeline, so no role of another may reach it.
     pub const STARTS_PIPELINE: u32 = 128;
+    /// How the code of that operation begins. The producer's registers and each consumer's follow, or two zeros.
+    pub const PIPELINE_NOTE: &str = "// pipeline: ";
 
     /// An operation that every architecture has.
     pub const fn new(code: &'static str, constraints: &'static str, flags: u32) -> Operation {

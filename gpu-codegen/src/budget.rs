@@ -8,12 +8,13 @@ mod hardware;
 mod memory;
 mod pressure;
 mod registers;
+mod roles;
 mod violation;
 
 pub use declaration::check_block;
 pub(crate) use declaration::{check_cluster, check_declaration};
 pub(crate) use hardware::exceeds_hardware;
-pub(crate) use registers::register_cap;
+pub(crate) use registers::{raise_cap, register_cap};
 
 use crate::assemble::Ptxas;
 use crate::problem::{Key, Problem};
@@ -49,10 +50,16 @@ fn violations_with(kernel: &Subject, registers: Option<Violation>) -> Vec<Violat
     let shared =
         memory::shared_budget(kernel).or_else(|| hardware::shared(kernel)).or_else(|| memory::shared_occupancy(kernel));
     let local = memory::local_budget(kernel, registers.is_some()).or_else(|| hardware::local(kernel));
-    [shared, registers, local, hardware::constants(kernel), hardware::parameters(kernel)]
-        .into_iter()
-        .flatten()
-        .collect()
+    [
+        shared,
+        registers.or_else(|| roles::check(kernel)),
+        local,
+        hardware::constants(kernel),
+        hardware::parameters(kernel),
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
 }
 
 /// The image that is being checked.

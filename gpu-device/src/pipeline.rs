@@ -36,7 +36,8 @@ pub use ring::{Consumer, Producer, Ring, Rings};
 pub use stage::Stage;
 
 use self::ring::sealed::Key;
-use crate::marker::execute;
+use crate::marker::{self, Operation, execute};
+use crate::template::{Template, instruction};
 use crate::{block, cluster, thread, tma, warpgroup};
 use core::marker::PhantomData;
 
@@ -54,12 +55,8 @@ impl<R: Rings, const PRODUCER_REGISTERS: usize, const CONSUMER_REGISTERS: usize>
     /// warpgroups, with a [`Consumer`] for each ring and the warpgroup's number among them. Then it ends the thread.
     ///
     /// Every thread of the block calls it, and with a multicast ring, every thread of the cluster. Each consumer warp
-    /// takes every stage. The block lasts until all its copies have arrived. A pipeline within a role of another is a
-    /// build error.
-    ///
-    /// # Panics
-    ///
-    /// Unless the block is two or more whole warpgroups.
+    /// takes every stage. The block lasts until all its copies have arrived. The build fails for a pipeline within a role of
+    /// another, and unless the block is two or more whole warpgroups.
     #[inline(always)]
     #[track_caller]
     pub fn run(produce: impl FnOnce(&mut R::Producers), consume: impl FnOnce(&mut R::Consumers, usize)) -> ! {
@@ -67,13 +64,25 @@ impl<R: Rings, const PRODUCER_REGISTERS: usize, const CONSUMER_REGISTERS: usize>
             let is_sensible = PRODUCER_REGISTERS <= CONSUMER_REGISTERS;
             let has_both = (PRODUCER_REGISTERS == 0) == (CONSUMER_REGISTERS == 0);
             assert!(is_sensible && has_both, "give the registers of both roles, and no more to the producer");
+            if PRODUCER_REGISTERS > 0 {
+                warpgroup::check_registers(PRODUCER_REGISTERS);
+                warpgroup::check_registers(CONSUMER_REGISTERS);
+            }
+            let () = R::HAS_STAGES;
         }
-        // SAFETY: it is empty.
-        let [] = unsafe { execute!("", "", NO_MEMORY | STARTS_PIPELINE;) };
+        let note = instruction!(
+            Template::new(Operation::PIPELINE_NOTE).number(PRODUCER_REGISTERS).text(" ").number(CONSUMER_REGISTERS),
+            Operation::NO_MEMORY | Operation::STARTS_PIPELINE,
+            "a `Pipeline`",
+            Sm90,
+            80
+        );
+        // SAFETY: it is a comment, from which the compiler checks the block's size and registers.
+        let [] = unsafe { marker::operate(note, []) };
         let (role, warp, threads) = (warpgroup::index(), warpgroup::warp(), block::size().count());
-        assert!(threads > warpgroup::SIZE, "a pipeline needs a producer and a consumer, each of 128 threads");
         let is_clustered = R::HAS_MULTICAST && cluster::size().count() > 1;
-        if thread::linear_index() == 0 {
+        // Not the producer's warp, which may be working out its first copy.
+        if thread::linear_index() == 32 {
             R::initialise(Key(()), (threads - warpgroup::SIZE) / 32);
         }
         if is_clustered {

@@ -104,7 +104,7 @@ pub unsafe fn increase_registers<const REGISTERS: usize>() {
     unsafe { set_registers_unless_zero::<true, REGISTERS>() }
 }
 
-const fn check_registers(registers: usize) {
+pub(crate) const fn check_registers(registers: usize) {
     let allowed = matches!(registers, 24..=256) && registers.is_multiple_of(8);
     assert!(allowed, "a warpgroup's threads have a multiple of 8 registers, from 24 to 256");
 }
@@ -117,7 +117,6 @@ pub(crate) unsafe fn set_registers_unless_zero<const MORE: bool, const REGISTERS
     if const { REGISTERS == 0 } {
         return;
     }
-    const { check_registers(if REGISTERS == 0 { 24 } else { REGISTERS }) };
     let set = instruction!(
         Template::new(if MORE { "setmaxnreg.inc" } else { "setmaxnreg.dec" })
             .text(".sync.aligned.u32 ")

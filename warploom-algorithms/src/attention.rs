@@ -1,7 +1,7 @@
 //! Scaled dot-product attention on the tensor cores.
 
 use crate::kernels::attention::{self as kernels, Operands, Problem};
-use crate::matrix::{Form, LONGEST, operand::Aligned};
+use crate::matrix::{CHUNK, Form, LONGEST, operand::Aligned};
 use std::fmt;
 use warploom::mma::Half;
 use warploom::{Buffer, Error, Queue, Result, Span, Strided};
@@ -120,6 +120,9 @@ impl<T: Half + Send + Sync> Attention<'_, T> {
 
 fn aligned<T>(name: &str, span: &Span<T>, shape: [usize; 4], strides: [isize; 4]) -> Result<Aligned<4>> {
     Aligned::of(span, shape, strides).ok_or_else(|| {
+        if !span.address().is_multiple_of(CHUNK as u64) {
+            return Error::invalid_input(format_args!("`{name}` must start at a multiple of 16 bytes"));
+        }
         Error::invalid_input(format_args!(
             "`{name}` has the strides {strides:?}; none may be negative, and each position must be its own contiguous \
              run that starts at a multiple of 16 bytes"

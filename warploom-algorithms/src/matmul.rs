@@ -42,16 +42,20 @@ pub struct Matmul<'a, T, U, const RANK: usize, E = Unchanged, const FAST: bool =
     is_portable: bool,
 }
 
-impl<'a, T: MatmulInput, U, const RANK: usize, const FAST: bool> Matmul<'a, T, U, RANK, Unchanged, FAST> {
-    /// Stores `epilogue(sum, position)` in place of each sum, in the same kernel. It is called once for each, and may
-    /// capture numbers and [`GpuSlice`](warploom::GpuSlice)s, such as scales and a bias.
-    pub fn map<V, F>(self, epilogue: F) -> Matmul<'a, T, U, RANK, Mapped<F>, FAST>
+impl<'a, T: MatmulInput, U, const RANK: usize, E: Epilogue<T::Sum>, const FAST: bool> Matmul<'a, T, U, RANK, E, FAST> {
+    /// Stores `epilogue(sum, position)` in place of each sum, in the same kernel. After another epilogue, it takes that
+    /// one's value. It is called once for each, and may capture numbers and [`GpuSlice`](warploom::GpuSlice)s by `move`,
+    /// such as scales and a bias. The last returns an `f32` or an `i32`, which is rounded to the result's type.
+    pub fn map<V, F>(self, epilogue: F) -> Matmul<'a, T, U, RANK, Mapped<F, E>, FAST>
     where
-        F: Fn(T::Sum, Position) -> V + Copy + Send,
+        F: Fn(E::Value, Position) -> V + Copy + Send,
     {
-        Matmul { left: self.left, right: self.right, epilogue: Mapped(epilogue), is_portable: self.is_portable }
+        let epilogue = Mapped(epilogue, self.epilogue);
+        Matmul { left: self.left, right: self.right, epilogue, is_portable: self.is_portable }
     }
+}
 
+impl<'a, T: MatmulInput, U, const RANK: usize, const FAST: bool> Matmul<'a, T, U, RANK, Unchanged, FAST> {
     /// Also multiplies the left factor by `up`, which has the right factor's shape. It stores
     /// `epilogue(sum, sum_with_up, position)`, as a gated activation needs, and neither sum ever reaches memory.
     pub fn gated<V, F>(self, up: Strided<&'a Span<U>, RANK>, epilogue: F) -> Matmul<'a, T, U, RANK, Gated<F>, FAST>

@@ -22,6 +22,22 @@ pub(crate) fn register_cap(arch: Arch, threads: u32, budget: &Budget) -> Option<
     budget.caps_registers().then(|| Cap::tightest(arch, threads, budget).registers.max(MIN_CAP))
 }
 
+/// ptxas cannot spill an instruction's own operands, such as the sums of a `wgmma`. If its `message` says so, this
+/// raises the image's cap, so that it assembles and is then found to be over its budget.
+pub(crate) fn raise_cap(image: &mut Image, threads: u32, budget: &Budget, message: &str) -> bool {
+    let needed = message.split_once("register target of ").and_then(|(_, rest)| rest.split(' ').next()?.parse().ok());
+    let Some(needed) = needed.filter(|&needed| needed > Cap::tightest(image.arch, threads, budget).registers) else {
+        return false;
+    };
+    let raised = with_cap(&image.ptx, needed);
+    std::mem::replace(&mut image.ptx, raised) != image.ptx
+}
+
+/// The most that each thread can start with.
+pub(super) fn at_entry(kernel: &Subject) -> u32 {
+    Cap::tightest(kernel.arch, kernel.resources.threads, kernel.budget).registers
+}
+
 /// A limit on registers, and the key that it follows from.
 #[derive(Clone, Copy)]
 struct Cap {

@@ -9,13 +9,16 @@
 //! So the user's wait is only a hint, and it does not matter that LLVM moves read-only loads across it. A thread also
 //! waits before it ends, since the next kernel waits only for this one.
 
-use crate::ir::{Asm, Builder, Op, Space, Value};
+use crate::analysis::polynomial::address_steps;
+use crate::ir::{Asm, Builder, Module, Op, Space, Value};
 use crate::kernel::Kernel;
+use gpu_abi::descriptor::Operation;
 use rustc_hash::FxHashSet;
 
 const WAIT: &str = "griddepcontrol.wait;";
 /// How the inline PTX begins that touches no global memory, and does not end the thread.
-const HARMLESS: [&str; 9] = [
+const HARMLESS: [&str; 10] = [
+    Operation::PIPELINE_NOTE,
     "barrier.",
     "elect.",
     "fence.",
@@ -36,7 +39,7 @@ pub(crate) fn run(kernel: &mut Kernel) {
         if !seen.insert(block) {
             continue;
         }
-        match block.instructions().into_iter().find(|&each| is_wait(each) || needs_wait(each)) {
+        match block.instructions().into_iter().find(|&each| is_wait(each) || needs_wait(&kernel.module, each)) {
             Some(first) if is_wait(first) => {}
             Some(first) => {
                 let wait =
@@ -62,16 +65,22 @@ fn is_wait(instruction: Value) -> bool {
     instruction.is(Op::Call) && instruction.is_asm() && instruction.asm_template() == WAIT
 }
 
-fn needs_wait(instruction: Value) -> bool {
-    let may_be_global =
-        |operand: &Value| [Space::Generic, Space::Global].iter().any(|&space| operand.ty().is_pointer_in(space));
+fn needs_wait(module: &Module, instruction: Value) -> bool {
+    let is_own_copy = |pointer: Value| {
+        let (base, _) = module.base_of(address_steps(pointer).1);
+        base.is(Op::Alloca) || base.is_argument() && base.has_parameter_attribute("byval")
+    };
+    let may_be_global = |&operand: &Value| {
+        [Space::Generic, Space::Global].iter().any(|&space| operand.ty().is_pointer_in(space)) && !is_own_copy(operand)
+    };
     match instruction.op() {
         Some(Op::Ret) => true,
         Some(Op::Load | Op::Store | Op::AtomicRmw | Op::CmpXchg) => instruction.operands().iter().any(may_be_global),
         Some(Op::Call) if instruction.is_asm() => {
             let template = instruction.asm_template();
             let mut statements = template.split(';').map(str::trim).filter(|statement| !statement.is_empty());
-            !statements.all(|statement| HARMLESS.iter().any(|start| statement.starts_with(start)))
+            let only_computes = instruction.is_pure() && !template.contains('[');
+            !only_computes && !statements.all(|statement| HARMLESS.iter().any(|start| statement.starts_with(start)))
         }
         Some(Op::Call) => {
             !instruction.callee().is_some_and(|callee| callee.name().starts_with("llvm."))

@@ -3,7 +3,7 @@
 //! Operands and results are passed in arrays of `u64`, which SROA later promotes to registers.
 
 use crate::conventions::{CHANGES_REGISTERS, PRECOMPILED};
-use crate::ir::{Asm, AttributeIndex, Builder, Data, Location, Module, Op, Space, Type, Value};
+use crate::ir::{Asm, AttributeIndex, Builder, Location, Module, Op, Space, Type, Value};
 use crate::{kernel::Kernel, marker, problem::Problem};
 use gpu_abi::descriptor::{self, Operation as Descriptor};
 use gpu_model::Arch;
@@ -29,7 +29,7 @@ pub(crate) fn run(kernel: &mut Kernel) -> Result<(), Problem> {
         call.replace(builder.cast(Op::PtrToInt, builder.to_space(call.operand(1), space), call.ty()));
     }
     for call in marker::calls(&kernel.module, "operation") {
-        let operation = kernel.module.data(call.operand(0)).and_then(read).ok_or_else(|| kernel.not_constant(call))?;
+        let operation = describe(kernel, call).ok_or_else(|| kernel.not_constant(call))?;
         check(kernel, call, &operation)?;
         kernel.needs_ptx(operation.ptx_version);
         kernel.image.panic_traps |= operation.has(Descriptor::NEEDS_TRAP);
@@ -67,7 +67,8 @@ fn results(builder: &Builder, call: Value) -> Vec<Value> {
     }
 }
 
-fn read(descriptor: Data) -> Option<Operation> {
+fn describe(kernel: &Kernel, call: Value) -> Option<Operation> {
+    let descriptor = kernel.module.data(call.operand(0))?;
     Some(Operation {
         code: descriptor.at(offset_of!(Descriptor, code)).text()?,
         constraints: descriptor.at(offset_of!(Descriptor, constraints)).text()?,
@@ -95,7 +96,11 @@ fn check(kernel: &Kernel, call: Value, operation: &Operation) -> Result<(), Prob
         Some(first) if arch < first => {
             let problem =
                 kernel.refuse(call, format!("uses {feature}, which {arch} lacks; {first} is the first that has it"));
-            Err(problem.help(format!("give the kernel's attribute an `arch` of \"{first}\" or later")))
+            let is_specific = |call: Value| describe(kernel, call).is_some_and(|each| each.since == Some(Arch::Sm90a));
+            Err(problem.help(match marker::calls(&kernel.module, "operation").into_iter().any(is_specific) {
+                true => format!("add `arch = \"{}\"` to the kernel's attribute", Arch::Sm90a),
+                false => format!("give the kernel's attribute an `arch` of \"{first}\" or later"),
+            }))
         }
         _ if operation.has(Descriptor::CONVERGENT) && call.has(PRECOMPILED) => Err(kernel
             .refuse(call, "reaches a barrier or warp operation in a dependency's function that is not `#[inline]`")

@@ -1,7 +1,7 @@
 //! Has ptxas assemble an image, and blames the user's line for inline PTX that it rejects.
 
 use crate::assemble::{self, Ptxas};
-use crate::budget::exceeds_hardware;
+use crate::budget::{exceeds_hardware, raise_cap};
 use crate::problem::{Key, Place, Problem};
 use crate::{emit, instance::Instance};
 use gpu_abi::manifest::Image;
@@ -23,6 +23,8 @@ pub(super) fn assemble(image: &mut Image, instance: &Instance, scratch: &Path) -
             }
             // Only ptxas knows which version the user's inline PTX needs.
             Err(assemble::PtxasError::Rejected { message, .. }) if ptx_version::raise(&mut image.ptx, &message) => {}
+            Err(assemble::PtxasError::Rejected { message, .. })
+                if raise_cap(image, instance.threads(), &instance.manifest.budget, &message) => {}
             Err(failure) => return Err(blame(&failure, image, instance)),
         }
     }

@@ -46,6 +46,8 @@ impl<M: Matrix, const MULTICAST: bool> Free<M, MULTICAST> {
     #[inline(always)]
     #[track_caller]
     pub fn load<const RANK: usize>(self, source: &Source<M, RANK>, at: [i32; RANK]) {
+        // So that an error in the tile's shape points at the caller.
+        let _ = M::PANEL;
         let (slot, full) = self.expect(size_of::<M>());
         // SAFETY: the pipeline has initialised the barrier, and waits for this phase.
         unsafe { source.load(at, slot, full) };
@@ -91,7 +93,7 @@ impl<M: Matrix> Free<M, true> {
     ///
     /// # Panics
     ///
-    /// Also unless the pieces divide among the blocks.
+    /// Also if there are fewer pieces than blocks.
     #[inline(always)]
     #[track_caller]
     pub fn load_multicast<'map, P: Matrix<Element = M::Element>, const RANK: usize>(
@@ -105,10 +107,13 @@ impl<M: Matrix> Free<M, true> {
         let (slot, full) = self.expect(size_of::<M>());
         let (pieces, everyone) = (pieces::<M, P>(slot), ((1u32 << blocks) - 1) as u16);
         let count = pieces.len();
-        assert!(count.is_multiple_of(blocks), "{count} pieces do not divide among a cluster of {blocks} blocks");
-        for own in 0..count / blocks {
+        assert!(count >= blocks, "{count} pieces are too few for a cluster of {blocks} blocks");
+        for turn in 0..count.div_ceil(blocks) {
             marker::unroll(0);
-            let index = cluster::block_rank() * (count / blocks) + own;
+            let index = turn * blocks + cluster::block_rank();
+            if index >= count {
+                break;
+            }
             let (source, at) = place(index);
             // SAFETY: every block's pipeline has initialised the barrier. This block waits for the others' shares, so
             // they expect ours too, or else the cluster never ends.

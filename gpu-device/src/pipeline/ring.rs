@@ -20,10 +20,7 @@ struct Position<const STAGES: usize, const RING: usize> {
 }
 
 impl<const STAGES: usize, const RING: usize> Position<STAGES, RING> {
-    const START: Self = {
-        assert!(STAGES > 0, "a ring has at least one stage");
-        Position { stage: 0, lap: 0 }
-    };
+    const START: Self = Position { stage: 0, lap: 0 };
 
     /// Moves on, and gives where it was.
     #[inline(always)]
@@ -133,6 +130,7 @@ pub(super) mod sealed {
         type OfProducer;
         type OfConsumer;
         const HAS_MULTICAST: bool;
+        const HAS_STAGES: ();
 
         fn initialise(_: Key, consumer_warps: usize);
         fn producers(_: Key) -> Self::OfProducer;
@@ -158,6 +156,7 @@ macro_rules! rings {
             type OfProducer = ($(Producer<$stage, $stages, $multicast, $ring>),*);
             type OfConsumer = ($(Consumer<$stage, $stages, $multicast, $ring>),*);
             const HAS_MULTICAST: bool = $($multicast)||*;
+            const HAS_STAGES: () = assert!($($stages > 0)&&*, "a ring has at least one stage");
 
             #[inline(always)]
             fn initialise(_: Key, consumer_warps: usize) {

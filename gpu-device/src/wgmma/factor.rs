@@ -39,10 +39,12 @@ impl<M: Matrix<Element: Operand>> Slot<M> {
 }
 
 impl<M: Matrix<Element: Operand>, const MN_MAJOR: bool> Factor<'_, M, MN_MAJOR> {
+    /// The tile's, along M or N.
+    pub(super) const EXTENT: usize = if MN_MAJOR { M::COLUMNS } else { M::ROWS };
     /// How many instructions a product takes.
     pub(super) const STEPS: usize = {
         let depth = if MN_MAJOR { M::ROWS } else { M::COLUMNS };
-        assert!(M::IS_TILE, "`wgmma` needs a `Tile`, not an array of arrays");
+        assert!(M::IS_TILE && M::PANEL > 0, "`wgmma` needs a `Tile`, not an array of arrays");
         assert!(depth.is_multiple_of(M::Element::DEPTH), "a factor's depth is a multiple of 32 bytes");
         depth / M::Element::DEPTH
     };
@@ -50,10 +52,7 @@ impl<M: Matrix<Element: Operand>, const MN_MAJOR: bool> Factor<'_, M, MN_MAJOR> 
     #[inline(always)]
     #[track_caller]
     pub(super) fn descriptor<const EXTENT: usize>(&self, step: usize) -> u64 {
-        let room = const {
-            let room = (if MN_MAJOR { M::COLUMNS } else { M::ROWS }).checked_sub(EXTENT);
-            room.expect("the tile is smaller than the factor")
-        };
+        let room = Self::EXTENT.saturating_sub(EXTENT);
         let (first, k) = (self.first, step * M::Element::DEPTH);
         assert!(first <= room, "the factor that starts at {first} overruns its tile");
         if MN_MAJOR {
@@ -163,6 +162,7 @@ pub(super) mod sealed {
     pub trait Issue {
         type Of: Operand;
         const STEPS: usize;
+        const ROWS: usize = 64;
 
         /// Starts to add `self × right`, which are equally deep.
         #[track_caller]
@@ -183,6 +183,7 @@ impl<'held, 'tile: 'held, M: Matrix<Element: Operand>, const MN_MAJOR: bool> Lef
 impl<L: Matrix<Element: Operand>, const LEFT_MN: bool> sealed::Issue for Factor<'_, L, LEFT_MN> {
     type Of = L::Element;
     const STEPS: usize = Self::STEPS;
+    const ROWS: usize = Self::EXTENT;
 
     #[inline(always)]
     fn issue<const N: usize, M: Matrix<Element: Operand>, const MN_MAJOR: bool>(

@@ -27,7 +27,8 @@ impl<const N: usize, F: AnyAccumulator> Sums<N, F> {
     /// Starts the products that `issue` [adds](Round::add), and does not wait for them.
     ///
     /// `held` is what their factors come from, such as a [`Full`](crate::pipeline::Full) stage, a reference to a tile,
-    /// or a tuple of those. It is dropped once they have finished. If threads wrote a tile, they have called
+    /// or a tuple of those, as in `(&fragments, stage)`. `issue` takes them from its argument, and does not capture them.
+    /// `held` is dropped once the products have finished. If threads wrote a tile, they have called
     /// [`tma::fence`](crate::tma::fence) and passed a barrier.
     #[inline(always)]
     pub fn start<H>(
@@ -39,6 +40,24 @@ impl<const N: usize, F: AnyAccumulator> Sums<N, F> {
         // SAFETY: it only counts. Threads that do not call it together can only hang or get arbitrary sums.
         unsafe { super::commit() };
         InFlight::new(self, held)
+    }
+
+    /// As [`start`](Self::start) on [`ZERO`](Self::ZERO), but in these sums' registers.
+    ///
+    /// Given new registers, ptxas may start the products before it has finished with the old sums, and then spill.
+    #[inline(always)]
+    pub fn start_over<H>(
+        mut self,
+        held: H,
+        issue: impl for<'held> FnOnce(&mut Round<'held, N, F>, &'held H),
+    ) -> InFlight<N, F, H> {
+        self.is_zero = true;
+        self.start(held, |round, held| {
+            issue(round, held);
+            if round.sums.is_zero {
+                round.sums.registers = Registers::ZERO;
+            }
+        })
     }
 
     /// Follows the wait for their products.
@@ -100,7 +119,11 @@ impl<'held, const N: usize, F: AnyAccumulator> Round<'held, N, F> {
         L: Left<'held, Element: Operand<Accumulator = F> + Multiplies<M::Element>>,
         M: Matrix<Element: Operand>,
     {
-        const { assert!(L::STEPS == Factor::<M, MN_MAJOR>::STEPS, "the factors of a product must be equally deep") };
+        const {
+            assert!(L::STEPS == Factor::<M, MN_MAJOR>::STEPS, "the factors of a product must be equally deep");
+            assert!(L::ROWS >= 64, "the left factor's tile must span at least 64 along M");
+            assert!(Factor::<M, MN_MAJOR>::EXTENT >= N, "the right factor's tile must span the sums' width along N");
+        }
         left.issue(self, right);
     }
 

@@ -130,7 +130,10 @@ impl DecodedKernel {
         if images.iter().any(|image| image.arch.ptx_runs_on(device.compute_capability)) {
             return Ok(());
         }
-        let message = format!("kernel `{name}` is over its budget on {archs}, and was left out since it is tuned");
+        let message = format!(
+            "kernel `{name}` is over its budget on {archs}, and was left out since it is tuned; without `tuned = true`, \
+             the build says by how much"
+        );
         Err(Error::new(crate::error::ErrorKind::Budget, message))
     }
 

@@ -45,3 +45,28 @@ fn no_load_can_move_above_the_wait() {
     assert!(ptx.find("griddepcontrol.wait").unwrap() < ptx.find("ld.global").unwrap(), "{ptx}");
     assert!(!ptx.contains(".nc."), "{ptx}");
 }
+
+#[kernel(block = 32)]
+fn prepares(table: [u32; 40], mut to: Output<u32>) {
+    #[shared]
+    let staged: [u32; 32];
+
+    staged[warp::lane()].set(table[warp::lane()] + table[39]);
+    block::sync();
+    grid::wait_for_dependency();
+    if let Some(to) = to.get_mut() {
+        *to = staged[31 - warp::lane()].get();
+    }
+}
+
+#[test]
+fn parameters_and_shared_memory_need_no_wait() -> Result<()> {
+    let (gpu, ptx) = (device(), prepares::ptx("sm_90").unwrap());
+    let mut to = gpu.zeros(32)?;
+    prepares::launch(&gpu, Grid::blocks(1), std::array::from_fn(|index| index as u32), &mut to)?;
+    assert_eq!(to.to_vec()?, Vec::from_iter((39..71).rev()));
+    // A debug build may panic earlier, which waits.
+    let before_the_store = &ptx[..ptx.find("st.shared").unwrap()];
+    assert!(cfg!(debug_assertions) || !before_the_store.contains("griddepcontrol.wait"), "{ptx}");
+    Ok(())
+}

@@ -38,9 +38,9 @@ pub trait Apply<S> {
 #[non_exhaustive]
 pub struct Unchanged;
 
-/// The [`Epilogue`] of [`Matmul::map`](crate::Matmul::map).
+/// The [`Epilogue`] of [`Matmul::map`](crate::Matmul::map), which follows `E`.
 #[derive(Clone, Copy, Debug)]
-pub struct Mapped<F>(pub(crate) F);
+pub struct Mapped<F, E = Unchanged>(pub(crate) F, pub(crate) E);
 
 /// The [`Epilogue`] of [`Matmul::gated`](crate::Matmul::gated).
 #[derive(Clone, Copy, Debug)]
@@ -60,16 +60,18 @@ impl<S: Copy> Apply<S> for Unchanged {
     }
 }
 
-impl<S: Copy, V, F: Fn(S, Position) -> V + Copy + Send> Epilogue<S> for Mapped<F> {
+impl<S, V, F: Fn(E::Value, Position) -> V + Copy + Send, E: Epilogue<S>> Epilogue<S> for Mapped<F, E> {
     type Value = V;
 }
 
-impl<S: Copy, V, F: Fn(S, Position) -> V> Apply<S> for Mapped<F> {
+impl<S, V, F: Fn(E::Value, Position) -> V, E: Epilogue<S>> Apply<S> for Mapped<F, E> {
     type Out = V;
+    const FACTORS: usize = E::FACTORS;
 
     #[inline(always)]
-    fn apply(&self, [sum, _]: [S; 2], at: Position) -> V {
-        unsynchronised(|| self.0(sum, at))
+    fn apply(&self, sums: [S; 2], at: Position) -> V {
+        let value = self.1.apply(sums, at);
+        unsynchronised(|| self.0(value, at))
     }
 }
 

@@ -108,11 +108,12 @@ fn a_gated_epilogue_gets_both_sums_and_only_positions_in_the_result() -> Result<
         let (of_row, of_column) =
             (gpu.upload(&Vec::from_iter(0..2 * m as i16))?, gpu.upload(&Vec::from_iter(0..n as i16))?);
         let (of_row, of_column) = (GpuSlice::new(&of_row), GpuSlice::new(&of_column));
-        let product =
-            matmul(left.view()?, gate.view()?).gated(up.view()?.broadcast([2, k, n])?, move |gate, up, at| {
+        let product = matmul(left.view()?, gate.view()?)
+            .gated(up.view()?.broadcast([2, k, n])?, move |gate, up, at| {
                 assert!(at.row < m);
-                gate.max(0.0) * up + f32::from(of_row[at.batch * m + at.row] - 2 * of_column[at.column])
-            });
+                gate.max(0.0) * up
+            })
+            .map(move |value, at| value + f32::from(of_row[at.batch * m + at.row] - 2 * of_column[at.column]));
         for (product, form) in [(product, "Hopper"), (product.portable(), "portable")] {
             let mut out = Tensor::new(&gpu, [2, m, n], out_layout, small)?;
             product.collect_into(&gpu, out.view_mut()?)?;

@@ -1,7 +1,7 @@
 #[path = "../../../behaviour/budgets/workload.rs"]
 mod workload;
 
-use warploom::prelude::*;
+use warploom::{Tile, bf16, pipeline::*, prelude::*, wgmma::Sums};
 use workload::churn;
 
 #[kernel(max_registers = 32)]
@@ -32,6 +32,25 @@ fn too_little_occupancy(data: &[Slot<f32>], rounds: u32) {
 #[kernel(arch = "sm_90", block = 1024, max_registers = 128)]
 fn past_the_register_file(data: &[Slot<f32>], rounds: u32) {
     churn::<64>(data, rounds);
+}
+
+#[kernel(arch = "sm_90a", block = 128, max_registers = 128)]
+fn too_few_for_one_product(out: &[Slot<f32>]) {
+    #[shared]
+    let tile: Tile<bf16, 256, 16>;
+
+    let product = Sums::<256>::ZERO.start(tile, |round, tile| round.add(tile.k_major(0), tile.k_major(0)));
+    out[0].set(product.wait()[0].0[0]);
+}
+
+#[kernel(arch = "sm_90a", block = 512)]
+fn too_few_for_the_roles() {
+    Pipeline::<Ring<[u32; 4], 2>, 40, 232>::run(|_| (), |_, _| ())
+}
+
+#[kernel(arch = "sm_90", block = 128)]
+fn has_no_consumer() {
+    Pipeline::<Ring<[u32; 4], 2>>::run(|_| (), |_, _| ())
 }
 
 fn main() {}
