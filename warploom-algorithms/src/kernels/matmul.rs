@@ -3,6 +3,7 @@
 //! The kernels copy whole, aligned rows. A factor that has none is first repacked. For a result that has none, and
 //! when K is split to fill the GPU, they write bare sums to temporary memory, which `finish.rs` takes from there.
 
+mod divisor;
 mod finish;
 mod hopper;
 mod loader;
@@ -78,7 +79,7 @@ where
         };
     }
     let (problem, pitch) = (problem.split(splits), finish::pitch(n));
-    let layers = batches * problem.splits as usize;
+    let layers = batches * problem.splits.get() as usize;
     let mut sums = Buffer::<T::Sum>::unzeroed_on(&queue, (layers * m).saturating_mul(pitch * E::FACTORS))?;
     let out_layout = Aligned { shape: [layers, m, pitch], strides: [m * pitch, pitch, 1] };
     for (factor, &only) in right[..E::FACTORS].iter().enumerate() {
@@ -95,5 +96,5 @@ where
             Form::Portable => portable::launch::<T, U, T::Sum, _, FAST>(queue, problem, operands, Unchanged),
         }?;
     }
-    finish::run(queue, &sums, problem.splits as usize, epilogue, out)
+    finish::run(queue, &sums, problem.splits.get() as usize, epilogue, out)
 }

@@ -118,6 +118,7 @@ fn a_refusal_states_the_rule() -> Result<()> {
     let view = |shape: [usize; 4]| zeros[..shape.iter().product::<usize>()].view(shape);
     let call = |queries, keys| warploom::Result::Ok(attention(view(queries)?, view(keys)?, view(keys)?));
     let unaligned = zeros[1..][..32].view([1, 1, 4, 8])?;
+    let by_columns = view([1, 1, 8, 4])?.permute([0, 1, 3, 2])?;
     for (call, told) in [
         (call([1, 1, 4, 12], [1, 1, 4, 12])?, "a multiple of 8 elements, up to 128"),
         (call([1, 1, 4, 256], [1, 1, 4, 256])?, "a multiple of 8 elements, up to 128"),
@@ -130,7 +131,8 @@ fn a_refusal_states_the_rule() -> Result<()> {
             attention(view([1, 1, 4, 8])?, view([1, 1, 4, 8])?, view([1, 1, 5, 8])?),
             "the values must have the keys' shape",
         ),
-        (attention(view([1, 1, 4, 8])?, unaligned, view([1, 1, 4, 8])?), "`keys` has the strides"),
+        (attention(view([1, 1, 4, 8])?, unaligned, view([1, 1, 4, 8])?), "`keys` must start at a multiple"),
+        (attention(view([1, 1, 4, 8])?, by_columns, view([1, 1, 4, 8])?), "`keys` has the strides"),
     ] {
         let error = call.collect().unwrap_err();
         assert!(error.kind() == ErrorKind::InvalidInput && error.to_string().contains(told), "{error}");

@@ -51,7 +51,7 @@ fn matmul_hopper<T, U, O, E, const FAST: bool, const WIDTH: usize, const SLICE: 
     #[shared]
     let buffers: [[[u32; 32]; 32]; 8];
 
-    if thread::index().x == 32 {
+    if thread::index().x == 64 {
         left.prefetch();
         right.prefetch();
         out.prefetch();

@@ -1,7 +1,7 @@
 //! Which block computes which tile, and when.
 
+use super::divisor::Divisor;
 use super::problem::Problem;
-use std::num::NonZero;
 use warploom::{Error, Result};
 
 /// The fewest rows of the result in one band.
@@ -24,44 +24,38 @@ pub(super) struct Corner {
 #[derive(Clone, Copy)]
 pub(super) struct Order {
     pub(super) patches: u32,
-    in_layer: NonZero<u32>,
-    in_band: NonZero<u32>,
-    /// These three count patches.
-    rows: u32,
+    in_layer: Divisor,
+    in_band: Divisor,
+    /// These count patches. The last band may be lower than the others.
+    band_rows: Divisor,
+    last_band_rows: Divisor,
     columns: u32,
-    band_rows: u32,
+    last_band: u32,
 }
 
 impl Order {
     pub(super) fn new(problem: Problem, [height, width]: [u32; 2]) -> Result<Order> {
         let (rows, columns) = (problem.m.div_ceil(height), problem.n.div_ceil(width));
+        let patches = [columns, problem.batches, problem.splits.get()].into_iter().try_fold(rows, u32::checked_mul);
+        let patches = patches
+            .filter(|&patches| patches < 1 << 31)
+            .ok_or_else(|| Error::invalid_input("the product has more than 2³¹ tiles"))?;
         let band = BAND.max(CACHED_BYTES / 128 / problem.steps);
-        let order = || {
-            let (in_layer, band_rows) = (NonZero::new(rows.checked_mul(columns)?)?, (band / height).min(rows));
-            let patches = in_layer.get().checked_mul(problem.batches)?.checked_mul(problem.splits)?;
-            i32::try_from(patches).ok()?;
-            Some(Order { patches, in_layer, in_band: NonZero::new(band_rows * columns)?, rows, columns, band_rows })
-        };
-        order().ok_or_else(|| Error::invalid_input("the product has more than 2³¹ tiles"))
+        let band_rows = (band / height).min(rows);
+        let last_band = (rows - 1) / band_rows;
+        let [in_layer, in_band, band_rows, last_band_rows] =
+            [rows * columns, band_rows * columns, band_rows, rows - last_band * band_rows].map(Divisor::new);
+        Ok(Order { patches, in_layer, in_band, band_rows, last_band_rows, columns, last_band })
     }
 
     /// `[height, width]` are those that it was made with.
     #[inline(always)]
     pub(super) fn corner(self, patch: u32, [height, width]: [u32; 2]) -> Corner {
-        let (layer, patch) = divide(patch, self.in_layer);
-        let (band, within) = divide(patch, self.in_band);
-        let top = band * self.band_rows;
-        // The last band may be lower.
-        let rows = (self.rows - top).min(self.band_rows).max(1);
-        let (row, column) = (top + within % rows, within / rows);
+        let (layer, patch) = self.in_layer.divide(patch);
+        let (band, within) = self.in_band.divide(patch);
+        let (column, row) = if band == self.last_band { self.last_band_rows } else { self.band_rows }.divide(within);
         // Every other band runs backwards, to start on the columns that the one before left in L2.
         let column = if band.is_multiple_of(2) { column } else { self.columns - 1 - column };
-        Corner { layer, row: row * height, column: column * width }
+        Corner { layer, row: (band * self.band_rows.get() + row) * height, column: column * width }
     }
-}
-
-/// A small product has one layer and one band, and would feel the latency of a division.
-#[inline(always)]
-fn divide(number: u32, divisor: NonZero<u32>) -> (u32, u32) {
-    if number < divisor.get() { (0, number) } else { (number / divisor, number % divisor) }
 }

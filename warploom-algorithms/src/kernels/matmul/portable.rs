@@ -66,7 +66,7 @@ fn matmul_portable<T, U, O, E, const FAST: bool>(
         let (i, j) = (index % 4, index / 4);
         let (y, x) = ((row + 16 * i) as u32, (column + j / 2 * 64 + j % 2 * 8) as u32);
         let corner = Corner { row: corner.row + y, column: corner.column + x, ..corner };
-        let [a, b, c, d] = apply(&epilogue, problem, (corner, false), [sums[i][j], sums[i][(j + 2) % 4]]);
+        let [a, b, c, d] = apply(&epilogue, problem, (corner, 0), false, [sums[i][j], sums[i][(j + 2) % 4]]);
         #[unroll]
         for half in 0..2 {
             let (y, x) = Accumulator::positions()[2 * half];

@@ -1,8 +1,8 @@
 //! The sizes of a product, as its kernels see them.
 
+use super::divisor::Divisor;
 use crate::matrix::input::{MnMajor, Tiled};
 use crate::matrix::operand::Operand;
-use std::num::NonZero;
 use std::ops::Range;
 
 #[derive(Clone, Copy)]
@@ -11,7 +11,7 @@ pub(super) struct Problem {
     pub(super) m: u32,
     pub(super) n: u32,
     /// The parts of K that are summed apart, and the stages in each. The last part may run past K, into zeros.
-    pub(super) splits: u32,
+    pub(super) splits: Divisor,
     pub(super) steps: u32,
     mn_major: MnMajor,
     /// Whether the left factor and the two right ones differ from batch to batch.
@@ -29,13 +29,13 @@ impl Problem {
         let [batches, m, n, steps] = [batches, m, n, k.div_ceil(T::STAGE_DEPTH)].map(|length| length as u32);
         let mn_major = MnMajor { left: left.is_mn_major, right: right[0].is_mn_major };
         let is_batched = [left.layout, right[0].layout, right[1].layout].map(|layout| layout.shape[0] > 1);
-        Problem { batches, m, n, steps, splits: 1, mn_major, is_batched }
+        Problem { batches, m, n, steps, splits: Divisor::new(1), mn_major, is_batched }
     }
 
     /// In at most so many parts, of which none is empty.
     pub(super) fn split(self, parts: u32) -> Self {
         let steps = self.steps.div_ceil(parts);
-        Problem { splits: self.steps.div_ceil(steps), steps, ..self }
+        Problem { splits: Divisor::new(self.steps.div_ceil(steps)), steps, ..self }
     }
 
     /// With one of the right factors in both places.
@@ -47,12 +47,8 @@ impl Problem {
     /// The batch and the stages of one layer of the output. There is at least one stage.
     #[inline(always)]
     pub(super) fn layer(self, layer: u32) -> (u32, Range<u32>) {
-        if self.splits == 1 {
-            return (layer, 0..self.steps);
-        }
-        let splits = NonZero::new(self.splits).unwrap_or(NonZero::<u32>::MIN);
-        let first = layer % splits * self.steps;
-        (layer / splits, first..first + self.steps)
+        let (batch, split) = self.splits.divide(layer);
+        (batch, split * self.steps..(split + 1) * self.steps)
     }
 
     /// Which of the left factor's batches serves `batch`, and which of each right factor's.

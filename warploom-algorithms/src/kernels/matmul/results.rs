@@ -8,20 +8,23 @@ use warploom::mma::{Accumulator, AnyAccumulator};
 use warploom::prelude::*;
 use warploom::tma::{Destination, Outbox};
 
-/// The results of the fragment at `corner`, from its sums with each right factor. Unless it `is_inside` the output,
-/// those outside are zero.
+/// The results of the fragment that starts `offset` columns from `corner`, from its sums with each right factor. Unless
+/// it `is_inside` the output, those outside are zero.
+///
+/// The offset is added in 64 bits, where it cannot wrap, so that the bounds checks of an epilogue's loads can merge.
 #[device]
 pub(super) fn apply<F: AnyAccumulator, V: Pod, E: Epilogue<F::Sum, Value = V>>(
     epilogue: &E,
     problem: Problem,
-    (corner, is_inside): (Corner, bool),
+    (corner, offset): (Corner, usize),
+    is_inside: bool,
     [first, second]: [F; 2],
 ) -> [V; 4] {
     let mut values = [V::zeroed(); 4];
     #[unroll]
     for index in 0..4 {
         let (y, x) = Accumulator::positions()[index];
-        let (row, column) = (corner.row as usize + y, corner.column as usize + x);
+        let (row, column) = (corner.row as usize + y, corner.column as usize + x + offset);
         if E::IS_HARMLESS || is_inside || row < problem.m as usize && column < problem.n as usize {
             let at = Position { batch: corner.layer as usize, row, column };
             values[index] = epilogue.apply([first.sums()[index], second.sums()[index]], at);
@@ -93,8 +96,8 @@ impl<'a, 'buffers, O: MatmulOutput> Results<'a, 'buffers, O> {
             #[unroll]
             for half in 0..2 {
                 let index = 2 * square + half;
-                let corner = Corner { column: corner.column + 8 * index as u32, ..corner };
-                values[half] = apply(epilogue, problem, (corner, is_inside), [sums[index], sums[index + to_second]]);
+                values[half] =
+                    apply(epilogue, problem, (corner, 8 * index), is_inside, [sums[index], sums[index + to_second]]);
             }
             self.squares[square] = O::pack(values);
         }
