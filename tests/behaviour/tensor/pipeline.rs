@@ -62,6 +62,48 @@ fn a_cluster_shares_its_loads() -> Result<()> {
     })
 }
 
+/// Writes the sums after a product, after one that starts over, and after starting over with no product.
+#[kernel(block = 256, arch = "sm_90a")]
+fn start_over(a: &tma::Source<Square>, b: &tma::Source<Square>, c: &[Slot<f32>]) {
+    Pipeline::<Ring<(Square, Square), 1>>::run(
+        |ring| {
+            let (left, right) = ring.wait_free();
+            left.load(a, [0, 0]);
+            right.load(b, [0, 0]);
+        },
+        |ring, _| {
+            let (stage, mut sums) = (ring.wait_full(), Sums::<64>::ZERO);
+            #[unroll]
+            for turn in 0..3 {
+                let product = sums.start_over(stage.parts(), |round, (left, right)| {
+                    if turn < 2 {
+                        round.add(left.k_major(0), right.mn_major(0));
+                    }
+                });
+                sums = product.wait();
+                let top = 64 * turn + 16 * warpgroup::warp();
+                #[unroll]
+                for index in 0..8 {
+                    sums[index].for_each(|row, column, sum| c[(top + row) * 64 + 8 * index + column].set(sum));
+                }
+            }
+        },
+    )
+}
+
+#[test]
+fn starting_over_forgets_the_sums() -> Result<()> {
+    let (a, b) = (numbers(1, 64 * 64), numbers(2, 64 * 64));
+    let once = product(&a, &b, [64; 3]);
+    for gpu in devices()? {
+        let (left, right, mut c) = (bf16::upload(&gpu, &a)?, bf16::upload(&gpu, &b)?, gpu.upload(&[1.0; 3 * 64 * 64])?);
+        let (left, right) = (TensorMap::new(&left, [64, 64])?, TensorMap::new(&right, [64, 64])?);
+        start_over::launch(&gpu, Grid::blocks(1), left, right, &mut c)?;
+        assert_eq!(c.to_vec()?, [&once[..], &once, &[0.0; 64 * 64]].concat());
+    }
+    Ok(())
+}
+
 #[derive(Clone, Copy, PartialEq)]
 enum Misuse {
     None,

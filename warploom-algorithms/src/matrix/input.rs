@@ -35,13 +35,13 @@ pub trait Tiled: mma::Operand {
     /// A stage of a K-major factor. An MN-major one has the same bytes as a `Tile<Self, STAGE_DEPTH, EXTENT>`.
     type Stage<const EXTENT: usize>: Matrix<Element = Self>;
 
-    /// Adds the product of 64 rows of `left` from `row`, and all of `right`.
+    /// Adds the product of 64 rows of `left` from `row`, and the first `WIDTH` columns of `right`.
     #[inline(always)]
-    fn add_stage<'held, U: Tiled, const HEIGHT: usize, const WIDTH: usize>(
+    fn add_stage<'held, U: Tiled, const HEIGHT: usize, const WIDTH: usize, const LOADED: usize>(
         round: &mut Round<'held, WIDTH, Self::Accumulator>,
         _: MnMajor,
         (left, row): (&'held Slot<Self::Stage<HEIGHT>>, usize),
-        right: &'held Slot<U::Stage<WIDTH>>,
+        right: &'held Slot<U::Stage<LOADED>>,
     ) where
         Self: Multiplies<U>,
     {
@@ -86,15 +86,15 @@ macro_rules! inputs {
 macro_rules! mn_major {
     () => {
         #[inline(always)]
-        fn add_stage<'held, U: Tiled, const HEIGHT: usize, const WIDTH: usize>(
+        fn add_stage<'held, U: Tiled, const HEIGHT: usize, const WIDTH: usize, const LOADED: usize>(
             round: &mut Round<'held, WIDTH>,
             mn_major: MnMajor,
             (left, row): (&'held Slot<Self::Stage<HEIGHT>>, usize),
-            right: &'held Slot<U::Stage<WIDTH>>,
+            right: &'held Slot<U::Stage<LOADED>>,
         ) {
             let (left_k, left_mn) = (left.k_major(row), recast::<Tile<Self, 64, HEIGHT>>(left).mn_major(row));
-            let right_k = recast::<Self::Stage<WIDTH>>(right).k_major(0);
-            let right_mn = recast::<Tile<Self, 64, WIDTH>>(right).mn_major(0);
+            let right_k = recast::<Self::Stage<LOADED>>(right).k_major(0);
+            let right_mn = recast::<Tile<Self, 64, LOADED>>(right).mn_major(0);
             match (mn_major.left, mn_major.right) {
                 (false, false) => round.add(left_k, right_k),
                 (false, true) => round.add(left_k, right_mn),

@@ -13,8 +13,7 @@ pub trait MatmulOutput: Packed<Wide = Self::Value> + Send + Sync {
 }
 
 /// What a warp hands to the copy engine at once.
-pub(crate) type Panel<O> = Tile<O, 16, PANEL>;
-pub(crate) const PANEL: usize = 64;
+pub(crate) type Panel<O, const COLUMNS: usize> = Tile<O, 16, COLUMNS>;
 
 /// No other crate can name this.
 #[allow(unreachable_pub)]
@@ -26,7 +25,7 @@ pub trait Packed: Pod {
     fn narrow(values: [Self::Wide; 2]) -> [Self; 2];
     /// Of two fragments that lie side by side.
     fn pack(values: [[Self::Wide; 4]; 2]) -> Self::Square;
-    fn store(square: Self::Square, panel: &Slot<Panel<Self>>, column: usize);
+    fn store<const PANEL: usize>(square: Self::Square, panel: &Slot<Panel<Self, PANEL>>, column: usize);
 }
 
 macro_rules! outputs {
@@ -58,7 +57,7 @@ macro_rules! as_fragment {
         }
 
         #[inline(always)]
-        fn store(square: A<Self>, panel: &Slot<Panel<Self>>, column: usize) {
+        fn store<const PANEL: usize>(square: A<Self>, panel: &Slot<Panel<Self, PANEL>>, column: usize) {
             square.store(panel, 0, column);
         }
     };
@@ -74,7 +73,7 @@ macro_rules! as_pairs {
         }
 
         #[device]
-        fn store(square: Self::Square, panel: &Slot<Panel<Self>>, column: usize) {
+        fn store<const PANEL: usize>(square: Self::Square, panel: &Slot<Panel<Self, PANEL>>, column: usize) {
             #[unroll]
             for index in 0..4 {
                 let (y, x) = mma::Accumulator::positions()[index % 2 * 2];

@@ -77,12 +77,23 @@ fn any_strides_and_any_shape_work() -> Result<()> {
 /// Each width of tile, several tiles for a block, more steps than stages, and a K that is split.
 #[test]
 fn every_tiling_is_exact() -> Result<()> {
-    let on_simulator =
-        [[500, 1000, 72], [250, 1496, 72], [260, 376, 584], [20, 120, 650], [20, 24, 4000], [520, 1032, 8]];
+    let on_simulator = [
+        [500, 1000, 72],
+        [250, 1496, 72],
+        [130, 2552, 72],
+        [130, 1272, 136],
+        [260, 376, 584],
+        [20, 120, 650],
+        [20, 24, 4000],
+        [520, 1032, 8],
+    ];
     let on_gpu = [
+        [4090, 4088, 8],
+        [4090, 4088, 328],
         [4400, 2056, 8],
-        [2200, 4104, 328],
         [3072, 3064, 200],
+        [1500, 3512, 328],
+        [1500, 1528, 328],
         [1000, 2040, 584],
         [1024, 1000, 640],
         [20, 24, 30_000],
@@ -129,9 +140,11 @@ fn a_gated_epilogue_gets_both_sums_and_only_positions_in_the_result() -> Result<
 fn floats_of_8_bits_keep_the_digits_of_a_long_sum() -> Result<()> {
     let gpu = device()?;
     // The sums pass 2¹⁴, beyond which the tensor cores would drop the ones.
-    let large =
-        if gpu.is_simulator() { [[500, 1000, 130], [250, 1496, 130]] } else { [[2100, 4104, 640], [3072, 3064, 640]] };
-    for ([m, n, k], layout) in [(large[0], COLUMNS), (large[1], COLUMNS), ([20, 40, 1000], ROWS)] {
+    let wide = match gpu.is_simulator() {
+        true => [[500, 1000, 130], [130, 1496, 130], [130, 1272, 130]],
+        false => [[2040, 4088, 640], [3072, 3064, 640], [1500, 3512, 640]],
+    };
+    for ([m, n, k], layout) in wide.map(|shape| (shape, COLUMNS)).into_iter().chain([([20, 40, 1000], ROWS)]) {
         let left = Tensor::new(&gpu, [1, m, k], ROWS, |rng| e4m3::from_f32(rng.u8(1..16).into()))?;
         let right = Tensor::new(&gpu, [1, k, n], layout, |rng| e5m2::from_f32(rng.u8(1..8).into()))?;
         let product = matmul(left.view()?, right.view()?);
@@ -146,14 +159,21 @@ fn floats_of_8_bits_keep_the_digits_of_a_long_sum() -> Result<()> {
 
 #[test]
 fn integers_are_exact_and_are_clamped_to_their_result() -> Result<()> {
-    let (gpu, [m, n, k]) = (device()?, [70, 80, 200]);
-    let left = Tensor::new(&gpu, [1, m, k], ROWS, |rng| rng.u8(..))?;
-    let right = Tensor::new(&gpu, [1, k, n], COLUMNS, |rng| rng.i8(..))?;
-    let product = matmul(left.view()?, right.view()?).map(|sum, _| sum >> 10);
-    for (product, form) in [(product, "Hopper"), (product.portable(), "portable")] {
-        let mut out = Tensor::new(&gpu, [1, m, n], ROWS, |rng| rng.i8(..))?;
-        product.collect_into(&gpu, out.view_mut()?)?;
-        out.assert_is(0.0, form, |at| (dot(&left, &right, at) / 1024.0).floor().clamp(-128.0, 127.0))?;
+    let gpu = device()?;
+    // Tiles of 160 and 192 bytes are swizzled differently from those of 64.
+    let wide =
+        if gpu.is_simulator() { [[130, 1264, 48], [130, 1488, 48]] } else { [[1500, 3504, 200], [3072, 3056, 200]] };
+    for [m, n, k] in wide.into_iter().chain([[70, 80, 200]]) {
+        let left = Tensor::new(&gpu, [1, m, k], ROWS, |rng| rng.u8(..))?;
+        let right = Tensor::new(&gpu, [1, k, n], COLUMNS, |rng| rng.i8(..))?;
+        let product = matmul(left.view()?, right.view()?).map(|sum, _| sum >> 10);
+        for (product, form) in [(product, "Hopper"), (product.portable(), "portable")] {
+            let mut out = Tensor::new(&gpu, [1, m, n], ROWS, |rng| rng.i8(..))?;
+            product.collect_into(&gpu, out.view_mut()?)?;
+            out.assert_is(0.0, &format!("{m} × {n} × {k}, {form}"), |at| {
+                (dot(&left, &right, at) / 1024.0).floor().clamp(-128.0, 127.0)
+            })?;
+        }
     }
     Ok(())
 }

@@ -9,7 +9,7 @@
 use super::order::{Order, Task};
 use super::softmax::{Softmax, mask, scale_rows};
 use super::{Operands, Problem};
-use crate::matrix::output::{PANEL, Panel};
+use crate::matrix::output::Panel;
 use warploom::block::NamedBarrier;
 use warploom::mma::{A, Accumulator, Half};
 use warploom::pipeline::{Consumer, Full, Pipeline, Ring};
@@ -18,6 +18,8 @@ use warploom::wgmma::{Fragments, Round, Sums};
 use warploom::{Queue, Result, Tile, prelude::*, warpgroup};
 
 const MAX_CONSUMER_WARPS: usize = 12;
+/// The columns of results that leave at once.
+const PANEL: usize = 64;
 
 /// For the queries, the keys and the values.
 type Rings<T, const SIZE: usize, const HEIGHT: usize, const WIDTH: usize, const STAGES: usize> =
@@ -44,13 +46,13 @@ fn attention_hopper<
     queries: &Source<Tile<T, HEIGHT, SIZE>, 4>,
     keys: &Source<Tile<T, WIDTH, SIZE>, 4>,
     values: &Source<Tile<T, WIDTH, SIZE>, 4>,
-    out: &Destination<Panel<T>, 4>,
+    out: &Destination<Panel<T, PANEL>, 4>,
     last: [[u32; 2]; 3],
     problem: Problem,
     order: Order,
 ) {
     #[shared]
-    let buffers: [[Panel<T>; 1]; MAX_CONSUMER_WARPS];
+    let buffers: [[Panel<T, PANEL>; 1]; MAX_CONSUMER_WARPS];
 
     let indices = order.dealt(block::index().x as u32, grid::size().x as u32);
     let tasks = indices.map(move |index| order.task(problem, index, HEIGHT));
@@ -156,8 +158,8 @@ fn add_values<'held, T: Half, const SIZE: usize, const WIDTH: usize>(
 /// Stores the warp's 16 rows of `results`, which are those of `task`.
 #[device]
 fn store<T: Half, const SIZE: usize>(
-    outbox: &mut Outbox<Panel<T>>,
-    out: &Destination<Panel<T>, 4>,
+    outbox: &mut Outbox<Panel<T, PANEL>>,
+    out: &Destination<Panel<T, PANEL>, 4>,
     task: Task,
     results: &Sums<SIZE>,
 ) {

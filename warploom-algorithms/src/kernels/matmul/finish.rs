@@ -4,6 +4,9 @@ use crate::matrix::epilogue::{Epilogue, Position};
 use crate::matrix::{CHUNK, input::Summand, output::MatmulOutput};
 use warploom::{Queue, Result, Strided, prelude::*};
 
+/// One at a time, the loads of a result's parts would each wait for L2.
+const LOADS_IN_FLIGHT: usize = 16;
+
 /// The sums from one row to the next.
 #[inline(always)]
 pub(super) fn pitch(n: usize) -> usize {
@@ -30,10 +33,17 @@ fn finish_product<S: Pod + Summand, O: MatmulOutput, E: Epilogue<S, Value = O::V
 ) {
     grid::wait_for_dependency();
     let [batches, m, n] = out.shape();
+    let layer = m * pitch(n);
     for ([batch, row, column], out) in out.iter_mut() {
         let total = |factor: usize| {
-            let layers = (0..splits).map(|split| (factor * batches + batch) * splits + split);
-            layers.map(|layer| sums[(layer * m + row) * pitch(n) + column]).fold(S::zeroed(), S::plus)
+            let layers = &sums[(factor * batches + batch) * splits * layer..][..splits * layer];
+            let (mut total, mut at) = (S::zeroed(), row * pitch(n) + column);
+            while at < layers.len() {
+                let part = |index| layers.get(at + index * layer).copied().unwrap_or(S::zeroed());
+                total = std::array::from_fn::<S, LOADS_IN_FLIGHT, _>(part).into_iter().fold(total, S::plus);
+                at += LOADS_IN_FLIGHT * layer;
+            }
+            total
         };
         let first = total(0);
         let sums = [first, if E::FACTORS == 2 { total(1) } else { first }];

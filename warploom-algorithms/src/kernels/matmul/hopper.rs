@@ -9,20 +9,22 @@
 
 use super::Operands;
 use super::loader::{Loader, Piece, Stage, Strip};
-use super::order::{Corner, Order};
+use super::order::{Corner, Order, Patch};
 use super::problem::{Problem, for_each_layout};
 use super::results::Results;
 use super::tiling::{CLUSTER, HEIGHT, NARROW, patch, shares_right};
 use crate::matrix::epilogue::Epilogue;
-use crate::matrix::input::{MatmulInput, MnMajor, Tiled, promote};
+use crate::matrix::input::{MatmulInput, MnMajor, Summand, Tiled, promote};
 use crate::matrix::output::{MatmulOutput, Panel};
-use warploom::mma::Multiplies;
-use warploom::pipeline::{Consumer, Pipeline, Ring};
+use warploom::mma::{AnyAccumulator, Multiplies};
+use warploom::pipeline::{Consumer, Full, Pipeline, Ring};
 use warploom::tma::{self, Destination, Source};
-use warploom::wgmma::Sums;
+use warploom::wgmma::{InFlight, Sums};
 use warploom::{Queue, Result, cluster, prelude::*, warpgroup};
 
-/// `SLICE` is the width of one product when sums are promoted.
+/// A stage has `LOADED` columns of the right factor, which is `WIDTH` in whole pieces. `SLICE` is the width of one
+/// product when sums are promoted. Results leave `PANEL` columns at a time, through `OUTBOX_KIB` of shared memory for
+/// each warp.
 #[kernel(
     library = true,
     variants = false,
@@ -33,12 +35,24 @@ use warploom::{Queue, Result, cluster, prelude::*, warpgroup};
     // An epilogue may need any number of registers.
     max_spill = 1 << 16
 )]
-fn matmul_hopper<T, U, O, E, const FAST: bool, const WIDTH: usize, const SLICE: usize, const STAGES: usize>(
+fn matmul_hopper<
+    T,
+    U,
+    O,
+    E,
+    const FAST: bool,
+    const WIDTH: usize,
+    const LOADED: usize,
+    const SLICE: usize,
+    const STAGES: usize,
+    const PANEL: usize,
+    const OUTBOX_KIB: usize,
+>(
     left: &Source<Piece<T>, 3>,
     strips: &Source<Strip<T>, 3>,
     right: &Source<Piece<U>, 3>,
     up: &Source<Piece<U>, 3>,
-    out: &Destination<Panel<O>, 3>,
+    out: &Destination<Panel<O, PANEL>, 3>,
     problem: Problem,
     order: Order,
     epilogue: E,
@@ -49,24 +63,25 @@ fn matmul_hopper<T, U, O, E, const FAST: bool, const WIDTH: usize, const SLICE: 
     E: Epilogue<T::Sum, Value = O::Value>,
 {
     #[shared]
-    let buffers: [[[u32; 32]; 32]; 8];
+    let buffers: [[[u32; 256]; OUTBOX_KIB]; 8];
 
     if thread::index().x == 64 {
         left.prefetch();
         right.prefetch();
         out.prefetch();
     }
-    let (patches, width) = (patches(order), WIDTH / E::FACTORS);
+    let patches = patches(order);
     // Otherwise the sums need all the registers.
     let results_wait = size_of::<O>() <= 2 && (FAST || !T::LOSES_DIGITS);
-    Pipeline::<(Ring<Stage<T, U, WIDTH>, STAGES, true>, Ring<[u32; 3], 2>), 40, 232>::run(
+    Pipeline::<(Ring<Stage<T, U, LOADED>, STAGES, true>, Ring<[u32; 3], 2>), 40, 232>::run(
         |(ring, corners)| {
             grid::launch_dependents();
             grid::wait_for_dependency();
+            let width = LOADED / E::FACTORS;
             let mut loader = Loader::<T, U> { left, strips, right: [right, up], problem, width, stages_loaded: 0 };
             for patch in patches.clone() {
                 let corner = corner::<WIDTH>(order, patch, E::FACTORS);
-                loader.load_tile::<WIDTH, STAGES>(ring, corner);
+                loader.load_tile::<LOADED, STAGES>(ring, corner);
                 // The consumers would keep the tensor cores waiting if they worked it out.
                 corners.wait_free().set([corner.layer, corner.row, corner.column]);
             }
@@ -75,16 +90,22 @@ fn matmul_hopper<T, U, O, E, const FAST: bool, const WIDTH: usize, const SLICE: 
             let (warp, row) = (4 * consumer + warpgroup::warp(), 64 * (consumer % 2));
             grid::wait_for_dependency();
             tma::outbox(Slot::cast_slice(&buffers[warp % 8]), |outbox| {
-                let mut results = Results::new(out, outbox, width);
+                let mut results = Results::new(out, outbox, WIDTH / E::FACTORS);
                 for _ in patches.clone() {
                     let sums = if const { T::LOSES_DIGITS && !FAST } {
-                        multiply_and_promote::<T, U, WIDTH, SLICE, STAGES>(ring, row, problem.steps)
+                        multiply_and_promote::<T, U, WIDTH, LOADED, SLICE, STAGES>(ring, row, problem.steps)
                     } else {
                         let (mn_major, results) = (problem.mn_major::<T>(), results_wait.then_some(&mut results));
                         for_each_layout!(
                             T,
                             mn_major,
-                            multiply::<T, U, O, WIDTH, STAGES>(ring, mn_major, row, problem.steps, results)
+                            multiply::<T, U, O, WIDTH, LOADED, STAGES, PANEL>(
+                                ring,
+                                mn_major,
+                                row,
+                                problem.steps,
+                                results
+                            )
                         )
                     };
                     if results_wait {
@@ -121,30 +142,38 @@ fn corner<const WIDTH: usize>(order: Order, patch: u32, factors: usize) -> Corne
 }
 
 #[inline(always)]
-fn patch_of_results(width: usize, factors: usize) -> [u32; 2] {
-    let [height, width] = patch(width, CLUSTER);
-    [height as u32, (width / factors) as u32]
+fn patch_of_results(width: usize, factors: usize) -> Patch {
+    let [height, across] = patch(width, CLUSTER);
+    Patch { height: height as u32, width: (across / factors) as u32, shares_left: !shares_right(width) }
 }
 
 /// The sums of 64 rows from `row`. Any `results` of the tile before leave meanwhile.
 #[device]
-fn multiply<T: Tiled + Multiplies<U>, U: Tiled, O: MatmulOutput, const WIDTH: usize, const STAGES: usize>(
-    ring: &mut Consumer<Stage<T, U, WIDTH>, STAGES, true>,
+fn multiply<
+    T: Tiled + Multiplies<U>,
+    U: Tiled,
+    O: MatmulOutput,
+    const WIDTH: usize,
+    const LOADED: usize,
+    const STAGES: usize,
+    const PANEL: usize,
+>(
+    ring: &mut Consumer<Stage<T, U, LOADED>, STAGES, true>,
     mn_major: MnMajor,
     row: usize,
     steps: u32,
-    mut results: Option<&mut Results<O>>,
+    mut results: Option<&mut Results<O, PANEL>>,
 ) -> Sums<WIDTH, T::Accumulator> {
     let mut product = Sums::ZERO.start(ring.wait_full(), |round, stage| {
         let (left, right) = stage.parts();
-        T::add_stage::<U, HEIGHT, WIDTH>(round, mn_major, (left, row), right);
+        T::add_stage::<U, HEIGHT, WIDTH, LOADED>(round, mn_major, (left, row), right);
     });
     #[unroll(1)]
     for _ in 1..steps {
         // The tensor cores keep this stage to work on, while the one before is given back.
         product = product.then(ring.wait_full(), |round, stage| {
             let (left, right) = stage.parts();
-            T::add_stage::<U, HEIGHT, WIDTH>(round, mn_major, (left, row), right);
+            T::add_stage::<U, HEIGHT, WIDTH, LOADED>(round, mn_major, (left, row), right);
         });
         if let Some(results) = &mut results {
             results.store_one();
@@ -155,8 +184,8 @@ fn multiply<T: Tiled + Multiplies<U>, U: Tiled, O: MatmulOutput, const WIDTH: us
 
 /// The same, with each stage's sums added up outside the tensor cores. The other warpgroup keeps those busy meanwhile.
 #[device]
-fn multiply_and_promote<T, U, const WIDTH: usize, const SLICE: usize, const STAGES: usize>(
-    ring: &mut Consumer<Stage<T, U, WIDTH>, STAGES, true>,
+fn multiply_and_promote<T, U, const WIDTH: usize, const LOADED: usize, const SLICE: usize, const STAGES: usize>(
+    ring: &mut Consumer<Stage<T, U, LOADED>, STAGES, true>,
     row: usize,
     steps: u32,
 ) -> Sums<WIDTH, T::Accumulator>
@@ -164,28 +193,51 @@ where
     T: MatmulInput + Multiplies<U>,
     U: Tiled,
 {
-    let mut totals = Sums::<WIDTH, T::Accumulator>::ZERO;
+    let (mut totals, last) = (Sums::ZERO, (WIDTH - SLICE) / 8);
+    let mut product = start_slices::<T, U, WIDTH, LOADED, SLICE>(&mut totals, Sums::ZERO, ring.wait_full(), row);
     #[unroll(1)]
-    for _ in 0..steps {
-        let mut stage = Some(ring.wait_full());
-        #[unroll]
-        for slice in 0..WIDTH / SLICE {
-            let product = Sums::<SLICE, T::Accumulator>::ZERO.start(stage.as_ref(), |round, stage| {
-                if let Some((left, right)) = stage.map(|stage| stage.parts()) {
-                    round.add(left.k_major(row), right.k_major(slice * SLICE));
-                }
-            });
-            let sums = product.wait();
-            if slice + 1 == WIDTH / SLICE {
-                stage = None;
-            }
-            #[unroll]
-            for index in 0..SLICE / 8 {
-                promote(&mut totals[slice * SLICE / 8 + index], sums[index]);
-            }
-        }
+    for _ in 1..steps {
+        // In this order, the wait for a stage hides behind the product before it.
+        let (stage, sums) = (ring.wait_full(), product.wait());
+        promote_all(&mut totals[last..], &sums);
+        product = start_slices::<T, U, WIDTH, LOADED, SLICE>(&mut totals, sums, stage, row);
     }
+    promote_all(&mut totals[last..], &product.wait());
     totals
+}
+
+/// Multiplies a stage a slice at a time, in the registers of `sums`. All but the last slice are added to `totals`.
+#[device]
+fn start_slices<T, U, const WIDTH: usize, const LOADED: usize, const SLICE: usize>(
+    totals: &mut Sums<WIDTH, T::Accumulator>,
+    mut sums: Sums<SLICE, T::Accumulator>,
+    stage: Full<Stage<T, U, LOADED>>,
+    row: usize,
+) -> InFlight<SLICE, T::Accumulator, Full<Stage<T, U, LOADED>>>
+where
+    T: MatmulInput + Multiplies<U>,
+    U: Tiled,
+{
+    #[unroll]
+    for slice in 0..WIDTH / SLICE - 1 {
+        let product = sums.start_over(stage.parts(), |round, (left, right)| {
+            round.add(left.k_major(row), right.k_major(slice * SLICE));
+        });
+        sums = product.wait();
+        promote_all(&mut totals[slice * SLICE / 8..], &sums);
+    }
+    sums.start_over(stage, |round, stage| {
+        let (left, right) = stage.parts();
+        round.add(left.k_major(row), right.k_major(WIDTH - SLICE));
+    })
+}
+
+#[device]
+fn promote_all<F: AnyAccumulator<Sum: Summand>>(totals: &mut [F], sums: &[F]) {
+    #[unroll]
+    for index in 0..sums.len() {
+        promote(&mut totals[index], sums[index]);
+    }
 }
 
 /// `width` is one that [`Tiling`](super::Tiling) chooses.
@@ -203,9 +255,17 @@ where
     E: Epilogue<T::Sum, Value = O::Value>,
 {
     let launch = match width {
-        256 => launch_as::<T, U, O, E, FAST, 256, 128, 4>,
-        192 if const { E::FACTORS == 1 } => launch_as::<T, U, O, E, FAST, 192, 96, 4>,
-        64 if const { E::FACTORS == 1 } => launch_as::<T, U, O, E, FAST, 64, 64, 8>,
+        256 => launch_as::<T, U, O, E, FAST, 256, 256, 128, 4, 64, 4>,
+        // One panel is fastest where it fits, as a third would wait for the copy engine to read the first.
+        192 if const { E::FACTORS == 1 && size_of::<O>() <= 2 } => {
+            launch_as::<T, U, O, E, FAST, 192, 192, 96, 4, 192, 6>
+        }
+        192 if const { E::FACTORS == 1 && size_of::<O>() > 2 } => launch_as::<T, U, O, E, FAST, 192, 192, 96, 4, 96, 6>,
+        160 if const { E::FACTORS == 1 && size_of::<O>() <= 2 } => {
+            launch_as::<T, U, O, E, FAST, 160, 192, 80, 4, 160, 5>
+        }
+        160 if const { E::FACTORS == 1 && size_of::<O>() > 2 } => launch_as::<T, U, O, E, FAST, 160, 192, 80, 4, 80, 5>,
+        64 if const { E::FACTORS == 1 } => launch_as::<T, U, O, E, FAST, 64, 64, 64, 8, 64, 4>,
         _ => launch_narrow::<T, U, O, E, FAST>,
     };
     launch(queue, multiprocessors, problem, operands, epilogue)
@@ -224,10 +284,22 @@ where
     O: MatmulOutput,
     E: Epilogue<T::Sum, Value = O::Value>,
 {
-    launch_as::<T, U, O, E, FAST, NARROW, NARROW, 6>(queue, multiprocessors, problem, operands, epilogue)
+    launch_as::<T, U, O, E, FAST, NARROW, NARROW, NARROW, 6, 64, 4>(queue, multiprocessors, problem, operands, epilogue)
 }
 
-fn launch_as<T, U, O, E, const FAST: bool, const WIDTH: usize, const SLICE: usize, const STAGES: usize>(
+fn launch_as<
+    T,
+    U,
+    O,
+    E,
+    const FAST: bool,
+    const WIDTH: usize,
+    const LOADED: usize,
+    const SLICE: usize,
+    const STAGES: usize,
+    const PANEL: usize,
+    const OUTBOX_KIB: usize,
+>(
     queue: &dyn Queue,
     multiprocessors: usize,
     problem: Problem,
@@ -245,7 +317,7 @@ where
     let strips = left.layout.source(left.span)?;
     let (left, right) = (left.layout.source(left.span)?, right.layout.source(right.span)?);
     let (up, out) = (if E::FACTORS == 1 { right } else { up.layout.source(up.span)? }, out_layout.destination(out)?);
-    matmul_hopper::launch::<T, U, O, E, FAST, WIDTH, SLICE, STAGES>(
+    matmul_hopper::launch::<T, U, O, E, FAST, WIDTH, LOADED, SLICE, STAGES, PANEL, OUTBOX_KIB>(
         &queue, blocks, left, strips, right, up, out, problem, order, epilogue,
     )
 }

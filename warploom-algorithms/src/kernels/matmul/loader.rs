@@ -23,7 +23,7 @@ pub(super) struct Loader<'a, T: Tiled, U: Tiled> {
     pub(super) strips: &'a Source<Strip<T>, 3>,
     pub(super) right: [&'a Source<Piece<U>, 3>; 2],
     pub(super) problem: Problem,
-    /// The results across a tile.
+    /// The columns of a stage that come from each right factor.
     pub(super) width: usize,
     /// It counts only the first lap.
     pub(super) stages_loaded: u32,

@@ -4,10 +4,12 @@ use super::divisor::Divisor;
 use super::problem::Problem;
 use warploom::{Error, Result};
 
-/// The fewest rows of the result in one band.
+/// The fewest rows or columns of the result across one band.
 const BAND: u32 = 2048;
-/// A band is taller if this much of L2 holds its rows of the left factor, which spares reads of the right one.
+/// A band is broader if this much of L2 holds its part of one factor, which spares reads of the other.
 const CACHED_BYTES: u32 = 12 << 20;
+/// Hopper deals clusters to its GPCs in turn, and the SMs of a GPC share a read of L2 that they make together.
+const GPCS: u32 = 8;
 
 /// The top left corner of part of the output.
 #[derive(Clone, Copy)]
@@ -17,45 +19,60 @@ pub(super) struct Corner {
     pub(super) column: u32,
 }
 
-/// The output, cut into one *patch* for each turn of a cluster.
+/// The rows and columns of the output that a cluster computes in one turn.
+#[derive(Clone, Copy)]
+pub(super) struct Patch {
+    pub(super) height: u32,
+    pub(super) width: u32,
+    /// Whether its blocks multicast the left factor, so that each reads its own part of the right one.
+    pub(super) shares_left: bool,
+}
+
+/// The output, cut into patches.
 ///
-/// Patches are numbered down the columns of one horizontal band after another. Those that run at once then form a
-/// near square, which needs the fewest rows of the left factor and columns of the right one in L2.
+/// Patches are numbered across one band after another. Those that run at once then form a near square, which needs the
+/// least of both factors in L2. A band's *lines* are its rows of patches, or if the left factor is multicast, its
+/// columns. Their number divides [`GPCS`] or is a multiple of it. So the clusters of a GPC tend to get the same line,
+/// and read the same part of the factor that is not multicast.
 #[derive(Clone, Copy)]
 pub(super) struct Order {
     pub(super) patches: u32,
     in_layer: Divisor,
     in_band: Divisor,
-    /// These count patches. The last band may be lower than the others.
-    band_rows: Divisor,
-    last_band_rows: Divisor,
-    columns: u32,
+    /// The last band may have fewer lines than the others.
+    band_lines: Divisor,
+    last_band_lines: Divisor,
+    in_line: u32,
     last_band: u32,
 }
 
 impl Order {
-    pub(super) fn new(problem: Problem, [height, width]: [u32; 2]) -> Result<Order> {
-        let (rows, columns) = (problem.m.div_ceil(height), problem.n.div_ceil(width));
+    pub(super) fn new(problem: Problem, patch: Patch) -> Result<Order> {
+        let (rows, columns) = (problem.m.div_ceil(patch.height), problem.n.div_ceil(patch.width));
         let patches = [columns, problem.batches, problem.splits.get()].into_iter().try_fold(rows, u32::checked_mul);
         let patches = patches
             .filter(|&patches| patches < 1 << 31)
             .ok_or_else(|| Error::invalid_input("the product has more than 2³¹ tiles"))?;
-        let band = BAND.max(CACHED_BYTES / 128 / problem.steps);
-        let band_rows = (band / height).min(rows);
-        let last_band = (rows - 1) / band_rows;
-        let [in_layer, in_band, band_rows, last_band_rows] =
-            [rows * columns, band_rows * columns, band_rows, rows - last_band * band_rows].map(Divisor::new);
-        Ok(Order { patches, in_layer, in_band, band_rows, last_band_rows, columns, last_band })
+        let (lines, in_line, breadth) =
+            if patch.shares_left { (columns, rows, patch.width) } else { (rows, columns, patch.height) };
+        let most = (BAND.max(CACHED_BYTES / 128 / problem.steps) / breadth).min(lines);
+        let band_lines = if most < GPCS { 1 << most.ilog2() } else { most / GPCS * GPCS };
+        let last_band = (lines - 1) / band_lines;
+        let [in_layer, in_band, band_lines, last_band_lines] =
+            [rows * columns, band_lines * in_line, band_lines, lines - last_band * band_lines].map(Divisor::new);
+        Ok(Order { patches, in_layer, in_band, band_lines, last_band_lines, in_line, last_band })
     }
 
-    /// `[height, width]` are those that it was made with.
+    /// `patch` is the one that it was made with.
     #[inline(always)]
-    pub(super) fn corner(self, patch: u32, [height, width]: [u32; 2]) -> Corner {
-        let (layer, patch) = self.in_layer.divide(patch);
-        let (band, within) = self.in_band.divide(patch);
-        let (column, row) = if band == self.last_band { self.last_band_rows } else { self.band_rows }.divide(within);
-        // Every other band runs backwards, to start on the columns that the one before left in L2.
-        let column = if band.is_multiple_of(2) { column } else { self.columns - 1 - column };
-        Corner { layer, row: (band * self.band_rows.get() + row) * height, column: column * width }
+    pub(super) fn corner(self, number: u32, patch: Patch) -> Corner {
+        let (layer, number) = self.in_layer.divide(number);
+        let (band, within) = self.in_band.divide(number);
+        let (along, line) = if band == self.last_band { self.last_band_lines } else { self.band_lines }.divide(within);
+        // Every other band runs backwards, to start on what the one before left in L2.
+        let along = if band.is_multiple_of(2) { along } else { self.in_line - 1 - along };
+        let line = band * self.band_lines.get() + line;
+        let (row, column) = if patch.shares_left { (along, line) } else { (line, along) };
+        Corner { layer, row: row * patch.height, column: column * patch.width }
     }
 }

@@ -4,7 +4,7 @@
 //! While they multiply one stage of K, the next two are in flight.
 
 use super::Operands;
-use super::order::{Corner, Order};
+use super::order::{Corner, Order, Patch};
 use super::problem::{Problem, for_each_layout};
 use super::results::apply;
 use super::tiling::{HEIGHT, NARROW};
@@ -79,8 +79,8 @@ fn matmul_portable<T, U, O, E, const FAST: bool>(
 }
 
 #[inline(always)]
-fn patch(factors: usize) -> [u32; 2] {
-    [HEIGHT as u32, (NARROW / factors) as u32]
+fn patch(factors: usize) -> Patch {
+    Patch { height: HEIGHT as u32, width: (NARROW / factors) as u32, shares_left: false }
 }
 
 /// The sums of a warp: four rows of fragments, each with two for either strip.

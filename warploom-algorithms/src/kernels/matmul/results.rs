@@ -3,7 +3,7 @@
 use super::order::Corner;
 use super::problem::Problem;
 use crate::matrix::epilogue::{Epilogue, Position};
-use crate::matrix::output::{MatmulOutput, PANEL, Panel};
+use crate::matrix::output::{MatmulOutput, Panel};
 use warploom::mma::{Accumulator, AnyAccumulator};
 use warploom::prelude::*;
 use warploom::tma::{Destination, Outbox};
@@ -33,17 +33,16 @@ pub(super) fn apply<F: AnyAccumulator, V: Pod, E: Epilogue<F::Sum, Value = V>>(
     values
 }
 
-/// The 16×16 squares in a panel, and across the widest tile.
-const IN_PANEL: usize = PANEL / 16;
+/// The 16×16 squares across the widest tile.
 const MAX_SQUARES: usize = 16;
 
 /// A warp's 16 rows of a tile, on their way out.
 ///
-/// The stages leave too little shared memory for a tile of results, and every SM finishes a tile at about the same
-/// time. So the results wait in registers, once rounded, and leave one panel at each step of the next tile.
-pub(super) struct Results<'a, 'buffers, O: MatmulOutput> {
-    to: &'a Destination<Panel<O>, 3>,
-    outbox: &'a mut Outbox<'buffers, Panel<O>>,
+/// Every SM finishes a tile at about the same time, and the widest stages leave too little shared memory for a tile of
+/// results. So the results wait in registers, once rounded, and leave one panel at each step of the next tile.
+pub(super) struct Results<'a, 'buffers, O: MatmulOutput, const PANEL: usize> {
+    to: &'a Destination<Panel<O, PANEL>, 3>,
+    outbox: &'a mut Outbox<'buffers, Panel<O, PANEL>>,
     panels: usize,
     /// The results from `corner` on, of which the first `stored` panels have left.
     squares: [O::Square; MAX_SQUARES],
@@ -51,11 +50,11 @@ pub(super) struct Results<'a, 'buffers, O: MatmulOutput> {
     stored: u32,
 }
 
-impl<'a, 'buffers, O: MatmulOutput> Results<'a, 'buffers, O> {
+impl<'a, 'buffers, O: MatmulOutput, const PANEL: usize> Results<'a, 'buffers, O, PANEL> {
     #[device]
     pub(super) fn new(
-        to: &'a Destination<Panel<O>, 3>,
-        outbox: &'a mut Outbox<'buffers, Panel<O>>,
+        to: &'a Destination<Panel<O, PANEL>, 3>,
+        outbox: &'a mut Outbox<'buffers, Panel<O, PANEL>>,
         width: usize,
     ) -> Self {
         let (squares, corner) = ([O::pack([[O::Value::zeroed(); 4]; 2]); _], Corner { layer: 0, row: 0, column: 0 });
@@ -110,9 +109,9 @@ impl<'a, 'buffers, O: MatmulOutput> Results<'a, 'buffers, O> {
             return;
         }
         let Corner { layer, row, column } = self.corner;
-        // None is negative, and a panel starts at the column. Saying so removes the kernel's last panics, which would
+        // None is negative, and a square starts at the column. Saying so removes the kernel's last panics, which would
         // cost it the use of uniform registers.
-        let column = (column / PANEL as u32 + self.stored) * PANEL as u32;
+        let column = column / 16 * 16 + self.stored * PANEL as u32;
         let at = [layer, row, column].map(|coordinate| (coordinate % (1 << 31)).cast_signed());
         let (squares, panels, next) = (&self.squares, self.panels, self.stored as usize);
         self.outbox.store(self.to, at, |buffer| {
@@ -121,8 +120,8 @@ impl<'a, 'buffers, O: MatmulOutput> Results<'a, 'buffers, O> {
             for panel in 0..panels {
                 if panel == next {
                     #[unroll]
-                    for index in 0..IN_PANEL {
-                        O::store(squares[panel * IN_PANEL + index], buffer, 16 * index);
+                    for index in 0..PANEL / 16 {
+                        O::store(squares[panel * PANEL / 16 + index], buffer, 16 * index);
                     }
                 }
             }

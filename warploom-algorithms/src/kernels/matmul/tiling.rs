@@ -18,14 +18,14 @@ pub(super) struct Tiling {
 }
 
 /// A width, and the cycles that a Hopper GPU takes for one stage of it. Narrow tiles wait for memory.
-const STEP_CYCLES: [(usize, u64); 4] = [(256, 1024), (192, 790), (128, 560), (64, 350)];
+const STEP_CYCLES: [(usize, u64); 5] = [(256, 1024), (192, 790), (160, 730), (NARROW, NARROW_STEP_CYCLES), (64, 350)];
+const NARROW_STEP_CYCLES: u64 = 590;
 /// To finish a tile, for each of its columns.
 const COLUMN_CYCLES: u64 = 3;
 /// To allocate the partial sums and to launch the kernel that adds them up.
 const SPLIT_CYCLES: u64 = 14_000;
 
-/// The rows and the sums across that a cluster covers. Its two blocks share the larger of their factors' tiles, if that
-/// has an even number of pieces.
+/// The rows and the sums across that a cluster covers. Its two blocks share the larger of their factors' tiles.
 #[inline(always)]
 pub(super) const fn patch(width: usize, cluster: usize) -> [usize; 2] {
     if shares_right(width) { [cluster * HEIGHT, width] } else { [HEIGHT, cluster * width] }
@@ -33,7 +33,7 @@ pub(super) const fn patch(width: usize, cluster: usize) -> [usize; 2] {
 
 #[inline(always)]
 pub(super) const fn shares_right(width: usize) -> bool {
-    width == 256
+    width > HEIGHT
 }
 
 impl Tiling {
@@ -51,14 +51,14 @@ impl Tiling {
         let cycles = |patches: u64, steps: u32, (width, step_cycles): (usize, u64)| {
             patches.div_ceil(clusters).saturating_mul(u64::from(steps) * step_cycles + width as u64 * COLUMN_CYCLES)
         };
-        let (narrow, narrow_patches) = (STEP_CYCLES[2], patches(NARROW, 1));
+        let (narrow, narrow_patches) = ((NARROW, NARROW_STEP_CYCLES), patches(NARROW, 1));
         let splits = (clusters / narrow_patches).clamp(1, problem.steps.div_ceil(4).into()) as u32;
         let split = cycles(narrow_patches * u64::from(splits), problem.steps.div_ceil(splits), narrow);
         let split =
             (split.saturating_mul(factors as u64).saturating_add(SPLIT_CYCLES), Tiling { width: NARROW, splits });
 
         let is_built = |width: usize| match form {
-            Form::Hopper { .. } => width.is_multiple_of(64 * factors),
+            Form::Hopper { .. } => factors == 1 || width.is_multiple_of(NARROW),
             Form::Portable => width == NARROW,
         };
         let whole = STEP_CYCLES.into_iter().filter(|&(width, _)| is_in_place && is_built(width)).map(|cost| {
@@ -83,6 +83,8 @@ mod tests {
         for ([m, n, k], width, splits) in [
             ([500, 1000, 72], 256, 1),
             ([250, 1496, 72], 192, 1),
+            ([130, 2552, 72], 160, 1),
+            ([130, 1272, 136], 160, 1),
             ([260, 376, 584], 128, 1),
             ([20, 120, 650], 64, 1),
             ([20, 24, 4000], 128, 8),
