@@ -54,7 +54,8 @@ use crate::sync::lock;
 
 pub(crate) struct Engine {
     pub(crate) backend: Arc<dyn Backend>,
-    state: Mutex<State>,
+    /// A device that has copied from this one can reach it until all its work is settled, even while it closes.
+    state: Arc<Mutex<State>>,
     host_copy_ended: Condvar,
     has_tried_preloading: AtomicBool,
 }
@@ -126,7 +127,7 @@ impl Engine {
         };
         let engine = Self {
             backend,
-            state: Mutex::new(state),
+            state: Arc::new(Mutex::new(state)),
             host_copy_ended: Condvar::new(),
             has_tried_preloading: AtomicBool::new(false),
         };

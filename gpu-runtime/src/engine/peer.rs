@@ -4,16 +4,19 @@
 //! the source when it settles its half, and the destination's taints its half with the same. No thread holds
 //! both locks, so the destination settles nothing past the copy until a wait has had the source settle first.
 
-use std::sync::{Arc, OnceLock, Weak};
+use std::sync::{Arc, Mutex, OnceLock, Weak};
 
 use super::failures::SharedFailure;
 use super::history::Point;
 use super::host_thread::HostThread;
 use super::journal::{Effect, Outcome, Work};
+use super::mailbox::Printed;
+use super::report::explain;
 use super::schedule::VectorClock;
 use super::{Access, Engine, Mode, RecordedEvent, State, StreamId};
 use crate::backend::{EventHandle, Transfer};
 use crate::error::Result;
+use crate::sync::lock;
 
 /// One end of a copy.
 #[derive(Clone, Copy)]
@@ -29,8 +32,8 @@ pub(crate) struct CopyEnd<'a> {
 pub(super) struct Import {
     /// The destination's step before the copy.
     after: Point,
-    /// An engine that closes settles everything.
-    source: Weak<Engine>,
+    /// An engine that closes settles everything before it lets go of this.
+    source: Weak<Mutex<State>>,
     read: RecordedEvent,
 }
 
@@ -48,7 +51,7 @@ pub(crate) fn copy_between(to: CopyEnd<'_>, from: CopyEnd<'_>) -> Result<()> {
     })?;
     let receive = |state: &mut State, host_bytes: Option<(u64, &[u8])>, transfers: &[Transfer]| {
         let after = state.schedule.last(to.stream);
-        state.imports.push(Import { after, source: Arc::downgrade(from.engine), read: read.clone() });
+        state.imports.push(Import { after, source: Arc::downgrade(&from.engine.state), read: read.clone() });
         state.transfer(to.stream, std::slice::from_ref(to.access), host_bytes, transfers, outcome())
     };
 
@@ -73,36 +76,46 @@ pub(crate) fn copy_between(to: CopyEnd<'_>, from: CopyEnd<'_>) -> Result<()> {
 impl Engine {
     /// Has the sources of the copies within `clock`, which has been reached, settle their halves.
     pub(super) fn consult_peers(&self, clock: &VectorClock) -> Result<()> {
-        let due = Vec::from_iter(self.lock().imports.iter().filter(|import| import.is_within(clock)).cloned());
-        due.into_iter().try_for_each(|import| self.consult(import))
+        consult_within(&self.state, clock)
     }
 
     /// The same for the oldest copies, as long as that takes no wait. It bounds their number in a program with no
     /// waits.
     pub(super) fn consult_ready_peers(&self) -> Result<()> {
         let is_ready = |import: &Import| {
-            import.source.upgrade().is_none_or(|source| source.backend.is_reached(import.read.handle))
+            import.source.upgrade().is_none_or(|source| lock(&source).backend.is_reached(import.read.handle))
         };
         let oldest = || self.lock().imports.first().cloned();
-        std::iter::from_fn(oldest).take_while(is_ready).try_for_each(|import| self.consult(import))
-    }
-
-    fn consult(&self, Import { after, source, read }: Import) -> Result<()> {
-        if let Some(source) = source.upgrade() {
-            source.block_on(std::slice::from_ref(&read))?;
-            source.lock().finish(read.stream, &read.clock);
-        }
-        self.lock().imports.retain(|import| import.after != after);
-        Ok(())
+        std::iter::from_fn(oldest).take_while(is_ready).try_for_each(|import| consult(&self.state, import))
     }
 }
 
+fn consult_within(state: &Mutex<State>, clock: &VectorClock) -> Result<()> {
+    let due = Vec::from_iter(lock(state).imports.iter().filter(|import| import.is_within(clock)).cloned());
+    due.into_iter().try_for_each(|import| consult(state, import))
+}
+
+fn consult(state: &Mutex<State>, Import { after, source, read }: Import) -> Result<()> {
+    if let Some(source) = source.upgrade() {
+        let backend = Arc::clone(&lock(&source).backend);
+        backend.sync_event(read.handle).map_err(|error| explain(&source, error))?;
+        consult_within(&source, &read.clock)?;
+        lock(&source).finish(read.stream, &read.clock);
+    }
+    lock(state).imports.retain(|import| import.after != after);
+    Ok(())
+}
+
 impl Drop for Engine {
-    /// The state then settles everything, and must pass on the taint that its copies brought.
+    /// Settles everything, which passes on the taint of its copies, while other devices can still wait for that.
     fn drop(&mut self) {
         let imports = self.lock().imports.clone();
         // An error means that the source's context is lost, which it reports itself.
-        imports.into_iter().for_each(|import| drop(self.consult(import)));
+        imports.into_iter().for_each(|import| drop(consult(&self.state, import)));
+        let Ok(events) = self.lock().record_all() else { return };
+        if events.iter().all(|event| self.backend.sync_event(event.handle).is_ok()) {
+            self.lock().settle_and_take_text(&events).iter().for_each(Printed::show);
+        }
     }
 }
 

@@ -1,5 +1,7 @@
 //! Error messages for a panic, and for a fault that corrupts the context.
 
+use std::sync::Mutex;
+
 use gpu_abi::mailbox::PanicRecord;
 
 use super::failures::join;
@@ -7,6 +9,7 @@ use super::mailbox::Printed;
 use super::{Engine, State};
 use crate::error::{Error, ErrorKind, KernelPanic};
 use crate::kernel::KernelId;
+use crate::sync::lock;
 
 const CONTEXT_LOST: &str = "leaves a GPU unusable until the process restarts";
 
@@ -14,16 +17,20 @@ impl Engine {
     /// Adds the cause to the driver's error, if a kernel has corrupted the context.
     #[cold]
     pub(crate) fn explain(&self, error: Error) -> Error {
-        if error.kind() != ErrorKind::Fault {
-            return error;
-        }
-        let (printed, error) = {
-            let mut state = self.lock();
-            (state.salvage_text(), state.explain_fault(error))
-        };
-        printed.iter().for_each(Printed::show);
-        error
+        explain(&self.state, error)
     }
+}
+
+pub(super) fn explain(state: &Mutex<State>, error: Error) -> Error {
+    if error.kind() != ErrorKind::Fault {
+        return error;
+    }
+    let (printed, error) = {
+        let mut state = lock(state);
+        (state.salvage_text(), state.explain_fault(error))
+    };
+    printed.iter().for_each(Printed::show);
+    error
 }
 
 impl State {

@@ -71,6 +71,32 @@ fn taint_passes_through_a_device_that_has_closed() -> Result<()> {
 }
 
 #[test]
+fn taint_arrives_while_another_thread_closes_its_source() -> Result<()> {
+    let (a, b) = (Device::open()?, Device::open()?);
+    let (zeros, mut busy, mut there) = (a.zeros(1)?, a.zeros(1)?, b.zeros(1)?);
+    mix::launch(&a, Grid::cover(1), 100 * delay(&a), 0, &zeros, &mut busy)?;
+    let spoiled = pick_on(&a, &a, 9)?;
+    there.copy_from(&spoiled)?;
+    let closer = std::thread::spawn(move || drop((zeros, busy, spoiled, a)));
+    // On a GPU, that thread is then waiting for the kernels.
+    std::thread::sleep(std::time::Duration::from_millis(10));
+    assert_fails(there.to_vec(), Panic, &["`pick`"]);
+    closer.join().unwrap();
+    Ok(())
+}
+
+#[test]
+fn taint_stays_when_its_source_closes_with_a_copy_on_the_way_back() -> Result<()> {
+    let (a, b) = (Device::open()?, Device::open()?);
+    let (spoiled, mut there, mut back) = (pick_on(&a, &a, 9)?, b.zeros(1)?, a.zeros(1)?);
+    there.copy_from(&spoiled)?;
+    back.copy_from(&there)?;
+    drop((spoiled, back, a));
+    assert_fails(there.to_vec(), Panic, &["`pick`"]);
+    Ok(())
+}
+
+#[test]
 fn a_poll_of_the_destination_finds_it() -> Result<()> {
     let (a, b) = (Device::open()?, Device::open()?);
     let (spoiled, mut there) = (pick_on(&a, &a, 9)?, b.zeros(1)?);
