@@ -55,8 +55,8 @@ impl<R: Rings, const PRODUCER_REGISTERS: usize, const CONSUMER_REGISTERS: usize>
     /// warpgroups, with a [`Consumer`] for each ring and the warpgroup's number among them. Then it ends the thread.
     ///
     /// Every thread of the block calls it, and with a multicast ring, every thread of the cluster. Each consumer warp
-    /// takes every stage. The block lasts until all its copies have arrived. The build fails for a pipeline within a role of
-    /// another, and unless the block is two or more whole warpgroups.
+    /// takes every stage. The block lasts until all its copies have arrived. The build fails for a pipeline within a
+    /// role of another, and unless the block is two or more whole warpgroups.
     #[inline(always)]
     #[track_caller]
     pub fn run(produce: impl FnOnce(&mut R::Producers), consume: impl FnOnce(&mut R::Consumers, usize)) -> ! {

@@ -83,16 +83,43 @@ impl<'a> Trial<'a> {
 
     /// Queues copies that undo all writes so far.
     pub(crate) fn restore(&self) -> Result<()> {
-        let Some(backups) = self.backups.as_ref().map(RefCell::borrow) else { return Ok(()) };
+        let Some(mut backups) = self.backups.as_ref().map(RefCell::borrow_mut) else { return Ok(()) };
         // The oldest goes last, since a later one that overlaps it may hold what a trial wrote.
         for Backup { original, bytes, copy } in backups.iter().rev() {
             self.copy(original.region(bytes.clone(), Mode::Write), copy.whole(Mode::Read))?;
         }
+        // Memory that an instance allocated some other way would pile up.
+        let holders = |original: &_| backups.iter().filter(|backup| Arc::ptr_eq(&backup.original, original)).count();
+        let is_alive = |backup: &Backup| Arc::strong_count(&backup.original) > holders(&backup.original);
+        let mut alive = Vec::from_iter(backups.iter().map(is_alive)).into_iter();
+        backups.retain(|_| alive.next() == Some(true));
         Ok(())
     }
 
     fn copy(&self, to: Region<'_>, from: Region<'_>) -> Result<()> {
         let copy = Transfer::Copy { to: to.address(), from: from.address(), bytes: to.access.bytes.len() };
         self.engine.transfer(self.stream, &[to.access, from.access], None, &[copy])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Device, Queue};
+
+    #[test]
+    fn the_backups_of_dropped_memory_are_not_kept() -> Result<()> {
+        let gpu = Device::simulator()?;
+        let trial = Trial::on(gpu.target().engine, StreamId::DEFAULT);
+        let allocate = || Allocation::on_stream(trial.engine, trial.stream, 64, None);
+        let (argument, scratch) = (allocate()?, allocate()?);
+        let halves = [0..32, 32..64].map(|bytes| scratch.region(bytes, Mode::Write));
+        trial.save(&halves)?;
+        trial.save(&[argument.whole(Mode::Write)])?;
+        drop(scratch);
+        trial.restore()?;
+        let backups = trial.backups.map(RefCell::into_inner).unwrap_or_default();
+        assert!(matches!(&backups[..], [only] if Arc::ptr_eq(&only.original, &argument)));
+        Ok(())
     }
 }

@@ -11,7 +11,7 @@ const MAX_HEAD_SIZE: usize = 128;
 /// `softmax(scale · queries·keysᵀ)·values` for each head, with no matrix of scores in memory. `T` is `f16` or `bf16`.
 ///
 /// Each view has the axes batch, head, position and element. A head has a multiple of 8 elements, up to 128, which are
-/// contiguous and start at a multiple of 16 bytes. The other strides need only be positive, so
+/// contiguous and start at a multiple of 16 bytes. The other strides are positive, or zero for a batch or a head, so
 /// `[batch, position, head, element]` takes a [`permute`](Strided::permute). With fewer heads of keys and values, each
 /// serves a group of neighbouring heads of queries.
 ///

@@ -44,8 +44,8 @@ pub struct Matmul<'a, T, U, const RANK: usize, E = Unchanged, const FAST: bool =
 
 impl<'a, T: MatmulInput, U, const RANK: usize, E: Epilogue<T::Sum>, const FAST: bool> Matmul<'a, T, U, RANK, E, FAST> {
     /// Stores `epilogue(sum, position)` in place of each sum, in the same kernel. After another epilogue, it takes that
-    /// one's value. It is called once for each, and may capture numbers and [`GpuSlice`](warploom::GpuSlice)s by `move`,
-    /// such as scales and a bias. The last returns an `f32` or an `i32`, which is rounded to the result's type.
+    /// one's value. It is called once for each, and may capture numbers and [`GpuSlice`](warploom::GpuSlice)s by
+    /// `move`, such as scales and a bias. The last returns an `f32` or an `i32`, which is rounded to the result's type.
     pub fn map<V, F>(self, epilogue: F) -> Matmul<'a, T, U, RANK, Mapped<F, E>, FAST>
     where
         F: Fn(E::Value, Position) -> V + Copy + Send,

@@ -89,7 +89,8 @@ impl<M: Matrix, const MULTICAST: bool> Free<M, MULTICAST> {
 
 impl<M: Matrix> Free<M, true> {
     /// As [`load_pieces`](Self::load_pieces), where every block of the cluster wants the same matrix in this stage.
-    /// Each loads its share of the pieces once, for all. It needs `sm_90a`.
+    /// They all make this call, with the same `P`, and each loads its share of the pieces once, for all. It needs
+    /// `sm_90a`.
     ///
     /// # Panics
     ///
@@ -115,8 +116,8 @@ impl<M: Matrix> Free<M, true> {
                 break;
             }
             let (source, at) = place(index);
-            // SAFETY: every block's pipeline has initialised the barrier. This block waits for the others' shares, so
-            // they expect ours too, or else the cluster never ends.
+            // SAFETY: every block's pipeline has initialised the barrier. The blocks make this call together, so each
+            // expects all the shares, and none ends before they have arrived.
             unsafe { source.load_multicast(at, &pieces[index], full, everyone) };
         }
     }

@@ -27,8 +27,8 @@ impl<const N: usize, F: AnyAccumulator> Sums<N, F> {
     /// Starts the products that `issue` [adds](Round::add), and does not wait for them.
     ///
     /// `held` is what their factors come from, such as a [`Full`](crate::pipeline::Full) stage, a reference to a tile,
-    /// or a tuple of those, as in `(&fragments, stage)`. `issue` takes them from its argument, and does not capture them.
-    /// `held` is dropped once the products have finished. If threads wrote a tile, they have called
+    /// or a tuple of those, as in `(&fragments, stage)`. `issue` takes them from its argument, and does not capture
+    /// them. `held` is dropped once the products have finished. If threads wrote a tile, they have called
     /// [`tma::fence`](crate::tma::fence) and passed a barrier.
     #[inline(always)]
     pub fn start<H>(

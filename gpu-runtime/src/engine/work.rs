@@ -139,10 +139,7 @@ impl State {
         // Even after an error, some of it may be on its way.
         let effect = if queued.is_ok() { Effect::Overwrite } else { Effect::Compute };
         self.commit(stream, effect, accesses.iter(), outcome);
-        // A bare allocation has nothing to overlap, and an event would delay the kernel that follows it.
-        if host_bytes.is_some() || !transfers.is_empty() {
-            self.schedule.record_early(stream);
-        }
+        self.schedule.record_early(stream);
         queued
     }
 

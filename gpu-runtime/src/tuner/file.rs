@@ -65,8 +65,8 @@ pub(super) fn merge_into(path: &Path, choices: Choices) -> io::Result<()> {
         [card.0, code.0, key.0, instance.0].join("\t") + "\n"
     };
     let text = format!("{HEADER}{VERSION}\n{}", String::from_iter(all.into_iter().map(line)));
-    // Beside it, so that the rename stays on one file system.
-    let partial = path.with_added_extension("partial");
+    // Beside it, so that the rename stays on one file system. A lock may hold only within one machine.
+    let partial = path.with_added_extension(format!("{}.partial", std::process::id()));
     std::fs::write(&partial, text).and_then(|()| std::fs::rename(&partial, path)).inspect_err(|_| {
         let _ = std::fs::remove_file(&partial);
     })

@@ -38,6 +38,9 @@ fn finish_product<S: Pod + Summand, O: MatmulOutput, E: Epilogue<S, Value = O::V
         let total = |factor: usize| {
             let layers = &sums[(factor * batches + batch) * splits * layer..][..splits * layer];
             let (mut total, mut at) = (S::zeroed(), row * pitch(n) + column);
+            if splits == 1 {
+                return layers[at];
+            }
             while at < layers.len() {
                 let part = |index| layers.get(at + index * layer).copied().unwrap_or(S::zeroed());
                 total = std::array::from_fn::<S, LOADS_IN_FLIGHT, _>(part).into_iter().fold(total, S::plus);

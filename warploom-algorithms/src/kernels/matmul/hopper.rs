@@ -82,7 +82,7 @@ fn matmul_hopper<
             for patch in patches.clone() {
                 let corner = corner::<WIDTH>(order, patch, E::FACTORS);
                 loader.load_tile::<LOADED, STAGES>(ring, corner);
-                // The consumers would keep the tensor cores waiting if they worked it out.
+                // The consumers would keep the tensor cores waiting if they worked out the corner.
                 corners.wait_free().set([corner.layer, corner.row, corner.column]);
             }
         },

@@ -32,8 +32,8 @@ pub(super) struct Patch {
 ///
 /// Patches are numbered across one band after another. Those that run at once then form a near square, which needs the
 /// least of both factors in L2. A band's *lines* are its rows of patches, or if the left factor is multicast, its
-/// columns. Their number divides [`GPCS`] or is a multiple of it. So the clusters of a GPC tend to get the same line,
-/// and read the same part of the factor that is not multicast.
+/// columns. In all but the last band, their number divides [`GPCS`] or is a multiple of it. So the clusters of a GPC
+/// tend to get the same line, and read the same part of the factor that is not multicast.
 #[derive(Clone, Copy)]
 pub(super) struct Order {
     pub(super) patches: u32,
@@ -52,7 +52,7 @@ impl Order {
         let patches = [columns, problem.batches, problem.splits.get()].into_iter().try_fold(rows, u32::checked_mul);
         let patches = patches
             .filter(|&patches| patches < 1 << 31)
-            .ok_or_else(|| Error::invalid_input("the product has more than 2³¹ tiles"))?;
+            .ok_or_else(|| Error::invalid_input("the product has 2³¹ tiles or more"))?;
         let (lines, in_line, breadth) =
             if patch.shares_left { (columns, rows, patch.width) } else { (rows, columns, patch.height) };
         let most = (BAND.max(CACHED_BYTES / 128 / problem.steps) / breadth).min(lines);
@@ -74,5 +74,33 @@ impl Order {
         let line = band * self.band_lines.get() + line;
         let (row, column) = if patch.shares_left { (along, line) } else { (line, along) };
         Corner { layer, row: row * patch.height, column: column * patch.width }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::matrix::operand::Operand;
+    use std::collections::BTreeSet;
+
+    #[test]
+    fn each_patch_comes_once() -> Result<()> {
+        let buffer = warploom::Device::simulator()?.zeros::<warploom::bf16>(8)?;
+        let operand = Operand::in_place(buffer.view([1, 1, 8])?, false).unwrap();
+        let mut rng = fastrand::Rng::with_seed(1);
+        for _ in 0..200 {
+            let [batches, m, n, k] = [3, 9000, 9000, 4000].map(|most| rng.u32(1..=most));
+            let problem = Problem::new([batches, m, n].map(|n| n as usize), k as usize, &operand, &[operand; 2]);
+            let patch = Patch { height: 128 * rng.u32(1..=2), width: 32 * rng.u32(4..=8), shares_left: rng.bool() };
+            let order = Order::new(problem, patch)?;
+            let corners = BTreeSet::from_iter((0..order.patches).map(|number| {
+                let Corner { layer, row, column } = order.corner(number, patch);
+                assert!(layer < batches && row < m && column < n);
+                assert!(row.is_multiple_of(patch.height) && column.is_multiple_of(patch.width));
+                [layer, row, column]
+            }));
+            assert_eq!(corners.len() as u32, batches * m.div_ceil(patch.height) * n.div_ceil(patch.width));
+        }
+        Ok(())
     }
 }
