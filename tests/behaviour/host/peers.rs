@@ -74,6 +74,8 @@ fn taint_passes_through_a_device_that_has_closed() -> Result<()> {
 fn taint_arrives_while_another_thread_closes_its_source() -> Result<()> {
     let (a, b) = (Device::open()?, Device::open()?);
     let (zeros, mut busy, mut there) = (a.zeros(1)?, a.zeros(1)?, b.zeros(1)?);
+    // Loading a kernel, or connecting the devices, may wait for the GPU.
+    there.copy_from(&pick_on(&a, &a, 0)?)?;
     mix::launch(&a, Grid::cover(1), 100 * delay(&a), 0, &zeros, &mut busy)?;
     let spoiled = pick_on(&a, &a, 9)?;
     there.copy_from(&spoiled)?;
