@@ -68,7 +68,7 @@ impl Slot<Mbarrier> {
     #[inline(always)]
     #[track_caller]
     pub fn arrive(&self) {
-        self.located().arrive_if(true);
+        self.located().arrive();
     }
 
     /// Arrives, and keeps the phase open until copies have brought `bytes` more.
@@ -141,17 +141,16 @@ impl Slot<Mbarrier> {
 #[derive(Clone, Copy)]
 pub(crate) struct Located(u32);
 
-/// Each method does nothing unless it `is_wanted`. A branch would split the caller's code, and LLVM would then move
-/// work from before it to after it, away from the products that it should overlap.
 impl Located {
     #[inline(always)]
-    pub(crate) fn arrive_if(self, is_wanted: bool) {
-        const ARRIVE: &Operation = &operation("@$1 mbarrier.arrive.shared::cta.b64 _, [$0];", "r,b");
+    pub(crate) fn arrive(self) {
+        const ARRIVE: &Operation = &operation("mbarrier.arrive.shared::cta.b64 _, [$0];", "r");
         // SAFETY: it writes only that slot.
-        let [] = unsafe { marker::operate(ARRIVE, [self.0.into(), is_wanted.into()]) };
+        let [] = unsafe { marker::operate(ARRIVE, [self.0.into()]) };
     }
 
-    /// `rank` is one of the cluster's.
+    /// `rank` is one of the cluster's. It does nothing unless it `is_wanted`. A branch would split the caller's code,
+    /// and LLVM would then move work from before it to after it, away from the products that it should overlap.
     ///
     /// # Safety
     ///

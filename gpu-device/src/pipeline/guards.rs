@@ -176,13 +176,20 @@ impl<S: Stage> Full<S> {
     }
 }
 
+/// How many arrivals at a block's barrier come from one warp in each of `blocks`, when they drop a [`Full`].
+#[inline(always)]
+pub(super) fn arrivals(blocks: usize) -> usize {
+    if blocks == 1 { warp::WIDTH } else { blocks }
+}
+
 impl<S: Stage> Drop for Full<S> {
     #[inline(always)]
     fn drop(&mut self) {
-        warp::sync();
         if self.blocks == 1 {
-            self.free.arrive_if(warp::lane() == 0);
+            // Every lane does, as compute-sanitizer's racecheck does not see that one could speak for the others.
+            self.free.arrive();
         } else {
+            warp::sync();
             // SAFETY: that block's pipeline has initialised the barrier, and outlasts this thread.
             unsafe { self.free.arrive_at_if((warp::lane() % self.blocks) as u64, warp::lane() < self.blocks) };
         }

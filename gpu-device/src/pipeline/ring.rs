@@ -1,7 +1,7 @@
 //! Passes stages from the producer to the consumers, and back. Each lap of a ring is one phase of all its barriers.
 
 use self::sealed::Key;
-use super::guards::Full;
+use super::guards::{Full, arrivals};
 use super::stage::{BARRIERS, Stage, slot};
 use crate::{Mbarrier, Slot, cluster, marker};
 use core::{fmt, marker::PhantomData};
@@ -101,13 +101,13 @@ fn blocks(multicast: bool) -> usize {
 }
 
 #[inline(always)]
-fn initialise<S: Stage, const STAGES: usize, const RING: usize>(consumer_warps: usize) {
+fn initialise<S: Stage, const STAGES: usize, const RING: usize>(arrivals: usize) {
     let mut position = Position::<STAGES, RING>::START;
     for _ in 0..STAGES {
         marker::unroll(0);
         let at = position.advance();
         at.full().init_unfenced(S::PARTS);
-        at.free().init_unfenced(consumer_warps);
+        at.free().init_unfenced(arrivals);
     }
 }
 
@@ -160,7 +160,7 @@ macro_rules! rings {
 
             #[inline(always)]
             fn initialise(_: Key, consumer_warps: usize) {
-                $(initialise::<$stage, $stages, $ring>(consumer_warps * blocks($multicast));)*
+                $(initialise::<$stage, $stages, $ring>(consumer_warps * arrivals(blocks($multicast)));)*
                 crate::mbarrier::fence_init();
             }
 
